@@ -1,0 +1,142 @@
+//! Roots, validation and mining under `v0`, each beside its yardstick.
+#![allow(clippy::unwrap_used)]
+
+mod support;
+
+use sha3::{Digest, Keccak256, Sha3_256};
+use slotwise_corpus::{Corpus, Input};
+use slotwise_merkle::{Backend, Node, Tree, keccak};
+use slotwise_state::*;
+use std::hint::black_box;
+use std::io::Read;
+use std::path::Path;
+use support::{Timings, slotwise};
+
+const PATCHES: usize = 100_000;
+
+#[derive(Clone)]
+struct RsKeccak;
+
+impl rs_merkle::Hasher for RsKeccak {
+    type Hash = Node;
+
+    fn hash(data: &[u8]) -> Node {
+        Keccak256::digest(data).into()
+    }
+}
+
+fn sha3_loop(values: &[Node]) -> Node {
+    let mut level: Vec<Node> = values.iter().map(|value| Keccak256::digest(value).into()).collect();
+    while level.len() > 1 {
+        level = level.chunks(2).map(|pair| Keccak256::digest(pair.as_flattened()).into()).collect();
+    }
+    level[0]
+}
+
+fn state_root(timings: &mut Timings) {
+    let values: [Node; WORD_COUNT] = std::array::from_fn(|index| keccak(&index.to_be_bytes()));
+    assert_eq!(sha3_loop(&values), Tree::new(&values).root());
+    timings.time("Y", || Keccak256::digest(black_box([7; 64])));
+    timings.time("state root/sha3 loop", || sha3_loop(black_box(&values)));
+    timings.time("state root/rs_merkle", || {
+        let leaves = black_box(&values).map(|value| keccak(&value));
+        rs_merkle::MerkleTree::<RsKeccak>::from_leaves(&leaves).root()
+    });
+    timings.time("state root/slotwise", || Tree::new(black_box(&values)).root());
+}
+
+/// Patches that all apply: two slots, a key and a relation, at scattered places.
+fn write_patches(folder: &Path) {
+    let corpus = Corpus::load(&[folder.join("season1").into()], &Input::default()).unwrap();
+    let root = State::genesis().root();
+    let patch = |number: usize| {
+        let random = Word::new(keccak(&number.to_be_bytes())).cells().map(|cell| cell as usize);
+        let id = |cell: usize| corpus.memories()[random[cell] % corpus.memories().len()].id();
+        let slot =
+            |cell| MemorySlot { id: MemoryId::of(id(cell)), valid: true, ..Default::default() };
+        let mut words = Words::genesis();
+        words.set_entry(random[0] % 22, &slot(4));
+        words.set_entry(22 + random[1] % 22, &slot(5));
+        words.set_entry(
+            random[2] % 36,
+            &Key { id: KeyId::of(id(6)), active: true, ..Default::default() },
+        );
+        words.set_entry(random[3] % 128, &Relation { weight: 1, ..Default::default() });
+        Patch::new(root, &Vec::from_iter(Words::genesis().changes_to(&words))).unwrap().to_hex()
+            + "\n"
+    };
+    std::fs::write(folder.join("patches.hex"), String::from_iter((0..PATCHES).map(patch))).unwrap();
+}
+
+fn sha3_of_file(path: &Path) -> Node {
+    let (mut file, mut hasher) = (std::fs::File::open(path).unwrap(), Sha3_256::new());
+    let mut buffer = vec![0; 1 << 16];
+    while let count @ 1.. = file.read(&mut buffer).unwrap() {
+        hasher.update(&buffer[..count]);
+    }
+    hasher.finalize().into()
+}
+
+fn main() {
+    let (mut timings, scratch) = (Timings::new(), tempfile::tempdir().unwrap());
+    let folder = scratch.path();
+    state_root(&mut timings);
+
+    let season1 = folder.join("season1");
+    std::fs::create_dir(&season1).unwrap();
+    if let Some(corpus) = support::shared().map(|shared| shared.join("conformance/corpus")) {
+        let season0 = corpus.join("season0").read_dir().unwrap().map(|entry| entry.unwrap().path());
+        for file in season0.chain([corpus.join("season1.json.gz")]) {
+            std::fs::copy(&file, season1.join(file.file_name().unwrap())).unwrap();
+        }
+    } else {
+        println!("Season 1 was not found; a generated corpus of its size stands in.");
+        slotwise(folder, "corpus generate --records 10214 -o season1/generated.json.gz");
+    }
+    write_patches(folder);
+    slotwise(folder, "corpus generate --records 200000 -o large.json");
+    timings.time("corpus root/SHA3-256 of the file", || sha3_of_file(&folder.join("large.json")));
+    for (name, arguments) in [
+        ("corpus root/all threads", "corpus root large.json"),
+        ("corpus root/one thread", "corpus root large.json --threads 1"),
+        ("validate", "validate genesis patches.hex --corpus season1 --json --threads 1"),
+        ("inspect", "corpus inspect season1"),
+        ("mine", "mine --corpus season1 --out run"),
+    ] {
+        timings.time(name, || slotwise(folder, arguments));
+    }
+
+    println!("Keccak backend: {}", Backend::fastest().name());
+    let (ours, file) = ("state root/slotwise", "corpus root/SHA3-256 of the file");
+    let target = "target: at least 7 on AVX-512, 3 on AVX2";
+    timings.ratio(
+        "state root: times faster than a sha3 loop",
+        "state root/sha3 loop",
+        ours,
+        1.0,
+        target,
+    );
+    timings.ratio("state root: times faster than rs_merkle", "state root/rs_merkle", ours, 1.0, "");
+    timings.ratio(
+        "validate: Y for each patch",
+        "validate",
+        "Y",
+        1.0 / PATCHES as f64,
+        "target: at most 35",
+    );
+    timings.ratio(
+        "corpus root: over SHA3-256",
+        "corpus root/all threads",
+        file,
+        1.0,
+        "target: at most 1.25",
+    );
+    timings.ratio(
+        "corpus root, one thread: over SHA3-256",
+        "corpus root/one thread",
+        file,
+        1.0,
+        "",
+    );
+    timings.ratio("mine: over corpus inspect", "mine", "inspect", 1.0, "target: at most 3");
+}

@@ -1,0 +1,15 @@
+//! One module for each command.
+
+pub(crate) mod corpus;
+pub(crate) mod demo;
+pub(crate) mod mine;
+pub(crate) mod patch;
+pub(crate) mod score;
+pub(crate) mod shard;
+pub(crate) mod state;
+mod state_show;
+pub(crate) mod validate;
+pub(crate) mod verify;
+
+const STATE_HELP: &str = "A state file (packed, hex or JSON), `-`, or the word `genesis`";
+const PATCHES_HELP: &str = "Hex wires, one a line; one binary wire; JSON patches; or `-`";

@@ -1,0 +1,50 @@
+//! `slotwise score`.
+
+use super::STATE_HELP;
+use crate::context::{Context, Outcome};
+use crate::read;
+use crate::scoring::Scoring;
+use crate::text::{facts, number, table};
+use anyhow::Result;
+use serde_json::json;
+use slotwise_validator::{Score, v0::Part};
+use std::path::PathBuf;
+
+/// Score a state
+#[derive(clap::Args)]
+#[command(after_help = "Example:\n  slotwise score run/state.bin --corpus corpus.jsonl")]
+pub(crate) struct Args {
+    #[arg(help = STATE_HELP)]
+    state: PathBuf,
+    #[command(flatten)]
+    scoring: Scoring,
+}
+
+impl Args {
+    pub(crate) fn run(self, context: &mut Context) -> Result<Outcome> {
+        let state = read::state(&self.state)?;
+        let bench = self.scoring.load(context)?;
+        let score = bench.validator.score(state.words(), bench.draw.as_ref());
+        let mut value = json!(score);
+        value["rules"] = json!(bench.validator.rules());
+        value["root"] = json!(state.root());
+        context.report(&value, || {
+            let ppm = format!("{} ppm", number(score.ppm()));
+            facts([("score", ppm), ("rules", bench.describe())]) + "\n" + &parts(&score)
+        })
+    }
+}
+
+/// What the score is made of.
+pub(super) fn parts(score: &Score) -> String {
+    match score {
+        Score::V0(score) => {
+            let rows = Part::ALL.map(|part| {
+                let (hits, total) = (number(score.hits[part]), number(score.totals[part]));
+                [part.as_str().to_owned(), hits, total, format!("{:.2}", part.weight())]
+            });
+            table(["part", ">hits", ">of", ">weight"], rows)
+        }
+        _ => String::new(),
+    }
+}

@@ -1,0 +1,101 @@
+//! What every command shares: standard output, the output style, and how to read corpora.
+
+use crate::text::safe;
+use indicatif::{HumanBytes, ProgressBar, ProgressFinish, ProgressStyle};
+use serde::Serialize;
+use slotwise_corpus::{Corpus, Input, Source};
+use std::io::{self, BufWriter, Stdout, Write};
+use std::path::PathBuf;
+
+/// Less than this is read before anyone could see a bar.
+const QUIET_BYTES: u64 = 32 << 20;
+
+/// A command's verdict, which becomes the exit status.
+#[derive(Debug, Clone, Copy, PartialEq, Eq)]
+pub(crate) enum Outcome {
+    Yes,
+    No,
+}
+
+impl From<bool> for Outcome {
+    fn from(yes: bool) -> Self {
+        if yes { Self::Yes } else { Self::No }
+    }
+}
+
+pub(crate) struct Context {
+    pub(crate) json: bool,
+    max_bytes: Option<u64>,
+    out: BufWriter<Stdout>,
+}
+
+impl Context {
+    pub(crate) fn new(json: bool, max_bytes: Option<u64>) -> Self {
+        Self { json, max_bytes, out: BufWriter::with_capacity(1 << 16, io::stdout()) }
+    }
+
+    /// Reading options whose progress line lasts as long as they do.
+    pub(crate) fn input(&self) -> Input {
+        let bar = spinner();
+        let input = Input::default().on_warning(|text| warn(&text)).on_progress(move |bytes| {
+            if bytes > QUIET_BYTES {
+                bar.set_message(format!("read {}", HumanBytes(bytes)));
+            }
+        });
+        self.max_bytes.into_iter().fold(input, Input::max_bytes)
+    }
+
+    pub(crate) fn corpus(&self, paths: &[PathBuf]) -> anyhow::Result<Corpus> {
+        Ok(Corpus::load(&sources(paths), &self.input())?)
+    }
+
+    pub(crate) fn json_line(&mut self, value: &impl Serialize) -> anyhow::Result<()> {
+        Ok(writeln!(self, "{}", crate::text::safe_json(serde_json::to_string(value)?))?)
+    }
+
+    /// Prints a command's result: `value` with `--json`, and otherwise the text.
+    pub(crate) fn report(
+        &mut self,
+        value: &impl Serialize,
+        text: impl FnOnce() -> String,
+    ) -> anyhow::Result<Outcome> {
+        match self.json {
+            true => self.json_line(value)?,
+            false => writeln!(self, "{}", text().trim_end())?,
+        }
+        Ok(Outcome::Yes)
+    }
+}
+
+impl Write for Context {
+    fn write(&mut self, bytes: &[u8]) -> io::Result<usize> {
+        self.out.write(bytes)
+    }
+
+    fn flush(&mut self) -> io::Result<()> {
+        self.out.flush()
+    }
+}
+
+pub(crate) fn sources(paths: &[PathBuf]) -> Vec<Source> {
+    paths.iter().map(Source::from).collect()
+}
+
+pub(crate) fn warn(text: &str) {
+    _ = writeln!(io::stderr(), "warning: {}", safe(text));
+}
+
+/// Bars draw on standard error, only if it is a terminal, and vanish when dropped.
+fn styled(bar: ProgressBar, template: &str) -> ProgressBar {
+    let style = ProgressStyle::with_template(template).unwrap_or_else(|_| bar.style());
+    bar.with_style(style).with_finish(ProgressFinish::AndClear)
+}
+
+pub(crate) fn spinner() -> ProgressBar {
+    styled(ProgressBar::new_spinner(), "{spinner} {msg} {elapsed}")
+}
+
+pub(crate) fn progress(total: usize, what: &'static str) -> ProgressBar {
+    styled(ProgressBar::new(total as u64), "{wide_bar} {human_pos}/{human_len} {msg} {eta}")
+        .with_message(what)
+}

@@ -1,0 +1,43 @@
+//! Arguments in, text out. No rule lives here.
+
+mod args;
+mod commands;
+mod context;
+mod interrupt;
+mod read;
+mod scoring;
+mod text;
+mod write;
+
+use clap::Parser;
+use context::{Context, Outcome};
+use std::io::{ErrorKind, Write};
+use std::process::ExitCode;
+
+/// What a shell reports for a process that a closed pipe ended.
+const CLOSED_PIPE: u8 = 141;
+
+fn run(cli: args::Cli) -> anyhow::Result<Outcome> {
+    if let Some(threads) = cli.threads {
+        rayon::ThreadPoolBuilder::new().num_threads(threads.into()).build_global()?;
+    }
+    let mut context = Context::new(cli.json, cli.max_bytes);
+    let outcome = cli.command.run(&mut context);
+    let flushed = context.flush();
+    outcome.and_then(|outcome| Ok(flushed.map(|()| outcome)?))
+}
+
+fn main() -> ExitCode {
+    match run(args::Cli::parse()) {
+        Ok(Outcome::Yes) => ExitCode::SUCCESS,
+        Ok(Outcome::No) => ExitCode::from(1),
+        Err(error) => {
+            let io_error = error.downcast_ref::<std::io::Error>();
+            if io_error.is_some_and(|error| error.kind() == ErrorKind::BrokenPipe) {
+                return ExitCode::from(CLOSED_PIPE);
+            }
+            _ = writeln!(std::io::stderr(), "error: {}", text::safe(&format!("{error:#}")));
+            ExitCode::from(2)
+        }
+    }
+}

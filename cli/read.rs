@@ -1,0 +1,105 @@
+//! The small inputs: states, patches, secrets and proofs.
+
+use crate::context::warn;
+use anyhow::{Context, Result, bail, ensure};
+use rayon::prelude::*;
+use slotwise_corpus::Source;
+use slotwise_merkle::hex;
+use slotwise_shards::Secret;
+use slotwise_state::{Patch, PatchJson, State, StateError, WireError, Words};
+use std::io::Read;
+use std::path::Path;
+
+/// Far more than a state, secret or proof can be.
+const SMALL_FILE_BYTES: u64 = 64 << 20;
+
+fn name(path: &Path) -> String {
+    Source::from(path).name()
+}
+
+fn bytes(path: &Path, limit: u64) -> Result<Vec<u8>> {
+    let mut bytes = Vec::new();
+    if path.as_os_str() == "-" {
+        std::io::stdin().take(limit + 1).read_to_end(&mut bytes)?;
+    } else {
+        let file = std::fs::File::open(path)?;
+        bytes.try_reserve(file.metadata()?.len().min(limit) as usize + 1)?;
+        file.take(limit + 1).read_to_end(&mut bytes)?;
+    }
+    ensure!(bytes.len() as u64 <= limit, "larger than the limit of {} MiB", limit >> 20);
+    Ok(bytes)
+}
+
+/// The bytes as text, unless they are binary.
+fn as_text(bytes: &[u8]) -> Option<&str> {
+    let text = std::str::from_utf8(bytes).ok().filter(|text| !text.contains('\0'))?;
+    Some(text.trim_start_matches('\u{FEFF}'))
+}
+
+fn small<T>(path: &Path, parse: impl FnOnce(&[u8]) -> Result<T>) -> Result<T> {
+    bytes(path, SMALL_FILE_BYTES).and_then(|bytes| parse(&bytes)).with_context(|| name(path))
+}
+
+/// A file (packed, hex or JSON), or the word `genesis`.
+pub(crate) fn state(path: &Path) -> Result<State> {
+    if path.as_os_str() == "genesis" {
+        return Ok(State::genesis());
+    }
+    small(path, |bytes| match as_text(bytes) {
+        Some(text) => match State::from_text(text) {
+            Err(StateError::Hex(error)) => {
+                bail!(
+                    "{error}; a state is 32768 packed bytes, their hex, or JSON from `state show`"
+                )
+            }
+            state => Ok(state?),
+        },
+        None => Ok(State::new(Words::unpack(bytes)?)),
+    })
+}
+
+/// 32 raw bytes, or their hex.
+pub(crate) fn secret(path: &Path) -> Result<Secret> {
+    small(path, |bytes| {
+        let from_hex = as_text(bytes).and_then(|text| hex::decode_array(text).ok());
+        // The cause is left vague: a hex error would quote part of the secret.
+        let secret = from_hex.or_else(|| bytes.try_into().ok());
+        secret.map(Secret::new).context("a secret is 32 raw bytes or 64 hex digits")
+    })
+}
+
+pub(crate) fn json(path: &Path) -> Result<serde_json::Value> {
+    small(path, |bytes| {
+        let text = as_text(bytes).context("not text")?;
+        serde_json::from_str(text).context("bad or cut-off JSON")
+    })
+}
+
+/// Hex wires, one a line; or one binary wire; or JSON patches.
+pub(crate) fn patches(path: &Path) -> Result<Vec<Result<Patch, WireError>>> {
+    let patches = bytes(path, 8 << 30).and_then(|bytes| parse_patches(&bytes));
+    let patches = patches.with_context(|| name(path))?;
+    if patches.is_empty() {
+        warn(&format!("{} holds no patches", name(path)));
+    }
+    Ok(patches)
+}
+
+fn parse_patches(bytes: &[u8]) -> Result<Vec<Result<Patch, WireError>>> {
+    // A wire starts with its type and its word count; text starts with neither.
+    if let [0..9 | 0xFF, ..] | [_, 0..9, ..] = bytes {
+        return Ok(vec![Patch::decode(bytes)]);
+    }
+    let text =
+        std::str::from_utf8(bytes).map_or_else(|_| String::from_utf8_lossy(bytes), Into::into);
+    let text = text.trim_start_matches('\u{FEFF}');
+    let spelled: serde_json::Result<Vec<PatchJson>> = match text.trim_start().bytes().next() {
+        Some(b'{') => serde_json::Deserializer::from_str(text).into_iter().collect(),
+        Some(b'[') => serde_json::from_str(text),
+        _ => {
+            let lines: Vec<&str> = text.lines().filter(|line| !line.trim().is_empty()).collect();
+            return Ok(lines.into_par_iter().map(Patch::from_hex).collect());
+        }
+    };
+    Ok(spelled.context("bad or cut-off JSON")?.iter().map(PatchJson::to_patch).collect())
+}

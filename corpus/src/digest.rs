@@ -1,0 +1,265 @@
+//! Hashes files into leaves as they stream past, keeping only ids and hashes.
+
+use crate::error::{bail, quoted};
+use crate::input::{Batch, Envelope, Row};
+use crate::record::{Kind, Record};
+use crate::scheme::{LEAF_TAG, Payloads, write_v0_leaf};
+use crate::{CorpusRoot, Error, Input, Probe, Result, Scheme, Source, canonical};
+use rayon::prelude::*;
+use slotwise_merkle::{Backend, Node};
+
+/// Messages laid end to end, to be hashed together.
+#[derive(Default)]
+struct Preimages {
+    bytes: Vec<u8>,
+    ends: Vec<usize>,
+}
+
+impl Preimages {
+    fn push(&mut self, room: usize, write: impl FnOnce(&mut Vec<u8>)) {
+        if self.ends.is_empty() {
+            self.bytes.reserve(room);
+        }
+        write(&mut self.bytes);
+        self.ends.push(self.bytes.len());
+    }
+
+    fn hash(self) -> Vec<Node> {
+        let starts = std::iter::once(0).chain(self.ends.iter().copied());
+        let messages: Vec<&[u8]> =
+            starts.zip(&self.ends).map(|(a, &b)| &self.bytes[a..b]).collect();
+        Backend::fastest().hash_all(&messages)
+    }
+}
+
+/// Which leaves to compute. A row that is not a V0 record always gets its content leaf.
+#[derive(Clone, Copy)]
+pub(crate) struct Wanted {
+    pub(crate) v0: bool,
+    pub(crate) content: bool,
+}
+
+/// The leaves of one batch, and what the caller kept of each row.
+struct Block<T> {
+    file: usize,
+    ids: String,
+    id_ends: Vec<u32>,
+    lines: Vec<u64>,
+    v0: Vec<Node>,
+    content: Vec<Node>,
+    kept: Vec<T>,
+}
+
+impl<T> Block<T> {
+    fn read(file: usize, batch: &Batch, wanted: Wanted, keep: &impl Keep<T>) -> Result<Self> {
+        let (mut v0, mut content) = (Preimages::default(), Preimages::default());
+        let (mut payloads, mut json, mut ids) = (Payloads::default(), String::new(), String::new());
+        let mut id_ends = Vec::with_capacity(batch.len());
+        let mut lines = Vec::with_capacity(batch.len());
+        let mut kept = Vec::with_capacity(batch.len());
+        batch.for_each_row(|row| {
+            let (id, is_v0) = (row.id()?, Kind::of(row) == Kind::V0);
+            json.clear();
+            if wanted.content || !is_v0 {
+                canonical::write_row(&mut json, row);
+                content.push(batch.bytes(), |out| {
+                    out.push(LEAF_TAG);
+                    out.extend(json.as_bytes());
+                });
+            }
+            kept.push(keep(row, &json)?);
+            if is_v0 {
+                // Built even when unwanted, so that every scheme refuses the same records.
+                let payload = payloads.of(row)?;
+                if wanted.v0 || batch.in_envelope {
+                    v0.push(batch.bytes(), |out| write_v0_leaf(out, id, payload));
+                }
+            }
+            ids.push_str(id);
+            id_ends.push(ids.len() as u32);
+            lines.push(row.line);
+            Ok(())
+        })?;
+        ids.shrink_to_fit();
+        Ok(Self { file, ids, id_ends, lines, v0: v0.hash(), content: content.hash(), kept })
+    }
+
+    fn id(&self, row: usize) -> &str {
+        let start = row.checked_sub(1).map_or(0, |before| self.id_ends[before]);
+        &self.ids[start as usize..self.id_ends[row] as usize]
+    }
+
+    fn leaves(&self, scheme: Scheme) -> &[Node] {
+        if scheme == Scheme::V0 { &self.v0 } else { &self.content }
+    }
+
+    fn has(&self, scheme: Scheme) -> bool {
+        self.leaves(scheme).len() == self.lines.len()
+    }
+}
+
+/// Checks a row and makes what the caller keeps of it, given its canonical JSON if that was wanted.
+pub(crate) trait Keep<T>: Fn(&Row, &str) -> Result<T> + Sync {}
+impl<T, F: Fn(&Row, &str) -> Result<T> + Sync> Keep<T> for F {}
+
+/// The leaves of some files.
+pub(crate) struct Digest<T> {
+    names: Vec<String>,
+    blocks: Vec<Block<T>>,
+    /// A root that was computed to check a file, with the number of blocks under it.
+    checked: Option<(Scheme, usize, Node)>,
+}
+
+impl<T: Send + Sync> Digest<T> {
+    /// Reads the files and checks the counts and roots stored in them.
+    pub(crate) fn read(
+        files: &[Source],
+        input: &Input,
+        wanted: Wanted,
+        keep: impl Keep<T>,
+    ) -> Result<Self> {
+        let names = files.iter().map(Source::name).collect();
+        let mut digest = Self { names, blocks: Vec::new(), checked: None };
+        let reading = input.start();
+        for (file, source) in files.iter().enumerate() {
+            let (blocks, envelopes) =
+                reading.map_batches(source, |batch| Block::read(file, batch, wanted, &keep))?;
+            if blocks.is_empty() && files.len() > 1 {
+                reading.warn(source, "the file holds no records");
+            }
+            let offset = digest.blocks.len();
+            digest.blocks.extend(blocks);
+            for envelope in envelopes {
+                digest.check(&envelope, offset).map_err(|error| error.in_file(&source.name()))?;
+            }
+        }
+        Ok(digest)
+    }
+
+    fn check(&mut self, envelope: &Envelope, offset: usize) -> Result<()> {
+        let blocks = &self.blocks[offset..][envelope.batches.clone()];
+        let count: usize = blocks.iter().map(|block| block.lines.len()).sum();
+        if let Some(stored) = envelope.count.filter(|&stored| stored != count as u64) {
+            bail!("`record_count` is {stored}, but the file holds {count} records");
+        }
+        // A mix with no common scheme is read again as content, and checked then.
+        let (Some(stored), Some(scheme)) = (envelope.root, common_scheme(blocks)) else {
+            return Ok(());
+        };
+        let root = self.root_of(blocks, scheme)?;
+        if stored != CorpusRoot::new(root) {
+            bail!(
+                "the stored `experience_corpus_root` is {stored}, but the records give {}; \
+                 they changed after it was written",
+                CorpusRoot::new(root)
+            );
+        }
+        self.checked = Some((scheme, blocks.len(), root));
+        Ok(())
+    }
+
+    fn root_of(&self, blocks: &[Block<T>], scheme: Scheme) -> Result<Node> {
+        let mut order = Vec::with_capacity(blocks.iter().map(|block| block.lines.len()).sum());
+        for (number, block) in (0u32..).zip(blocks) {
+            let rows = 0..block.lines.len();
+            order.extend(rows.map(|row| (scheme.sort_prefix(block.id(row)), (number, row as u32))));
+        }
+        let id = |(block, row): (u32, u32)| blocks[block as usize].id(row as usize);
+        order.par_sort_unstable_by(|a, b| {
+            a.0.cmp(&b.0).then_with(|| scheme.order(id(a.1), id(b.1))).then(a.1.cmp(&b.1))
+        });
+        if let Some([first, second]) =
+            order.array_windows().find(|[a, b]| a.0 == b.0 && id(a.1) == id(b.1))
+        {
+            let [(first_file, first_line), (file, line)] =
+                [first.1, second.1].map(|(block, row)| {
+                    let block = &blocks[block as usize];
+                    (&self.names[block.file], block.lines[row as usize])
+                });
+            let cause = format!(
+                "duplicate id {}, first used in {first_file}, line {first_line}; ids must be unique",
+                quoted(id(first.1))
+            );
+            return Err(Error::new(cause).in_file(file).at_line(line));
+        }
+        let mut leaves = Vec::with_capacity(order.len() + 1);
+        leaves.par_extend(
+            (order.into_par_iter())
+                .map(|(_, (block, row))| blocks[block as usize].leaves(scheme)[row as usize]),
+        );
+        Ok(scheme.shape().root(leaves))
+    }
+
+    pub(crate) fn len(&self) -> usize {
+        self.blocks.iter().map(|block| block.lines.len()).sum()
+    }
+
+    /// The root, if every row has a leaf of this scheme. Refuses duplicate ids.
+    pub(crate) fn root(&self, scheme: Scheme) -> Result<Option<Node>> {
+        match self.checked {
+            Some((of, blocks, root)) if (of, blocks) == (scheme, self.blocks.len()) => {
+                Ok(Some(root))
+            }
+            _ if !self.blocks.iter().all(|block| block.has(scheme)) => Ok(None),
+            _ => self.root_of(&self.blocks, scheme).map(Some),
+        }
+    }
+
+    /// What was kept of each row, in file order.
+    pub(crate) fn into_kept(self) -> Vec<T> {
+        let mut kept = Vec::with_capacity(self.len());
+        kept.extend(self.blocks.into_iter().flat_map(|block| block.kept));
+        kept
+    }
+}
+
+fn common_scheme<T>(blocks: &[Block<T>]) -> Option<Scheme> {
+    [Scheme::V0, Scheme::Content].into_iter().find(|&scheme| blocks.iter().all(|b| b.has(scheme)))
+}
+
+pub(crate) fn no_records(sources: &[Source]) -> Error {
+    let names: Vec<String> = sources.iter().map(Source::name).collect();
+    Error::new("no records found; a corpus needs at least one").in_file(&names.join(", "))
+}
+
+/// The root of some files, and what it covers.
+#[derive(Debug, Clone, PartialEq, Eq)]
+#[non_exhaustive]
+pub struct RootSummary {
+    pub records: usize,
+    pub scheme: Scheme,
+    pub root: [u8; 32],
+}
+
+/// Computes a root without holding the records. With no scheme, it is `v0` for V0 records and
+/// `content` for anything else.
+pub fn stream_root(
+    sources: &[Source],
+    scheme: Option<Scheme>,
+    input: &Input,
+) -> Result<RootSummary> {
+    let files = input.record_files(sources)?;
+    let content = scheme == Some(Scheme::Content);
+    let digest = Digest::read(&files, input, Wanted { v0: !content, content }, |row, _| {
+        match Kind::of(row) {
+            Kind::Memory | Kind::Probe if scheme == Some(Scheme::V0) => {
+                bail!("only V0 records have a v0 root; use --scheme content")
+            }
+            Kind::Probe => Probe::read(row).map(drop),
+            _ => Record::read(row).map(drop),
+        }
+    })?;
+    if digest.len() == 0 {
+        return Err(no_records(sources));
+    }
+    if let Some(scheme) = scheme.or_else(|| common_scheme(&digest.blocks))
+        && let Some(root) = digest.root(scheme)?
+    {
+        return Ok(RootSummary { records: digest.len(), scheme, root });
+    }
+    if !files.iter().all(Source::rereadable) {
+        bail!("the input mixes V0 records with others; use --scheme content");
+    }
+    drop(digest);
+    stream_root(sources, Some(Scheme::Content), input)
+}

@@ -1,0 +1,77 @@
+//! What is wrong with some input, and where.
+
+use std::fmt;
+
+/// A result whose error is bad input.
+pub type Result<T> = std::result::Result<T, Error>;
+
+/// Bad input. The message names the file, the place, the cause and, where there is one, the remedy.
+#[derive(Debug, Clone, PartialEq, Eq)]
+pub struct Error(Box<Detail>);
+
+#[derive(Debug, Clone, PartialEq, Eq)]
+struct Detail {
+    file: Option<String>,
+    line: Option<u64>,
+    record: Option<String>,
+    cause: String,
+}
+
+impl Error {
+    pub(crate) fn new(cause: impl fmt::Display) -> Self {
+        Self(Box::new(Detail { file: None, line: None, record: None, cause: cause.to_string() }))
+    }
+
+    pub(crate) fn in_file(mut self, file: &str) -> Self {
+        self.0.file.get_or_insert_with(|| file.to_owned());
+        self
+    }
+
+    pub(crate) fn at_line(mut self, line: u64) -> Self {
+        self.0.line.get_or_insert(line);
+        self
+    }
+
+    pub(crate) fn in_record(mut self, record: String) -> Self {
+        self.0.record = Some(record);
+        self
+    }
+
+    /// The file at fault, if the fault lies in one.
+    pub fn file(&self) -> Option<&str> {
+        self.0.file.as_deref()
+    }
+
+    /// The line at fault, from 1.
+    pub fn line(&self) -> Option<u64> {
+        self.0.line
+    }
+}
+
+impl fmt::Display for Error {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        let Detail { file, line, record, cause } = &*self.0;
+        let place = [file.clone(), line.map(|line| format!("line {line}")), record.clone()];
+        let place: Vec<String> = place.into_iter().flatten().collect();
+        if place.is_empty() {
+            f.write_str(cause)
+        } else {
+            write!(f, "{}: {cause}", place.join(", "))
+        }
+    }
+}
+
+impl std::error::Error for Error {}
+
+/// Users' text inside a message: quoted, escaped and short.
+pub(crate) fn quoted(text: &str) -> String {
+    match text.char_indices().nth(80) {
+        Some((end, _)) => format!("{:?}…", &text[..end]),
+        None => format!("{text:?}"),
+    }
+}
+
+macro_rules! bail {
+    ($($message:tt)*) => { return Err($crate::Error::new(format!($($message)*))) };
+}
+pub(crate) use bail;

@@ -1,0 +1,69 @@
+//! Which files a folder stands for.
+
+use super::{Input, Source};
+use crate::record::Kind;
+use crate::{Error, Result};
+use std::collections::BTreeSet;
+use std::path::{Path, PathBuf};
+
+const EXTENSIONS: [&str; 3] = [".json", ".jsonl", ".ndjson"];
+
+impl Input {
+    /// Replaces each folder with the record files in and below it.
+    pub(crate) fn record_files(&self, sources: &[Source]) -> Result<Vec<Source>> {
+        let mut files = Vec::new();
+        for source in sources {
+            match source {
+                Source::Path(folder) if folder.is_dir() => {
+                    let mut found = Vec::new();
+                    walk(folder, &mut BTreeSet::new(), &mut found)
+                        .map_err(|error| Error::from(error).in_file(&source.name()))?;
+                    let found = found.into_iter().map(Source::Path);
+                    files.extend(found.filter(|file| !self.holds_probes(file)));
+                }
+                _ => files.push(source.clone()),
+            }
+        }
+        Ok(files)
+    }
+
+    /// A file that cannot be read is kept, so that reading it reports why.
+    fn holds_probes(&self, file: &Source) -> bool {
+        let quiet = Self::default();
+        let reading = quiet.start();
+        let first = reading.batches(file).ok().and_then(|mut batches| batches.next()?.ok());
+        let mut kind = None;
+        let read = first.map(|batch| {
+            batch.for_each_row(|row| {
+                kind.get_or_insert(Kind::of(row));
+                Ok(())
+            })
+        });
+        matches!((read, kind), (Some(Ok(())), Some(Kind::Probe)))
+    }
+}
+
+fn walk(
+    folder: &Path,
+    visited: &mut BTreeSet<PathBuf>,
+    found: &mut Vec<PathBuf>,
+) -> std::io::Result<()> {
+    // Links can make a cycle.
+    if !visited.insert(folder.canonicalize()?) {
+        return Ok(());
+    }
+    let paths = folder.read_dir()?.map(|entry| Ok(entry?.path()));
+    for path in paths.collect::<std::io::Result<BTreeSet<PathBuf>>>()? {
+        let name = path.file_name().unwrap_or_default().to_string_lossy().to_ascii_lowercase();
+        let miners_summary = name == "run.json" && folder.join("patches.hex").exists();
+        if name.starts_with('.') || miners_summary {
+            continue;
+        }
+        if path.is_dir() {
+            walk(&path, visited, found)?;
+        } else if EXTENSIONS.iter().any(|end| name.trim_end_matches(".gz").ends_with(end)) {
+            found.push(path);
+        }
+    }
+    Ok(())
+}

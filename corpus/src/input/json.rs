@@ -1,0 +1,340 @@
+//! Cuts a stream of JSON into batches of rows: an array, an object that holds one,
+//! or objects following one another.
+
+use super::bytes::Bytes;
+use super::row::{Field, Name, Row, trim_name};
+use super::scan::{RawField, Scanner, Stop, Token};
+use super::{MAX_DEPTH, MAX_RECORD_BYTES};
+use crate::error::{bail, quoted};
+use crate::record::Kind;
+use crate::{CorpusRoot, Error, Result};
+use std::io::Read;
+use std::ops::Range;
+
+/// Small enough that a batch is still in the cache when it is hashed.
+const CHUNK_BYTES: usize = 256 << 10;
+/// An object with an `items` list is itself a record if it ends this soon and has an id and text.
+const LOOKAHEAD_BYTES: usize = 128 << 10;
+
+fn count_lines(text: &[u8]) -> u64 {
+    memchr::memchr_iter(b'\n', text).count() as u64
+}
+
+/// Some consecutive rows of a file, scanned but not yet interpreted.
+#[derive(Default)]
+pub(crate) struct Batch {
+    text: String,
+    first_line: u64,
+    rows_before: usize,
+    fields: Vec<RawField>,
+    /// Where each row starts in `text`, and where its fields end in `fields`.
+    rows: Vec<(usize, usize)>,
+    pub(crate) in_envelope: bool,
+}
+
+impl Batch {
+    pub(crate) fn len(&self) -> usize {
+        self.rows.len()
+    }
+
+    pub(crate) fn bytes(&self) -> usize {
+        self.text.len()
+    }
+
+    /// Visits each row. An error gets the row's place.
+    pub(crate) fn for_each_row(&self, mut visit: impl FnMut(&Row) -> Result<()>) -> Result<()> {
+        let mut row = Row::default();
+        row.line = self.first_line;
+        let (mut last_start, mut fields_start) = (0, 0);
+        for (number, &(start, fields_end)) in (self.rows_before + 1..).zip(&self.rows) {
+            row.line += count_lines(&self.text.as_bytes()[last_start..start]);
+            let fields = &self.fields[fields_start..fields_end];
+            row.fill(&self.text, fields).and_then(|()| visit(&row)).map_err(|error| {
+                let id = row.id().map(|id| format!(" (id {})", quoted(id))).unwrap_or_default();
+                error.at_line(row.line).in_record(format!("record {number}{id}"))
+            })?;
+            (last_start, fields_start) = (start, fields_end);
+        }
+        Ok(())
+    }
+}
+
+/// What an object that holds a list of records says about them.
+#[derive(Debug, Default)]
+pub(crate) struct Envelope {
+    pub(crate) batches: Range<usize>,
+    pub(crate) count: Option<u64>,
+    pub(crate) root: Option<CorpusRoot>,
+}
+
+impl Envelope {
+    fn note(&mut self, text: &str, fields: &[RawField], list_key: &str) -> Result<()> {
+        let mut row = Row::default();
+        row.fill(text, fields)?;
+        if row.other(list_key).is_some() {
+            bail!("duplicate key {list_key:?}; join the two lists");
+        }
+        if [Name::Truth, Name::Passage, Name::Text].into_iter().any(|name| row.has(name)) {
+            bail!("this object has both a text and a list of `{list_key}`; rename one");
+        }
+        if let Some(field) = row.other("record_count") {
+            let Some(count) = field.as_whole() else { bail!("`record_count` must be a number") };
+            set_once(&mut self.count, count, "record_count")?;
+        }
+        if let Some(field) = row.other("experience_corpus_root") {
+            let root = Field::as_text(field).unwrap_or_default().parse();
+            let root = root.map_err(|e| Error::new(format!("`experience_corpus_root`: {e}")))?;
+            set_once(&mut self.root, root, "experience_corpus_root")?;
+        }
+        Ok(())
+    }
+}
+
+fn set_once<T>(place: &mut Option<T>, value: T, key: &str) -> Result<()> {
+    match place.replace(value) {
+        Some(_) => bail!("duplicate key {key:?}; keep one"),
+        None => Ok(()),
+    }
+}
+
+#[derive(Debug, Clone, Copy, PartialEq, Eq)]
+enum Place {
+    Top,
+    ListStart,
+    AfterComma,
+    AfterItem,
+    AfterList,
+    Finished,
+}
+
+enum Halt {
+    Scan(Stop),
+    Fault(Error),
+}
+
+impl From<Stop> for Halt {
+    fn from(stop: Stop) -> Self {
+        Self::Scan(stop)
+    }
+}
+
+pub(super) struct JsonBatches<'a> {
+    bytes: Bytes<'a>,
+    list_key: &'static str,
+    /// Read but not yet in a batch.
+    pending: Vec<u8>,
+    /// Whether `pending` ran out in the last batch.
+    hungry: bool,
+    ended: bool,
+    line: u64,
+    rows: usize,
+    batches: usize,
+    place: Place,
+    open: Option<Envelope>,
+    envelopes: Vec<Envelope>,
+}
+
+impl<'a> JsonBatches<'a> {
+    pub(super) fn new(bytes: Bytes<'a>, list_key: &'static str) -> Self {
+        Self {
+            bytes,
+            list_key,
+            pending: Vec::new(),
+            hungry: true,
+            ended: false,
+            line: 1,
+            rows: 0,
+            batches: 0,
+            place: Place::Top,
+            open: None,
+            envelopes: Vec::new(),
+        }
+    }
+
+    pub(super) fn into_envelopes(self) -> Vec<Envelope> {
+        self.envelopes
+    }
+
+    /// What is pending and some more, up to the last whole character.
+    fn read_text(&mut self) -> Result<String> {
+        let mut bytes = std::mem::take(&mut self.pending);
+        if self.hungry {
+            // Doubling keeps the rescanning of a long record linear.
+            let wanted = CHUNK_BYTES.max(bytes.len());
+            bytes.reserve_exact(wanted);
+            self.ended = self.bytes.by_ref().take(wanted as u64).read_to_end(&mut bytes)? < wanted;
+        }
+        if !self.ended {
+            let tail = bytes.iter().rev().take(4).position(|byte| !(0x80..0xC0).contains(byte));
+            self.pending = bytes.split_off(bytes.len() - tail.map_or(0, |back| back + 1));
+        }
+        String::from_utf8(bytes).map_err(|error| {
+            let fault = error.utf8_error();
+            let cause = match fault.error_len() {
+                None if self.ended => "the file is cut off inside a character",
+                _ => "the text is not UTF-8; save the file as UTF-8",
+            };
+            let lines = count_lines(&error.as_bytes()[..fault.valid_up_to()]);
+            Error::new(cause).at_line(self.line + lines)
+        })
+    }
+
+    fn next_batch(&mut self) -> Result<Batch> {
+        let text = self.read_text()?;
+        let mut batch = Batch { first_line: self.line, rows_before: self.rows, ..Batch::default() };
+        batch.fields.reserve(text.len().min(CHUNK_BYTES) / 24);
+        let first_line = self.line;
+        let line_at = |at: usize| first_line + count_lines(&text.as_bytes()[..at.min(text.len())]);
+        let mut scanner = Scanner::new(&text, 0);
+        let used = loop {
+            let at_end = scanner.peek().is_err();
+            let start = scanner.at;
+            let in_envelope = self.open.is_some();
+            // A batch lies wholly inside or outside an envelope, whose root is checked by batch.
+            self.hungry = batch.rows.is_empty() || in_envelope == batch.in_envelope;
+            if !self.hungry {
+                break start;
+            }
+            batch.in_envelope = in_envelope;
+            let outcome = self.step(&text, &mut scanner, &mut batch);
+            if scanner.at - start > MAX_RECORD_BYTES {
+                return Err(too_large().at_line(line_at(start)));
+            }
+            let error = match outcome {
+                Ok(()) => continue,
+                Err(Halt::Scan(Stop::Incomplete)) if text.len() - start > MAX_RECORD_BYTES => {
+                    too_large().at_line(line_at(start))
+                }
+                Err(Halt::Scan(Stop::Incomplete)) if !self.ended => break start,
+                Err(Halt::Scan(Stop::Incomplete)) if at_end && self.place == Place::Top => {
+                    self.place = Place::Finished;
+                    break start;
+                }
+                Err(Halt::Scan(stop)) => {
+                    describe(stop, &text, scanner.at).at_line(line_at(scanner.at))
+                }
+                Err(Halt::Fault(error)) => error.at_line(line_at(start)),
+            };
+            return Err(error);
+        };
+        self.line = line_at(used);
+        self.rows += batch.len();
+        self.pending.splice(..0, text.as_bytes()[used..].iter().copied());
+        batch.text = text;
+        Ok(batch)
+    }
+
+    /// Consumes one piece of structure. If the text ends first, nothing has changed.
+    fn step(&mut self, text: &str, scanner: &mut Scanner, batch: &mut Batch) -> Step {
+        let after_list = if self.open.is_some() { Place::AfterList } else { Place::Top };
+        self.place = match self.place {
+            Place::Top | Place::Finished => return self.top_level(text, scanner, batch),
+            Place::ListStart | Place::AfterItem if scanner.eat(b']')? => after_list,
+            Place::AfterItem => {
+                scanner.expect(b',', "`,` or `]` after a record")?;
+                Place::AfterComma
+            }
+            Place::ListStart | Place::AfterComma => {
+                let start = scanner.at;
+                scanner.object(&mut batch.fields, |_| false)?;
+                batch.rows.push((start, batch.fields.len()));
+                Place::AfterItem
+            }
+            Place::AfterList if scanner.eat(b'}')? => {
+                let end = self.batches + usize::from(!batch.rows.is_empty());
+                let closed =
+                    self.open.take().map(|e| Envelope { batches: e.batches.start..end, ..e });
+                self.envelopes.extend(closed);
+                Place::Top
+            }
+            Place::AfterList => {
+                scanner.expect(b',', "`,` or `}` after the list of records")?;
+                let field = (scanner.key()?, scanner.value()?);
+                let envelope = self.open.get_or_insert_default();
+                envelope.note(text, &[field], self.list_key).map_err(Halt::Fault)?;
+                Place::AfterList
+            }
+        };
+        Ok(())
+    }
+
+    fn top_level(&mut self, text: &str, scanner: &mut Scanner, batch: &mut Batch) -> Step {
+        if scanner.eat(b'[')? {
+            self.place = Place::ListStart;
+            return Ok(());
+        }
+        let (start, first_field) = (scanner.at, batch.fields.len());
+        // Files joined end to end keep their byte-order marks.
+        if text[start..].starts_with('\u{FEFF}') {
+            scanner.at += '\u{FEFF}'.len_utf8();
+            return Ok(());
+        }
+        let is_list = |key: Token| trim_name(key.inner(text)).eq_ignore_ascii_case(self.list_key);
+        if !scanner.object(&mut batch.fields, is_list)? {
+            let head = batch.fields.split_off(first_field);
+            if !self.is_record(&text[start..])? {
+                let first = self.batches + usize::from(!batch.rows.is_empty());
+                let mut envelope = Envelope { batches: first..first, ..Envelope::default() };
+                envelope.note(text, &head, self.list_key).map_err(Halt::Fault)?;
+                (self.open, self.place) = (Some(envelope), Place::ListStart);
+                return Ok(());
+            }
+            scanner.at = start;
+            scanner.object(&mut batch.fields, |_| false)?;
+        }
+        batch.rows.push((start, batch.fields.len()));
+        Ok(())
+    }
+
+    fn is_record(&self, text: &str) -> std::result::Result<bool, Stop> {
+        let ahead = &text[..text.floor_char_boundary(LOOKAHEAD_BYTES)];
+        let mut fields = Vec::new();
+        match Scanner::new(ahead, 0).object(&mut fields, |_| false) {
+            Err(Stop::Incomplete) if ahead == text && !self.ended => Err(Stop::Incomplete),
+            Err(_) => Ok(false),
+            Ok(_) => {
+                let mut row = Row::default();
+                let read = row.fill(ahead, &fields).is_ok();
+                Ok(read && row.has(Name::Id) && Kind::of(&row) != Kind::Textless)
+            }
+        }
+    }
+}
+
+type Step = std::result::Result<(), Halt>;
+
+fn too_large() -> Error {
+    Error::new(format!("a record is larger than the limit of {} MiB", MAX_RECORD_BYTES >> 20))
+}
+
+fn describe(stop: Stop, text: &str, at: usize) -> Error {
+    Error::new(match stop {
+        Stop::Incomplete => "the file is cut off: it ends inside a record or list".to_owned(),
+        Stop::TooDeep => format!("nested deeper than the limit of {MAX_DEPTH} levels"),
+        Stop::Expected(what) => {
+            let found: String = text.get(at..).unwrap_or_default().chars().take(20).collect();
+            format!("bad JSON: expected {what}, found {}", quoted(&found))
+        }
+    })
+}
+
+impl Iterator for JsonBatches<'_> {
+    type Item = Result<Batch>;
+
+    fn next(&mut self) -> Option<Self::Item> {
+        while self.place != Place::Finished {
+            match self.next_batch() {
+                Ok(batch) if batch.rows.is_empty() => {}
+                Ok(batch) => {
+                    self.batches += 1;
+                    return Some(Ok(batch));
+                }
+                Err(error) => {
+                    self.place = Place::Finished;
+                    return Some(Err(error));
+                }
+            }
+        }
+        None
+    }
+}

@@ -1,0 +1,148 @@
+//! The one input layer: bytes of any accepted form in, rows out.
+
+mod bytes;
+mod folder;
+mod json;
+mod row;
+mod scan;
+mod value;
+
+pub(crate) use json::{Batch, Envelope};
+pub(crate) use row::{Field, Name, Row};
+
+use crate::{Error, Result};
+use json::JsonBatches;
+use rayon::prelude::*;
+use std::path::PathBuf;
+use std::sync::Arc;
+use std::sync::atomic::{AtomicBool, AtomicU64, Ordering::Relaxed};
+
+pub(crate) const MAX_RECORD_BYTES: usize = 16 << 20;
+pub(crate) const MAX_DEPTH: usize = 64;
+
+/// Something to read.
+#[derive(Debug, Clone)]
+#[non_exhaustive]
+pub enum Source {
+    /// A file; where a corpus is wanted, also a folder.
+    Path(PathBuf),
+    /// Standard input.
+    Stdin,
+    /// Bytes in memory, and the name that messages give them.
+    Bytes(String, Arc<[u8]>),
+}
+
+impl Source {
+    /// Bytes in memory.
+    pub fn bytes(name: &str, bytes: impl AsRef<[u8]>) -> Self {
+        Self::Bytes(name.to_owned(), bytes.as_ref().into())
+    }
+
+    /// What messages call it.
+    pub fn name(&self) -> String {
+        match self {
+            Self::Path(path) => path.display().to_string(),
+            Self::Stdin => "standard input".to_owned(),
+            Self::Bytes(name, _) => name.clone(),
+        }
+    }
+
+    /// Whether a second read gives the same bytes.
+    pub(crate) fn rereadable(&self) -> bool {
+        match self {
+            Self::Path(path) => path.is_file(),
+            Self::Stdin => false,
+            Self::Bytes(..) => true,
+        }
+    }
+}
+
+/// `-` is standard input.
+impl<P: AsRef<std::path::Path>> From<P> for Source {
+    fn from(path: P) -> Self {
+        let path = path.as_ref();
+        if path.as_os_str() == "-" { Self::Stdin } else { Self::Path(path.to_owned()) }
+    }
+}
+
+type Callback<T> = Arc<dyn Fn(T) + Send + Sync>;
+
+/// How to read: the size limit, and who hears of progress and warnings.
+#[derive(Clone)]
+pub struct Input {
+    max_bytes: u64,
+    progress: Callback<u64>,
+    warn: Callback<String>,
+}
+
+impl Default for Input {
+    fn default() -> Self {
+        Self { max_bytes: 8 << 30, progress: Arc::new(|_| {}), warn: Arc::new(|_| {}) }
+    }
+}
+
+impl Input {
+    /// The most bytes in a corpus, after decompression. The default is 8 GiB.
+    #[must_use]
+    pub fn max_bytes(self, max_bytes: u64) -> Self {
+        Self { max_bytes, ..self }
+    }
+
+    /// Called with the bytes read so far, after decompression.
+    #[must_use]
+    pub fn on_progress(self, progress: impl Fn(u64) + Send + Sync + 'static) -> Self {
+        Self { progress: Arc::new(progress), ..self }
+    }
+
+    /// Called for input that is accepted but doubtful.
+    #[must_use]
+    pub fn on_warning(self, warn: impl Fn(String) + Send + Sync + 'static) -> Self {
+        Self { warn: Arc::new(warn), ..self }
+    }
+
+    /// Starts reading files that share the size limit.
+    pub(crate) fn start(&self) -> Reading<'_> {
+        Reading { input: self, bytes_read: AtomicU64::new(0), list_key: "items" }
+    }
+}
+
+/// One pass over some files.
+pub(crate) struct Reading<'a> {
+    input: &'a Input,
+    bytes_read: AtomicU64,
+    /// The key under which an object may hold the rows.
+    list_key: &'static str,
+}
+
+impl Reading<'_> {
+    pub(crate) fn warn(&self, source: &Source, warning: &str) {
+        (self.input.warn)(format!("{}: {warning}", source.name()));
+    }
+
+    fn batches(&self, source: &Source) -> Result<JsonBatches<'_>> {
+        Ok(JsonBatches::new(bytes::open(source, self)?, self.list_key))
+    }
+
+    /// Maps a file's batches in parallel. Results, and the choice of error, follow file order.
+    pub(crate) fn map_batches<T: Send>(
+        &self,
+        source: &Source,
+        map: impl Fn(&Batch) -> Result<T> + Sync,
+    ) -> Result<(Vec<T>, Vec<Envelope>)> {
+        let located = |error: Error| error.in_file(&source.name());
+        let mut batches = self.batches(source).map_err(located)?;
+        let failed = AtomicBool::new(false);
+        let mut results: Vec<(usize, Result<T>)> = (batches.by_ref().enumerate())
+            .take_while(|_| !failed.load(Relaxed))
+            .par_bridge()
+            .map(|(number, batch)| {
+                let result = batch.and_then(|batch| map(&batch));
+                failed.fetch_or(result.is_err(), Relaxed);
+                (number, result)
+            })
+            .collect();
+        results.sort_unstable_by_key(|&(number, _)| number);
+        let mapped: Result<Vec<T>> = results.into_iter().map(|(_, result)| result).collect();
+        Ok((mapped.map_err(located)?, batches.into_envelopes()))
+    }
+}

@@ -1,0 +1,260 @@
+//! One object of a file, with typed access to the fields that we know.
+
+use super::scan::{RawField, Scanner, Shape, Token};
+use super::value;
+use crate::error::{bail, quoted};
+use crate::{Error, Result};
+use serde_json::Value;
+use std::borrow::Cow;
+
+/// Larger whole numbers are not exact in a double, so no root could commit to them.
+const MAX_WHOLE: f64 = 9_007_199_254_740_991.0;
+
+macro_rules! names {
+    ($($variant:ident = $name:literal,)*) => {
+        /// The fields of records, memories and probes.
+        #[derive(Debug, Clone, Copy, PartialEq, Eq)]
+        pub(crate) enum Name { $($variant,)* }
+
+        impl Name {
+            const ALL: &[&str] = &[$($name,)*];
+
+            #[inline]
+            fn exact(name: &str) -> Option<Self> {
+                match name { $($name => Some(Self::$variant),)* _ => None }
+            }
+        }
+    };
+}
+
+names! {
+    Id = "id", Family = "family", Query = "query", Truth = "truth", Passage = "passage",
+    Relevant = "relevant", IsStale = "is_stale", Protected = "protected",
+    EpochCommitted = "epoch_committed", Task = "task", Config = "config", Source = "source",
+    SourceRef = "source_ref", PayloadHex = "payload_hex", Text = "text", Epoch = "epoch",
+    Scope = "scope", Thread = "thread", Position = "position", Authority = "authority",
+    Forbidden = "forbidden",
+}
+
+pub(super) fn trim_name(name: &str) -> &str {
+    name.trim_matches([' ', '\t', '\u{A0}'])
+}
+
+impl Name {
+    pub(crate) fn as_str(self) -> &'static str {
+        Self::ALL[self as usize]
+    }
+
+    /// In any letter case, and with spaces around it.
+    #[inline]
+    pub(super) fn of(name: &str) -> Option<Self> {
+        Self::exact(name).or_else(|| {
+            let name = trim_name(name);
+            Self::exact(Self::ALL.iter().find(|known| known.eq_ignore_ascii_case(name))?)
+        })
+    }
+}
+
+#[derive(Debug, Clone, PartialEq)]
+pub(crate) enum Field<'a> {
+    Null,
+    Flag(bool),
+    Whole(u64),
+    /// Text that JSON writes without escapes.
+    Plain(&'a str),
+    Json(Value),
+}
+
+impl<'a> Field<'a> {
+    #[inline]
+    fn new(token: Token, text: &'a str) -> Result<Self> {
+        Ok(match token.shape {
+            Shape::Plain => Self::Plain(token.inner(text)),
+            Shape::Whole => Self::Whole(token.text(text).parse().map_err(Error::new)?),
+            Shape::True => Self::Flag(true),
+            Shape::False => Self::Flag(false),
+            Shape::Null => Self::Null,
+            Shape::Other => Self::Json(value::parse(token.text(text))?),
+        })
+    }
+
+    #[inline]
+    pub(crate) fn as_text(&self) -> Option<&str> {
+        match self {
+            Self::Plain(text) => Some(text),
+            Self::Json(value) => value.as_str(),
+            _ => None,
+        }
+    }
+
+    /// `3.0` counts as 3.
+    #[inline]
+    pub(crate) fn as_whole(&self) -> Option<u64> {
+        match self {
+            Self::Whole(number) => Some(*number),
+            Self::Json(value) => (value.as_f64())
+                .filter(|number| number.fract() == 0.0 && (0.0..=MAX_WHOLE).contains(number))
+                .map(|number| number as u64),
+            _ => None,
+        }
+    }
+
+    /// Text, or a whole number in decimal.
+    pub(crate) fn as_label(&self) -> Option<Cow<'_, str>> {
+        self.as_text().map(Cow::from).or_else(|| Some(self.as_whole()?.to_string().into()))
+    }
+
+    pub(crate) fn to_value(&self) -> Value {
+        match self {
+            Self::Null => Value::Null,
+            Self::Flag(flag) => (*flag).into(),
+            Self::Whole(number) => (*number).into(),
+            Self::Plain(text) => (*text).into(),
+            Self::Json(value) => value.clone(),
+        }
+    }
+
+    fn describe(&self) -> String {
+        match self.to_value() {
+            Value::String(text) => format!("the string {}", quoted(&text)),
+            Value::Array(_) => "a list".to_owned(),
+            Value::Object(_) => "an object".to_owned(),
+            scalar => scalar.to_string(),
+        }
+    }
+}
+
+#[derive(Debug, Default)]
+pub(crate) struct Row<'a> {
+    fields: Vec<(Cow<'a, str>, Field<'a>)>,
+    /// For each known name, one more than its place in `fields`; zero if absent.
+    known: [u32; Name::ALL.len()],
+    pub(crate) line: u64,
+}
+
+impl<'a> Row<'a> {
+    /// Reads one object.
+    pub(crate) fn parse(text: &'a str) -> Result<Self> {
+        let (mut raw, mut row) = (Vec::new(), Self::default());
+        if Scanner::new(text, 0).object(&mut raw, |_| false).is_err() {
+            bail!("not a JSON object: {}", quoted(text));
+        }
+        row.fill(text, &raw)?;
+        Ok(row)
+    }
+
+    /// Replaces the contents, reusing the storage.
+    pub(super) fn fill(&mut self, text: &'a str, raw: &[RawField]) -> Result<()> {
+        self.fields.clear();
+        self.known.fill(0);
+        let mut unknown = 0;
+        for &(key, value) in raw {
+            let name: Cow<str> = match Field::new(key, text)? {
+                Field::Plain(name) => name.into(),
+                escaped => escaped.as_text().unwrap_or_default().to_owned().into(),
+            };
+            let name: Cow<str> = match (Name::of(&name), name) {
+                (Some(known), _) => {
+                    let place = self.fields.len() as u32 + 1;
+                    if std::mem::replace(&mut self.known[known as usize], place) != 0 {
+                        return Err(repeated(known.as_str()));
+                    }
+                    known.as_str().into()
+                }
+                (None, name) => {
+                    unknown += 1;
+                    match name {
+                        Cow::Borrowed(name) => trim_name(name).into(),
+                        Cow::Owned(name) => trim_name(&name).to_owned().into(),
+                    }
+                }
+            };
+            let field = Field::new(value, text)
+                .map_err(|error| Error::new(format!("field {}: {error}", quoted(&name))))?;
+            self.fields.push((name, field));
+        }
+        if unknown > 1 {
+            let mut names: Vec<&str> = self.fields.iter().map(|(name, _)| &**name).collect();
+            names.sort_unstable();
+            if let Some(pair) = names.windows(2).find(|pair| pair[0] == pair[1]) {
+                return Err(repeated(pair[0]));
+            }
+        }
+        Ok(())
+    }
+
+    /// Every field that is not null, with known names in lower case.
+    pub(crate) fn fields(&self) -> impl Iterator<Item = (&str, &Field<'a>)> {
+        let present = self.fields.iter().filter(|(_, field)| !matches!(field, Field::Null));
+        present.map(|(name, field)| (&**name, field))
+    }
+
+    /// A field that has no [`Name`], in any letter case.
+    pub(crate) fn other(&self, name: &str) -> Option<&Field<'a>> {
+        self.fields().find(|(found, _)| found.eq_ignore_ascii_case(name)).map(|(_, field)| field)
+    }
+
+    #[inline]
+    pub(crate) fn get(&self, name: Name) -> Option<&Field<'a>> {
+        let (_, field) = self.fields.get((self.known[name as usize] as usize).wrapping_sub(1))?;
+        (!matches!(field, Field::Null)).then_some(field)
+    }
+
+    #[inline]
+    pub(crate) fn has(&self, name: Name) -> bool {
+        self.get(name).is_some()
+    }
+
+    /// The field converted; an error says that it must be `wanted`.
+    #[inline]
+    pub(crate) fn typed<'r, T>(
+        &'r self,
+        name: Name,
+        wanted: &str,
+        convert: impl FnOnce(&'r Field<'a>) -> Option<T>,
+    ) -> Result<Option<T>> {
+        let Some(field) = self.get(name) else { return Ok(None) };
+        convert(field).map(Some).ok_or_else(|| mistyped(name, wanted, field))
+    }
+
+    #[inline]
+    pub(crate) fn text(&self, name: Name) -> Result<Option<&str>> {
+        self.typed(name, "a string in quotes", Field::as_text)
+    }
+
+    #[inline]
+    pub(crate) fn label(&self, name: Name) -> Result<Option<Cow<'_, str>>> {
+        self.typed(name, "a string or a whole number", Field::as_label)
+    }
+
+    #[inline]
+    pub(crate) fn whole(&self, name: Name) -> Result<Option<u64>> {
+        self.typed(name, "a whole number from 0 to 2^53 - 1, without quotes", Field::as_whole)
+    }
+
+    #[inline]
+    pub(crate) fn flag(&self, name: Name) -> Result<Option<bool>> {
+        self.typed(name, "true or false, without quotes", |field| match field {
+            Field::Flag(flag) => Some(*flag),
+            _ => None,
+        })
+    }
+
+    #[inline]
+    pub(crate) fn id(&self) -> Result<&str> {
+        match self.text(Name::Id)? {
+            Some("") | None => bail!("missing `id`: give each record a unique, non-empty one"),
+            Some(id) => Ok(id),
+        }
+    }
+}
+
+#[cold]
+fn mistyped(name: Name, wanted: &str, field: &Field) -> Error {
+    Error::new(format!("`{}` must be {wanted}, but is {}", name.as_str(), field.describe()))
+}
+
+#[cold]
+fn repeated(name: &str) -> Error {
+    Error::new(format!("duplicate key {}; keep one", quoted(name)))
+}

@@ -1,0 +1,25 @@
+//! Which memories and probes are committed? Reading files, and their roots.
+
+mod canonical;
+mod corpus;
+mod diff;
+mod digest;
+mod error;
+mod generate;
+mod input;
+mod inspect;
+mod probe;
+mod proof;
+mod record;
+mod scheme;
+
+pub use corpus::Corpus;
+pub use diff::{Change, Diff};
+pub use digest::{RootSummary, stream_root};
+pub use error::{Error, Result};
+pub use generate::generate;
+pub use input::{Input, Source};
+pub use probe::{Probe, Probes};
+pub use proof::RecordProof;
+pub use record::{Authority, Family, Labels, Memory};
+pub use scheme::{ContentRoot, CorpusRoot, Scheme};

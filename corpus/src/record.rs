@@ -1,0 +1,227 @@
+//! What a record's fields mean. A record is a memory, with labels if it is a V0 record.
+
+use crate::Result;
+use crate::error::bail;
+use crate::input::{Field, Name, Row};
+use serde::{Deserialize, Serialize};
+use std::borrow::Cow;
+
+/// The kind of question that a record or probe tests.
+#[derive(Debug, Clone, Copy, PartialEq, Eq, PartialOrd, Ord, Hash, Serialize, Deserialize)]
+#[serde(rename_all = "snake_case")]
+pub enum Family {
+    NearCollision,
+    Temporal,
+    LongHorizon,
+}
+
+impl Family {
+    /// The three families, in the order of their domains.
+    pub const ALL: [Self; 3] = [Self::NearCollision, Self::Temporal, Self::LongHorizon];
+
+    /// Its name in files.
+    pub fn as_str(self) -> &'static str {
+        ["near_collision", "temporal", "long_horizon"][self as usize]
+    }
+
+    /// The domain that a memory slot gives it.
+    pub fn domain(self) -> u32 {
+        self as u32 + 1
+    }
+
+    pub(crate) fn read(row: &Row) -> Result<Option<Self>> {
+        let wanted = "a known family: near_collision, temporal or long_horizon";
+        row.typed(Name::Family, wanted, |field| {
+            Self::ALL.into_iter().find(|family| field.as_text() == Some(family.as_str()))
+        })
+    }
+}
+
+/// Who stated a memory. A greater one wins ties and cannot be superseded by a lesser.
+#[derive(Debug, Clone, Copy, Default, PartialEq, Eq, PartialOrd, Ord, Serialize, Deserialize)]
+#[serde(rename_all = "snake_case")]
+pub enum Authority {
+    Assistant,
+    #[default]
+    Tool,
+    User,
+}
+
+impl Authority {
+    /// Its name in files.
+    pub fn as_str(self) -> &'static str {
+        ["assistant", "tool", "user"][self as usize]
+    }
+
+    fn read(row: &Row) -> Result<Option<Self>> {
+        row.typed(Name::Authority, "user, tool or assistant", |field| {
+            let all = [Self::Assistant, Self::Tool, Self::User];
+            all.into_iter().find(|authority| field.as_text() == Some(authority.as_str()))
+        })
+    }
+}
+
+/// What an agent may know of a record. It holds no label.
+#[derive(Debug, Clone, PartialEq, Eq)]
+pub struct Memory {
+    id: Box<str>,
+    text: Box<str>,
+    query: Option<Box<str>>,
+    epoch: u64,
+    scope: Box<str>,
+    thread: Option<Box<str>>,
+    position: Option<u64>,
+    authority: Authority,
+}
+
+impl Memory {
+    /// Unique in its corpus.
+    pub fn id(&self) -> &str {
+        &self.id
+    }
+
+    /// The `text`, `truth` or `passage`, exactly as stored.
+    pub fn text(&self) -> &str {
+        &self.text
+    }
+
+    /// The question that a V0 record answers.
+    pub fn query(&self) -> Option<&str> {
+        self.query.as_deref()
+    }
+
+    /// When it was admitted; 0 if the record does not say.
+    pub fn epoch(&self) -> u64 {
+        self.epoch
+    }
+
+    /// Whose memory it is; empty if the record does not say.
+    pub fn scope(&self) -> &str {
+        &self.scope
+    }
+
+    /// The conversation that it belongs to.
+    pub fn thread(&self) -> Option<&str> {
+        self.thread.as_deref()
+    }
+
+    /// Its place in that conversation.
+    pub fn position(&self) -> Option<u64> {
+        self.position
+    }
+
+    /// Who stated it.
+    pub fn authority(&self) -> Authority {
+        self.authority
+    }
+}
+
+/// What a V0 record says about how it should be retrieved.
+#[derive(Debug, Clone, Copy, PartialEq, Eq)]
+#[non_exhaustive]
+pub struct Labels {
+    pub family: Family,
+    /// False only for a near-collision record that is a plausible wrong neighbour.
+    pub relevant: bool,
+    /// True only for a temporal record that has been superseded.
+    pub stale: bool,
+    pub protected: bool,
+}
+
+#[derive(Debug, Clone, Copy, PartialEq, Eq)]
+pub(crate) enum Kind {
+    V0,
+    Memory,
+    Probe,
+    Textless,
+}
+
+impl Kind {
+    #[inline]
+    pub(crate) fn of(row: &Row) -> Self {
+        let lists_answers =
+            || matches!(row.get(Name::Relevant), Some(Field::Json(_))) || row.has(Name::Forbidden);
+        if row.has(Name::Truth) || row.has(Name::Passage) {
+            Self::V0
+        } else if row.has(Name::Text) {
+            Self::Memory
+        } else if row.has(Name::Query) && lists_answers() {
+            Self::Probe
+        } else {
+            Self::Textless
+        }
+    }
+}
+
+/// A checked record that still borrows from its row.
+pub(crate) struct Record<'r> {
+    id: &'r str,
+    text: &'r str,
+    query: Option<&'r str>,
+    epoch: u64,
+    scope: Option<Cow<'r, str>>,
+    thread: Option<Cow<'r, str>>,
+    position: Option<u64>,
+    authority: Authority,
+    pub(crate) labels: Option<Labels>,
+}
+
+impl<'r> Record<'r> {
+    pub(crate) fn read(row: &'r Row) -> Result<Self> {
+        let id = row.id()?;
+        let (text, labels) = match Kind::of(row) {
+            Kind::V0 => (row.text(Name::Truth)?.or(row.text(Name::Passage)?), Some(labels(row)?)),
+            Kind::Memory => (row.text(Name::Text)?, None),
+            Kind::Probe => bail!("this is a probe, not a memory; give probe files with --probes"),
+            Kind::Textless => (None, None),
+        };
+        let Some(text) = text else { bail!("missing text: give `text`, `truth` or `passage`") };
+        // V0 gave these names no meaning, so there they may hold anything.
+        fn optional<T>(is_v0: bool, field: Result<Option<T>>) -> Result<Option<T>> {
+            if is_v0 { Ok(field.unwrap_or(None)) } else { field }
+        }
+        let is_v0 = labels.is_some();
+        let epoch = optional(is_v0, row.whole(Name::Epoch))?;
+        let committed = row.whole(Name::EpochCommitted)?;
+        Ok(Self {
+            id,
+            text,
+            query: if is_v0 { row.text(Name::Query)? } else { None },
+            epoch: if is_v0 { committed.or(epoch) } else { epoch.or(committed) }.unwrap_or(0),
+            scope: optional(is_v0, row.label(Name::Scope))?,
+            thread: optional(is_v0, row.label(Name::Thread))?,
+            position: optional(is_v0, row.whole(Name::Position))?,
+            authority: optional(is_v0, Authority::read(row))?.unwrap_or_default(),
+            labels,
+        })
+    }
+
+    pub(crate) fn into_memory(self) -> Memory {
+        Memory {
+            id: self.id.into(),
+            text: self.text.into(),
+            query: self.query.map(Into::into),
+            epoch: self.epoch,
+            scope: self.scope.unwrap_or_default().into(),
+            thread: self.thread.map(Into::into),
+            position: self.position,
+            authority: self.authority,
+        }
+    }
+}
+
+fn labels(row: &Row) -> Result<Labels> {
+    let (relevant, stale) = (row.flag(Name::Relevant)?, row.flag(Name::IsStale)?);
+    let family = match Family::read(row)? {
+        Some(family) => family,
+        None if relevant.is_some() || row.has(Name::Passage) => Family::NearCollision,
+        None if stale.is_some() => Family::Temporal,
+        None => Family::LongHorizon,
+    };
+    Ok(Labels {
+        family,
+        relevant: family != Family::NearCollision || relevant != Some(false),
+        stale: family == Family::Temporal && stale == Some(true),
+        protected: row.flag(Name::Protected)?.unwrap_or(false),
+    })
+}

@@ -1,0 +1,115 @@
+//! The two corpus roots: what a leaf holds, and how leaves are ordered and reduced.
+
+use crate::canonical::{self, utf16_order, utf16_rank};
+use crate::input::{Field, Name, Row};
+use crate::{Error, Result};
+use serde::{Deserialize, Serialize};
+use slotwise_merkle::{Shape, hex, hex_type};
+use std::cmp::Ordering;
+
+pub(crate) const LEAF_TAG: u8 = 0x00;
+
+hex_type!(
+    /// The reference's root of V0 records.
+    pub CorpusRoot, 32
+);
+hex_type!(
+    /// The root that commits to every field of records, memories or probes.
+    pub ContentRoot, 32
+);
+
+/// Which root of a corpus is meant.
+#[derive(Debug, Clone, Copy, PartialEq, Eq, Serialize, Deserialize)]
+#[serde(rename_all = "snake_case")]
+#[non_exhaustive]
+pub enum Scheme {
+    V0,
+    Content,
+}
+
+impl Scheme {
+    /// Its name on the command line.
+    pub fn as_str(self) -> &'static str {
+        match self {
+            Self::V0 => "v0",
+            Self::Content => "content",
+        }
+    }
+
+    pub(crate) fn shape(self) -> Shape {
+        match self {
+            Self::V0 => Shape::ZeroPadded,
+            Self::Content => Shape::Tagged,
+        }
+    }
+
+    pub(crate) fn order(self, a: &str, b: &str) -> Ordering {
+        match self {
+            Self::V0 => utf16_order(a, b),
+            Self::Content => a.cmp(b),
+        }
+    }
+
+    /// The id's start as numbers that sort as [`Scheme::order`] does, ties apart.
+    pub(crate) fn sort_prefix(self, id: &str) -> (u64, u64) {
+        let mut bytes = [0; 16];
+        let length = id.len().min(16);
+        bytes[..length].copy_from_slice(&id.as_bytes()[..length]);
+        let prefix =
+            u128::from_be_bytes(if self == Self::V0 { bytes.map(utf16_rank) } else { bytes });
+        ((prefix >> 64) as u64, prefix as u64)
+    }
+}
+
+/// Appends what a V0 leaf hashes.
+pub(crate) fn write_v0_leaf(out: &mut Vec<u8>, id: &str, payload: &[u8]) {
+    out.extend((id.len() as u32).to_be_bytes());
+    out.extend(id.as_bytes());
+    out.extend(payload);
+}
+
+/// Builds V0 payloads, reusing its buffers.
+#[derive(Default)]
+pub(crate) struct Payloads {
+    json: String,
+    decoded: Vec<u8>,
+}
+
+impl Payloads {
+    pub(crate) fn of(&mut self, row: &Row) -> Result<&[u8]> {
+        if let Some(text) = row.text(Name::PayloadHex)? {
+            self.decoded =
+                hex::decode(text).map_err(|e| Error::new(format!("`payload_hex`: {e}")))?;
+            return Ok(&self.decoded);
+        }
+        let task = [Name::Task, Name::Config, Name::Source].into_iter().find(|&name| row.has(name));
+        let fields = [
+            (",\"family\":", row.get(Name::Family)),
+            (",\"task\":", scalar(row, task.unwrap_or(Name::Family))?),
+            (",\"query\":", row.get(Name::Query)),
+            (",\"truth\":", row.get(Name::Truth)),
+            (",\"is_stale\":", row.get(Name::IsStale).or(Some(&Field::Flag(false)))),
+            (",\"epoch_committed\":", row.get(Name::EpochCommitted)),
+            (",\"source_ref\":", scalar(row, Name::SourceRef)?),
+        ];
+        self.json.clear();
+        self.json.push('{');
+        for (key, field) in fields {
+            if let Some(field) = field {
+                self.json.push_str(if self.json.len() == 1 { &key[1..] } else { key });
+                canonical::write_field(&mut self.json, field);
+            }
+        }
+        self.json.push('}');
+        Ok(self.json.as_bytes())
+    }
+}
+
+/// JavaScript writes an object's keys in file order, which a root must not depend on.
+#[inline]
+fn scalar<'r, 'a>(row: &'r Row<'a>, name: Name) -> Result<Option<&'r Field<'a>>> {
+    row.typed(name, "a string", |field| match field {
+        Field::Json(value) if value.is_object() || value.is_array() => None,
+        _ => Some(field),
+    })
+}

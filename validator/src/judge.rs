@@ -1,0 +1,115 @@
+//! A live state with what is known about it, so that a patch costs only what it touches.
+
+use crate::validator::Scorer;
+use crate::verdict::Assessment;
+use crate::{Draw, Validator, Verdict, v0};
+use rayon::prelude::*;
+use slotwise_state::{Code, Patch, Region, State, WireError};
+
+/// Patches whose roots share vector lanes.
+const GROUP: usize = 64;
+
+#[derive(Debug, Clone)]
+enum Tally {
+    V0(v0::Tally),
+}
+
+/// Judges patches against one state, and advances it.
+#[derive(Debug, Clone)]
+pub struct Judge {
+    validator: Validator,
+    state: State,
+    tally: Tally,
+}
+
+impl Judge {
+    pub(crate) fn new(validator: Validator, state: State) -> Self {
+        let tally = match &validator.scorer {
+            Scorer::V0(scorer) => Tally::V0(v0::Tally::new(scorer.clone(), state.words())),
+        };
+        Self { validator, state, tally }
+    }
+
+    /// The live state.
+    pub fn state(&self) -> &State {
+        &self.state
+    }
+
+    /// The validator that it judges for.
+    pub fn validator(&self) -> &Validator {
+        &self.validator
+    }
+
+    /// The live state's score in ppm.
+    pub fn score_ppm(&self, draw: Option<&Draw>) -> i64 {
+        match &self.tally {
+            Tally::V0(tally) => tally.score_ppm(draw),
+        }
+    }
+
+    /// The verdict on one patch. The state stays as it is.
+    pub fn verdict(&self, patch: &Patch, draw: Option<&Draw>) -> Verdict {
+        self.group_verdicts(&[patch], draw)[0]
+    }
+
+    /// The verdict on each patch alone, computed in parallel and returned in order.
+    pub fn verdicts(
+        &self,
+        patches: &[Result<Patch, WireError>],
+        draw: Option<&Draw>,
+    ) -> Vec<Verdict> {
+        let judge_group = |group: &[Result<Patch, WireError>]| {
+            let decoded: Vec<&Patch> = group.iter().flatten().collect();
+            let mut verdicts = self.group_verdicts(&decoded, draw);
+            for (place, patch) in group.iter().enumerate() {
+                if let Err(error) = patch {
+                    verdicts.insert(place, Verdict::refused(error.code()));
+                }
+            }
+            verdicts
+        };
+        patches.par_chunks(GROUP).flat_map_iter(judge_group).collect()
+    }
+
+    /// Judges a patch, and applies it if it is accepted.
+    pub fn submit(&mut self, patch: &Patch, draw: Option<&Draw>) -> Verdict {
+        let threshold = self.validator.threshold_ppm();
+        let judged = self.state.check(patch).and_then(|()| {
+            let assessment = self.assess(patch, draw);
+            let root = match assessment.code(threshold) {
+                Some(_) => self.state.roots_after(&[patch])[0]?,
+                None => self.apply(patch).map(|()| self.state.root())?,
+            };
+            Ok(assessment.verdict(threshold, root))
+        });
+        judged.unwrap_or_else(Verdict::refused)
+    }
+
+    /// Applies a patch that someone else has accepted. Only the E codes are checked.
+    pub fn apply(&mut self, patch: &Patch) -> Result<(), Code> {
+        self.state.apply(patch)?;
+        match &mut self.tally {
+            Tally::V0(tally) => tally.apply(patch.writes()),
+        }
+        Ok(())
+    }
+
+    fn group_verdicts(&self, patches: &[&Patch], draw: Option<&Draw>) -> Vec<Verdict> {
+        let threshold = self.validator.threshold_ppm();
+        let judged = patches.iter().zip(self.state.roots_after(patches)).map(|(patch, root)| {
+            root.map_or_else(Verdict::refused, |root| {
+                self.assess(patch, draw).verdict(threshold, root)
+            })
+        });
+        judged.collect()
+    }
+
+    /// The patch must apply.
+    fn assess(&self, patch: &Patch, draw: Option<&Draw>) -> Assessment {
+        let assessment = match &self.tally {
+            Tally::V0(tally) => tally.assess(patch.writes(), draw),
+        };
+        let header = patch.writes().iter().any(|&(index, _)| Region::of(index) == Region::Header);
+        Assessment { harm: header.then_some(Code::HeaderWrite).or(assessment.harm), ..assessment }
+    }
+}

@@ -1,0 +1,46 @@
+//! The rule sets.
+
+use serde::{Deserialize, Serialize};
+use std::num::NonZeroUsize;
+
+/// A way to score states. A version's scores never change.
+#[derive(Debug, Clone, Copy, PartialEq, Eq, Serialize, Deserialize)]
+#[non_exhaustive]
+pub enum Rules {
+    /// The reference implementation's: ids and occupancy.
+    #[serde(rename = "v0")]
+    V0,
+}
+
+impl Rules {
+    /// The name with its version.
+    pub fn as_str(self) -> &'static str {
+        match self {
+            Self::V0 => "v0",
+        }
+    }
+
+    /// How many members a shard takes from each family unless told otherwise.
+    pub fn default_shard_size(self) -> NonZeroUsize {
+        match self {
+            Self::V0 => const { NonZeroUsize::new(256).unwrap() },
+        }
+    }
+}
+
+impl std::fmt::Display for Rules {
+    fn fmt(&self, f: &mut std::fmt::Formatter<'_>) -> std::fmt::Result {
+        f.write_str(self.as_str())
+    }
+}
+
+impl std::str::FromStr for Rules {
+    type Err = crate::SetupError;
+
+    fn from_str(name: &str) -> Result<Self, Self::Err> {
+        match name {
+            "v0" => Ok(Self::V0),
+            _ => Err(crate::SetupError::UnknownRules(name.to_owned())),
+        }
+    }
+}

@@ -1,0 +1,148 @@
+//! A rule set bound to its data.
+
+use crate::{Judge, Rules, v0};
+use bitvec::vec::BitVec;
+use serde::Serialize;
+use slotwise_corpus::{Corpus, Family};
+use slotwise_shards::Shard;
+use slotwise_state::{State, Words};
+use std::collections::BTreeMap;
+use std::sync::Arc;
+
+/// Why a validator cannot be made from some data.
+#[derive(Debug, Clone, PartialEq, Eq, thiserror::Error)]
+#[non_exhaustive]
+pub enum SetupError {
+    #[error("unknown rules {0:?}; use v0")]
+    UnknownRules(String),
+    #[error("the v0 rules need V0 records, but {0:?} is a plain memory")]
+    NotV0(String),
+}
+
+/// A state's score, with the parts that its rule set reports.
+#[derive(Debug, Clone, PartialEq, Serialize)]
+#[serde(untagged)]
+#[non_exhaustive]
+pub enum Score {
+    V0(v0::Score),
+}
+
+impl Score {
+    /// The score in parts per million.
+    pub fn ppm(&self) -> i64 {
+        match self {
+            Self::V0(score) => score.score_ppm,
+        }
+    }
+}
+
+/// The members of one shard. It belongs to the validator that drew it.
+#[derive(Debug, Clone)]
+pub struct Draw {
+    members: BitVec,
+    /// The size of each group that the rule set averages over.
+    pub(crate) totals: [u32; 4],
+}
+
+impl Draw {
+    /// Whether the record with this number was drawn.
+    #[inline]
+    pub fn contains(&self, number: usize) -> bool {
+        self.members.get(number).is_some_and(|member| *member)
+    }
+}
+
+#[derive(Debug, Clone)]
+pub(crate) enum Scorer {
+    V0(Arc<v0::Scorer>),
+}
+
+/// Scores states and judges patches. Cloning it is cheap.
+#[derive(Debug, Clone)]
+pub struct Validator {
+    corpus: Arc<Corpus>,
+    pub(crate) scorer: Scorer,
+    /// For each family, the numbers that shards draw from.
+    families: Arc<[Vec<usize>; 3]>,
+    threshold_ppm: i64,
+}
+
+fn by_family(items: impl Iterator<Item = (usize, Family)>) -> Arc<[Vec<usize>; 3]> {
+    let mut families: [Vec<usize>; 3] = Default::default();
+    items.for_each(|(number, family)| families[family as usize].push(number));
+    Arc::new(families)
+}
+
+impl Validator {
+    /// A validator of the `v0` rules, with threshold 0.
+    pub fn v0(corpus: impl Into<Arc<Corpus>>) -> Result<Self, SetupError> {
+        let corpus = corpus.into();
+        let scorer = Scorer::V0(Arc::new(v0::Scorer::new(&corpus)?));
+        let families = by_family(corpus.labelled().map(|(number, _, l)| (number, l.family)));
+        Ok(Self { corpus, scorer, families, threshold_ppm: 0 })
+    }
+
+    /// Sets the gain on the whole set that a patch must exceed.
+    #[must_use]
+    pub fn with_threshold(self, threshold_ppm: u32) -> Self {
+        Self { threshold_ppm: threshold_ppm.into(), ..self }
+    }
+
+    /// The gain on the whole set that a patch must exceed.
+    pub fn threshold_ppm(&self) -> i64 {
+        self.threshold_ppm
+    }
+
+    /// Its rule set.
+    pub fn rules(&self) -> Rules {
+        match self.scorer {
+            Scorer::V0(_) => Rules::V0,
+        }
+    }
+
+    /// Its corpus.
+    pub fn corpus(&self) -> &Arc<Corpus> {
+        &self.corpus
+    }
+
+    /// The id of something that shards draw from, and the group that it is averaged in.
+    fn item(&self, number: usize) -> (&str, Option<usize>) {
+        match &self.scorer {
+            Scorer::V0(scorer) => {
+                (self.corpus.memories()[number].id(), scorer.part(number).map(|p| p as usize))
+            }
+        }
+    }
+
+    /// Finds the members of a shard.
+    pub fn draw(&self, shard: &Shard) -> Draw {
+        let count = self.families.iter().map(Vec::len).sum();
+        let mut draw = Draw { members: BitVec::repeat(false, count), totals: [0; 4] };
+        for number in self.families.iter().flat_map(|all| shard.draw(all, |n| self.item(n).0)) {
+            draw.members.set(number, true);
+            self.item(number).1.into_iter().for_each(|group| draw.totals[group] += 1);
+        }
+        draw
+    }
+
+    /// The ids in a shard, or in the whole set, by family.
+    pub fn members(&self, draw: Option<&Draw>) -> BTreeMap<Family, Vec<&str>> {
+        let ids = |family: Family| {
+            let drawn = |number: &&usize| draw.is_none_or(|draw| draw.contains(**number));
+            self.families[family as usize].iter().filter(drawn).map(|&n| self.item(n).0).collect()
+        };
+        Family::ALL.into_iter().map(|family| (family, ids(family))).collect()
+    }
+
+    /// Scores a state from scratch, on a shard or on the whole set.
+    pub fn score(&self, words: &Words, draw: Option<&Draw>) -> Score {
+        match &self.scorer {
+            Scorer::V0(_) => Score::V0(v0::plain_score(&self.corpus, words, draw)),
+        }
+    }
+
+    /// Starts judging patches against this state.
+    pub fn judge(&self, state: State) -> Judge {
+        Judge::new(self.clone(), state)
+    }
+}
