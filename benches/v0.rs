@@ -36,13 +36,20 @@ fn sha3_loop(values: &[Node]) -> Node {
 fn state_root(timings: &mut Timings) {
     let values: [Node; WORD_COUNT] = std::array::from_fn(|index| keccak(&index.to_be_bytes()));
     assert_eq!(sha3_loop(&values), Tree::new(&values).root());
-    timings.time("Y", || Keccak256::digest(black_box([7; 64])));
-    timings.time("state root/sha3 loop", || sha3_loop(black_box(&values)));
-    timings.time("state root/rs_merkle", || {
+    let mut ours = || _ = black_box(Tree::new(black_box(&values)));
+    let mut plain = || _ = black_box(sha3_loop(black_box(&values)));
+    let mut library = || {
         let leaves = black_box(&values).map(|value| keccak(&value));
-        rs_merkle::MerkleTree::<RsKeccak>::from_leaves(&leaves).root()
-    });
-    timings.time("state root/slotwise", || Tree::new(black_box(&values)).root());
+        black_box(rs_merkle::MerkleTree::<RsKeccak>::from_leaves(&leaves).root());
+    };
+    let target = "times faster (target: 7 on AVX-512, 3 on AVX2)";
+    timings.compare(("state root", &mut ours), ("sha3 loop", &mut plain), |a, b| b / a, target);
+    timings.compare(
+        ("state root, again", &mut ours),
+        ("rs_merkle", &mut library),
+        |a, b| b / a,
+        "times faster",
+    );
 }
 
 /// Patches that all apply: two slots, a key and a relation, at scattered places.
@@ -95,48 +102,34 @@ fn main() {
     }
     write_patches(folder);
     slotwise(folder, "corpus generate --records 200000 -o large.json");
-    timings.time("corpus root/SHA3-256 of the file", || sha3_of_file(&folder.join("large.json")));
-    for (name, arguments) in [
-        ("corpus root/all threads", "corpus root large.json"),
-        ("corpus root/one thread", "corpus root large.json --threads 1"),
-        ("validate", "validate genesis patches.hex --corpus season1 --json --threads 1"),
-        ("inspect", "corpus inspect season1"),
-        ("mine", "mine --corpus season1 --out run"),
-    ] {
-        timings.time(name, || slotwise(folder, arguments));
-    }
+    let run = |arguments| move || slotwise(folder, arguments);
 
+    let mut file = || _ = black_box(sha3_of_file(&folder.join("large.json")));
+    for (name, arguments, meaning) in [
+        ("corpus root", "corpus root large.json", "times as long (target: at most 1.25)"),
+        ("corpus root, one thread", "corpus root large.json --threads 1", "times as long"),
+    ] {
+        timings.compare(
+            (name, &mut run(arguments)),
+            ("SHA3-256 of the file", &mut file),
+            |a, b| a / b,
+            meaning,
+        );
+    }
+    let mut million =
+        || (0..1_000_000).for_each(|_| _ = black_box(Keccak256::digest(black_box([7; 64]))));
+    timings.compare(
+        ("validate", &mut run("validate genesis patches.hex --corpus season1 --json --threads 1")),
+        ("a million Y", &mut million),
+        |ours, million| ours / PATCHES as f64 / (million / 1e6),
+        "Y a patch (target: at most 35)",
+    );
+    timings.compare(
+        ("mine", &mut run("mine --corpus season1 --out run")),
+        ("corpus inspect", &mut run("corpus inspect season1")),
+        |a, b| a / b,
+        "times as long (target: at most 3)",
+    );
     println!("Keccak backend: {}", Backend::fastest().name());
-    let (ours, file) = ("state root/slotwise", "corpus root/SHA3-256 of the file");
-    let target = "target: at least 7 on AVX-512, 3 on AVX2";
-    timings.ratio(
-        "state root: times faster than a sha3 loop",
-        "state root/sha3 loop",
-        ours,
-        1.0,
-        target,
-    );
-    timings.ratio("state root: times faster than rs_merkle", "state root/rs_merkle", ours, 1.0, "");
-    timings.ratio(
-        "validate: Y for each patch",
-        "validate",
-        "Y",
-        1.0 / PATCHES as f64,
-        "target: at most 35",
-    );
-    timings.ratio(
-        "corpus root: over SHA3-256",
-        "corpus root/all threads",
-        file,
-        1.0,
-        "target: at most 1.25",
-    );
-    timings.ratio(
-        "corpus root, one thread: over SHA3-256",
-        "corpus root/one thread",
-        file,
-        1.0,
-        "",
-    );
-    timings.ratio("mine: over corpus inspect", "mine", "inspect", 1.0, "target: at most 3");
+    timings.print();
 }

@@ -2,8 +2,6 @@
 #![allow(dead_code, reason = "each benchmark uses a part")]
 
 use criterion::{Bencher, Criterion};
-use std::cell::RefCell;
-use std::collections::BTreeMap;
 use std::path::{Path, PathBuf};
 use std::process::{Command, Stdio};
 use std::time::{Duration, Instant};
@@ -22,43 +20,65 @@ pub(crate) fn slotwise(folder: &Path, arguments: &str) {
     assert!(matches!(status.expect("the binary starts").code(), Some(0 | 1)), "{arguments}");
 }
 
-/// Criterion, keeping the median of its samples so that one run can print ratios.
+/// Criterion, and the ratios that the targets speak of.
 pub(crate) struct Timings {
     criterion: Criterion,
-    seconds: BTreeMap<String, f64>,
+    ratios: Vec<String>,
+}
+
+/// A name, and the work to time under it.
+pub(crate) type Work<'a> = (&'a str, &'a mut dyn FnMut());
+
+fn median(mut values: Vec<f64>) -> Option<f64> {
+    values.sort_by(f64::total_cmp);
+    values.get(values.len() / 2).copied()
 }
 
 impl Timings {
     pub(crate) fn new() -> Self {
         let criterion = (Criterion::default().sample_size(10))
             .warm_up_time(Duration::from_millis(500))
-            .measurement_time(Duration::from_secs(3))
+            .measurement_time(Duration::from_secs(5))
             .configure_from_args();
-        Self { criterion, seconds: BTreeMap::new() }
+        Self { criterion, ratios: Vec::new() }
     }
 
-    pub(crate) fn time<T>(&mut self, name: &str, mut work: impl FnMut() -> T) {
-        let samples = RefCell::new(Vec::new());
+    /// Times `ours` under Criterion, with a run of the yardstick before each run of it. A shared
+    /// machine's speed drifts by the second, so only neighbouring runs can be compared.
+    /// `ratio` gets both times in seconds, ours first; its median is kept for [`Timings::print`].
+    pub(crate) fn compare(
+        &mut self,
+        ours: Work,
+        yardstick: Work,
+        ratio: fn(f64, f64) -> f64,
+        meaning: &str,
+    ) {
+        let ((name, ours), (yardstick_name, yardstick)) = (ours, yardstick);
+        let timed = |work: &mut dyn FnMut()| {
+            let start = Instant::now();
+            work();
+            start.elapsed().as_secs_f64()
+        };
+        let mut pairs = Vec::new();
         self.criterion.bench_function(name, |bencher: &mut Bencher| {
             bencher.iter_custom(|runs| {
-                let start = Instant::now();
-                (0..runs).for_each(|_| drop(std::hint::black_box(work())));
-                let elapsed = start.elapsed();
-                samples.borrow_mut().push(elapsed.as_secs_f64() / runs as f64);
-                elapsed
+                let first = pairs.len();
+                pairs.extend((0..runs).map(|_| (timed(yardstick), timed(ours))));
+                Duration::from_secs_f64(pairs[first..].iter().map(|pair| pair.1).sum())
             });
         });
-        // The last ten are Criterion's samples; earlier ones were its warm-up.
-        let mut samples: Vec<f64> = samples.into_inner().into_iter().rev().take(10).collect();
-        samples.sort_by(f64::total_cmp);
-        self.seconds
-            .extend(samples.get(samples.len() / 2).map(|median| (name.to_owned(), *median)));
+        let of = |pick: &dyn Fn(&(f64, f64)) -> f64| median(pairs.iter().map(pick).collect());
+        if let (Some(theirs), Some(ours), Some(ratio)) =
+            (of(&|p| p.0), of(&|p| p.1), of(&|p| ratio(p.1, p.0)))
+        {
+            let (ours, theirs) = (Duration::from_secs_f64(ours), Duration::from_secs_f64(theirs));
+            self.ratios.push(format!(
+                "{name}: {ours:.2?}; {yardstick_name}: {theirs:.2?}\n    {ratio:.2} {meaning}"
+            ));
+        }
     }
 
-    /// Prints `scale` times one time over another, if both were measured.
-    pub(crate) fn ratio(&self, what: &str, over: &str, under: &str, scale: f64, target: &str) {
-        if let (Some(over), Some(under)) = (self.seconds.get(over), self.seconds.get(under)) {
-            println!("{what:<58} {:>8.2}  {target}", scale * over / under);
-        }
+    pub(crate) fn print(&self) {
+        println!("{}", self.ratios.join("\n"));
     }
 }

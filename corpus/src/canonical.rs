@@ -71,7 +71,7 @@ pub(crate) fn write_value(out: &mut String, value: &Value) {
     }
 }
 
-#[inline]
+#[inline(always)]
 pub(crate) fn write_field(out: &mut String, field: &Field) {
     match field {
         Field::Null => out.push_str("null"),

@@ -16,10 +16,6 @@ const CHUNK_BYTES: usize = 256 << 10;
 /// An object with an `items` list is itself a record if it ends this soon and has an id and text.
 const LOOKAHEAD_BYTES: usize = 128 << 10;
 
-fn count_lines(text: &[u8]) -> u64 {
-    memchr::memchr_iter(b'\n', text).count() as u64
-}
-
 /// Some consecutive rows of a file, scanned but not yet interpreted.
 #[derive(Default)]
 pub(crate) struct Batch {
@@ -27,8 +23,8 @@ pub(crate) struct Batch {
     first_line: u64,
     rows_before: usize,
     fields: Vec<RawField>,
-    /// Where each row starts in `text`, and where its fields end in `fields`.
-    rows: Vec<(usize, usize)>,
+    /// How many lines precede each row, and where its fields end in `fields`.
+    rows: Vec<(u64, usize)>,
     pub(crate) in_envelope: bool,
 }
 
@@ -44,16 +40,15 @@ impl Batch {
     /// Visits each row. An error gets the row's place.
     pub(crate) fn for_each_row(&self, mut visit: impl FnMut(&Row) -> Result<()>) -> Result<()> {
         let mut row = Row::default();
-        row.line = self.first_line;
-        let (mut last_start, mut fields_start) = (0, 0);
-        for (number, &(start, fields_end)) in (self.rows_before + 1..).zip(&self.rows) {
-            row.line += count_lines(&self.text.as_bytes()[last_start..start]);
+        let mut fields_start = 0;
+        for (number, &(lines, fields_end)) in (self.rows_before + 1..).zip(&self.rows) {
+            row.line = self.first_line + lines;
             let fields = &self.fields[fields_start..fields_end];
             row.fill(&self.text, fields).and_then(|()| visit(&row)).map_err(|error| {
                 let id = row.id().map(|id| format!(" (id {})", quoted(id))).unwrap_or_default();
                 error.at_line(row.line).in_record(format!("record {number}{id}"))
             })?;
-            (last_start, fields_start) = (start, fields_end);
+            fields_start = fields_end;
         }
         Ok(())
     }
@@ -174,8 +169,8 @@ impl<'a> JsonBatches<'a> {
                 None if self.ended => "the file is cut off inside a character",
                 _ => "the text is not UTF-8; save the file as UTF-8",
             };
-            let lines = count_lines(&error.as_bytes()[..fault.valid_up_to()]);
-            Error::new(cause).at_line(self.line + lines)
+            let lines = error.as_bytes()[..fault.valid_up_to()].iter().filter(|&&b| b == b'\n');
+            Error::new(cause).at_line(self.line + lines.count() as u64)
         })
     }
 
@@ -184,11 +179,11 @@ impl<'a> JsonBatches<'a> {
         let mut batch = Batch { first_line: self.line, rows_before: self.rows, ..Batch::default() };
         batch.fields.reserve(text.len().min(CHUNK_BYTES) / 24);
         let first_line = self.line;
-        let line_at = |at: usize| first_line + count_lines(&text.as_bytes()[..at.min(text.len())]);
-        let mut scanner = Scanner::new(&text, 0);
+        let line_at = |place: Scanner| first_line + place.lines;
+        let mut scanner = Scanner::new(&text);
         let used = loop {
             let at_end = scanner.peek().is_err();
-            let start = scanner.at;
+            let start = scanner;
             let in_envelope = self.open.is_some();
             // A batch lies wholly inside or outside an envelope, whose root is checked by batch.
             self.hungry = batch.rows.is_empty() || in_envelope == batch.in_envelope;
@@ -197,12 +192,12 @@ impl<'a> JsonBatches<'a> {
             }
             batch.in_envelope = in_envelope;
             let outcome = self.step(&text, &mut scanner, &mut batch);
-            if scanner.at - start > MAX_RECORD_BYTES {
+            if scanner.at - start.at > MAX_RECORD_BYTES {
                 return Err(too_large().at_line(line_at(start)));
             }
             let error = match outcome {
                 Ok(()) => continue,
-                Err(Halt::Scan(Stop::Incomplete)) if text.len() - start > MAX_RECORD_BYTES => {
+                Err(Halt::Scan(Stop::Incomplete)) if text.len() - start.at > MAX_RECORD_BYTES => {
                     too_large().at_line(line_at(start))
                 }
                 Err(Halt::Scan(Stop::Incomplete)) if !self.ended => break start,
@@ -211,7 +206,7 @@ impl<'a> JsonBatches<'a> {
                     break start;
                 }
                 Err(Halt::Scan(stop)) => {
-                    describe(stop, &text, scanner.at).at_line(line_at(scanner.at))
+                    describe(stop, &text, scanner.at).at_line(line_at(scanner))
                 }
                 Err(Halt::Fault(error)) => error.at_line(line_at(start)),
             };
@@ -219,7 +214,7 @@ impl<'a> JsonBatches<'a> {
         };
         self.line = line_at(used);
         self.rows += batch.len();
-        self.pending.splice(..0, text.as_bytes()[used..].iter().copied());
+        self.pending = [&text.as_bytes()[used.at..], &self.pending].concat();
         batch.text = text;
         Ok(batch)
     }
@@ -235,9 +230,9 @@ impl<'a> JsonBatches<'a> {
                 Place::AfterComma
             }
             Place::ListStart | Place::AfterComma => {
-                let start = scanner.at;
+                let lines = scanner.lines;
                 scanner.object(&mut batch.fields, |_| false)?;
-                batch.rows.push((start, batch.fields.len()));
+                batch.rows.push((lines, batch.fields.len()));
                 Place::AfterItem
             }
             Place::AfterList if scanner.eat(b'}')? => {
@@ -263,33 +258,33 @@ impl<'a> JsonBatches<'a> {
             self.place = Place::ListStart;
             return Ok(());
         }
-        let (start, first_field) = (scanner.at, batch.fields.len());
+        let (start, first_field) = (*scanner, batch.fields.len());
         // Files joined end to end keep their byte-order marks.
-        if text[start..].starts_with('\u{FEFF}') {
+        if text[start.at..].starts_with('\u{FEFF}') {
             scanner.at += '\u{FEFF}'.len_utf8();
             return Ok(());
         }
         let is_list = |key: Token| trim_name(key.inner(text)).eq_ignore_ascii_case(self.list_key);
         if !scanner.object(&mut batch.fields, is_list)? {
             let head = batch.fields.split_off(first_field);
-            if !self.is_record(&text[start..])? {
+            if !self.is_record(&text[start.at..])? {
                 let first = self.batches + usize::from(!batch.rows.is_empty());
                 let mut envelope = Envelope { batches: first..first, ..Envelope::default() };
                 envelope.note(text, &head, self.list_key).map_err(Halt::Fault)?;
                 (self.open, self.place) = (Some(envelope), Place::ListStart);
                 return Ok(());
             }
-            scanner.at = start;
+            *scanner = start;
             scanner.object(&mut batch.fields, |_| false)?;
         }
-        batch.rows.push((start, batch.fields.len()));
+        batch.rows.push((start.lines, batch.fields.len()));
         Ok(())
     }
 
     fn is_record(&self, text: &str) -> std::result::Result<bool, Stop> {
         let ahead = &text[..text.floor_char_boundary(LOOKAHEAD_BYTES)];
         let mut fields = Vec::new();
-        match Scanner::new(ahead, 0).object(&mut fields, |_| false) {
+        match Scanner::new(ahead).object(&mut fields, |_| false) {
             Err(Stop::Incomplete) if ahead == text && !self.ended => Err(Stop::Incomplete),
             Err(_) => Ok(false),
             Ok(_) => {

@@ -19,7 +19,7 @@ macro_rules! names {
         impl Name {
             const ALL: &[&str] = &[$($name,)*];
 
-            #[inline]
+            #[inline(always)]
             fn exact(name: &str) -> Option<Self> {
                 match name { $($name => Some(Self::$variant),)* _ => None }
             }
@@ -66,18 +66,6 @@ pub(crate) enum Field<'a> {
 }
 
 impl<'a> Field<'a> {
-    #[inline]
-    fn new(token: Token, text: &'a str) -> Result<Self> {
-        Ok(match token.shape {
-            Shape::Plain => Self::Plain(token.inner(text)),
-            Shape::Whole => Self::Whole(token.text(text).parse().map_err(Error::new)?),
-            Shape::True => Self::Flag(true),
-            Shape::False => Self::Flag(false),
-            Shape::Null => Self::Null,
-            Shape::Other => Self::Json(value::parse(token.text(text))?),
-        })
-    }
-
     #[inline]
     pub(crate) fn as_text(&self) -> Option<&str> {
         match self {
@@ -136,7 +124,7 @@ impl<'a> Row<'a> {
     /// Reads one object.
     pub(crate) fn parse(text: &'a str) -> Result<Self> {
         let (mut raw, mut row) = (Vec::new(), Self::default());
-        if Scanner::new(text, 0).object(&mut raw, |_| false).is_err() {
+        if Scanner::new(text).object(&mut raw, |_| false).is_err() {
             bail!("not a JSON object: {}", quoted(text));
         }
         row.fill(text, &raw)?;
@@ -148,30 +136,30 @@ impl<'a> Row<'a> {
         self.fields.clear();
         self.known.fill(0);
         let mut unknown = 0;
-        for &(key, value) in raw {
-            let name: Cow<str> = match Field::new(key, text)? {
-                Field::Plain(name) => name.into(),
-                escaped => escaped.as_text().unwrap_or_default().to_owned().into(),
+        for (place, &(key, value)) in (1..).zip(raw) {
+            let exact = if key.shape == Shape::Plain { Name::exact(key.inner(text)) } else { None };
+            let (known, name) = match exact {
+                Some(_) => (exact, Cow::Borrowed(key.inner(text))),
+                None => resolve_name(key, text)?,
             };
-            let name: Cow<str> = match (Name::of(&name), name) {
-                (Some(known), _) => {
-                    let place = self.fields.len() as u32 + 1;
-                    if std::mem::replace(&mut self.known[known as usize], place) != 0 {
-                        return Err(repeated(known.as_str()));
-                    }
-                    known.as_str().into()
+            match known {
+                Some(known) if self.known[known as usize] != 0 => return Err(repeated(&name)),
+                Some(known) => self.known[known as usize] = place,
+                None => unknown += 1,
+            }
+            // Each arm pushes, so that a field is built in place.
+            match value.shape {
+                Shape::Plain => self.fields.push((name, Field::Plain(value.inner(text)))),
+                Shape::Whole => self.fields.push((name, Field::Whole(value.whole(text)))),
+                Shape::True => self.fields.push((name, Field::Flag(true))),
+                Shape::False => self.fields.push((name, Field::Flag(false))),
+                Shape::Null => self.fields.push((name, Field::Null)),
+                Shape::Other => {
+                    let parsed = value::parse(value.text(text))
+                        .map_err(|error| Error::new(format!("field {}: {error}", quoted(&name))))?;
+                    self.fields.push((name, Field::Json(parsed)));
                 }
-                (None, name) => {
-                    unknown += 1;
-                    match name {
-                        Cow::Borrowed(name) => trim_name(name).into(),
-                        Cow::Owned(name) => trim_name(&name).to_owned().into(),
-                    }
-                }
-            };
-            let field = Field::new(value, text)
-                .map_err(|error| Error::new(format!("field {}: {error}", quoted(&name))))?;
-            self.fields.push((name, field));
+            }
         }
         if unknown > 1 {
             let mut names: Vec<&str> = self.fields.iter().map(|(name, _)| &**name).collect();
@@ -206,7 +194,7 @@ impl<'a> Row<'a> {
     }
 
     /// The field converted; an error says that it must be `wanted`.
-    #[inline]
+    #[inline(always)]
     pub(crate) fn typed<'r, T>(
         &'r self,
         name: Name,
@@ -247,6 +235,18 @@ impl<'a> Row<'a> {
             Some(id) => Ok(id),
         }
     }
+}
+
+/// A name that is unknown, or not spelled exactly.
+fn resolve_name(key: Token, text: &str) -> Result<(Option<Name>, Cow<'_, str>)> {
+    let name: Cow<str> = match key.shape {
+        Shape::Plain => trim_name(key.inner(text)).into(),
+        _ => {
+            trim_name(value::parse(key.text(text))?.as_str().unwrap_or_default()).to_owned().into()
+        }
+    };
+    let known = Name::of(&name);
+    Ok((known, known.map_or(name, |known| known.as_str().into())))
 }
 
 #[cold]

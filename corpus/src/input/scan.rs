@@ -4,6 +4,7 @@
 //! Anything else is delimited and left to `serde_json`.
 
 use super::MAX_DEPTH;
+use wide::u8x16;
 
 /// Whole numbers of up to this many digits are exact in a double.
 const EXACT_DIGITS: usize = 15;
@@ -34,6 +35,12 @@ impl Token {
         &text[self.start as usize..self.end as usize]
     }
 
+    /// The value of a token whose shape is [`Shape::Whole`].
+    #[inline]
+    pub(super) fn whole(self, text: &str) -> u64 {
+        self.text(text).bytes().fold(0, |number, digit| 10 * number + u64::from(digit - b'0'))
+    }
+
     /// A plain string without its quotes.
     #[inline]
     pub(super) fn inner(self, text: &str) -> &str {
@@ -52,23 +59,25 @@ pub(super) enum Stop {
     TooDeep,
 }
 
+#[derive(Clone, Copy)]
 pub(super) struct Scanner<'a> {
     text: &'a str,
     pub(super) at: usize,
+    /// Line ends passed so far. They occur only in white space.
+    pub(super) lines: u64,
 }
 
-/// Sets the top bit of the first byte that is a quote, a backslash or a control character.
+/// A bit for each byte that is a quote, a backslash or a control character.
 #[inline(always)]
-fn special_bytes(chunk: u64) -> u64 {
-    const ONES: u64 = u64::MAX / 255;
-    let below = |bytes: u64, limit: u64| bytes.wrapping_sub(ONES * limit) & !bytes;
-    let equal = |byte: u8| below(chunk ^ (ONES * u64::from(byte)), 1);
-    (below(chunk, 0x20) | equal(b'"') | equal(b'\\')) & (ONES << 7)
+fn special_bytes(chunk: [u8; 16]) -> u32 {
+    let bytes = u8x16::from(chunk);
+    let control = bytes.min(u8x16::splat(0x1F)).simd_eq(bytes);
+    (control | bytes.simd_eq(u8x16::splat(b'"')) | bytes.simd_eq(u8x16::splat(b'\\'))).to_bitmask()
 }
 
 impl<'a> Scanner<'a> {
-    pub(super) fn new(text: &'a str, at: usize) -> Self {
-        Self { text, at }
+    pub(super) fn new(text: &'a str) -> Self {
+        Self { text, at: 0, lines: 0 }
     }
 
     /// Skips white space and returns the next byte, which stays to be read.
@@ -76,7 +85,9 @@ impl<'a> Scanner<'a> {
     pub(super) fn peek(&mut self) -> Result<u8, Stop> {
         loop {
             match self.text.as_bytes().get(self.at) {
-                Some(b' ' | b'\n' | b'\r' | b'\t') => self.at += 1,
+                Some(&byte @ 0x21..) => return Ok(byte),
+                Some(b' ' | b'\r' | b'\t') => self.at += 1,
+                Some(b'\n') => (self.at, self.lines) = (self.at + 1, self.lines + 1),
                 Some(&byte) => return Ok(byte),
                 None => return Err(Stop::Incomplete),
             }
@@ -104,30 +115,31 @@ impl<'a> Scanner<'a> {
     /// The rest of a string, after its opening quote.
     #[inline(always)]
     fn string(&mut self) -> Result<Shape, Stop> {
-        let bytes = self.text.as_bytes();
-        let mut shape = Shape::Plain;
+        let (bytes, mut at, mut shape) = (self.text.as_bytes(), self.at, Shape::Plain);
         loop {
-            while let Some(chunk) = bytes.get(self.at..).and_then(<[u8]>::first_chunk) {
-                let special = special_bytes(u64::from_le_bytes(*chunk));
+            while let Some(chunk) = bytes.get(at..).and_then(<[u8]>::first_chunk) {
+                let special = special_bytes(*chunk);
                 if special != 0 {
-                    self.at += special.trailing_zeros() as usize / 8;
+                    at += special.trailing_zeros() as usize;
                     break;
                 }
-                self.at += 8;
+                at += chunk.len();
             }
-            match bytes.get(self.at).ok_or(Stop::Incomplete)? {
+            self.at = at;
+            match bytes.get(at).ok_or(Stop::Incomplete)? {
                 b'"' => {
-                    self.at += 1;
+                    self.at = at + 1;
                     return Ok(shape);
                 }
-                b'\\' => (self.at, shape) = (self.at + 2, Shape::Other),
+                b'\\' => (at, shape) = (at + 2, Shape::Other),
                 ..0x20 => return Err(Stop::Expected("the closing quote of a string")),
-                _ => self.at += 1,
+                _ => at += 1,
             }
         }
     }
 
     /// An array or object, at its opening bracket. The record itself is the first level.
+    #[inline(always)]
     fn nested(&mut self) -> Result<Shape, Stop> {
         let mut depth = 1;
         loop {
@@ -147,13 +159,17 @@ impl<'a> Scanner<'a> {
     #[inline(always)]
     fn scalar(&mut self) -> Result<Shape, Stop> {
         let rest = &self.text.as_bytes()[self.at..];
-        let ends = |byte: &u8| !byte.is_ascii_alphanumeric() && !b"+-.".contains(byte);
+        let ends = |byte: &u8| !byte.is_ascii_alphanumeric() && !matches!(byte, b'+' | b'-' | b'.');
+        for (literal, shape) in [(&b"false"[..], Shape::False), (b"true", Shape::True)] {
+            if rest.starts_with(literal) && rest.get(literal.len()).is_some_and(ends) {
+                self.at += literal.len();
+                return Ok(shape);
+            }
+        }
         let word = &rest[..rest.iter().position(ends).ok_or(Stop::Incomplete)?];
         self.at += word.len();
         Ok(match word {
             b"" => return Err(Stop::Expected("a value")),
-            b"true" => Shape::True,
-            b"false" => Shape::False,
             b"null" => Shape::Null,
             [b'0', _, ..] => Shape::Other,
             _ if word.len() <= EXACT_DIGITS && word.iter().all(u8::is_ascii_digit) => Shape::Whole,
@@ -189,8 +205,20 @@ impl<'a> Scanner<'a> {
 
     /// Appends an object's fields. It stops early, after the `[`, and returns false
     /// at an array whose key `is_list`.
-    #[inline]
     pub(super) fn object(
+        &mut self,
+        fields: &mut Vec<RawField>,
+        is_list: impl Fn(Token) -> bool,
+    ) -> Result<bool, Stop> {
+        // A local copy stays in registers.
+        let mut local = *self;
+        let outcome = local.fields(fields, is_list);
+        *self = local;
+        outcome
+    }
+
+    #[inline(always)]
+    fn fields(
         &mut self,
         fields: &mut Vec<RawField>,
         is_list: impl Fn(Token) -> bool,

@@ -1,9 +1,9 @@
 //! Keccak-256 of many messages at once. The only place that picks a backend.
 
-#[cfg(target_arch = "x86_64")]
-mod avx512;
 mod portable;
 mod sponge;
+#[cfg(target_arch = "x86_64")]
+mod x86;
 
 use crate::Node;
 use sha3::{Digest, Keccak256};
@@ -28,24 +28,25 @@ enum Kind {
     Plain,
     Portable,
     #[cfg(target_arch = "x86_64")]
-    Avx512(avx512::Support),
+    X86(x86::Kernel),
 }
 
 impl Backend {
     /// The fastest backend that this processor runs.
     pub fn fastest() -> Self {
         #[cfg(target_arch = "x86_64")]
-        if let Some(support) = avx512::Support::detect() {
-            return Self(Kind::Avx512(support));
+        if let Some(kernel) = x86::Kernel::detect().next_back() {
+            return Self(Kind::X86(kernel));
         }
         Self(Kind::Portable)
     }
 
     /// Every backend that this processor runs, slowest first.
     pub fn available() -> Vec<Self> {
-        let mut all = vec![Self(Kind::Plain), Self(Kind::Portable), Self::fastest()];
-        all.dedup();
-        all
+        let kinds = [Kind::Plain, Kind::Portable].into_iter();
+        #[cfg(target_arch = "x86_64")]
+        let kinds = kinds.chain(x86::Kernel::detect().map(Kind::X86));
+        kinds.map(Self).collect()
     }
 
     /// A short name, for reports.
@@ -54,7 +55,7 @@ impl Backend {
             Kind::Plain => "sha3",
             Kind::Portable => "keccak-parallel",
             #[cfg(target_arch = "x86_64")]
-            Kind::Avx512(_) => "avx512x8",
+            Kind::X86(kernel) => kernel.name(),
         }
     }
 
@@ -80,7 +81,7 @@ impl Backend {
             Kind::Plain => job.run_plain(),
             Kind::Portable => portable::run(job),
             #[cfg(target_arch = "x86_64")]
-            Kind::Avx512(support) => job.run(avx512::EightStates::new(|s| support.permute(s))),
+            Kind::X86(kernel) => kernel.run(job),
         }
     }
 }

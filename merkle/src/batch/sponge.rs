@@ -44,7 +44,7 @@ pub(super) struct Short<'a, const LENGTH: usize> {
 }
 
 impl<const LENGTH: usize> Job for Short<'_, LENGTH> {
-    #[inline]
+    #[inline(always)]
     fn run<S: States>(self, mut states: S) {
         let groups = self.messages.chunks(S::LANES).zip(self.hashes.chunks_mut(S::LANES));
         for (messages, hashes) in groups {
@@ -96,6 +96,7 @@ fn absorb_block<'a>(states: &mut impl States, lane: usize, bytes: &'a [u8]) -> O
 }
 
 impl Job for Messages<'_> {
+    #[inline(always)]
     fn run<S: States>(self, mut states: S) {
         let mut waiting =
             self.messages.iter().zip(self.hashes).map(|(m, hash)| InFlight { rest: Some(m), hash });

@@ -1,0 +1,118 @@
+//! A scratch folder to run the binary in, and the way to the shared data.
+
+use serde_json::Value;
+use std::io::Write;
+use std::path::{Path, PathBuf};
+use std::process::{Command, Output};
+
+pub(crate) const BINARY: &str = env!("CARGO_BIN_EXE_slotwise");
+
+pub(crate) fn project(path: &str) -> PathBuf {
+    Path::new(env!("CARGO_MANIFEST_DIR")).join(path)
+}
+
+/// A path in the shared data. Without that data a test is skipped, or fails if `CI=true`.
+pub(crate) fn shared(path: &str) -> Option<PathBuf> {
+    let folder = std::env::var_os("SLOTWISE_SHARED").map_or(project("../shared"), PathBuf::from);
+    if folder.is_dir() {
+        return Some(folder.join(path));
+    }
+    skip(&format!("{} is absent", folder.display()));
+    None
+}
+
+pub(crate) fn skip(reason: &str) {
+    assert_ne!(std::env::var("CI").as_deref(), Ok("true"), "{reason}");
+    let test = std::thread::current().name().unwrap_or_default().to_owned();
+    // Past the harness, which hides what a passing test prints.
+    std::io::stderr().write_all(format!("skipped {test}: {reason}\n").as_bytes()).unwrap();
+}
+
+pub(crate) fn json_lines(text: &str) -> Vec<Value> {
+    text.lines().map(|line| serde_json::from_str(line).unwrap()).collect()
+}
+
+pub(crate) struct Sandbox(tempfile::TempDir);
+
+impl Sandbox {
+    pub(crate) fn new() -> Self {
+        Self(tempfile::tempdir().unwrap())
+    }
+
+    /// With the conformance corpora as the folders `season0` and `season1`.
+    pub(crate) fn with_seasons() -> Option<Self> {
+        let (corpus, sandbox) = (shared("conformance/corpus")?, Self::new());
+        for file in corpus.join("season0").read_dir().unwrap().map(Result::unwrap) {
+            for season in ["season0", "season1"] {
+                sandbox.copy(&file.path(), &format!("{season}/{}", file.file_name().display()));
+            }
+        }
+        sandbox.copy(&corpus.join("season1.json.gz"), "season1/season1.json.gz");
+        Some(sandbox)
+    }
+
+    pub(crate) fn path(&self, name: &str) -> PathBuf {
+        self.0.path().join(name)
+    }
+
+    pub(crate) fn write(&self, name: &str, contents: impl AsRef<[u8]>) {
+        std::fs::create_dir_all(self.path(name).parent().unwrap()).unwrap();
+        std::fs::write(self.path(name), contents).unwrap();
+    }
+
+    pub(crate) fn copy(&self, from: &Path, name: &str) {
+        self.write(name, std::fs::read(from).unwrap());
+    }
+
+    pub(crate) fn read(&self, name: &str) -> Vec<u8> {
+        std::fs::read(self.path(name)).unwrap()
+    }
+
+    pub(crate) fn text(&self, name: &str) -> String {
+        String::from_utf8(self.read(name)).unwrap()
+    }
+
+    /// Arguments are split at spaces, except inside single quotes.
+    pub(crate) fn command(&self, arguments: &str) -> Command {
+        let words = arguments.split('\'').enumerate().flat_map(|(place, piece)| match place % 2 {
+            0 => piece.split_whitespace().collect(),
+            _ => vec![piece],
+        });
+        let mut command = Command::new(BINARY);
+        command.args(words).current_dir(self.0.path());
+        command
+    }
+
+    fn expect(&self, status: i32, arguments: &str) -> Output {
+        let output = self.command(arguments).output().unwrap();
+        assert_eq!(output.status.code(), Some(status), "{arguments}: {output:?}");
+        output
+    }
+
+    /// Standard output of a run that must end with this status.
+    pub(crate) fn run(&self, status: i32, arguments: &str) -> String {
+        String::from_utf8(self.expect(status, arguments).stdout).unwrap()
+    }
+
+    pub(crate) fn each(&self, status: i32, arguments: &str) -> Vec<Value> {
+        json_lines(&self.run(status, &format!("{arguments} --json")))
+    }
+
+    pub(crate) fn json(&self, status: i32, arguments: &str) -> Value {
+        serde_json::from_str(&self.run(status, &format!("{arguments} --json"))).unwrap()
+    }
+
+    /// Checks that a run ends with status 2 and a message with each of these parts.
+    pub(crate) fn fails(&self, arguments: &str, parts: &[&str]) {
+        let message = String::from_utf8(self.expect(2, arguments).stderr).unwrap();
+        assert!(parts.iter().all(|part| message.contains(part)), "{arguments}: {message}");
+    }
+}
+
+pub(crate) fn text(value: &Value) -> &str {
+    value.as_str().unwrap()
+}
+
+pub(crate) fn list(value: &Value) -> &[Value] {
+    value.as_array().unwrap()
+}
