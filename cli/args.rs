@@ -53,6 +53,16 @@ pub(crate) enum Command {
     Score(score::Args),
     Validate(validate::Args),
     Mine(mine::Args),
+    /// Convert a data set or an export into memories and probes
+    #[command(subcommand, after_help = "Example:\n  slotwise import beir scifact --out data")]
+    Import(import::Command),
+    /// Split probes into visible and hidden ones, or write their labels for other tools
+    #[command(
+        subcommand,
+        after_help = "Example:\n  slotwise probes qrels data/probes.jsonl > qrels.txt"
+    )]
+    Probes(probes::Command),
+    Recall(recall::Args),
     /// Print a completion script for a shell
     #[command(after_help = "Example:\n  slotwise completions bash > slotwise.bash")]
     Completions {
@@ -72,6 +82,9 @@ impl Command {
             Self::Score(args) => args.run(context),
             Self::Validate(args) => args.run(context),
             Self::Mine(args) => args.run(context),
+            Self::Import(command) => command.run(context),
+            Self::Probes(command) => command.run(context),
+            Self::Recall(args) => args.run(context),
             Self::Completions { shell } => {
                 // The generator panics if its writer fails, as a closed pipe would make it.
                 let mut script = Vec::new();

@@ -3,8 +3,10 @@
 mod args;
 mod commands;
 mod context;
+mod index;
 mod interrupt;
 mod read;
+mod run;
 mod scoring;
 mod text;
 mod write;

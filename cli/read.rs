@@ -68,6 +68,17 @@ pub(crate) fn secret(path: &Path) -> Result<Secret> {
     })
 }
 
+/// Any bytes. Text counts without the white space around it, and a secret as its 32 bytes.
+pub(crate) fn salt(path: &Path) -> Result<Vec<u8>> {
+    small(path, |bytes| {
+        let text = as_text(bytes).map(str::trim);
+        let secret = text.and_then(|text| hex::decode_array::<32>(text).ok());
+        let salt = secret.map_or_else(|| text.map_or(bytes, str::as_bytes).to_vec(), Vec::from);
+        ensure!(!salt.is_empty(), "the salt is empty; put some random text in it");
+        Ok(salt)
+    })
+}
+
 pub(crate) fn json(path: &Path) -> Result<serde_json::Value> {
     small(path, |bytes| {
         let text = as_text(bytes).context("not text")?;

@@ -1,11 +1,13 @@
 //! The flags that say how states are scored.
 
 use crate::context::Context;
-use anyhow::{Result, ensure};
+use anyhow::{Context as _, Result, ensure};
+use slotwise_corpus::{Corpus, Probes};
 use slotwise_shards::{Shard, ShardId};
 use slotwise_validator::{Draw, Rules, Validator};
 use std::num::NonZeroUsize;
 use std::path::PathBuf;
+use std::sync::Arc;
 
 #[derive(clap::Args)]
 #[command(next_help_heading = "Scoring")]
@@ -13,13 +15,19 @@ pub(crate) struct Scoring {
     /// A file or folder of records; repeat it for more
     #[arg(long, required = true, value_name = "PATH")]
     corpus: Vec<PathBuf>,
-    /// The rule set: v0
+    /// v0, recall or recall-v1 [default: v0 for V0 records with no probes, else recall]
     #[arg(long)]
     rules: Option<Rules>,
+    /// The probes to score on [default: one for each query of the V0 records]
+    #[arg(long, value_name = "FILE")]
+    probes: Option<PathBuf>,
+    /// The probes that miners may see, which makes --probes the hidden ones
+    #[arg(long, value_name = "FILE")]
+    visible_probes: Option<PathBuf>,
     /// Score on the shard with this 16-byte id
     #[arg(long, value_name = "HEX")]
     shard_id: Option<ShardId>,
-    /// Members that a shard takes from each family [default: 256]
+    /// Members that a shard takes from each family [default: 256 under v0, 1024 under recall]
     #[arg(long, value_name = "N")]
     shard_size: Option<NonZeroUsize>,
     /// The gain on the whole set that a patch must exceed [default: 0]
@@ -48,15 +56,55 @@ impl Bench {
     }
 }
 
+/// What the flags name, read but not yet indexed.
+pub(crate) struct Data {
+    pub(crate) rules: Rules,
+    pub(crate) corpus: Arc<Corpus>,
+    /// Under `recall`: the probes that judge, and the visible ones if they were named.
+    pub(crate) probes: Option<(Arc<Probes>, Option<Arc<Probes>>)>,
+}
+
 impl Scoring {
+    pub(crate) fn data(&self, context: &Context) -> Result<Data> {
+        let corpus = Arc::new(context.corpus(&self.corpus)?);
+        let has_probes = self.probes.is_some() || self.visible_probes.is_some();
+        let is_v0 = corpus.v0_root().is_some() && !has_probes;
+        let rules = self.rules.unwrap_or(if is_v0 { Rules::V0 } else { Rules::RecallV1 });
+        if rules == Rules::V0 {
+            ensure!(!has_probes, "the v0 rules use no probes; drop them, or use --rules recall");
+            return Ok(Data { rules, corpus, probes: None });
+        }
+        let load = |path: &PathBuf| -> Result<Arc<Probes>> {
+            let probes = Probes::load(&path.into(), &context.input())?;
+            ensure!(!probes.as_slice().is_empty(), "{}: the file holds no probes", path.display());
+            probes.check(&corpus).with_context(|| path.display().to_string())?;
+            Ok(probes.into())
+        };
+        let visible = self.visible_probes.as_ref().map(load).transpose()?;
+        let judged = match (&self.probes, &visible) {
+            (Some(path), _) => load(path)?,
+            (None, Some(visible)) => visible.clone(),
+            (None, None) => Probes::from_records(&corpus)?.into(),
+        };
+        ensure!(
+            !judged.as_slice().is_empty(),
+            "no record has a query to score on; give --probes FILE"
+        );
+        Ok(Data { rules, corpus, probes: Some((judged, visible)) })
+    }
+
     pub(crate) fn load(&self, context: &Context) -> Result<Bench> {
         ensure!(
             self.shard_id.is_some() || self.shard_size.is_none(),
             "--shard-size needs --shard-id"
         );
-        let validator = Validator::v0(context.corpus(&self.corpus)?)?;
+        let Data { rules, corpus, probes } = self.data(context)?;
+        let validator = match probes {
+            None => Validator::v0(corpus)?,
+            Some((judged, visible)) => Validator::recall(corpus, judged, visible)?,
+        };
+        let size = self.shard_size.unwrap_or(rules.default_shard_size());
         let validator = validator.with_threshold(self.threshold_ppm.unwrap_or(0));
-        let size = self.shard_size.unwrap_or(self.rules.unwrap_or(Rules::V0).default_shard_size());
         Ok(Bench::new(validator, self.shard_id.map(|id| Shard::new(id, size))))
     }
 }

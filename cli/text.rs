@@ -67,6 +67,19 @@ pub(crate) fn signed(value: i64) -> String {
     if value > 0 { format!("+{}", number(value)) } else { number(value) }
 }
 
+/// A reader's score in BM25 points.
+pub(crate) fn points(score: i64) -> f64 {
+    score as f64 / slotwise_reader::POINT as f64
+}
+
+/// An id as one column of a TREC file, which is split at white space.
+pub(crate) fn trec_id(id: &str) -> String {
+    let encode = |c: char| c.to_string().bytes().map(|byte| format!("%{byte:02X}")).collect();
+    id.chars()
+        .map(|c| if c.is_whitespace() || is_unsafe(c) { encode(c) } else { c.to_string() })
+        .collect()
+}
+
 pub(crate) fn heading(title: &str) -> String {
     format!("\n{}\n", style(title).bold())
 }

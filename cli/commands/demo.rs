@@ -1,6 +1,6 @@
 //! `slotwise demo`: the main job on an embedded corpus.
 
-use super::{mine, score, state_show::View, validate};
+use super::{score, state_show::View, validate};
 use crate::context::{Context, Outcome};
 use crate::scoring::Bench;
 use crate::text::{heading, number, table};
@@ -34,7 +34,7 @@ impl Args {
         let accepted = verdicts.iter().filter(|verdict| verdict.accepted()).count();
         if let Some(folder) = &self.out {
             write::folder(folder, &[("records.jsonl", RECORDS.as_bytes())])?;
-            mine::save(folder, &bench, &mined)?;
+            crate::run::save(folder, &bench, &State::genesis(), &mined, false)?;
         }
         let state = judge.state();
         let value = json!({

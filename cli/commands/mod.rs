@@ -2,8 +2,11 @@
 
 pub(crate) mod corpus;
 pub(crate) mod demo;
+pub(crate) mod import;
 pub(crate) mod mine;
 pub(crate) mod patch;
+pub(crate) mod probes;
+pub(crate) mod recall;
 pub(crate) mod score;
 pub(crate) mod shard;
 pub(crate) mod state;

@@ -45,6 +45,27 @@ pub(super) fn parts(score: &Score) -> String {
             });
             table(["part", ">hits", ">of", ">weight"], rows)
         }
+        Score::Recall(score) => {
+            let share =
+                |share: Option<f64>| share.map_or("-".to_owned(), |share| format!("{share:.4}"));
+            let families =
+                score.families.iter().map(|(family, score)| (family.as_str().to_owned(), score));
+            let tasks = score.tasks.iter().map(|(task, score)| (format!("task {task}"), score));
+            let rows = [("all".to_owned(), score)].into_iter().chain(families).chain(tasks).map(
+                |(name, score)| {
+                    let m = &score.measures;
+                    [
+                        name,
+                        number(m.probes),
+                        number(score.score_ppm),
+                        share(m.ndcg_at_10),
+                        share(m.recall_at_10),
+                        share(m.clean_at_3),
+                    ]
+                },
+            );
+            table(["", ">probes", ">ppm", ">nDCG@10", ">recall@10", ">clean@3"], rows)
+        }
         _ => String::new(),
     }
 }

@@ -3,8 +3,9 @@
 use crate::digest::{Digest, Wanted};
 use crate::error::{bail, quoted};
 use crate::input::{Field, Name, Row};
-use crate::{ContentRoot, Error, Family, Input, Result, Scheme, Source};
-use serde_json::Value;
+use crate::proof::content_leaf;
+use crate::{ContentRoot, Corpus, Error, Family, Input, Result, Scheme, Source};
+use serde_json::{Value, json};
 use std::collections::{BTreeMap, BTreeSet};
 
 pub(crate) const MAX_QUERY_BYTES: usize = 64 << 10;
@@ -131,6 +132,76 @@ impl Probes {
         Ok(Self { probes, root })
     }
 
+    /// Reads probes from text or bytes in any accepted form.
+    pub fn parse(bytes: impl AsRef<[u8]>) -> Result<Self> {
+        Self::load(&Source::bytes("probes", bytes), &Input::default())
+    }
+
+    /// One probe for each distinct query of a corpus's V0 records. Its current or relevant
+    /// records are relevant, the others forbidden, and it takes the lowest of their ids.
+    pub fn from_records(corpus: &Corpus) -> Result<Self> {
+        let mut groups: BTreeMap<_, Vec<_>> = BTreeMap::new();
+        for (_, memory, labels) in corpus.labelled() {
+            if let Some(query) = memory.query() {
+                groups.entry((memory.scope(), query)).or_default().push((memory.id(), labels));
+            }
+        }
+        let lines = groups.into_iter().map(|((scope, query), records)| {
+            let ids = |right: bool| {
+                let chosen = records.iter().filter(|(_, l)| (l.relevant && !l.stale) == right);
+                Vec::from_iter(chosen.map(|record| record.0))
+            };
+            let stale = records.iter().find(|(_, labels)| labels.stale);
+            let probe = json!({
+                "id": records[0].0, "query": query, "scope": Some(scope).filter(|s| !s.is_empty()),
+                "family": stale.unwrap_or(&records[0]).1.family,
+                "relevant": ids(true), "forbidden": ids(false),
+                "protected": records.iter().any(|(_, labels)| labels.protected),
+            });
+            probe.to_string() + "\n"
+        });
+        Self::load(
+            &Source::bytes("the records' queries", String::from_iter(lines)),
+            &Input::default(),
+        )
+    }
+
+    /// Refuses a probe that names an absent memory, or wants one from another scope.
+    pub fn check(&self, corpus: &Corpus) -> Result<()> {
+        let check = |probe: &Probe| {
+            let wanted = probe.relevant().map(|(id, _)| (id, true));
+            for (id, wanted) in wanted.chain(probe.forbidden().map(|id| (id, false))) {
+                let Some(number) = corpus.find(id) else {
+                    bail!("it names the memory {}, which is not in the corpus", quoted(id));
+                };
+                let scope = corpus.memories()[number].scope();
+                if wanted && scope != probe.scope {
+                    bail!(
+                        "it can never find {}; give it that memory's `scope`, {}",
+                        quoted(id),
+                        quoted(scope)
+                    );
+                }
+            }
+            Ok(())
+        };
+        let located = |probe| {
+            check(probe)
+                .map_err(|e: Error| e.in_record(format!("probe {}", quoted(Probe::id(probe)))))
+        };
+        self.probes.iter().try_for_each(located)
+    }
+
+    /// The probes that pass a test, and the rest.
+    pub fn partition(&self, test: impl Fn(&Probe) -> bool) -> (Self, Self) {
+        let set = |probes: Vec<Probe>| {
+            let leaves = probes.iter().map(|probe| content_leaf(&probe.canonical)).collect();
+            Self { root: ContentRoot::new(Scheme::Content.shape().root(leaves)), probes }
+        };
+        let (passing, rest) = self.probes.iter().cloned().partition(test);
+        (set(passing), set(rest))
+    }
+
     /// The probes.
     pub fn as_slice(&self) -> &[Probe] {
         &self.probes
@@ -144,5 +215,26 @@ impl Probes {
     /// The set as JSON Lines that read back to the same root.
     pub fn to_json_lines(&self) -> String {
         self.probes.iter().flat_map(|probe| [&*probe.canonical, "\n"]).collect()
+    }
+}
+
+/// Questions to ask, in file order. Unlike [`Probes`], they need no labels.
+#[derive(Debug, Clone, PartialEq, Eq)]
+pub struct Queries(Vec<Probe>);
+
+impl Queries {
+    /// Reads a file of probes, labelled or not.
+    pub fn load(source: &Source, input: &Input) -> Result<Self> {
+        let wanted = Wanted { v0: false, content: true };
+        let keep = |row: &Row, _: &str| Probe::read(row);
+        let digest = Digest::read(std::slice::from_ref(source), input, wanted, keep)?;
+        // Computing the root is what finds a duplicate id.
+        digest.root(Scheme::Content)?;
+        Ok(Self(digest.into_kept()))
+    }
+
+    /// The questions.
+    pub fn as_slice(&self) -> &[Probe] {
+        &self.0
     }
 }

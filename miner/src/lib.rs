@@ -1,11 +1,16 @@
 //! Which patches would be accepted?
 
+mod recall;
 mod v0;
 
-use slotwise_state::{Patch, State};
-use slotwise_validator::{Draw, Validator};
+pub use recall::{Finding, Progress, Proposer};
+
+use slotwise_state::{Patch, State, Word, Words, reserved_mask};
+use slotwise_validator::{Draw, Rules, Validator};
+use std::ops::ControlFlow;
 
 /// A chain of patches that the validator accepts, and where it leads.
+/// Under `recall`, the scores are those on the visible probes.
 #[derive(Debug, Clone, PartialEq)]
 #[non_exhaustive]
 pub struct Mined {
@@ -18,9 +23,68 @@ pub struct Mined {
     pub upper_bound_ppm: Option<i64>,
     /// Under `v0`, the relations written only because any weight scores.
     pub filler_relations: usize,
+    /// Under `recall`, what cross-validation expects the score on new probes to be.
+    pub cross_validated_ppm: Option<i64>,
+    /// Under `recall`, each kind of move that was tried.
+    pub findings: Vec<Finding>,
 }
 
-/// Mines from `start`, for the score on a shard or on the whole set.
+/// Hears of progress, from any thread, and may end the search. What was found by then is kept.
+pub type Control<'a> = &'a (dyn Fn(Progress) -> ControlFlow<()> + Sync);
+
+/// How to search under `recall`. The same options give the same state on any machine.
+#[derive(Clone, Copy)]
+#[non_exhaustive]
+pub struct Options<'a> {
+    /// Chooses the folds and the sample of probes.
+    pub seed: u64,
+    /// From 0, which only records known facts, to 10.
+    pub effort: u8,
+    pub control: Control<'a>,
+}
+
+impl Default for Options<'_> {
+    fn default() -> Self {
+        Self { seed: 0, effort: 3, control: &|_| ControlFlow::Continue(()) }
+    }
+}
+
+/// Mines from `start` with the default options, for the score on a shard or on the whole set.
 pub fn mine(validator: &Validator, start: State, draw: Option<&Draw>) -> Mined {
-    v0::mine(validator, start, draw)
+    mine_with(validator, start, draw, Options::default())
+}
+
+/// As [`mine`]. If the validator has hidden probes, neither they nor a draw of them is looked at.
+pub fn mine_with(
+    validator: &Validator,
+    start: State,
+    draw: Option<&Draw>,
+    options: Options,
+) -> Mined {
+    let draw = draw.filter(|_| !validator.has_hidden_probes());
+    let mut judge = validator.visible_only().judge(start.clone());
+    let mut mined = Mined {
+        patches: Vec::new(),
+        state: start,
+        baseline_ppm: judge.score_ppm(draw),
+        score_ppm: 0,
+        upper_bound_ppm: None,
+        filler_relations: 0,
+        cross_validated_ppm: None,
+        findings: Vec::new(),
+    };
+    match validator.rules() {
+        Rules::V0 => v0::mine(&mut judge, draw, &mut mined),
+        _ => recall::mine(&mut judge, draw, options, &mut mined),
+    }
+    Mined { score_ppm: judge.score_ppm(draw), state: judge.state().clone(), ..mined }
+}
+
+/// While any reserved bit is set, no patch applies but one that clears them all.
+fn repairs(words: &Words) -> Vec<(usize, Word)> {
+    let clean = |index: usize| {
+        let (cells, mask) = (words[index].cells(), reserved_mask(index).cells());
+        (index, Word::from_cells(std::array::from_fn(|cell| cells[cell] & !mask[cell])))
+    };
+    words.reserved_violations().map(clean).collect()
 }

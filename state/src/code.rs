@@ -40,6 +40,9 @@ codes! {
     ShardOnlyGain = "S03": "it gains on the shard, but not enough on the whole set",
     ProtectedLoss = "S04": "something protected was found before and no longer is",
     HeaderWrite = "S06": "it writes a header word",
+    Unsound = "S07": "it leaves an unsound entry, or retires a memory without evidence",
+    Revocation = "S08": "it adds, removes or alters a revocation",
+    VisibleLoss = "S09": "the score on the visible probes falls",
 }
 
 impl std::fmt::Display for Code {

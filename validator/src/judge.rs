@@ -2,16 +2,17 @@
 
 use crate::validator::Scorer;
 use crate::verdict::Assessment;
-use crate::{Draw, Validator, Verdict, v0};
+use crate::{Draw, Validator, Verdict, recall, v0};
 use rayon::prelude::*;
 use slotwise_state::{Code, Patch, Region, State, WireError};
 
-/// Patches whose roots share vector lanes.
+/// Patches whose roots share vector lanes. Under `recall`, scoring outweighs that saving.
 const GROUP: usize = 64;
 
 #[derive(Debug, Clone)]
 enum Tally {
     V0(v0::Tally),
+    Recall(Box<recall::Tally>),
 }
 
 /// Judges patches against one state, and advances it.
@@ -26,6 +27,9 @@ impl Judge {
     pub(crate) fn new(validator: Validator, state: State) -> Self {
         let tally = match &validator.scorer {
             Scorer::V0(scorer) => Tally::V0(v0::Tally::new(scorer.clone(), state.words())),
+            Scorer::Recall(scorer) => {
+                Tally::Recall(recall::Tally::new(scorer.clone(), state.words()).into())
+            }
         };
         Self { validator, state, tally }
     }
@@ -40,10 +44,19 @@ impl Judge {
         &self.validator
     }
 
+    #[doc(hidden)]
+    pub fn view(&self) -> Option<&slotwise_reader::internal::View> {
+        match &self.tally {
+            Tally::Recall(tally) => Some(&tally.view),
+            Tally::V0(_) => None,
+        }
+    }
+
     /// The live state's score in ppm.
     pub fn score_ppm(&self, draw: Option<&Draw>) -> i64 {
         match &self.tally {
             Tally::V0(tally) => tally.score_ppm(draw),
+            Tally::Recall(tally) => tally.score_ppm(draw),
         }
     }
 
@@ -68,17 +81,18 @@ impl Judge {
             }
             verdicts
         };
-        patches.par_chunks(GROUP).flat_map_iter(judge_group).collect()
+        let group = if matches!(self.tally, Tally::V0(_)) { GROUP } else { 1 };
+        patches.par_chunks(group).flat_map_iter(judge_group).collect()
     }
 
     /// Judges a patch, and applies it if it is accepted.
     pub fn submit(&mut self, patch: &Patch, draw: Option<&Draw>) -> Verdict {
         let threshold = self.validator.threshold_ppm();
         let judged = self.state.check(patch).and_then(|()| {
-            let assessment = self.assess(patch, draw);
+            let (assessment, update) = self.assess(patch, draw);
             let root = match assessment.code(threshold) {
                 Some(_) => self.state.roots_after(&[patch])[0]?,
-                None => self.apply(patch).map(|()| self.state.root())?,
+                None => self.advance(patch, update).map(|()| self.state.root())?,
             };
             Ok(assessment.verdict(threshold, root))
         });
@@ -87,9 +101,18 @@ impl Judge {
 
     /// Applies a patch that someone else has accepted. Only the E codes are checked.
     pub fn apply(&mut self, patch: &Patch) -> Result<(), Code> {
+        self.advance(patch, None)
+    }
+
+    /// `update` saves rescoring a patch that has just been assessed.
+    fn advance(&mut self, patch: &Patch, update: Option<recall::Update>) -> Result<(), Code> {
         self.state.apply(patch)?;
         match &mut self.tally {
             Tally::V0(tally) => tally.apply(patch.writes()),
+            Tally::Recall(tally) => {
+                let update = update.unwrap_or_else(|| tally.rescore(self.state.words()));
+                tally.apply(update);
+            }
         }
         Ok(())
     }
@@ -98,18 +121,23 @@ impl Judge {
         let threshold = self.validator.threshold_ppm();
         let judged = patches.iter().zip(self.state.roots_after(patches)).map(|(patch, root)| {
             root.map_or_else(Verdict::refused, |root| {
-                self.assess(patch, draw).verdict(threshold, root)
+                self.assess(patch, draw).0.verdict(threshold, root)
             })
         });
         judged.collect()
     }
 
     /// The patch must apply.
-    fn assess(&self, patch: &Patch, draw: Option<&Draw>) -> Assessment {
-        let assessment = match &self.tally {
-            Tally::V0(tally) => tally.assess(patch.writes(), draw),
+    fn assess(&self, patch: &Patch, draw: Option<&Draw>) -> (Assessment, Option<recall::Update>) {
+        let (assessment, update) = match &self.tally {
+            Tally::V0(tally) => (tally.assess(patch.writes(), draw), None),
+            Tally::Recall(tally) => {
+                let (assessment, update) = tally.assess(self.state.words(), patch.writes(), draw);
+                (assessment, Some(update))
+            }
         };
         let header = patch.writes().iter().any(|&(index, _)| Region::of(index) == Region::Header);
-        Assessment { harm: header.then_some(Code::HeaderWrite).or(assessment.harm), ..assessment }
+        let harm = header.then_some(Code::HeaderWrite).or(assessment.harm);
+        (Assessment { harm, ..assessment }, update)
     }
 }

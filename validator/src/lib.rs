@@ -1,6 +1,7 @@
 //! What is this state worth, and is this patch accepted?
 
 mod judge;
+pub mod recall;
 mod rules;
 pub mod v0;
 mod validator;

@@ -10,6 +10,9 @@ pub enum Rules {
     /// The reference implementation's: ids and occupancy.
     #[serde(rename = "v0")]
     V0,
+    /// What an agent retrieves through the state, on probes.
+    #[serde(rename = "recall-v1")]
+    RecallV1,
 }
 
 impl Rules {
@@ -17,6 +20,7 @@ impl Rules {
     pub fn as_str(self) -> &'static str {
         match self {
             Self::V0 => "v0",
+            Self::RecallV1 => "recall-v1",
         }
     }
 
@@ -24,6 +28,7 @@ impl Rules {
     pub fn default_shard_size(self) -> NonZeroUsize {
         match self {
             Self::V0 => const { NonZeroUsize::new(256).unwrap() },
+            Self::RecallV1 => const { NonZeroUsize::new(1024).unwrap() },
         }
     }
 }
@@ -40,6 +45,7 @@ impl std::str::FromStr for Rules {
     fn from_str(name: &str) -> Result<Self, Self::Err> {
         match name {
             "v0" => Ok(Self::V0),
+            "recall" | "recall-v1" => Ok(Self::RecallV1),
             _ => Err(crate::SetupError::UnknownRules(name.to_owned())),
         }
     }

@@ -1,9 +1,10 @@
 //! A rule set bound to its data.
 
-use crate::{Judge, Rules, v0};
+use crate::{Judge, Rules, recall, v0};
 use bitvec::vec::BitVec;
 use serde::Serialize;
-use slotwise_corpus::{Corpus, Family};
+use slotwise_corpus::{Corpus, Family, Probes};
+use slotwise_reader::Library;
 use slotwise_shards::Shard;
 use slotwise_state::{State, Words};
 use std::collections::BTreeMap;
@@ -13,10 +14,14 @@ use std::sync::Arc;
 #[derive(Debug, Clone, PartialEq, Eq, thiserror::Error)]
 #[non_exhaustive]
 pub enum SetupError {
-    #[error("unknown rules {0:?}; use v0")]
+    #[error("unknown rules {0:?}; use v0, recall or recall-v1")]
     UnknownRules(String),
-    #[error("the v0 rules need V0 records, but {0:?} is a plain memory")]
+    #[error("the v0 rules need V0 records, but {0:?} is a plain memory; use --rules recall")]
     NotV0(String),
+    #[error("there are no probes to score on")]
+    NoProbes,
+    #[error(transparent)]
+    Probe(#[from] slotwise_corpus::Error),
 }
 
 /// A state's score, with the parts that its rule set reports.
@@ -25,6 +30,7 @@ pub enum SetupError {
 #[non_exhaustive]
 pub enum Score {
     V0(v0::Score),
+    Recall(recall::Score),
 }
 
 impl Score {
@@ -32,6 +38,7 @@ impl Score {
     pub fn ppm(&self) -> i64 {
         match self {
             Self::V0(score) => score.score_ppm,
+            Self::Recall(score) => score.score_ppm,
         }
     }
 }
@@ -45,7 +52,7 @@ pub struct Draw {
 }
 
 impl Draw {
-    /// Whether the record with this number was drawn.
+    /// Whether the record, or under `recall` the probe, with this number was drawn.
     #[inline]
     pub fn contains(&self, number: usize) -> bool {
         self.members.get(number).is_some_and(|member| *member)
@@ -55,6 +62,7 @@ impl Draw {
 #[derive(Debug, Clone)]
 pub(crate) enum Scorer {
     V0(Arc<v0::Scorer>),
+    Recall(recall::Scorer),
 }
 
 /// Scores states and judges patches. Cloning it is cheap.
@@ -82,6 +90,62 @@ impl Validator {
         Ok(Self { corpus, scorer, families, threshold_ppm: 0 })
     }
 
+    /// A validator of the `recall` rules, with threshold 0. It judges on `probes`; the gates that
+    /// need evidence use `visible`, or else the same probes.
+    pub fn recall(
+        corpus: impl Into<Arc<Corpus>>,
+        probes: Arc<Probes>,
+        visible: Option<Arc<Probes>>,
+    ) -> Result<Self, SetupError> {
+        let corpus = corpus.into();
+        let library = Library::new(corpus.memories().clone());
+        let scorer = recall::Scorer::new(&corpus, library, probes, visible)?;
+        Ok(Self::of_recall(corpus, scorer, 0))
+    }
+
+    fn of_recall(corpus: Arc<Corpus>, scorer: recall::Scorer, threshold_ppm: i64) -> Self {
+        let families = by_family(scorer.judged.questions().iter().map(|q| q.family).enumerate());
+        Self { corpus, scorer: Scorer::Recall(scorer), families, threshold_ppm }
+    }
+
+    /// Changes a `recall` validator. Under `v0` the change has no meaning, and is not made.
+    fn map_recall(&self, change: impl FnOnce(recall::Scorer) -> recall::Scorer) -> Self {
+        self.recall_scorer().map_or_else(
+            || self.clone(),
+            |scorer| {
+                Self::of_recall(self.corpus.clone(), change(scorer.clone()), self.threshold_ppm)
+            },
+        )
+    }
+
+    /// The validator that a miner can run: it has never seen a hidden probe.
+    #[must_use]
+    pub fn visible_only(&self) -> Self {
+        self.map_recall(|mut scorer| {
+            scorer.judged = scorer.visible.take().unwrap_or(scorer.judged);
+            scorer
+        })
+    }
+
+    /// Whether it judges on probes other than the visible ones.
+    pub fn has_hidden_probes(&self) -> bool {
+        self.recall_scorer().is_some_and(|scorer| scorer.visible.is_some())
+    }
+
+    /// The same validator, to which the memories with these numbers are never returned.
+    #[must_use]
+    pub fn forgetting(&self, numbers: &[usize]) -> Self {
+        self.map_recall(|scorer| recall::Scorer { forgotten: numbers.into(), ..scorer })
+    }
+
+    #[doc(hidden)]
+    pub fn recall_scorer(&self) -> Option<&recall::Scorer> {
+        match &self.scorer {
+            Scorer::Recall(scorer) => Some(scorer),
+            Scorer::V0(_) => None,
+        }
+    }
+
     /// Sets the gain on the whole set that a patch must exceed.
     #[must_use]
     pub fn with_threshold(self, threshold_ppm: u32) -> Self {
@@ -97,6 +161,7 @@ impl Validator {
     pub fn rules(&self) -> Rules {
         match self.scorer {
             Scorer::V0(_) => Rules::V0,
+            Scorer::Recall(_) => Rules::RecallV1,
         }
     }
 
@@ -110,6 +175,10 @@ impl Validator {
         match &self.scorer {
             Scorer::V0(scorer) => {
                 (self.corpus.memories()[number].id(), scorer.part(number).map(|p| p as usize))
+            }
+            Scorer::Recall(scorer) => {
+                let probe = &scorer.judged.probes().as_slice()[number];
+                (probe.id(), Some(probe.family() as usize))
             }
         }
     }
@@ -138,6 +207,7 @@ impl Validator {
     pub fn score(&self, words: &Words, draw: Option<&Draw>) -> Score {
         match &self.scorer {
             Scorer::V0(_) => Score::V0(v0::plain_score(&self.corpus, words, draw)),
+            Scorer::Recall(scorer) => Score::Recall(scorer.score(words, draw)),
         }
     }
 

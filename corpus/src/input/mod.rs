@@ -123,6 +123,29 @@ impl Reading<'_> {
         Ok(JsonBatches::new(bytes::open(source, self)?, self.list_key))
     }
 
+    /// Maps each row of a file, in order.
+    pub(crate) fn map_rows<T: Send>(
+        &self,
+        source: &Source,
+        map: impl Fn(&Row) -> Result<T> + Sync,
+    ) -> Result<Vec<T>> {
+        let (batches, _) = self.map_batches(source, |batch| {
+            let mut mapped = Vec::with_capacity(batch.len());
+            batch.for_each_row(|row| map(row).map(|item| mapped.push(item)))?;
+            Ok(mapped)
+        })?;
+        Ok(batches.into_iter().flatten().collect())
+    }
+
+    /// A whole file as text.
+    pub(crate) fn text(&self, source: &Source) -> Result<String> {
+        let text = bytes::open(source, self).and_then(|bytes| Ok(std::io::read_to_string(bytes)?));
+        Ok(text
+            .map_err(|error| error.in_file(&source.name()))?
+            .trim_start_matches('\u{FEFF}')
+            .into())
+    }
+
     /// Maps a file's batches in parallel. Results, and the choice of error, follow file order.
     pub(crate) fn map_batches<T: Send>(
         &self,

@@ -1,0 +1,103 @@
+//! LoCoMo: long conversations, and questions with the turns that are their evidence.
+
+use super::{Builder, Imported, required};
+use crate::error::bail;
+use crate::input::Row;
+use crate::{Error, Input, Result, Source};
+use serde::Deserialize;
+use serde_json::{Map, Value, json};
+use std::collections::BTreeSet;
+
+/// Categories 1 to 4. The fifth, adversarial, does not measure retrieval.
+const TASKS: [&str; 4] = ["multi_hop", "temporal", "open_domain", "single_hop"];
+
+#[derive(Deserialize)]
+struct Turn {
+    speaker: String,
+    dia_id: String,
+    text: String,
+    blip_caption: Option<String>,
+}
+
+#[derive(Deserialize)]
+struct Question {
+    question: String,
+    evidence: Option<Vec<String>>,
+    category: f64,
+}
+
+struct Sample {
+    scope: String,
+    conversation: Map<String, Value>,
+    questions: Vec<Question>,
+}
+
+fn part<T: for<'de> Deserialize<'de>>(name: &str, value: &Value) -> Result<T> {
+    T::deserialize(value).map_err(|error| Error::new(format!("`{name}`: {error}")))
+}
+
+fn sample(row: &Row) -> Result<Sample> {
+    let Some(conversation) = row.other("conversation") else {
+        bail!("missing `conversation`; is this LoCoMo?")
+    };
+    Ok(Sample {
+        scope: required(row, &["sample_id"])?,
+        conversation: part("conversation", &conversation.to_value())?,
+        questions: row.other("qa").map_or(Ok(Vec::new()), |qa| part("qa", &qa.to_value()))?,
+    })
+}
+
+fn add_turns(builder: &mut Builder, Sample { scope, conversation, .. }: &Sample) -> Result<()> {
+    for (thread, turns) in conversation {
+        let Some(epoch) = thread.strip_prefix("session_").and_then(|n| n.parse::<u32>().ok())
+        else {
+            continue;
+        };
+        let date = conversation.get(&format!("{thread}_date_time")).and_then(Value::as_str);
+        for (position, turn) in part::<Vec<Turn>>(thread, turns)?.into_iter().enumerate() {
+            let date = date.map(|date| format!("({date}) ")).unwrap_or_default();
+            let caption =
+                turn.blip_caption.map(|caption| format!(" [{caption}]")).unwrap_or_default();
+            let text = format!("{date}{}: {}{caption}", turn.speaker, turn.text);
+            let memory = json!({"text": text, "scope": scope, "thread": thread, "position": position, "epoch": epoch});
+            builder.add_memory(format!("{scope}/{}", turn.dia_id), memory)?;
+        }
+    }
+    Ok(())
+}
+
+fn add_questions(builder: &mut Builder, Sample { scope, questions, .. }: &Sample) {
+    for (number, asked) in questions.iter().enumerate() {
+        let Some((_, task)) =
+            (1u8..).zip(TASKS).find(|(category, _)| f64::from(*category) == asked.category)
+        else {
+            builder.skip("adversarial or uncategorised questions");
+            continue;
+        };
+        let mut relevant = BTreeSet::new();
+        let named = asked.evidence.iter().flatten().flat_map(|ids| ids.split([';', ',', ' ']));
+        for id in named.filter(|id| !id.is_empty()).map(|id| format!("{scope}/{id}")) {
+            match builder.memories.contains_key(&id) {
+                true => _ = relevant.insert(id),
+                false => builder.skip("malformed or absent evidence ids"),
+            }
+        }
+        if relevant.is_empty() {
+            builder.skip("questions with no evidence");
+            continue;
+        }
+        let id = format!("{scope}/q{number:03}");
+        builder.probes.push(json!({"id": id, "query": asked.question, "scope": scope, "task": task, "relevant": relevant}));
+    }
+}
+
+/// Imports LoCoMo's JSON. Each turn is a memory, and each conversation a scope.
+pub fn locomo(source: &Source, input: &Input) -> Result<Imported> {
+    let mut builder = Builder::default();
+    for (line, sample) in input.start().map_rows(source, |row| Ok((row.line, sample(row)?)))? {
+        add_turns(&mut builder, &sample)
+            .map_err(|error| error.in_file(&source.name()).at_line(line))?;
+        add_questions(&mut builder, &sample);
+    }
+    builder.finish(source, input)
+}

@@ -1,0 +1,81 @@
+//! Public data sets and other tools' exports, turned into memories and probes.
+
+mod beir;
+mod locomo;
+mod qrels;
+
+pub use beir::beir;
+pub use locomo::locomo;
+
+use crate::error::{bail, quoted};
+use crate::input::{Field, Row};
+use crate::{Corpus, Input, Probes, Result, Source};
+use serde_json::Value;
+use std::collections::BTreeMap;
+use std::collections::btree_map::Entry;
+
+/// What an importer made, and what it had to leave out.
+#[derive(Debug, Clone, PartialEq)]
+#[non_exhaustive]
+pub struct Imported {
+    pub memories: Corpus,
+    pub probes: Probes,
+    /// How many things were left out, by cause.
+    pub skipped: BTreeMap<&'static str, usize>,
+}
+
+#[derive(Default)]
+struct Builder {
+    memories: BTreeMap<String, Value>,
+    probes: Vec<Value>,
+    skipped: BTreeMap<&'static str, usize>,
+}
+
+impl Builder {
+    fn skip(&mut self, cause: &'static str) {
+        *self.skipped.entry(cause).or_default() += 1;
+    }
+
+    fn add_memory(&mut self, id: String, mut memory: Value) -> Result<()> {
+        memory["id"] = id.clone().into();
+        match self.memories.entry(id) {
+            Entry::Vacant(place) => _ = place.insert(memory),
+            Entry::Occupied(first) if *first.get() == memory => self.skip("repeated memories"),
+            Entry::Occupied(first) => {
+                bail!("duplicate id {} with different contents", quoted(first.key()))
+            }
+        }
+        Ok(())
+    }
+
+    /// Reads the result back as any other input, so that it has passed the same checks.
+    fn finish(self, origin: &Source, input: &Input) -> Result<Imported> {
+        let source = |values: &mut dyn Iterator<Item = &Value>| {
+            let lines: String = values.map(|value| format!("{value}\n")).collect();
+            Source::bytes(&format!("{} (as converted)", origin.name()), lines)
+        };
+        Ok(Imported {
+            memories: Corpus::load(&[source(&mut self.memories.values())], input)?,
+            probes: Probes::load(&source(&mut self.probes.iter()), input)?,
+            skipped: self.skipped,
+        })
+    }
+}
+
+/// The first of these fields that a row has, as text. A whole number will do.
+fn label(row: &Row, names: &[&str]) -> Result<Option<String>> {
+    let Some((name, field)) = names.iter().find_map(|name| Some((name, row.other(name)?))) else {
+        return Ok(None);
+    };
+    match Field::as_label(field) {
+        Some(label) => Ok(Some(label.into_owned())),
+        None => bail!("`{name}` must be a string or a whole number"),
+    }
+}
+
+fn required(row: &Row, names: &[&str]) -> Result<String> {
+    match label(row, names)? {
+        Some(label) => Ok(label),
+        None => bail!("missing `{}`", names[0]),
+    }
+}

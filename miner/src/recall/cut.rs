@@ -1,0 +1,182 @@
+//! Cuts a plan into patches that each gain, best first.
+
+use super::item::{Batch, Draft, Item};
+use super::search::search;
+use crate::Options;
+use slotwise_reader::internal::View;
+use slotwise_state::{MAX_PATCH_WORDS, Patch, Word};
+use slotwise_validator::{Draw, Judge};
+use std::collections::{BTreeSet, VecDeque};
+
+/// About how many members one patch can add.
+const MEMBERS_IN_A_PATCH: usize = 24;
+/// How far down the riders to look for one that fits.
+const RIDERS_TRIED: usize = 48;
+
+#[derive(Debug)]
+struct Queue {
+    items: VecDeque<Item>,
+    /// What its next patch gained when last judged.
+    promise: i64,
+}
+
+/// A patch's words, and where they came from.
+#[derive(Debug)]
+struct Packed {
+    writes: Vec<(usize, Word)>,
+    queue: usize,
+    /// How many items it takes from the queue's front.
+    taken: usize,
+    /// Ascending places among the riders.
+    riders: Vec<usize>,
+}
+
+/// What a `recall` search found, offered one patch at a time against whatever the live state is.
+/// So it carries on after a refusal, or after another miner's patch.
+#[derive(Debug)]
+pub struct Proposer {
+    queues: Vec<Queue>,
+    riders: VecDeque<Item>,
+    /// Whether the riders have been tried by themselves.
+    last_round: bool,
+    offered: Option<Packed>,
+}
+
+impl Proposer {
+    /// Searches from the judge's state, on its visible probes. Under `v0` it finds nothing.
+    pub fn search(judge: &Judge, options: Options) -> Self {
+        let visible = judge.validator().visible_only().judge(judge.state().clone());
+        Self::from_plan(search(&visible, options).plan)
+    }
+
+    pub(super) fn from_plan(mut plan: Vec<Batch>) -> Self {
+        // A relation needs a slot at each end, and no patch has room to move a member into one.
+        let items = plan.iter().flat_map(|batch| batch.items.iter().chain(&batch.riders));
+        let ends = items.filter_map(|item| match item {
+            Item::Link(link) => Some([link.source, link.target]),
+            _ => None,
+        });
+        let linked: BTreeSet<usize> = ends.flatten().collect();
+        let mut proposer =
+            Self { queues: Vec::new(), riders: VecDeque::new(), last_round: false, offered: None };
+        for batch in &mut plan {
+            for item in batch.items.iter_mut().chain(&mut batch.riders) {
+                if let Item::Mark { number, own, .. } = item {
+                    *own |= linked.contains(number);
+                }
+            }
+            proposer.riders.extend(batch.riders.drain(..));
+            proposer
+                .queues
+                .push(Queue { items: std::mem::take(&mut batch.items).into(), promise: i64::MAX });
+        }
+        proposer
+    }
+
+    /// The best next patch that this judge accepts. Until [`Proposer::move_on`], the same
+    /// content is offered again, unless the state holds it by then.
+    pub fn propose(&mut self, judge: &Judge, draw: Option<&Draw>) -> Option<Patch> {
+        let view = judge.view()?;
+        let mut judged: Vec<Option<(Patch, Packed)>> = self.queues.iter().map(|_| None).collect();
+        loop {
+            let waiting =
+                (0..self.queues.len()).filter(|&queue| !self.queues[queue].items.is_empty());
+            let Some(queue) = waiting.rev().max_by_key(|&queue| self.queues[queue].promise) else {
+                if std::mem::replace(&mut self.last_round, true) {
+                    return None;
+                }
+                self.queues
+                    .push(Queue { items: std::mem::take(&mut self.riders), promise: i64::MAX });
+                judged.push(None);
+                continue;
+            };
+            // Gains seldom grow, so a queue that still leads once judged afresh is the best.
+            if let Some((patch, packed)) = judged[queue].take() {
+                self.offered = Some(packed);
+                return Some(patch);
+            }
+            judged[queue] = self.next_of(queue, judge, view, draw);
+            if let Some((patch, _)) = &judged[queue] {
+                self.queues[queue].promise = patch.claimed_delta_ppm();
+            }
+        }
+    }
+
+    /// Drops the content of the last proposal, whether it was accepted or refused.
+    pub fn move_on(&mut self) {
+        let Some(Packed { queue, taken, riders, .. }) = self.offered.take() else { return };
+        self.queues[queue].items.drain(..taken);
+        riders.into_iter().rev().for_each(|place| _ = self.riders.remove(place));
+    }
+
+    /// The queue's next patch if it is accepted. If not, the queue gets shorter.
+    fn next_of(
+        &mut self,
+        queue: usize,
+        judge: &Judge,
+        view: &View,
+        draw: Option<&Draw>,
+    ) -> Option<(Patch, Packed)> {
+        let full = self.pack(queue, judge, view, usize::MAX, false);
+        let (mut tried, half) = (Vec::new(), full.taken.div_ceil(2));
+        let attempts = [
+            self.pack(queue, judge, view, usize::MAX, true),
+            full,
+            self.pack(queue, judge, view, half, false),
+        ];
+        for packed in attempts {
+            if tried.contains(&packed.writes) {
+                continue;
+            }
+            if let Ok(patch) = Patch::new(judge.state().root(), &packed.writes) {
+                let verdict = judge.verdict(&patch, draw);
+                if let Some(effect) = verdict.effect().filter(|_| verdict.accepted()) {
+                    return Some((patch.claiming(effect.delta_ppm), packed));
+                }
+            }
+            tried.push(packed.writes);
+        }
+        // A stale mark is true even where it gains nothing.
+        let dropped = self.queues[queue].items.drain(..half.max(1));
+        let kept = dropped.filter(|item| !self.last_round && item.is_stale_mark());
+        self.riders.extend(kept.collect::<Vec<_>>());
+        None
+    }
+
+    /// Fills a patch from the front of a queue, with at most `limit` of its items.
+    fn pack(
+        &self,
+        queue: usize,
+        judge: &Judge,
+        view: &View,
+        limit: usize,
+        with_riders: bool,
+    ) -> Packed {
+        let (items, words) = (&self.queues[queue].items, judge.state().words());
+        let mut draft = Draft::new(words, view);
+        crate::repairs(words).into_iter().for_each(|(index, word)| draft.words[index] = word);
+        let mut packed = Packed { writes: Vec::new(), queue, taken: 0, riders: Vec::new() };
+        let take = |draft: &mut Draft, taken: &mut usize, limit: usize| {
+            let fitting = items.iter().take(limit).skip(*taken);
+            *taken += fitting.take_while(|item| draft.try_write(item, MAX_PATCH_WORDS)).count();
+        };
+        if with_riders && !self.riders.is_empty() {
+            // Items that gain are spread thin enough to carry all the riders.
+            let left: usize = self.queues.iter().map(|queue| queue.items.len()).sum();
+            let share = match items.front() {
+                Some(Item::Mark { own: false, .. }) => {
+                    MEMBERS_IN_A_PATCH * left / (left + self.riders.len())
+                }
+                Some(Item::Settings(_) | Item::Token(..) | Item::Bridge(_)) => limit,
+                _ => 1,
+            };
+            take(&mut draft, &mut packed.taken, share.max(1));
+            let fitting = self.riders.iter().enumerate().take(RIDERS_TRIED * packed.taken.min(1));
+            packed.riders.extend(
+                fitting.filter(|(_, item)| draft.try_write(item, MAX_PATCH_WORDS)).map(|r| r.0),
+            );
+        }
+        take(&mut draft, &mut packed.taken, limit);
+        Packed { writes: draft.writes(), ..packed }
+    }
+}

@@ -1,0 +1,96 @@
+//! Everything about a corpus that no state changes.
+
+use crate::cells::member_cell;
+use crate::index::Index;
+use rayon::prelude::*;
+use rustc_hash::FxHashMap;
+use slotwise_corpus::Memory;
+use slotwise_state::{KeyId, MemoryId};
+use std::sync::Arc;
+
+/// A query names no scope, and every memory has one of several.
+#[derive(Debug, Clone, PartialEq, Eq, thiserror::Error)]
+#[error("the memories belong to {0} scopes; name the one to search (--scope)")]
+pub struct ScopeNeeded(usize);
+
+/// Memories made searchable. Build it once, and read it through any number of states.
+#[derive(Debug)]
+pub struct Library {
+    memories: Arc<[Memory]>,
+    pub(crate) index: Arc<Index>,
+    by_memory_id: FxHashMap<MemoryId, u32>,
+    by_key_id: FxHashMap<KeyId, u32>,
+    by_member_cell: FxHashMap<u32, u32>,
+    newest_epoch: u64,
+}
+
+impl Library {
+    /// Indexes a corpus's memories. Their places in the slice are their numbers.
+    pub fn new(memories: Arc<[Memory]>) -> Arc<Self> {
+        let ids = || {
+            let derive = |memory: &Memory| (MemoryId::of(memory.id()), KeyId::of(memory.id()));
+            let ids: Vec<_> = memories.par_iter().map(derive).collect();
+            let mut by_member_cell = FxHashMap::default();
+            let seniority =
+                |number: u32| (memories[number as usize].epoch(), memories[number as usize].id());
+            for (number, (id, _)) in (0..).zip(&ids) {
+                let meant = by_member_cell.entry(member_cell(*id)).or_insert(number);
+                *meant = std::cmp::min_by_key(*meant, number, |&number| seniority(number));
+            }
+            let by_memory_id = ids.iter().map(|ids| ids.0).zip(0..).collect();
+            (by_memory_id, ids.iter().map(|ids| ids.1).zip(0..).collect(), by_member_cell)
+        };
+        let (index, (by_memory_id, by_key_id, by_member_cell)) =
+            rayon::join(|| Arc::new(Index::new(&memories, u64::MAX)), ids);
+        let newest_epoch = memories.iter().map(Memory::epoch).max().unwrap_or(0);
+        Arc::new(Self { memories, index, by_memory_id, by_key_id, by_member_cell, newest_epoch })
+    }
+
+    /// The memories, by number.
+    pub fn memories(&self) -> &[Memory] {
+        &self.memories
+    }
+
+    /// The scopes that have memories, in byte order. The empty one holds those that name none.
+    pub fn scopes(&self) -> impl Iterator<Item = &str> {
+        self.index.scopes.iter().map(|scope| &*scope.name)
+    }
+
+    /// The scope to search: the one that is named, or else the memories that name none, or else
+    /// the only scope there is.
+    pub fn choose_scope<'a>(&'a self, named: Option<&'a str>) -> Result<&'a str, ScopeNeeded> {
+        match (named, &self.index.scopes[..]) {
+            (Some(named), _) => Ok(named),
+            (None, [only]) => Ok(&only.name),
+            (None, [first, ..]) if !first.name.is_empty() => {
+                Err(ScopeNeeded(self.index.scopes.len()))
+            }
+            (None, _) => Ok(""),
+        }
+    }
+
+    /// The number of the memory that a slot with this id names.
+    pub fn by_memory_id(&self, id: MemoryId) -> Option<usize> {
+        self.by_memory_id.get(&id).map(|&number| number as usize)
+    }
+
+    /// The number of the memory that a key with this id names.
+    pub fn by_key_id(&self, id: KeyId) -> Option<usize> {
+        self.by_key_id.get(&id).map(|&number| number as usize)
+    }
+
+    #[doc(hidden)]
+    pub fn by_member_cell(&self, cell: u32) -> Option<usize> {
+        self.by_member_cell.get(&cell).map(|&number| number as usize)
+    }
+
+    #[doc(hidden)]
+    pub fn index(&self) -> &Index {
+        &self.index
+    }
+
+    /// The epoch that counts as now.
+    pub fn newest_epoch(&self) -> u64 {
+        self.newest_epoch
+    }
+}

@@ -1,0 +1,86 @@
+//! From text to terms.
+
+use crate::unicode::{Class, compose, fold};
+use rust_stemmers::{Algorithm, Stemmer};
+use sha2::{Digest, Sha256};
+use std::borrow::Cow;
+
+/// Longer runs of letters are not English words.
+const MAX_STEMMED_BYTES: usize = 40;
+
+/// Gives each folded word of the text, before stemming.
+pub(crate) fn for_each_word(text: &str, mut emit: impl FnMut(&str)) {
+    let (mut word, mut open) = (String::new(), Class::Separator);
+    for c in text.chars() {
+        fold(c, |c, class| {
+            if open == Class::Alone
+                && let Some(syllable) = word.chars().next_back().and_then(|last| compose(last, c))
+            {
+                word.pop();
+                return word.push(syllable);
+            }
+            let continues = class == Class::Mark || (class, open) == (Class::Letter, Class::Letter);
+            if !continues {
+                if open != Class::Separator {
+                    emit(&word);
+                    word.clear();
+                }
+                open = class;
+            }
+            if open != Class::Separator {
+                word.push(c);
+            }
+        });
+    }
+    if open != Class::Separator {
+        emit(&word);
+    }
+}
+
+pub(crate) fn stem(word: &str) -> Cow<'_, str> {
+    if word.len() <= MAX_STEMMED_BYTES && word.bytes().all(|byte| byte.is_ascii_lowercase()) {
+        Stemmer::create(Algorithm::English).stem(word)
+    } else {
+        word.into()
+    }
+}
+
+/// The 24 bits by which a state names a term. Never zero, which is an empty cell.
+pub(crate) fn hash(term: &str) -> u32 {
+    let digest = Sha256::digest(term);
+    u32::from_be_bytes([0, digest[0], digest[1], digest[2]]).max(1)
+}
+
+/// The terms of a text, in order: folded for case, width and accents, and stemmed if English.
+pub fn terms(text: &str) -> Vec<String> {
+    let mut terms = Vec::new();
+    for_each_word(text, |word| terms.push(stem(word).into_owned()));
+    terms
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn spellings_of_one_word_give_one_term() {
+        assert_eq!(terms("Running, ＲＵＮＳ; run\u{AD}ning!"), ["run"; 3]);
+        assert_eq!(terms("Café cafe\u{301} STRAẞE Straße"), ["cafe", "cafe", "strass", "strass"]);
+        assert_eq!(terms("記憶v2 ｶﾞ ガ"), ["記", "憶", "v2", "カ\u{3099}", "カ\u{3099}"]);
+        assert_eq!(
+            terms("한 \u{1112}\u{1161}\u{11AB} ПАМЯТЬ स्मृति"),
+            ["한", "한", "память", "स्मृति"]
+        );
+        assert_eq!(terms(" 🧠 — "), [""; 0]);
+    }
+
+    /// If this fails, scores would change: that needs a new version of the rules, not a new digest.
+    #[test]
+    fn the_terms_of_every_scalar_are_frozen() {
+        let mut digest = Sha256::new();
+        for c in '\0'..=char::MAX {
+            digest.update(terms(&format!("{c} 1{c}1")).join(" ") + "\n");
+        }
+        assert_eq!(slotwise_merkle::hex::encode(&digest.finalize()), "DIGEST");
+    }
+}

@@ -1,0 +1,203 @@
+//! The `recall` score kept up to date by asking again only what a patch can touch.
+
+use super::gates::{self, Side};
+use super::metric::{Outcome, mean_of_families, round_ppm};
+use super::{Questions, Scorer};
+use crate::Draw;
+use crate::verdict::Assessment;
+use rayon::prelude::*;
+use slotwise_reader::internal::{Change, Scoring, View};
+use slotwise_state::{Code, Word, Words};
+use std::collections::BTreeMap;
+use std::sync::Arc;
+
+/// Fewer probes than this are not worth another thread.
+const RUN: usize = 32;
+
+/// Probe numbers with their new outcomes.
+type Rescored = Vec<(usize, Outcome)>;
+
+/// How one set of probes fares through the live state.
+#[derive(Debug, Clone)]
+struct Sheet {
+    set: Arc<Questions>,
+    outcomes: Vec<Outcome>,
+    sums: [u64; 3],
+}
+
+impl Sheet {
+    fn new(set: Arc<Questions>, view: &View) -> Self {
+        let outcomes = set.questions().par_iter().with_min_len(RUN).map(|q| q.ask(view)).collect();
+        let mut sheet = Self { set, outcomes, sums: [0; 3] };
+        sheet.sums = sheet.sums_where(|_| true);
+        sheet
+    }
+
+    fn sums_where(&self, counted: impl Fn(usize) -> bool) -> [u64; 3] {
+        let mut sums = [0; 3];
+        for number in (0..self.outcomes.len()).filter(|&number| counted(number)) {
+            sums[self.set.questions()[number].family as usize] += self.outcomes[number].value;
+        }
+        sums
+    }
+
+    fn rescore(&self, before: &View, after: &View, change: &Change) -> Rescored {
+        // Each probe to look at, with the memories that may reach it; none means that it is touched.
+        let mut suspects: Vec<(usize, &[usize])> = Vec::new();
+        let mut by_scope: BTreeMap<&str, Vec<usize>> = BTreeMap::new();
+        match change {
+            Change::Everything => {
+                suspects.extend((0..self.outcomes.len()).map(|probe| (probe, &[][..])))
+            }
+            Change::Some { hashes, numbers } => {
+                let asking = hashes.iter().filter_map(|hash| self.set.by_hash.get(hash));
+                suspects.extend(asking.flatten().map(|&probe| (probe, &[][..])));
+                for &number in numbers {
+                    by_scope
+                        .entry(after.library().memories()[number].scope())
+                        .or_default()
+                        .push(number);
+                }
+                for (scope, changed) in &by_scope {
+                    let probes = self.set.by_scope.get(*scope).into_iter().flatten();
+                    suspects.extend(probes.map(|&probe| (probe, &changed[..])));
+                }
+                suspects.sort_by_key(|suspect| suspect.0);
+                suspects.dedup_by_key(|suspect| suspect.0);
+            }
+        }
+        let touched = suspects.into_par_iter().with_min_len(RUN).filter(|&(probe, changed)| {
+            changed.is_empty() || self.may_reach(probe, changed, [before, after])
+        });
+        touched.map(|(probe, _)| (probe, self.set.questions()[probe].ask(after))).collect()
+    }
+
+    /// Whether a change to these memories can alter a probe's outcome. Yes, if asking is quicker.
+    fn may_reach(&self, probe: usize, changed: &[usize], views: [&View; 2]) -> bool {
+        let (question, outcome) = (&self.set.questions()[probe], &self.outcomes[probe]);
+        outcome.work < 2 * changed.len()
+            || changed.iter().any(|&number| question.grade(number) > 0 || question.forbids(number))
+            || views.into_iter().any(|view| {
+                let scoring = Scoring::new(view, &question.query, false);
+                changed.iter().any(|&number| scoring.score(number) >= outcome.cutoff)
+            })
+    }
+
+    fn sums_after(
+        &self,
+        mut sums: [u64; 3],
+        rescored: &[(usize, Outcome)],
+        draw: Option<&Draw>,
+    ) -> [u64; 3] {
+        for (probe, outcome) in
+            rescored.iter().filter(|r| draw.is_none_or(|draw| draw.contains(r.0)))
+        {
+            let sum = &mut sums[self.set.questions()[*probe].family as usize];
+            *sum = *sum + outcome.value - self.outcomes[*probe].value;
+        }
+        sums
+    }
+
+    /// The value before and after.
+    fn values(&self, rescored: &[(usize, Outcome)], draw: Option<&Draw>) -> (i64, i64) {
+        let before = draw.map_or(self.sums, |draw| self.sums_where(|probe| draw.contains(probe)));
+        let totals = draw.map_or(self.set.totals, |draw| draw.totals);
+        (
+            mean_of_families(before, totals),
+            mean_of_families(self.sums_after(before, rescored, draw), totals),
+        )
+    }
+
+    fn loses_a_protected_answer(&self, rescored: &Rescored) -> bool {
+        let lost = rescored
+            .iter()
+            .filter(|(probe, new)| self.outcomes[*probe].found > 0 && new.found == 0);
+        lost.into_iter().any(|(probe, _)| self.set.questions()[*probe].protected)
+    }
+
+    fn apply(&mut self, rescored: Rescored) {
+        self.sums = self.sums_after(self.sums, &rescored, None);
+        rescored.into_iter().for_each(|(probe, outcome)| self.outcomes[probe] = outcome);
+    }
+}
+
+/// What changes when the tally moves to other words.
+pub(crate) struct Update {
+    view: View,
+    judged: Rescored,
+    visible: Rescored,
+}
+
+#[derive(Debug, Clone)]
+pub(crate) struct Tally {
+    pub(crate) view: View,
+    judged: Sheet,
+    /// `None` when the judged probes are the visible ones.
+    visible: Option<Sheet>,
+}
+
+impl Tally {
+    pub(crate) fn new(scorer: Scorer, words: &Words) -> Self {
+        let view = scorer.view(words);
+        let visible = scorer.visible.map(|set| Sheet::new(set, &view));
+        Self { judged: Sheet::new(scorer.judged, &view), visible, view }
+    }
+
+    pub(crate) fn score_ppm(&self, draw: Option<&Draw>) -> i64 {
+        round_ppm(self.judged.values(&[], draw).0)
+    }
+
+    pub(crate) fn rescore(&self, words: &Words) -> Update {
+        let view = self.view.through(words);
+        let change = self.view.change_to(&view);
+        let rescore = |sheet: &Sheet| sheet.rescore(&self.view, &view, &change);
+        let (judged, visible) = (rescore(&self.judged), self.visible.as_ref().map(rescore));
+        Update { view, judged, visible: visible.unwrap_or_default() }
+    }
+
+    pub(crate) fn apply(&mut self, update: Update) {
+        self.view = update.view;
+        self.judged.apply(update.judged);
+        if let Some(visible) = &mut self.visible {
+            visible.apply(update.visible);
+        }
+    }
+
+    pub(crate) fn assess(
+        &self,
+        words: &Words,
+        writes: &[(usize, Word)],
+        draw: Option<&Draw>,
+    ) -> (Assessment, Update) {
+        let mut patched = words.clone();
+        writes.iter().for_each(|&(index, word)| patched[index] = word);
+        let update = self.rescore(&patched);
+        let (before, after) =
+            (Side { words, view: &self.view }, Side { words: &patched, view: &update.view });
+        let (visible, seen) =
+            self.visible.as_ref().map_or((&self.judged, &update.judged), |v| (v, &update.visible));
+        let delta = |(before, after): (i64, i64)| after - before;
+
+        let harm = if gates::alters_a_revocation(before, after, writes) {
+            Some(Code::Revocation)
+        } else if gates::leaves_a_new_unsound_entry(before, after)
+            || gates::retires_without_evidence(before, after, &visible.set.evidence)
+        {
+            Some(Code::Unsound)
+        } else if visible.loses_a_protected_answer(seen) {
+            Some(Code::ProtectedLoss)
+        } else {
+            (delta(visible.values(seen, None)) < 0).then_some(Code::VisibleLoss)
+        };
+        let (baseline, candidate) = self.judged.values(&update.judged, draw);
+        let assessment = Assessment {
+            baseline_ppm: round_ppm(baseline),
+            candidate_ppm: round_ppm(candidate),
+            delta_ppm: round_ppm(candidate - baseline),
+            whole_delta_ppm: draw
+                .map(|_| round_ppm(delta(self.judged.values(&update.judged, None)))),
+            harm,
+        };
+        (assessment, update)
+    }
+}
