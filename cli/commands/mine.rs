@@ -34,7 +34,6 @@ pub(super) struct Search {
 impl Search {
     /// Runs a search with a progress bar, and says whether it was stopped early.
     pub(super) fn run<T>(&self, started: Instant, search: impl FnOnce(Options) -> T) -> (T, bool) {
-        interrupt::ask_first();
         let (bar, stopped) = (progress(1, "searching"), AtomicBool::new(false));
         let control = |progress: Progress| {
             bar.update(|state| {
@@ -74,6 +73,7 @@ impl Args {
     pub(crate) fn run(self, context: &mut Context) -> Result<Outcome> {
         let (started, start) = (Instant::now(), read::state(&self.state)?);
         let bench = self.scoring.load(context)?;
+        interrupt::ask_first();
         // A folder that cannot be made should fail before the search, not after it.
         crate::write::folder(&self.out, &[])?;
         let (mined, stopped) = self.search.run(started, |options| {

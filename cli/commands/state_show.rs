@@ -85,7 +85,7 @@ impl<'a> View<'a> {
         [facts(rows), self.map(), self.slot_table(), self.other_tables()].concat()
     }
 
-    pub(super) fn map(&self) -> String {
+    fn map(&self) -> String {
         let mut text = heading("Words (█ filled, · zero)");
         for region in Region::ALL {
             let words = &self.state.words().as_slice()[region.words()];

@@ -1,8 +1,10 @@
 //! The inverted index. Memories lie in *places*, ordered by scope, thread and position.
 
 use crate::cells::ONE;
+use crate::postings::{Lists, Vocabulary, count_terms, invert, weigh_terms};
 use crate::{bm25, terms};
-use rustc_hash::FxHashMap;
+use rayon::prelude::*;
+use rustc_hash::{FxHashMap, FxHashSet};
 use slotwise_corpus::Memory;
 use std::cmp::Reverse;
 use std::ops::Range;
@@ -29,42 +31,6 @@ pub(crate) struct Place {
     /// How long and how recent it is within its scope, from -256 to 256.
     pub(crate) length: i16,
     pub(crate) recency: i16,
-}
-
-/// Lists laid end to end.
-#[derive(Debug)]
-struct Lists {
-    /// A term or a place, with an impact.
-    items: Vec<(u32, u32)>,
-    starts: Vec<usize>,
-}
-
-impl Lists {
-    fn range(&self, list: usize) -> Range<usize> {
-        self.starts[list]..self.starts[list + 1]
-    }
-}
-
-#[derive(Debug, Default)]
-struct Vocabulary {
-    by_term: FxHashMap<Box<str>, u32>,
-    /// Saves stemming a word twice.
-    by_word: FxHashMap<Box<str>, u32>,
-    hashes: Vec<u32>,
-}
-
-impl Vocabulary {
-    fn intern(&mut self, word: &str) -> u32 {
-        if let Some(&id) = self.by_word.get(word) {
-            return id;
-        }
-        let id = *self.by_term.entry(terms::stem(word).into()).or_insert_with_key(|term| {
-            self.hashes.push(terms::hash(term));
-            self.hashes.len() as u32 - 1
-        });
-        self.by_word.insert(word.into(), id);
-        id
-    }
 }
 
 #[derive(Debug)]
@@ -106,6 +72,35 @@ fn contrast(a: u128, b: u128) -> i16 {
     ((a as i128 - b as i128) * i128::from(ONE)).checked_div((a + b) as i128).unwrap_or(0) as i16
 }
 
+/// Where a memory goes. Names are replaced by numbers, which sort much faster.
+#[derive(PartialEq, Eq, PartialOrd, Ord)]
+struct Seat {
+    scope: usize,
+    thread: Option<usize>,
+    position: Option<u64>,
+    epoch: u64,
+    number: u32,
+}
+
+/// The seats of the memories admitted by this epoch, in order.
+fn seats(memories: &[Memory], last_epoch: u64) -> Vec<Seat> {
+    let named = memories.iter().map(Memory::scope).filter(|scope| !scope.is_empty());
+    let mut scopes = Vec::from_iter(named.collect::<FxHashSet<_>>());
+    scopes.sort_unstable();
+    let scopes: FxHashMap<&str, usize> = scopes.into_iter().zip(1..).collect();
+    let mut threads = FxHashMap::default();
+    let admitted = (0..).zip(memories).filter(|(_, memory)| memory.epoch() <= last_epoch);
+    let seat = |(number, memory): (u32, _)| {
+        let next = threads.len();
+        let thread = Memory::thread(memory).map(|name| *threads.entry(name).or_insert(next));
+        let scope = scopes.get(memory.scope()).copied().unwrap_or(0);
+        Seat { scope, thread, position: memory.position(), epoch: memory.epoch(), number }
+    };
+    let mut seats: Vec<Seat> = admitted.map(seat).collect();
+    seats.par_sort_unstable();
+    seats
+}
+
 /// The runs of equal neighbours within `places`.
 fn runs(places: Range<usize>, same: impl Fn(usize, usize) -> bool) -> Vec<Range<usize>> {
     let mut runs: Vec<Range<usize>> = Vec::new();
@@ -121,11 +116,9 @@ fn runs(places: Range<usize>, same: impl Fn(usize, usize) -> bool) -> Vec<Range<
 impl Index {
     /// Indexes the memories admitted by this epoch.
     pub(crate) fn new(memories: &[Memory], last_epoch: u64) -> Self {
-        let mut order: Vec<(u32, &Memory)> =
-            (0..).zip(memories).filter(|(_, memory)| memory.epoch() <= last_epoch).collect();
-        order.sort_by_key(|(_, m)| {
-            (m.scope(), m.thread(), m.position(), m.thread().map(|_| m.epoch()), m.id())
-        });
+        let seats = seats(memories, last_epoch);
+        let order: Vec<(u32, &Memory)> =
+            seats.iter().map(|seat| (seat.number, &memories[seat.number as usize])).collect();
         let memory = |place: usize| order[place].1;
         let blank = Place {
             number: 0,
@@ -140,18 +133,21 @@ impl Index {
             order.iter().map(|&(number, _)| Place { number, ..blank }).collect();
         let mut place_of = vec![ABSENT; memories.len()];
         (0..).zip(&order).for_each(|(place, &(number, _))| place_of[number as usize] = place);
-        let mut by_precedence: Vec<usize> = (0..order.len()).collect();
-        by_precedence.sort_by_key(|&p| {
-            (Reverse((memory(p).authority(), memory(p).epoch())), memory(p).id())
-        });
-        by_precedence.iter().rev().zip(0..).for_each(|(&p, rank)| places[p].precedence = rank);
+        let seniority = |(place, (number, m)): (usize, &(u32, &Memory))| {
+            (m.authority(), m.epoch(), Reverse(*number), place)
+        };
+        let mut by_precedence: Vec<_> = order.iter().enumerate().map(seniority).collect();
+        by_precedence.par_sort_unstable();
+        by_precedence
+            .into_iter()
+            .zip(0..)
+            .for_each(|((.., place), rank)| places[place].precedence = rank);
 
         let mut vocabulary = Vocabulary::default();
-        let (mut terms_by_place, lengths) =
-            count_terms(order.iter().map(|pair| pair.1), &mut vocabulary);
+        let (mut terms_by_place, lengths) = count_terms(&order, &mut vocabulary);
         let mut containing = vec![0; vocabulary.hashes.len()];
         let mut scopes = Vec::new();
-        for range in runs(0..order.len(), |a, b| memory(a).scope() == memory(b).scope()) {
+        for range in runs(0..order.len(), |a, b| seats[a].scope == seats[b].scope) {
             weigh_terms(&mut terms_by_place, &lengths, range.clone(), &mut containing);
             let total: u128 = lengths[range.clone()].iter().map(|&length| u128::from(length)).sum();
             let epochs = range.clone().map(|place| memory(place).epoch());
@@ -163,8 +159,9 @@ impl Index {
                     contrast(u128::from(lengths[place]) * range.len() as u128, total);
                 places[place].recency = contrast((epoch - oldest).into(), (newest - epoch).into());
             }
-            let together =
-                |a, b| memory(a).thread().is_some() && memory(a).thread() == memory(b).thread();
+            let together = |a: usize, b: usize| {
+                seats[a].thread.is_some() && seats[a].thread == seats[b].thread
+            };
             let mut threads = runs(range.clone(), together);
             threads.retain(|thread| thread.len() > 1);
             for (thread, place) in
@@ -273,59 +270,4 @@ impl Index {
         let terms = self.terms_at(place);
         terms.binary_search_by_key(&term, |term| term.0).map_or(0, |found| terms[found].1)
     }
-}
-
-/// Each memory's terms with their counts, and its length.
-fn count_terms<'a>(
-    memories: impl Iterator<Item = &'a Memory>,
-    vocabulary: &mut Vocabulary,
-) -> (Lists, Vec<u32>) {
-    let mut lists = Lists { items: Vec::new(), starts: vec![0] };
-    let (mut lengths, mut ids) = (Vec::new(), Vec::new());
-    for memory in memories {
-        ids.clear();
-        for text in memory.query().into_iter().chain([memory.text()]) {
-            terms::for_each_word(text, |word| ids.push(vocabulary.intern(word)));
-        }
-        ids.sort_unstable();
-        lists.items.extend(ids.chunk_by(u32::eq).map(|same| (same[0], same.len() as u32)));
-        lists.starts.push(lists.items.len());
-        lengths.push(ids.len() as u32);
-    }
-    (lists, lengths)
-}
-
-/// Turns one scope's counts into impacts. `containing` is all zero before and after.
-fn weigh_terms(lists: &mut Lists, lengths: &[u32], scope: Range<usize>, containing: &mut [usize]) {
-    let all = lists.starts[scope.start]..lists.starts[scope.end];
-    lists.items[all.clone()].iter().for_each(|&(term, _)| containing[term as usize] += 1);
-    let total = lengths[scope.clone()].iter().map(|&length| u64::from(length)).sum();
-    let mut idfs = vec![None; scope.len() + 1];
-    for place in scope.clone() {
-        let range = lists.range(place);
-        for (term, value) in &mut lists.items[range] {
-            let count = containing[*term as usize];
-            let idf = *idfs[count].get_or_insert_with(|| bm25::idf(scope.len(), count));
-            *value = bm25::impact(idf, *value, lengths[place], scope.len(), total);
-        }
-    }
-    lists.items[all].iter().for_each(|&(term, _)| containing[term as usize] = 0);
-}
-
-/// Each term's places, and its greatest impact.
-fn invert(by_place: &Lists, terms: usize) -> (Lists, Vec<u32>) {
-    let mut starts = vec![0; terms + 1];
-    by_place.items.iter().for_each(|&(term, _)| starts[term as usize + 1] += 1);
-    (0..terms).for_each(|term| starts[term + 1] += starts[term]);
-    let (mut next, mut max_impact) = (starts.clone(), vec![0; terms]);
-    let mut items = vec![(0, 0); by_place.items.len()];
-    for place in 0..by_place.starts.len() - 1 {
-        for &(term, impact) in &by_place.items[by_place.range(place)] {
-            let term = term as usize;
-            items[next[term]] = (place as u32, impact);
-            next[term] += 1;
-            max_impact[term] = max_impact[term].max(impact);
-        }
-    }
-    (Lists { items, starts }, max_impact)
 }

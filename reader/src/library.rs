@@ -25,7 +25,8 @@ pub struct Library {
 }
 
 impl Library {
-    /// Indexes a corpus's memories. Their places in the slice are their numbers.
+    /// Indexes a corpus's memories, which are in the order of their ids. Their places in the
+    /// slice are their numbers.
     pub fn new(memories: Arc<[Memory]>) -> Arc<Self> {
         let ids = || {
             let derive = |memory: &Memory| (MemoryId::of(memory.id()), KeyId::of(memory.id()));

@@ -81,6 +81,9 @@ mod tests {
         for c in '\0'..=char::MAX {
             digest.update(terms(&format!("{c} 1{c}1")).join(" ") + "\n");
         }
-        assert_eq!(slotwise_merkle::hex::encode(&digest.finalize()), "DIGEST");
+        assert_eq!(
+            slotwise_merkle::hex::encode(&digest.finalize()),
+            "0xd34067b8cb59e6cae4139e96bf89b8e3960bb7c8636d850b6e29a77fc8ef1211"
+        );
     }
 }

@@ -2,7 +2,7 @@
 
 use crate::support::{Sandbox, json_lines, list, shared, text};
 use serde_json::{Value, json};
-use slotwise_state::{KeyId, MemoryId, Patch, PatchSetRoot, Words, reserved_mask};
+use slotwise_state::{KeyId, MemoryId, Patch, PatchSetRoot, reserved_mask};
 
 /// Declares one test for each file, and one that fails if a file has none.
 macro_rules! vectors {
@@ -41,15 +41,6 @@ vectors! {
     live_epochs: live_epoch,
 }
 
-fn write_state(sandbox: &Sandbox, by_index: &Value) -> Words {
-    let mut words = Words::zero();
-    for (index, word) in by_index.as_object().unwrap() {
-        words[index.parse::<usize>().unwrap()] = text(word).parse().unwrap();
-    }
-    sandbox.write("state", words.pack());
-    words
-}
-
 fn scoring(vector: &Value) -> String {
     let shard = vector.get("shard_size").map_or(String::new(), |size| {
         format!("--shard-id {} --shard-size {size}", text(&vector["shard_id"]))
@@ -62,7 +53,7 @@ fn assert_keys(found: &Value, vector: &Value, keys: &[&str]) {
 }
 
 fn state(sandbox: &Sandbox, vector: &Value) {
-    let words = write_state(sandbox, &vector["words"]);
+    let words = sandbox.write_state(&vector["words"]);
     assert_eq!(vector["reserved_bits_clear"], words.reserved_violations().next().is_none());
     assert_keys(&sandbox.json(0, "state root state"), vector, &["root"]);
     sandbox.write("shown.json", sandbox.run(0, "state show state --json"));
@@ -75,7 +66,7 @@ fn mask(_: &Sandbox, vector: &Value) {
 }
 
 fn patch(sandbox: &Sandbox, vector: &Value) {
-    write_state(sandbox, &vector["parent"]);
+    sandbox.write_state(&vector["parent"]);
     sandbox.write("wire", text(&vector["wire"]));
     let shown = &sandbox.json(0, "patch show wire")["patches"][0];
     assert_keys(shown, vector, &["patch_hash", "patch_type", "indices"]);
@@ -122,13 +113,13 @@ fn shard(sandbox: &Sandbox, vector: &Value) {
 }
 
 fn score(sandbox: &Sandbox, vector: &Value) {
-    write_state(sandbox, &vector["words"]);
+    sandbox.write_state(&vector["words"]);
     let found = sandbox.json(0, &format!("score state {}", scoring(vector)));
     assert_keys(&found, vector, &["score_ppm", "hits", "totals"]);
 }
 
 fn submission(sandbox: &Sandbox, vector: &Value) {
-    write_state(sandbox, &vector["parent"]);
+    sandbox.write_state(&vector["parent"]);
     sandbox.write("wire", text(&vector["wire"]));
     // The vectors say nothing of acceptance, so either verdict will do.
     let output =
@@ -138,7 +129,7 @@ fn submission(sandbox: &Sandbox, vector: &Value) {
 }
 
 fn live_epoch(sandbox: &Sandbox, vector: &Value) {
-    write_state(sandbox, &vector["parent"]);
+    sandbox.write_state(&vector["parent"]);
     let mut hashes = Vec::new();
     for (wire, root) in list(&vector["wires"]).iter().zip(list(&vector["roots"])) {
         sandbox.write("wire", text(wire));

@@ -3,5 +3,6 @@
 
 mod bad_input;
 mod conformance;
+mod recall;
 mod support;
 mod v0;

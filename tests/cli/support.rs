@@ -1,9 +1,11 @@
 //! A scratch folder to run the binary in, and the way to the shared data.
 
 use serde_json::Value;
+use slotwise_state::Words;
 use std::io::Write;
 use std::path::{Path, PathBuf};
-use std::process::{Command, Output};
+use std::process::{Child, Command, Output};
+use std::time::Duration;
 
 pub(crate) const BINARY: &str = env!("CARGO_BIN_EXE_slotwise");
 
@@ -58,6 +60,16 @@ impl Sandbox {
     pub(crate) fn write(&self, name: &str, contents: impl AsRef<[u8]>) {
         std::fs::create_dir_all(self.path(name).parent().unwrap()).unwrap();
         std::fs::write(self.path(name), contents).unwrap();
+    }
+
+    /// Writes the file `state` from a map of word indices to values.
+    pub(crate) fn write_state(&self, by_index: &Value) -> Words {
+        let mut words = Words::zero();
+        for (index, word) in by_index.as_object().unwrap() {
+            words[index.parse::<usize>().unwrap()] = text(word).parse().unwrap();
+        }
+        self.write("state", words.pack());
+        words
     }
 
     pub(crate) fn copy(&self, from: &Path, name: &str) {
@@ -115,4 +127,15 @@ pub(crate) fn text(value: &Value) -> &str {
 
 pub(crate) fn list(value: &Value) -> &[Value] {
     value.as_array().unwrap()
+}
+
+/// Waits for something that should happen at once; the long limit only prevents a hang.
+pub(crate) fn wait_until(mut happened: impl FnMut() -> bool) {
+    let polls = (0..60_000).inspect(|_| std::thread::sleep(Duration::from_millis(2)));
+    assert!(polls.into_iter().any(|_| happened()), "it never happened");
+}
+
+pub(crate) fn signal(child: &Child, name: &str) {
+    let sent = Command::new("sh").args(["-c", &format!("kill -{name} {}", child.id())]).status();
+    assert!(sent.unwrap().success());
 }

@@ -2,7 +2,7 @@
 
 use super::fold::{Fold, Lesson};
 use super::item::{Batch, Item};
-use rustc_hash::FxHashMap;
+use rustc_hash::{FxHashMap, FxHashSet};
 use slotwise_reader::internal::{KEY_STEP, Scoring};
 use slotwise_state::{Entry, Key};
 use slotwise_validator::recall::Question;
@@ -11,6 +11,8 @@ use slotwise_validator::recall::Question;
 const TERMS: usize = 4;
 /// No forbidden memory may stand in this many first places.
 const CLEAN_DEPTH: usize = 3;
+/// Results searched for those that will fill these places.
+const LOOKAHEAD: usize = 24;
 
 /// How many of a fold's queries have each term hash.
 struct Usage(FxHashMap<u32, u32>);
@@ -84,15 +86,19 @@ fn fill(
 }
 
 pub(super) fn push_near_misses(fold: &Fold) -> Batch {
+    let near_misses: FxHashSet<usize> =
+        fold.lessons.iter().flat_map(|l| &l.question.forbidden).copied().collect();
     fill(
         fold,
         |question| !question.forbidden.is_empty(),
         |lesson, _| {
             let question = lesson.question;
-            let hits = lesson.top(&fold.view, CLEAN_DEPTH + question.forbidden.len());
+            let hits = lesson.top(&fold.view, LOOKAHEAD + question.forbidden.len());
             let (wrong, others): (Vec<_>, Vec<_>) =
                 hits.into_iter().partition(|hit| question.forbids(hit.0));
-            let bar = others.get(CLEAN_DEPTH - 1).map_or(0, |hit| hit.1);
+            // Another question's near miss may be pushed away too, so it holds no place.
+            let mut staying = others.into_iter().filter(|hit| !near_misses.contains(&hit.0));
+            let bar = staying.nth(CLEAN_DEPTH - 1).map_or(0, |hit| hit.1);
             let above = wrong.into_iter().filter(|hit| hit.1 >= bar);
             // A tenth more than is needed leaves room for other wordings.
             above.map(|(number, score)| (number, -1 - (score - bar + score / 10) as i64)).collect()

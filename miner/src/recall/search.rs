@@ -8,6 +8,7 @@ use crate::Options;
 use rayon::prelude::*;
 use serde::{Deserialize, Serialize};
 use slotwise_corpus::Probe;
+use slotwise_reader::internal::View;
 use slotwise_shards::percentile;
 use slotwise_state::Words;
 use slotwise_validator::Judge;
@@ -24,6 +25,8 @@ const MIN_GAIN: f64 = 0.001;
 /// For each step of effort: the probes that costly steps use, and the memories in their scopes.
 const SAMPLE_PROBES: usize = 1000;
 const SAMPLE_MEMORIES: usize = 20_000_000;
+/// For each step of effort: the memories scored in one round of the cross-validated probes.
+const SAMPLE_WORK: usize = 200_000;
 
 /// How far the search has come.
 #[derive(Debug, Clone, Copy, PartialEq, Eq)]
@@ -117,11 +120,33 @@ fn stages<'a>(
             &[26, 13, 51, 38, 102],
         ),
         weights("lower weights for distractors", guesses::lower_distractors, &[-26, -51, -13, -90]),
+        once("keys toward answers", Bar::NoHarm, keys::draw_answers),
         once("supersessions", Bar::NoClearHarm, facts::supersessions),
         weights("relations between shared evidence", guesses::relate_shared_evidence, &[64, 128]),
-        once("keys toward answers", Bar::NoHarm, keys::draw_answers),
         once("the floor for UNKNOWN", Bar::ClearGain, guesses::floor),
     ]
+}
+
+/// The lessons to cross-validate on: all, unless asking them once takes more than `budget`.
+/// Their weights are scaled to stand for the whole set.
+fn affordable<'a>(
+    lessons: &[Lesson<'a>],
+    order: &[usize],
+    view: &View,
+    budget: usize,
+) -> Vec<Lesson<'a>> {
+    let plain = view.through(&Words::genesis());
+    let work: Vec<usize> =
+        lessons.par_iter().map(|lesson| lesson.question.ask(&plain).work).collect();
+    let mut spent = 0;
+    let within = order.iter().take_while(|&&number| {
+        spent += work[number];
+        lessons[number].sampled || spent <= budget
+    });
+    let mut chosen: Vec<Lesson> = within.map(|&number| lessons[number]).collect();
+    chosen.sort_by_key(|lesson| lesson.number);
+    let total: f64 = chosen.iter().map(|lesson| lesson.weight).sum();
+    chosen.iter().map(|lesson| Lesson { weight: lesson.weight / total, ..*lesson }).collect()
 }
 
 /// The fold that learns from every probe, then one for each part that is held out.
@@ -144,16 +169,17 @@ fn folds<'a>(scorer: &'a Scorer, start: &Words, options: Options) -> Vec<Fold<'a
     let mut order: Vec<usize> = (0..lessons.len()).collect();
     order.sort_by_cached_key(|&number| place("sample", &probes[number]));
     let mut searched = 0;
-    for number in order.into_iter().take(effort * SAMPLE_PROBES) {
+    for &number in order.iter().take(effort * SAMPLE_PROBES) {
         lessons[number].sampled = searched < effort * SAMPLE_MEMORIES;
         searched += scorer.library.index().scope_size(&questions[number].query);
     }
 
     let view = scorer.view(start);
+    let affordable = affordable(&lessons, &order, &view, effort * SAMPLE_WORK);
     // The start may have been mined on these very probes, so the held-out folds begin afresh.
     let held_out = (0..if lessons.len() < MIN_PROBES { 0 } else { FOLDS }).map(|fold| {
         let (exam, rest) =
-            lessons.iter().partition(|l| place("fold", &probes[l.number]) % FOLDS == fold);
+            affordable.iter().partition(|l| place("fold", &probes[l.number]) % FOLDS == fold);
         Fold::new(rest, exam, Words::genesis(), &view)
     });
     [Fold::new(lessons.clone(), Vec::new(), start.clone(), &view)]

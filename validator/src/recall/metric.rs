@@ -41,7 +41,7 @@ pub struct Outcome {
     pub(super) found: usize,
     clean: bool,
     pub(super) cutoff: u64,
-    pub(super) work: usize,
+    pub work: usize,
 }
 
 impl Outcome {
