@@ -63,6 +63,14 @@ pub(crate) enum Command {
     )]
     Probes(probes::Command),
     Recall(recall::Args),
+    /// Run an epoch on a ledger, or merge a batch
+    #[command(subcommand, after_help = "Example:\n  slotwise epoch status --ledger ledger")]
+    Epoch(epoch::Command),
+    Audit(audit::Args),
+    Serve(serve::Args),
+    /// Check what happened on chain
+    #[command(subcommand, after_help = "Example:\n  slotwise chain replay --logs logs.json")]
+    Chain(chain::Command),
     /// Print a completion script for a shell
     #[command(after_help = "Example:\n  slotwise completions bash > slotwise.bash")]
     Completions {
@@ -85,6 +93,10 @@ impl Command {
             Self::Import(command) => command.run(context),
             Self::Probes(command) => command.run(context),
             Self::Recall(args) => args.run(context),
+            Self::Epoch(command) => command.run(context),
+            Self::Audit(args) => args.run(context),
+            Self::Serve(args) => args.run(context),
+            Self::Chain(command) => command.run(context),
             Self::Completions { shell } => {
                 // The generator panics if its writer fails, as a closed pipe would make it.
                 let mut script = Vec::new();

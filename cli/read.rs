@@ -79,6 +79,13 @@ pub(crate) fn salt(path: &Path) -> Result<Vec<u8>> {
     })
 }
 
+/// A text file that may be long: an export, or logs.
+pub(crate) fn text(path: &Path) -> Result<String> {
+    let read = bytes(path, 8 << 30)
+        .and_then(|bytes| Ok(as_text(&bytes).context("not UTF-8 text")?.to_owned()));
+    read.with_context(|| name(path))
+}
+
 pub(crate) fn json(path: &Path) -> Result<serde_json::Value> {
     small(path, |bytes| {
         let text = as_text(bytes).context("not text")?;

@@ -3,6 +3,7 @@
 use crate::context::Context;
 use anyhow::{Context as _, Result, ensure};
 use slotwise_corpus::{Corpus, Probes};
+use slotwise_ledger::Terms;
 use slotwise_shards::{Shard, ShardId};
 use slotwise_validator::{Draw, Rules, Validator};
 use std::num::NonZeroUsize;
@@ -57,15 +58,15 @@ impl Bench {
 }
 
 /// What the flags name, read but not yet indexed.
-pub(crate) struct Data {
-    pub(crate) rules: Rules,
-    pub(crate) corpus: Arc<Corpus>,
+struct Data {
+    rules: Rules,
+    corpus: Arc<Corpus>,
     /// Under `recall`: the probes that judge, and the visible ones if they were named.
-    pub(crate) probes: Option<(Arc<Probes>, Option<Arc<Probes>>)>,
+    probes: Option<(Arc<Probes>, Option<Arc<Probes>>)>,
 }
 
 impl Scoring {
-    pub(crate) fn data(&self, context: &Context) -> Result<Data> {
+    fn data(&self, context: &Context) -> Result<Data> {
         let corpus = Arc::new(context.corpus(&self.corpus)?);
         let has_probes = self.probes.is_some() || self.visible_probes.is_some();
         let is_v0 = corpus.v0_root().is_some() && !has_probes;
@@ -93,7 +94,28 @@ impl Scoring {
         Ok(Data { rules, corpus, probes: Some((judged, visible)) })
     }
 
+    pub(crate) fn terms(&self, context: &Context) -> Result<Terms> {
+        ensure!(
+            self.shard_id.is_none(),
+            "a ledger derives each submission's shard; drop --shard-id"
+        );
+        let Data { corpus, probes, .. } = self.data(context)?;
+        let mut terms = Terms::new(corpus);
+        if let Some((judged, visible)) = probes {
+            // Probes made from the records are public; a file given as --probes never is.
+            terms.visible_probes =
+                visible.or_else(|| self.probes.is_none().then(|| judged.clone()));
+            terms.probes = Some(judged);
+        }
+        (terms.threshold_ppm, terms.shard_size) = (self.threshold_ppm, self.shard_size);
+        Ok(terms)
+    }
+
     pub(crate) fn load(&self, context: &Context) -> Result<Bench> {
+        self.load_with_threshold(context, 0)
+    }
+
+    pub(crate) fn load_with_threshold(&self, context: &Context, default: u32) -> Result<Bench> {
         ensure!(
             self.shard_id.is_some() || self.shard_size.is_none(),
             "--shard-size needs --shard-id"
@@ -104,7 +126,7 @@ impl Scoring {
             Some((judged, visible)) => Validator::recall(corpus, judged, visible)?,
         };
         let size = self.shard_size.unwrap_or(rules.default_shard_size());
-        let validator = validator.with_threshold(self.threshold_ppm.unwrap_or(0));
+        let validator = validator.with_threshold(self.threshold_ppm.unwrap_or(default));
         Ok(Bench::new(validator, self.shard_id.map(|id| Shard::new(id, size))))
     }
 }

@@ -1,6 +1,6 @@
 //! `slotwise mine`.
 
-use super::{STATE_HELP, score};
+use super::{STATE_HELP, mine_remote::RemoteArgs, score};
 use crate::context::{Context, Outcome, progress, warn};
 use crate::scoring::{Bench, Scoring};
 use crate::text::{facts, number, signed, table};
@@ -56,26 +56,31 @@ impl Search {
 /// Find patches that a validator accepts
 #[derive(clap::Args)]
 #[command(after_help = "Example:\n  slotwise mine --corpus corpus.jsonl --out run
-  slotwise mine --corpus data/memories.jsonl --probes split/visible.jsonl --out run")]
+  slotwise mine --corpus data/memories.jsonl --probes split/visible.jsonl --out run
+  slotwise mine --server http://127.0.0.1:8420 --miner 0x00000000000000000000000000000000000000a1")]
+#[command(mut_arg("corpus", |corpus| corpus.required(false).required_unless_present("server")))]
 pub(crate) struct Args {
     #[arg(long, default_value = "genesis", help = STATE_HELP)]
     state: PathBuf,
     /// The folder for state.bin, patches.hex and run.json
-    #[arg(long, value_name = "DIR")]
-    out: PathBuf,
+    #[arg(long, value_name = "DIR", required_unless_present = "server")]
+    out: Option<PathBuf>,
     #[command(flatten)]
     scoring: Scoring,
     #[command(flatten)]
     search: Search,
+    #[command(flatten)]
+    remote: RemoteArgs,
 }
 
 impl Args {
     pub(crate) fn run(self, context: &mut Context) -> Result<Outcome> {
+        let Some(out) = &self.out else { return self.remote.run(context, &self.search) };
         let (started, start) = (Instant::now(), read::state(&self.state)?);
         let bench = self.scoring.load(context)?;
         interrupt::ask_first();
         // A folder that cannot be made should fail before the search, not after it.
-        crate::write::folder(&self.out, &[])?;
+        crate::write::folder(out, &[])?;
         let (mined, stopped) = self.search.run(started, |options| {
             mine_with(&bench.validator, start.clone(), bench.draw.as_ref(), options)
         });
@@ -85,8 +90,8 @@ impl Args {
         if stopped {
             warn("the search was stopped early; the best result so far is kept");
         }
-        let summary = run::save(&self.out, &bench, &start, &mined, stopped)?;
-        context.report(&summary, || describe(&bench, &mined, summary.held_out_ppm, &self.out))
+        let summary = run::save(out, &bench, &start, &mined, stopped)?;
+        context.report(&summary, || describe(&bench, &mined, summary.held_out_ppm, out))
     }
 }
 

@@ -1,13 +1,18 @@
 //! One module for each command.
 
+pub(crate) mod audit;
+pub(crate) mod chain;
 pub(crate) mod corpus;
 pub(crate) mod demo;
+pub(crate) mod epoch;
 pub(crate) mod import;
 pub(crate) mod mine;
+mod mine_remote;
 pub(crate) mod patch;
 pub(crate) mod probes;
 pub(crate) mod recall;
 pub(crate) mod score;
+pub(crate) mod serve;
 pub(crate) mod shard;
 pub(crate) mod state;
 mod state_show;

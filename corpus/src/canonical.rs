@@ -49,7 +49,7 @@ fn write_object<T>(out: &mut String, mut fields: Vec<(&str, T)>, write: fn(&mut 
     out.push('}');
 }
 
-pub(crate) fn write_value(out: &mut String, value: &Value) {
+fn write_value(out: &mut String, value: &Value) {
     match value {
         Value::Null => out.push_str("null"),
         Value::Bool(flag) => write_field(out, &Field::Flag(*flag)),
@@ -84,6 +84,13 @@ pub(crate) fn write_field(out: &mut String, field: &Field) {
         }
         Field::Json(value) => write_value(out, value),
     }
+}
+
+/// A value as RFC 8785 writes it.
+pub fn canonical_json(value: &Value) -> String {
+    let mut json = String::new();
+    write_value(&mut json, value);
+    json
 }
 
 pub(crate) fn write_row(out: &mut String, row: &Row) {

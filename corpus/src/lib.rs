@@ -14,6 +14,9 @@ mod proof;
 mod record;
 mod scheme;
 
+#[doc(hidden)]
+pub use {canonical::canonical_json, input::strict_json};
+
 pub use corpus::Corpus;
 pub use diff::{Change, Diff};
 pub use digest::{RootSummary, stream_root};

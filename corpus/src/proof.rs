@@ -47,8 +47,7 @@ impl RecordProof {
                 (Scheme::V0, hex::decode(payload_hex).ok().map(|bytes| v0_leaf(&self.id, &bytes)))
             }
             Leaf::Content { record } => {
-                let mut json = String::new();
-                canonical::write_value(&mut json, record);
+                let json = canonical::canonical_json(record);
                 (Scheme::Content, (record["id"] == *self.id).then(|| content_leaf(&json)))
             }
         };

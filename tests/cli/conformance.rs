@@ -21,7 +21,7 @@ macro_rules! vectors {
             let Some(folder) = shared("conformance") else { return };
             for entry in folder.read_dir().unwrap() {
                 let name = entry.unwrap().file_name().into_string().unwrap();
-                let read = [$(concat!(stringify!($file), ".jsonl"),)* "batch_epochs.jsonl"];
+                let read = [$(concat!(stringify!($file), ".jsonl"),)*];
                 assert!(!name.ends_with(".jsonl") || read.contains(&&*name), "no test reads {name}");
             }
         }
@@ -39,6 +39,7 @@ vectors! {
     scores: score,
     submissions: submission,
     live_epochs: live_epoch,
+    batch_epochs: batch_epoch,
 }
 
 fn scoring(vector: &Value) -> String {
@@ -138,4 +139,15 @@ fn live_epoch(sandbox: &Sandbox, vector: &Value) {
     }
     assert_eq!(sandbox.json(0, "state root state")["root"], vector["new_root"]);
     assert_eq!(json!(PatchSetRoot::of(&hashes)), vector["patch_set_root"]);
+}
+
+fn batch_epoch(sandbox: &Sandbox, vector: &Value) {
+    sandbox.write_state(&vector["parent"]);
+    sandbox.write("wires", Vec::from_iter(list(&vector["wires"]).iter().map(text)).join("\n"));
+    let flags = format!("{} --threshold-ppm {}", scoring(vector), vector["threshold_ppm"]);
+    let found = sandbox.json(1, &format!("epoch reduce state wires {flags}"));
+    assert_keys(&found, vector, &["accepted", "patch_set_root"]);
+    let short = |refusal: &Value| json!({"patch_hash": refusal["patch_hash"], "code": text(&refusal["code"])[..3]});
+    assert_eq!(found["rejected"], Value::from_iter(list(&vector["rejected"]).iter().map(short)));
+    assert_eq!(found["root"], vector["new_root"]);
 }

@@ -3,6 +3,8 @@
 
 mod bad_input;
 mod conformance;
+mod epochs;
 mod recall;
+mod service;
 mod support;
 mod v0;

@@ -1,13 +1,16 @@
 //! A scratch folder to run the binary in, and the way to the shared data.
 
 use serde_json::Value;
-use slotwise_state::Words;
+use slotwise_merkle::keccak;
+use slotwise_state::{CodebookEntry, Entry, Patch, StateRoot, Word, Words};
 use std::io::Write;
 use std::path::{Path, PathBuf};
 use std::process::{Child, Command, Output};
 use std::time::Duration;
 
 pub(crate) const BINARY: &str = env!("CARGO_BIN_EXE_slotwise");
+
+pub(crate) const MINER: &str = "0x00000000000000000000000000000000000000a1";
 
 pub(crate) fn project(path: &str) -> PathBuf {
     Path::new(env!("CARGO_MANIFEST_DIR")).join(path)
@@ -138,4 +141,32 @@ pub(crate) fn wait_until(mut happened: impl FnMut() -> bool) {
 pub(crate) fn signal(child: &Child, name: &str) {
     let sent = Command::new("sh").args(["-c", &format!("kill -{name} {}", child.id())]).status();
     assert!(sent.unwrap().success());
+}
+
+/// Sound patches with no parent, a line each: random weights for common words, and every tenth
+/// random settings.
+pub(crate) fn random_patches(seed: u64, count: u64) -> String {
+    const COMMON: &str = "what when who how did does is was the a to of in for and with her his like do have on favorite go new";
+    let corpus = slotwise_corpus::Corpus::parse(r#"{"id":"a","text":"a"}"#).unwrap();
+    let terms =
+        slotwise_reader::Library::new(corpus.memories().clone()).index().query(COMMON, "").terms;
+    let patch = |number: u64| {
+        let random = Word::new(keccak(format!("{seed} {number}").as_bytes())).cells();
+        let token = |cell: u32| terms[(cell >> 8) as usize % terms.len()].hash << 8 | cell & 0x7F;
+        let (place, code, entry_type, cells) = match number % 10 {
+            0 => (
+                0,
+                1,
+                CodebookEntry::OPERATOR,
+                std::array::from_fn(|at| if at < 5 { random[at] % 128 } else { 0 }),
+            ),
+            _ => (1 + random[0] as usize % 47, 0, CodebookEntry::TOKEN, random.map(token)),
+        };
+        let mut words = [Word::ZERO; 2];
+        CodebookEntry { code, entry_type, active: true, data: Word::from_cells(cells) }
+            .write(&mut words);
+        let writes = Vec::from_iter((CodebookEntry::first_word(place)..).zip(words));
+        Patch::new(StateRoot::default(), &writes).unwrap().to_hex() + "\n"
+    };
+    (0..count).map(patch).collect()
 }

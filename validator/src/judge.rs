@@ -99,6 +99,16 @@ impl Judge {
         judged.unwrap_or_else(Verdict::refused)
     }
 
+    /// A patch's delta and any gate that no gain outweighs, whether or not it applies. Writes to
+    /// reserved words are passed over.
+    #[doc(hidden)]
+    pub fn appraise(&self, patch: &Patch, draw: Option<&Draw>) -> (i64, Option<Code>) {
+        let writes = patch.writes().iter().filter(|write| Region::of(write.0) != Region::Reserved);
+        let assessed = Patch::new(patch.parent(), &Vec::from_iter(writes.copied()))
+            .map(|patch| self.assess(&patch, draw).0);
+        assessed.map_or((0, None), |assessment| (assessment.delta_ppm, assessment.harm))
+    }
+
     /// Applies a patch that someone else has accepted. Only the E codes are checked.
     pub fn apply(&mut self, patch: &Patch) -> Result<(), Code> {
         self.advance(patch, None)
@@ -127,7 +137,7 @@ impl Judge {
         judged.collect()
     }
 
-    /// The patch must apply.
+    /// The patch must write no reserved word.
     fn assess(&self, patch: &Patch, draw: Option<&Draw>) -> (Assessment, Option<recall::Update>) {
         let (assessment, update) = match &self.tally {
             Tally::V0(tally) => (tally.assess(patch.writes(), draw), None),

@@ -118,6 +118,15 @@ impl Validator {
         )
     }
 
+    /// A `recall` validator of the same corpus on other probes, without indexing it again.
+    pub fn on_probes(&self, probes: Arc<Probes>) -> Result<Self, SetupError> {
+        let Some(old) = self.recall_scorer() else {
+            return Self::recall(self.corpus.clone(), probes, None);
+        };
+        let scorer = recall::Scorer::new(&self.corpus, old.library.clone(), probes, None)?;
+        Ok(self.map_recall(|old| recall::Scorer { forgotten: old.forgotten, ..scorer }))
+    }
+
     /// The validator that a miner can run: it has never seen a hidden probe.
     #[must_use]
     pub fn visible_only(&self) -> Self {

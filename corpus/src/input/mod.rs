@@ -9,6 +9,7 @@ mod value;
 
 pub(crate) use json::{Batch, Envelope};
 pub(crate) use row::{Field, Name, Row};
+pub use value::parse as strict_json;
 
 use crate::{Error, Result};
 use json::JsonBatches;

@@ -5,7 +5,8 @@ use crate::{Error, Result};
 use serde::de::{self, Deserialize, Deserializer, MapAccess, SeqAccess, Visitor};
 use serde_json::{Map, Value};
 
-pub(super) fn parse(text: &str) -> Result<Value> {
+/// Reads one JSON value.
+pub fn parse(text: &str) -> Result<Value> {
     serde_json::from_str(text).map(|Strict(value)| value).map_err(|error| {
         // The library's position is within this value, which would mislead.
         let message = error.to_string();

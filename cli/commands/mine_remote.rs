@@ -1,0 +1,68 @@
+//! `slotwise mine --server`.
+
+use super::mine::Search;
+use crate::context::{Context, Outcome, spinner, warn};
+use crate::text::{facts, number};
+use crate::{interrupt, read};
+use anyhow::{Context as _, Result};
+use slotwise_ledger::SigningKey;
+use slotwise_service::{Notice, Remote};
+use slotwise_shards::Address;
+use std::path::PathBuf;
+use std::time::{Duration, Instant};
+
+#[derive(clap::Args)]
+#[command(next_help_heading = "Mining against a server")]
+pub(super) struct RemoteArgs {
+    /// Fetch everything from this server, and submit to it
+    #[arg(long, value_name = "URL", requires = "miner", conflicts_with_all = ["out", "state", "Scoring"])]
+    server: Option<String>,
+    /// Who gets the credit
+    #[arg(long, value_name = "ADDRESS", requires = "server")]
+    miner: Option<Address>,
+    /// The miner's private key, as 32 bytes or hex, to sign with
+    #[arg(long, value_name = "FILE", requires = "server")]
+    key_file: Option<PathBuf>,
+    /// Seconds to wait for a server that cannot be reached [default: 60]
+    #[arg(long, value_name = "S", requires = "server")]
+    patience: Option<u32>,
+}
+
+impl RemoteArgs {
+    pub(super) fn run(&self, context: &mut Context, search: &Search) -> Result<Outcome> {
+        let (url, miner) =
+            self.server.as_ref().zip(self.miner).context("give --out, or --server and --miner")?;
+        let key = |path: &PathBuf| {
+            SigningKey::new(*read::secret(path)?.reveal())
+                .with_context(|| path.display().to_string())
+        };
+        let remote = Remote::new(url, miner, self.key_file.as_ref().map(key).transpose()?)?;
+        let remote = self
+            .patience
+            .map(|seconds| Duration::from_secs(seconds.into()))
+            .into_iter()
+            .fold(remote, Remote::with_patience);
+        let bar = spinner();
+        let tell = |notice| match notice {
+            Notice::Waiting(why) => warn(&format!("{why}; waiting")),
+            Notice::Judged(run) => {
+                bar.set_message(format!("{} accepted, {} refused", run.accepted, run.refused))
+            }
+            _ => {}
+        };
+        interrupt::ask_first();
+        let run = search
+            .run(Instant::now(), |options| remote.mine(options, &interrupt::requested, &tell))
+            .0?;
+        drop(bar);
+        context.report(&run, || {
+            facts([
+                ("epoch", run.epoch.to_string()),
+                ("accepted", number(run.accepted)),
+                ("refused", number(run.refused)),
+                ("root", run.root.to_string()),
+                ("ended", run.ended.to_owned()),
+            ])
+        })
+    }
+}

@@ -1,0 +1,51 @@
+//! `slotwise serve`.
+
+use super::epoch::Folder;
+use crate::context::{Context, Outcome};
+use crate::interrupt;
+use crate::text::safe_json;
+use anyhow::{Context as _, Result};
+use serde_json::json;
+use slotwise_service::{Server, Settings};
+use std::io::Write;
+use std::net::{SocketAddr, ToSocketAddrs};
+
+fn address(text: &str) -> Result<SocketAddr> {
+    text.to_socket_addrs()?.next().context("the name has no address")
+}
+
+/// Serve a ledger to miners over HTTP
+#[derive(clap::Args)]
+#[command(after_help = "Example:\n  slotwise serve --ledger ledger --listen 127.0.0.1:8420")]
+pub(crate) struct Args {
+    #[command(flatten)]
+    folder: Folder,
+    /// Host and port; port 0 takes a free one. Off loopback, submissions must be signed
+    #[arg(long, value_name = "ADDR", value_parser = address, default_value_t = Settings::default().listen)]
+    listen: SocketAddr,
+    /// Submissions a second for each miner; 0 for no limit
+    #[arg(long, value_name = "N", default_value_t = Settings::default().rate)]
+    rate: u32,
+    /// Require signatures on loopback too, as behind a proxy
+    #[arg(long)]
+    require_signatures: bool,
+}
+
+impl Args {
+    pub(crate) fn run(self, context: &mut Context) -> Result<Outcome> {
+        let mut settings = Settings::default();
+        (settings.listen, settings.rate, settings.require_signatures) =
+            (self.listen, self.rate, self.require_signatures);
+        let server = Server::bind(self.folder.open()?, settings)?;
+        interrupt::ask_first();
+        let url = format!("http://{}", server.address());
+        context.report(&json!({"address": server.address(), "url": url}), || {
+            format!("listening on {url}")
+        })?;
+        context.flush()?;
+        server.run(interrupt::requested, |line| {
+            _ = std::io::stderr().write_all((safe_json(line) + "\n").as_bytes())
+        })?;
+        Ok(Outcome::Yes)
+    }
+}

@@ -1,0 +1,299 @@
+//! Checks a history from nothing but its entries and its data, scoring everything again.
+
+use crate::book::{Book, require};
+use crate::error::invalid;
+use crate::referee::Referee;
+use crate::{Entry, EntryHash, Error, Event, Opening, Result};
+use rayon::prelude::*;
+use serde::{Deserialize, Serialize};
+use serde_json::{Value, json};
+use slotwise_corpus::{ContentRoot, Corpus, Probes, canonical_json, strict_json};
+use slotwise_shards::{Address, Secret};
+use slotwise_state::{Patch, StateRoot};
+use slotwise_validator::Draw;
+use std::sync::Arc;
+
+/// Entries whose shards are drawn together, in parallel.
+const BATCH: usize = 256;
+
+/// Where an audit finds each epoch's data.
+pub trait Evidence {
+    /// The corpus with this content root.
+    fn corpus(&self, root: ContentRoot) -> Result<Arc<Corpus>>;
+
+    /// The hidden probes with this root.
+    fn probes(&self, root: ContentRoot) -> Result<Arc<Probes>>;
+}
+
+/// The first entry that is wrong.
+#[derive(Debug, Clone, PartialEq, Eq, Serialize)]
+#[non_exhaustive]
+pub struct Fault {
+    /// Its place, from 0. If the history stops too soon, the place after its end.
+    pub entry: usize,
+    pub reason: String,
+}
+
+/// What an audit found. With a fault, the counts and the root are those before it.
+#[derive(Debug, Clone, PartialEq, Default, Serialize)]
+#[non_exhaustive]
+pub struct Audit {
+    pub ok: bool,
+    pub root: Option<StateRoot>,
+    pub head: Option<EntryHash>,
+    pub signer: Option<Address>,
+    pub entries: usize,
+    /// Submissions that were scored again.
+    pub scored: usize,
+    /// Submissions of an open epoch, whose outcomes are withheld. Only their chain was checked.
+    pub unscored: usize,
+    #[serde(flatten)]
+    pub fault: Option<Fault>,
+}
+
+/// An entry whose hashes hold, with its signer; or what is wrong with it.
+type Checked = std::result::Result<(Entry, Address), String>;
+
+fn check(value: &Value) -> Checked {
+    let entry =
+        Entry::deserialize(value).map_err(|error| format!("it is not an entry: {error}"))?;
+    // Reading forgives an extra key or another spelling, which the hash would then not cover.
+    let written = json!(entry);
+    require(
+        written == *value || canonical_json(&written) == canonical_json(value),
+        "it is not written as it was hashed",
+    )?;
+    let signer = entry.verify()?;
+    Ok((entry, signer))
+}
+
+fn check_lines(lines: &[String]) -> Vec<Checked> {
+    lines
+        .par_iter()
+        .map(|line| check(&strict_json(line).map_err(|error| error.to_string())?))
+        .collect()
+}
+
+/// Audits an export: JSON Lines, an entry a line. `head` is an entry hash that the history must
+/// hold, and `signer` the address that must have signed it.
+pub fn audit(
+    export: &str,
+    evidence: &dyn Evidence,
+    head: Option<EntryHash>,
+    signer: Option<Address>,
+) -> Result<Audit> {
+    let lines: Vec<(usize, &str)> =
+        (1..).zip(export.lines()).filter(|line| !line.1.trim().is_empty()).collect();
+    let parsed = lines.par_iter().map(|(number, line)| match strict_json(line) {
+        Ok(value) => Ok(check(&value)),
+        Err(error) => Err(invalid(format!("line {number}: not an entry, or cut off: {error}"))),
+    });
+    let checked: Vec<Checked> = parsed.collect::<Vec<_>>().into_iter().collect::<Result<_>>()?;
+    run(&checked, Some(evidence), None, head, signer)
+}
+
+pub(crate) fn audit_lines(
+    lines: &[String],
+    evidence: &dyn Evidence,
+    live_secret: Option<Secret>,
+    head: Option<EntryHash>,
+    signer: Option<Address>,
+) -> Result<Audit> {
+    run(&check_lines(lines), Some(evidence), live_secret, head, signer)
+}
+
+pub(crate) fn check_chain(lines: &[String]) -> Option<Fault> {
+    run(&check_lines(lines), None, None, None, None).map_or_else(
+        |error| Some(Fault { entry: 0, reason: error.to_string() }),
+        |audit| audit.fault,
+    )
+}
+
+enum Stop {
+    Fault(String),
+    Error(Error),
+}
+
+impl From<String> for Stop {
+    fn from(fault: String) -> Self {
+        Self::Fault(fault)
+    }
+}
+
+struct Auditor<'a> {
+    entries: &'a [Checked],
+    /// `None` to check only the chain.
+    evidence: Option<&'a dyn Evidence>,
+    /// That of the epoch with no seal, which only its validator has.
+    live_secret: Option<Secret>,
+    book: Option<Book>,
+    /// `None` while the epoch's secret is unknown.
+    referee: Option<Referee>,
+    /// Whether the open epoch has shown an outcome that could not be checked.
+    owes_a_seal: bool,
+    report: Audit,
+}
+
+fn run(
+    entries: &[Checked],
+    evidence: Option<&dyn Evidence>,
+    live_secret: Option<Secret>,
+    head: Option<EntryHash>,
+    signer: Option<Address>,
+) -> Result<Audit> {
+    if entries.is_empty() {
+        return Err(invalid("there are no entries"));
+    }
+    let report = Audit { signer, ..Audit::default() };
+    let mut auditor = Auditor {
+        entries,
+        evidence,
+        live_secret,
+        book: None,
+        referee: None,
+        owes_a_seal: false,
+        report,
+    };
+    let holds_head =
+        head.is_none_or(|head| entries.iter().flatten().any(|(entry, _)| entry.hash == head));
+    let outcome = auditor.walk().and_then(|()| {
+        require(
+            !auditor.owes_a_seal || evidence.is_none(),
+            "the seal is missing: outcomes are exported only after it",
+        )?;
+        Ok(require(
+            holds_head,
+            "the history does not reach the given head: its end was cut off or replaced",
+        )?)
+    });
+    let fault = match outcome {
+        Ok(()) => None,
+        Err(Stop::Fault(reason)) => Some(Fault { entry: auditor.report.entries, reason }),
+        Err(Stop::Error(error)) => return Err(error),
+    };
+    Ok(Audit { ok: fault.is_none(), fault, ..auditor.report })
+}
+
+/// Names the first field in which a recorded value differs from the one that it should be.
+fn same<T: PartialEq + Serialize>(recorded: &T, expected: &T) -> std::result::Result<(), String> {
+    if recorded == expected {
+        return Ok(());
+    }
+    let (recorded, expected) = (json!(recorded), json!(expected));
+    let mut fields = expected.as_object().into_iter().flatten();
+    let field = fields.find(|(name, value)| recorded[name] != **value).map_or("", |field| field.0);
+    Err(format!("its `{field}` is {}, but should be {}", recorded[field], expected[field]))
+}
+
+impl Auditor<'_> {
+    fn walk(&mut self) -> std::result::Result<(), Stop> {
+        while let rest @ [_, ..] = &self.entries[self.report.entries..] {
+            // Up to the next entry that is not a submission, the referee stays the same.
+            let outcomes = rest
+                .iter()
+                .take(BATCH)
+                .map_while(|checked| checked.as_ref().ok()?.0.outcome.as_ref());
+            let shards = Vec::from_iter(outcomes.map(|outcome| outcome.shard_id));
+            let draws: Vec<Draw> = self
+                .referee
+                .as_ref()
+                .map_or_else(Vec::new, |r| shards.par_iter().map(|&id| r.draw(id)).collect());
+            for (at, checked) in rest.iter().enumerate().take(shards.len().max(1)) {
+                self.step(checked.as_ref().map_err(String::clone)?, draws.get(at))?;
+                self.report.entries += 1;
+            }
+        }
+        Ok(())
+    }
+
+    fn step(
+        &mut self,
+        (entry, signer): &(Entry, Address),
+        draw: Option<&Draw>,
+    ) -> std::result::Result<(), Stop> {
+        require(
+            entry.index == self.report.entries as u64,
+            "it is out of place: one is missing or they were reordered",
+        )?;
+        require(*signer == *self.report.signer.get_or_insert(*signer), "another key signed it")?;
+        let book = match self.book.take() {
+            None => {
+                require(entry.previous == EntryHash::default(), "the first entry follows another")?;
+                Book::open(entry, Default::default())?
+            }
+            Some(mut book) => {
+                self.judge(&book, entry, draw)?;
+                book.record(entry)?;
+                book
+            }
+        };
+        require(*signer == book.opening.signer, "the epoch names another signer")?;
+        if let Event::Open(opening) = &entry.event {
+            self.referee = self.appoint(opening)?;
+        }
+        (self.report.root, self.report.head) = (Some(book.state.root()), Some(book.head));
+        self.book = Some(book);
+        Ok(())
+    }
+
+    /// A wrong or damaged reveal leaves the epoch unscored, so that the fault is found at the seal.
+    fn appoint(&self, opening: &Opening) -> std::result::Result<Option<Referee>, Stop> {
+        let Some(evidence) = self.evidence else { return Ok(None) };
+        let revealed = self.entries[self.report.entries..].iter().flatten().find_map(
+            |(entry, _)| match &entry.event {
+                Event::Seal(seal) if seal.epoch == opening.epoch => {
+                    Some(Secret::new(*seal.secret.as_bytes()))
+                }
+                _ => None,
+            },
+        );
+        let secret = revealed.or_else(|| self.live_secret.clone());
+        let Some(secret) = secret.filter(|secret| secret.commitment() == opening.commitment) else {
+            return Ok(None);
+        };
+        let corpus = evidence.corpus(opening.content_root).map_err(Stop::Error)?;
+        let probes = opening.probe_root.map(|root| match opening.visible_probes() {
+            Some(visible) if !opening.has_hidden_probes() => Ok(Probes::parse(visible)?.into()),
+            _ => evidence.probes(root),
+        });
+        let referee =
+            Referee::new(opening, corpus, probes.transpose().map_err(Stop::Error)?, secret);
+        Ok(Some(referee.map_err(|error| error.to_string())?))
+    }
+
+    fn judge(
+        &mut self,
+        book: &Book,
+        entry: &Entry,
+        draw: Option<&Draw>,
+    ) -> std::result::Result<(), String> {
+        match (&entry.event, &mut self.referee) {
+            (Event::Submit(recorded), Some(referee)) => {
+                let (outcome, draw) = entry
+                    .outcome
+                    .as_ref()
+                    .zip(draw)
+                    .ok_or("its outcome is withheld after the seal")?;
+                require(
+                    outcome.shard_id == referee.shard_id(book, recorded.miner),
+                    "its shard does not follow from the secret",
+                )?;
+                let patch = Patch::from_hex(&recorded.wire)
+                    .map_err(|error| format!("its wire is bad: {error}"))?;
+                let expected = referee.judge(book, recorded.miner, &patch, draw);
+                same(outcome, &expected.1).and(same(recorded, &expected.0))?;
+                self.report.scored += 1;
+            }
+            (Event::Submit(_), None) => {
+                self.owes_a_seal |= entry.outcome.is_some();
+                self.report.unscored += 1;
+            }
+            (Event::Seal(recorded), Some(referee)) => same(recorded, &referee.seal(book))?,
+            (Event::Seal(_), None) => {
+                require(self.evidence.is_none(), "its secret is not the one that was committed")?
+            }
+            _ => {}
+        }
+        Ok(())
+    }
+}

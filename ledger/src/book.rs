@@ -1,0 +1,262 @@
+//! What the entries so far add up to. It needs no corpus, and scores nothing.
+
+use crate::{Entry, EntryHash, Event, Forgetting, Opening, Seal, SetAside, Submission};
+use serde::{Deserialize, Serialize};
+use slotwise_shards::{Address, Commitment};
+use slotwise_state::{Patch, PatchHash, PatchSetRoot, State, StateRoot, WORD_COUNT, Word, Words};
+use slotwise_validator::Rules;
+use std::collections::{BTreeMap, HashMap};
+
+/// After this many refusals in a row, the epoch has little more to give.
+const DRY_SPELL: u64 = 50;
+
+/// One miner's work in an epoch.
+#[derive(Debug, Clone, Copy, PartialEq, Eq, Serialize, Deserialize)]
+#[non_exhaustive]
+pub struct Credit {
+    pub miner: Address,
+    pub submissions: u64,
+    pub accepted: u64,
+    /// On the whole set. Under `recall` it is withheld until the seal.
+    pub gain_ppm: Option<i64>,
+}
+
+/// An epoch as anyone may see it. Before the seal it holds nothing hidden.
+#[derive(Debug, Clone, PartialEq, Serialize)]
+#[non_exhaustive]
+pub struct Status {
+    pub epoch: u64,
+    pub rules: Rules,
+    pub sealed: bool,
+    pub root: StateRoot,
+    pub commitment: Commitment,
+    pub threshold_ppm: u32,
+    pub max_submissions: Option<u32>,
+    pub submissions: u64,
+    pub accepted: usize,
+    pub forgotten: usize,
+    pub head: EntryHash,
+    pub signer: Address,
+    pub miners: Vec<Credit>,
+    /// Set when gains have dried up.
+    pub notice: Option<String>,
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub secret: Option<Word>,
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub patch_set_root: Option<PatchSetRoot>,
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub set_aside: Option<SetAside>,
+}
+
+/// One epoch's entries, and the forgotten set.
+#[derive(Debug, Clone)]
+pub(crate) struct Book {
+    pub(crate) opening: Opening,
+    pub(crate) start: Words,
+    pub(crate) state: State,
+    pub(crate) next_index: u64,
+    pub(crate) head: EntryHash,
+    pub(crate) forgotten: BTreeMap<String, Forgetting>,
+    /// The index of each patch's entry.
+    pub(crate) seen: HashMap<PatchHash, u64>,
+    /// Each accepted patch, and the root after it.
+    pub(crate) accepted: Vec<(Patch, StateRoot)>,
+    miners: BTreeMap<Address, Credit>,
+    refusals_in_a_row: u64,
+    pub(crate) seal: Option<Seal>,
+}
+
+pub(crate) fn require(holds: bool, fault: &str) -> Result<(), String> {
+    if holds { Ok(()) } else { Err(fault.to_owned()) }
+}
+
+impl Book {
+    /// Starts from an entry that opens an epoch.
+    pub(crate) fn open(
+        entry: &Entry,
+        forgotten: BTreeMap<String, Forgetting>,
+    ) -> Result<Self, String> {
+        let Event::Open(opening) = &entry.event else {
+            return Err("it does not open an epoch".into());
+        };
+        let mut start = Words::zero();
+        for (index, word) in &opening.words {
+            start[index
+                .parse()
+                .ok()
+                .filter(|&index: &usize| index < WORD_COUNT)
+                .ok_or("a word's index is bad")?] = *word;
+        }
+        let state = State::new(start.clone());
+        require(state.root() == opening.parent_root, "its words do not have its parent root")?;
+        Ok(Self {
+            opening: (**opening).clone(),
+            start,
+            state,
+            next_index: entry.index + 1,
+            head: entry.hash,
+            forgotten,
+            seen: HashMap::new(),
+            accepted: Vec::new(),
+            miners: BTreeMap::new(),
+            refusals_in_a_row: 0,
+            seal: None,
+        })
+    }
+
+    /// Adds the next entry, or says why it cannot follow.
+    pub(crate) fn record(&mut self, entry: &Entry) -> Result<(), String> {
+        require(
+            entry.index == self.next_index,
+            "it is out of place: one is missing or they were reordered",
+        )?;
+        require(entry.previous == self.head, "it does not follow from the entry before")?;
+        let is_submission = matches!(entry.event, Event::Submit(_));
+        require(
+            entry.outcome_hash.is_some() == is_submission,
+            "only a submission has an outcome, and each has one",
+        )?;
+        let is_open = |epoch| {
+            require(epoch == self.opening.epoch && self.seal.is_none(), "its epoch is not open")
+        };
+        match &entry.event {
+            Event::Open(next) => {
+                require(
+                    self.seal.is_some() && next.epoch == self.opening.epoch + 1,
+                    "it opens an epoch out of turn",
+                )?;
+                require(
+                    next.parent_root == self.state.root(),
+                    "it does not start from the last epoch's state",
+                )?;
+                require(
+                    (next.rules, next.signer) == (self.opening.rules, self.opening.signer),
+                    "it changes the rules or the signer",
+                )?;
+                *self = Self::open(entry, self.forgotten.clone())?;
+            }
+            Event::Submit(submission) => {
+                is_open(submission.epoch)?;
+                self.submit(entry, submission)?;
+            }
+            Event::Forget(order) => {
+                require(order.epoch == self.opening.epoch, "it names another epoch")?;
+                self.forgotten.insert(order.id.clone(), order.clone());
+            }
+            Event::Seal(seal) => {
+                is_open(seal.epoch)?;
+                self.seal = Some(seal.clone());
+            }
+        }
+        (self.next_index, self.head) = (entry.index + 1, entry.hash);
+        Ok(())
+    }
+
+    fn submit(&mut self, entry: &Entry, submission: &Submission) -> Result<(), String> {
+        let patch = Patch::from_hex(&submission.wire)
+            .map_err(|error| format!("its wire is bad: {error}"))?;
+        require(!self.is_full(), "it is past the epoch's cap")?;
+        require(
+            submission.solve_index == self.solve_index(submission.miner),
+            "its solve index is wrong",
+        )?;
+        require(
+            self.seen.insert(patch.hash(), entry.index).is_none(),
+            "its patch was already submitted",
+        )?;
+        if submission.accepted {
+            self.state
+                .apply(&patch)
+                .map_err(|code| format!("its patch does not apply: {}", code.cause()))?;
+            self.accepted.push((patch, self.state.root()));
+        }
+        require(submission.root == self.state.root(), "its root is wrong")?;
+        let miner = submission.miner;
+        let credit = self.miners.entry(miner).or_insert(Credit {
+            miner,
+            submissions: 0,
+            accepted: 0,
+            gain_ppm: Some(0),
+        });
+        credit.submissions += 1;
+        credit.accepted += u64::from(submission.accepted);
+        credit.gain_ppm = credit
+            .gain_ppm
+            .zip(entry.outcome.as_ref())
+            .map(|(sum, o)| sum.saturating_add(o.gain_ppm));
+        self.refusals_in_a_row = if submission.accepted { 0 } else { self.refusals_in_a_row + 1 };
+        Ok(())
+    }
+
+    pub(crate) fn solve_index(&self, miner: Address) -> u64 {
+        self.miners.get(&miner).map_or(0, |credit| credit.submissions)
+    }
+
+    pub(crate) fn is_full(&self) -> bool {
+        self.opening.max_submissions.is_some_and(|cap| self.seen.len() >= cap as usize)
+    }
+
+    pub(crate) fn credits(&self) -> Vec<Credit> {
+        self.miners.values().copied().collect()
+    }
+
+    pub(crate) fn patch_set_root(&self) -> PatchSetRoot {
+        PatchSetRoot::of(&Vec::from_iter(self.accepted.iter().map(|(patch, _)| patch.hash())))
+    }
+
+    /// Whether scores would tell miners something about hidden probes.
+    pub(crate) fn withholds_scores(&self) -> bool {
+        self.opening.rules != Rules::V0 && self.seal.is_none()
+    }
+
+    /// The words at any root that this epoch has had.
+    pub(crate) fn words_at(&self, root: StateRoot) -> Option<Words> {
+        let roots = self.accepted.iter().map(|step| step.1);
+        let steps =
+            [self.opening.parent_root].into_iter().chain(roots).position(|found| found == root)?;
+        let mut words = self.start.clone();
+        self.accepted[..steps]
+            .iter()
+            .flat_map(|step| step.0.writes())
+            .for_each(|&(index, word)| words[index] = word);
+        Some(words)
+    }
+
+    pub(crate) fn status(&self) -> Status {
+        let mut miners = self.credits();
+        miners
+            .iter_mut()
+            .filter(|_| self.withholds_scores())
+            .for_each(|credit| credit.gain_ppm = None);
+        let notice = match self.refusals_in_a_row {
+            _ if self.seal.is_some() => None,
+            _ if self.is_full() => {
+                Some("the epoch has reached its cap on submissions; seal it".to_owned())
+            }
+            run @ DRY_SPELL.. => Some(format!(
+                "gains have dried up: the last {run} submissions were refused; consider sealing"
+            )),
+            _ => None,
+        };
+        let (opening, seal) = (&self.opening, self.seal.as_ref());
+        Status {
+            epoch: opening.epoch,
+            rules: opening.rules,
+            sealed: seal.is_some(),
+            root: self.state.root(),
+            commitment: opening.commitment,
+            threshold_ppm: opening.threshold_ppm,
+            max_submissions: opening.max_submissions,
+            submissions: self.seen.len() as u64,
+            accepted: self.accepted.len(),
+            forgotten: self.forgotten.len(),
+            head: self.head,
+            signer: opening.signer,
+            miners,
+            notice,
+            secret: seal.map(|seal| seal.secret),
+            patch_set_root: seal.map(|seal| seal.patch_set_root),
+            set_aside: seal.and_then(|seal| seal.set_aside),
+        }
+    }
+}

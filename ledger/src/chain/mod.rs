@@ -1,0 +1,125 @@
+//! Replays a registry contract's logs, and checks every hash and root that they allow.
+
+mod events;
+mod logs;
+mod r5;
+mod v0;
+
+pub use events::{Layout, topics};
+pub use logs::{Log, Position};
+
+use crate::error::{Result, invalid};
+use events::{Event, Kind};
+use serde::Serialize;
+use slotwise_shards::Address;
+use slotwise_state::State;
+use std::collections::{BTreeMap, BTreeSet};
+
+const WRONG_PARENT: &str = "the parent root is not the replayed one: an advance is missing, its epoch was reverted, or --state is not where the logs start";
+
+/// A log that does not follow from those before it.
+#[derive(Debug, Clone, PartialEq, Eq, Serialize)]
+#[non_exhaustive]
+pub struct Fault {
+    pub epoch: u64,
+    pub log: Position,
+    pub reason: String,
+}
+
+/// What a replay found.
+#[derive(Debug, Clone, PartialEq)]
+#[non_exhaustive]
+pub struct Replay {
+    pub layout: Layout,
+    /// At the end, or where the fault stopped it.
+    pub state: State,
+    pub last_epoch: u64,
+    /// Whether the last epoch was finalized, and not reverted.
+    pub finalized: bool,
+    pub reverted: Vec<u64>,
+    pub fault: Option<Fault>,
+    /// Doubts that do not fail the replay, such as a fault in a reverted epoch.
+    pub warnings: Vec<Fault>,
+}
+
+impl Event {
+    fn fault(&self, reason: String) -> Fault {
+        Fault { epoch: self.epoch, log: self.position.clone(), reason }
+    }
+}
+
+/// The known events in order, from one contract and of one layout.
+fn select(
+    logs: Vec<Log>,
+    address: Option<Address>,
+    layout: Option<Layout>,
+) -> Result<(Layout, Vec<Event>)> {
+    let wanted = |log: &Log| {
+        address.is_none_or(|address| address == log.address)
+            && Kind::of(log).is_some_and(|kind| layout.is_none_or(|layout| layout == kind.layout()))
+    };
+    let logs = logs::in_order(logs.into_iter().filter(wanted).collect());
+    let contracts = BTreeSet::from_iter(logs.iter().map(|log| log.address.to_string()));
+    if contracts.len() > 1 {
+        let listed = Vec::from_iter(contracts).join(", ");
+        return Err(invalid(format!(
+            "the logs come from several contracts ({listed}); choose one with --address"
+        )));
+    }
+    if let Some([log, _]) =
+        logs.array_windows().find(|[a, b]| a.position().order() == b.position().order())
+    {
+        return Err(invalid(format!("two different logs stand at {}", log.position())));
+    }
+    let events: Vec<Event> = logs.iter().map(Event::decode).collect::<Result<_>>()?;
+    let first = events.first().ok_or_else(|| {
+        invalid("no known CoreTex event is among the logs; check --address and --layout")
+    })?;
+    let layout = first.kind.layout();
+    if events.iter().any(|event| event.kind.layout() != layout) {
+        return Err(invalid("the logs hold both v0 and r5 events; choose with --layout"));
+    }
+    Ok((layout, events))
+}
+
+/// Replays logs from a state. `address` and `layout` choose among the logs where they differ.
+pub fn replay(
+    logs: Vec<Log>,
+    start: State,
+    address: Option<Address>,
+    layout: Option<Layout>,
+) -> Result<Replay> {
+    let (layout, events) = select(logs, address, layout)?;
+    let mut epochs: BTreeMap<u64, Vec<Event>> = BTreeMap::new();
+    events.into_iter().for_each(|event| epochs.entry(event.epoch).or_default().push(event));
+    let mut replay = Replay {
+        layout,
+        state: start,
+        last_epoch: 0,
+        finalized: false,
+        reverted: Vec::new(),
+        fault: None,
+        warnings: Vec::new(),
+    };
+    for (place, (epoch, events)) in epochs.into_iter().enumerate() {
+        (replay.last_epoch, replay.finalized) = (epoch, false);
+        for attempt in events.split_inclusive(|event| event.kind == Kind::Reverted) {
+            // A reverted attempt is played on a copy, so an epoch that builds on it has a wrong parent.
+            if attempt.last().is_some_and(|event| event.kind == Kind::Reverted) {
+                let played = v0::play(attempt, &mut replay.state.clone(), &mut replay.warnings);
+                replay.warnings.extend(played.err());
+                replay.reverted.push(epoch);
+                continue;
+            }
+            let played = match layout {
+                Layout::V0 => v0::play(attempt, &mut replay.state, &mut replay.warnings),
+                Layout::R5 => r5::play(attempt, &mut replay.state, place == 0),
+            };
+            match played {
+                Ok(finalized) => replay.finalized = finalized,
+                Err(fault) => return Ok(Replay { fault: Some(fault), ..replay }),
+            }
+        }
+    }
+    Ok(replay)
+}

@@ -1,0 +1,182 @@
+//! The entries of a ledger, and how they are hashed and signed. `docs/ledger.md` has the format.
+
+use crate::{Credit, Signature, SigningKey};
+use serde::{Deserialize, Serialize};
+use serde_json::{Value, json};
+use slotwise_corpus::{ContentRoot, CorpusRoot, canonical_json};
+use slotwise_merkle::{hex_type, keccak};
+use slotwise_shards::{Address, Commitment, ShardId};
+use slotwise_state::{Code, PatchSetRoot, StateRoot, Word};
+use slotwise_validator::Rules;
+use std::collections::BTreeMap;
+use std::num::NonZeroUsize;
+
+pub(crate) const FORMAT: u32 = 1;
+
+hex_type!(
+    /// The hash of an entry, which covers every entry before it.
+    pub EntryHash, 32
+);
+
+/// The terms of an epoch, and the state that it starts from.
+#[derive(Debug, Clone, PartialEq, Serialize, Deserialize)]
+#[non_exhaustive]
+pub struct Opening {
+    pub epoch: u64,
+    pub signer: Address,
+    pub rules: Rules,
+    pub threshold_ppm: u32,
+    pub shard_size: NonZeroUsize,
+    pub max_submissions: Option<u32>,
+    pub commitment: Commitment,
+    pub corpus_root: Option<CorpusRoot>,
+    pub content_root: ContentRoot,
+    /// Of the probes that judge, those set aside included.
+    pub probe_root: Option<ContentRoot>,
+    pub visible_probe_root: Option<ContentRoot>,
+    /// The visible probes as JSON Lines. They are public, and an audit needs them.
+    pub(crate) visible_probes: Option<String>,
+    pub parent_root: StateRoot,
+    /// The parent's words that are not zero, by index.
+    pub(crate) words: BTreeMap<String, Word>,
+}
+
+/// The part of a submission that its miner may know at once.
+#[derive(Debug, Clone, PartialEq, Serialize, Deserialize)]
+#[non_exhaustive]
+pub struct Submission {
+    pub epoch: u64,
+    pub miner: Address,
+    pub solve_index: u64,
+    /// In hex.
+    pub wire: String,
+    pub accepted: bool,
+    /// The live root after it.
+    pub root: StateRoot,
+}
+
+/// The part of a submission that is withheld until the seal.
+#[derive(Debug, Clone, PartialEq, Serialize, Deserialize)]
+#[non_exhaustive]
+pub struct Outcome {
+    /// Keeps anyone from guessing the rest from its hash.
+    pub(crate) salt: Word,
+    pub shard_id: ShardId,
+    pub code: Option<Code>,
+    /// On the shard, once the patch applies.
+    pub baseline_ppm: Option<i64>,
+    pub candidate_ppm: Option<i64>,
+    pub delta_ppm: Option<i64>,
+    /// What the whole set gained: 0 unless the patch was accepted.
+    pub gain_ppm: i64,
+}
+
+/// An operator's order that a memory be returned to no one.
+#[derive(Debug, Clone, PartialEq, Serialize, Deserialize)]
+#[non_exhaustive]
+pub struct Forgetting {
+    pub epoch: u64,
+    pub id: String,
+    pub reason: String,
+}
+
+/// The score on the hidden probes that judged no patch.
+#[derive(Debug, Clone, Copy, PartialEq, Eq, Serialize, Deserialize)]
+#[non_exhaustive]
+pub struct SetAside {
+    pub probes: usize,
+    pub baseline_ppm: i64,
+    pub score_ppm: i64,
+}
+
+/// The end of an epoch.
+#[derive(Debug, Clone, PartialEq, Serialize, Deserialize)]
+#[non_exhaustive]
+pub struct Seal {
+    pub epoch: u64,
+    pub secret: Word,
+    pub root: StateRoot,
+    pub patch_set_root: PatchSetRoot,
+    pub miners: Vec<Credit>,
+    pub set_aside: Option<SetAside>,
+}
+
+/// What an entry records.
+#[derive(Debug, Clone, PartialEq, Serialize, Deserialize)]
+#[serde(tag = "kind", rename_all = "snake_case")]
+#[non_exhaustive]
+pub enum Event {
+    Open(Box<Opening>),
+    Submit(Submission),
+    Forget(Forgetting),
+    Seal(Seal),
+}
+
+/// One link of the chain. Without its outcome, it is a miner's receipt.
+#[derive(Debug, Clone, PartialEq, Serialize, Deserialize)]
+#[non_exhaustive]
+pub struct Entry {
+    pub(crate) format: u32,
+    pub index: u64,
+    pub previous: EntryHash,
+    pub event: Event,
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub outcome: Option<Outcome>,
+    pub(crate) outcome_hash: Option<Word>,
+    pub hash: EntryHash,
+    /// Of the 32 bytes of `hash`.
+    pub signature: Signature,
+}
+
+fn hash_of(value: &Value) -> [u8; 32] {
+    keccak(canonical_json(value).as_bytes())
+}
+
+fn entry_hash(
+    index: u64,
+    previous: EntryHash,
+    event: &Event,
+    outcome_hash: Option<Word>,
+) -> EntryHash {
+    let hashed = json!({"format": FORMAT, "index": index, "previous": previous, "event": event, "outcome_hash": outcome_hash});
+    EntryHash(hash_of(&hashed))
+}
+
+impl Entry {
+    /// Chains and signs an event. It checks nothing: only an audit says whether the event is true.
+    pub fn signed(
+        key: &SigningKey,
+        index: u64,
+        previous: EntryHash,
+        event: Event,
+        outcome: Option<Outcome>,
+    ) -> Self {
+        let outcome_hash = outcome.as_ref().map(|outcome| Word::new(hash_of(&json!(outcome))));
+        let hash = entry_hash(index, previous, &event, outcome_hash);
+        Self {
+            format: FORMAT,
+            index,
+            previous,
+            event,
+            outcome,
+            outcome_hash,
+            hash,
+            signature: key.sign(&hash.0),
+        }
+    }
+
+    /// Who signed it, or what is wrong with its hashes or signature.
+    pub fn verify(&self) -> Result<Address, &'static str> {
+        let outcome_hash = self.outcome.as_ref().map(|outcome| Word::new(hash_of(&json!(outcome))));
+        if self.format != FORMAT {
+            Err("its format is unknown; a newer Slotwise may read it")
+        } else if outcome_hash.is_some() && outcome_hash != self.outcome_hash {
+            Err("its outcome does not have the recorded hash")
+        } else if entry_hash(self.index, self.previous, &self.event, self.outcome_hash) != self.hash
+        {
+            Err("its contents do not have the recorded hash")
+        } else {
+            self.signature.signer(&self.hash.0).ok_or("its signature is not valid")
+        }
+    }
+}

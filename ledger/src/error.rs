@@ -1,0 +1,48 @@
+//! What can go wrong with a ledger or its inputs.
+
+use rusqlite::ErrorCode;
+use std::path::PathBuf;
+
+/// A result whose error is this crate's.
+pub type Result<T> = std::result::Result<T, Error>;
+
+/// A failure. After any of them, every acknowledged entry is still in the ledger.
+#[derive(Debug, thiserror::Error)]
+#[non_exhaustive]
+pub enum Error {
+    #[error("{0}: no ledger here; start one with `epoch open`")]
+    NoLedger(PathBuf),
+    #[error("another process is writing to the ledger; nothing was recorded, so try again")]
+    Busy,
+    #[error("cannot write to the ledger; is the disk full? This step was not acknowledged ({0})")]
+    Storage(String),
+    #[error("the ledger is damaged: {0}")]
+    Damaged(String),
+    #[error("epoch {0} is sealed; open the next with `epoch open`")]
+    Sealed(u64),
+    #[error("{path}: {cause}")]
+    File { path: PathBuf, cause: std::io::Error },
+    #[error(transparent)]
+    Data(#[from] slotwise_corpus::Error),
+    #[error(transparent)]
+    Setup(#[from] slotwise_validator::SetupError),
+    /// A request or an input that cannot be met; the text says why.
+    #[error("{0}")]
+    Invalid(String),
+}
+
+impl From<rusqlite::Error> for Error {
+    fn from(error: rusqlite::Error) -> Self {
+        match error.sqlite_error_code() {
+            Some(ErrorCode::DatabaseBusy | ErrorCode::DatabaseLocked) => Self::Busy,
+            Some(ErrorCode::DatabaseCorrupt | ErrorCode::NotADatabase) | None => {
+                Self::Damaged(error.to_string())
+            }
+            Some(_) => Self::Storage(error.to_string()),
+        }
+    }
+}
+
+pub(crate) fn invalid(cause: impl ToString) -> Error {
+    Error::Invalid(cause.to_string())
+}

@@ -1,0 +1,78 @@
+//! The files beside the database. Only their owner can read them.
+
+use crate::{Error, Result};
+use slotwise_corpus::ContentRoot;
+use slotwise_merkle::hex;
+use std::fs::{DirBuilder, File};
+use std::io::{self, Write};
+use std::path::{Path, PathBuf};
+
+pub(crate) struct Files(pub(crate) PathBuf);
+
+fn at(path: &Path) -> impl FnOnce(io::Error) -> Error {
+    |cause| Error::File { path: path.to_owned(), cause }
+}
+
+pub(crate) fn random() -> Result<[u8; 32]> {
+    let mut bytes = [0; 32];
+    getrandom::fill(&mut bytes)
+        .map_err(|error| Error::Invalid(format!("no source of randomness: {error}")))?;
+    Ok(bytes)
+}
+
+impl Files {
+    pub(crate) fn database(&self) -> PathBuf {
+        self.0.join("ledger.db")
+    }
+
+    pub(crate) fn key(&self) -> PathBuf {
+        self.0.join("validator.key")
+    }
+
+    pub(crate) fn secret(&self, epoch: u64) -> PathBuf {
+        self.0.join(format!("epoch-{epoch}.secret"))
+    }
+
+    pub(crate) fn data(&self, root: ContentRoot) -> PathBuf {
+        self.0.join(format!("{root}.jsonl"))
+    }
+
+    /// Makes the folder and an empty database, whose permissions SQLite passes on to its journal.
+    pub(crate) fn create(&self) -> Result<()> {
+        let mut builder = DirBuilder::new();
+        #[cfg(unix)]
+        std::os::unix::fs::DirBuilderExt::mode(&mut builder, 0o700);
+        builder.recursive(true).create(&self.0).map_err(at(&self.0))?;
+        if !self.database().exists() {
+            self.touch(&self.database())?;
+        }
+        Ok(())
+    }
+
+    /// Opens a file, making it if need be and never emptying it.
+    pub(crate) fn touch(&self, path: &Path) -> Result<File> {
+        let mut options = File::options();
+        #[cfg(unix)]
+        std::os::unix::fs::OpenOptionsExt::mode(&mut options, 0o600);
+        options.append(true).create(true).open(path).map_err(at(path))
+    }
+
+    /// The file is whole and durable when this returns.
+    pub(crate) fn write(&self, path: &Path, text: &str) -> Result<()> {
+        let written = tempfile::Builder::new().prefix(".draft-").tempfile_in(&self.0).and_then(
+            |mut draft| {
+                draft.write_all(text.as_bytes())?;
+                draft.as_file().sync_all()?;
+                draft.persist(path)?;
+                if cfg!(unix) { File::open(&self.0)?.sync_all() } else { Ok(()) }
+            },
+        );
+        written.map_err(at(path))
+    }
+
+    pub(crate) fn read_secret(&self, path: &Path) -> Result<[u8; 32]> {
+        let text = std::fs::read_to_string(path).map_err(at(path))?;
+        hex::decode_array(&text)
+            .map_err(|_| Error::Damaged(format!("{} is not 64 hex digits", path.display())))
+    }
+}

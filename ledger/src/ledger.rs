@@ -1,0 +1,534 @@
+//! A ledger on disk. Any number of processes may use it; each catches up before it writes.
+
+use crate::audit::{self, Audit, Evidence};
+use crate::book::Book;
+use crate::error::invalid;
+use crate::files::{Files, random};
+use crate::referee::Referee;
+use crate::store::Store;
+use crate::{
+    Entry, EntryHash, Error, Event, Forgetting, Opening, Outcome, Result, SigningKey, Status, Terms,
+};
+use slotwise_corpus::{ContentRoot, Corpus, Input, Probes};
+use slotwise_merkle::hex;
+use slotwise_shards::{Address, Secret, ShardId};
+use slotwise_state::{Code, Patch, State, StateRoot, Words};
+use slotwise_validator::Validator;
+use std::collections::BTreeMap;
+use std::path::{Path, PathBuf};
+use std::sync::Arc;
+
+const MAX_REASON_BYTES: usize = 4096;
+
+/// What a miner is told of a submission. It holds no hidden score.
+#[derive(Debug, Clone, PartialEq)]
+#[non_exhaustive]
+pub struct Answer {
+    /// `None` if accepted. Before a `recall` epoch's seal, `S03` is given as `S02`.
+    pub code: Option<Code>,
+    pub shard_id: ShardId,
+    /// The entry without its outcome.
+    pub receipt: Entry,
+    /// Whether this is the first verdict on the same patch, given again.
+    pub repeated: bool,
+}
+
+/// The live epoch at one moment.
+#[derive(Debug, Clone, Copy)]
+pub struct Snapshot<'a>(&'a Book);
+
+impl<'a> Snapshot<'a> {
+    /// What anyone may know of it.
+    pub fn status(self) -> Status {
+        self.0.status()
+    }
+
+    /// Its terms.
+    pub fn opening(self) -> &'a Opening {
+        &self.0.opening
+    }
+
+    /// Whether it has ended.
+    pub fn is_sealed(self) -> bool {
+        self.0.seal.is_some()
+    }
+
+    /// The live state.
+    pub fn state(self) -> &'a State {
+        &self.0.state
+    }
+
+    /// The last entry's hash.
+    pub fn head(self) -> EntryHash {
+        self.0.head
+    }
+
+    /// The words at any root that this epoch has had.
+    pub fn words_at(self, root: StateRoot) -> Option<Words> {
+        self.0.words_at(root)
+    }
+
+    /// Every order to forget, from any epoch, by the memory's id.
+    pub fn forgotten(self) -> &'a BTreeMap<String, Forgetting> {
+        &self.0.forgotten
+    }
+
+    /// How many submissions this miner has made in it.
+    pub fn solve_index(self, miner: Address) -> u64 {
+        self.0.solve_index(miner)
+    }
+}
+
+/// A folder that holds a chain of signed entries, and what is needed to add to it.
+pub struct Ledger {
+    files: Files,
+    store: Store,
+    /// Each is read when it is first needed.
+    book: Option<Book>,
+    key: Option<SigningKey>,
+    referee: Option<Referee>,
+}
+
+fn damaged(entry: &Entry) -> impl FnOnce(String) -> Error {
+    |fault| Error::Damaged(format!("entry {}: {fault}", entry.index))
+}
+
+impl Ledger {
+    /// Opens a ledger that exists.
+    pub fn open(folder: &Path) -> Result<Self> {
+        let files = Files(folder.to_owned());
+        let store =
+            files.database().is_file().then(|| Store::open(&files.database())).transpose()?;
+        match store {
+            Some(store) if store.format()? > 0 => {
+                Ok(Self { files, store, book: None, key: None, referee: None })
+            }
+            _ => Err(Error::NoLedger(folder.to_owned())),
+        }
+    }
+
+    /// Opens a ledger, making an empty one if there is none.
+    pub fn create(folder: &Path) -> Result<Self> {
+        let files = Files(folder.to_owned());
+        files.create()?;
+        Store::open(&files.database())?.create_table()?;
+        Self::open(folder)
+    }
+
+    /// Reads one epoch's entries, or with `None` the last epoch's.
+    fn read_book(&self, epoch: Option<u64>) -> Result<Option<Book>> {
+        let landmarks = self.store.landmarks()?;
+        let opens = |entry: &Entry| matches!(&entry.event, Event::Open(o) if epoch.is_none_or(|epoch| o.epoch == epoch));
+        let Some(first) = landmarks.iter().rposition(opens) else { return Ok(None) };
+        let forgotten = landmarks[..first].iter().filter_map(|entry| match &entry.event {
+            Event::Forget(order) => Some((order.id.clone(), order.clone())),
+            _ => None,
+        });
+        let mut book = Book::open(&landmarks[first], forgotten.collect())
+            .map_err(damaged(&landmarks[first]))?;
+        let next =
+            landmarks[first + 1..].iter().find(|entry| matches!(entry.event, Event::Open(_)));
+        self.catch_up(&mut book, next.map_or(u64::MAX, |entry| entry.index))?;
+        Ok(Some(book))
+    }
+
+    fn catch_up(&self, book: &mut Book, end: u64) -> Result<()> {
+        self.store
+            .entries(book.next_index, end)?
+            .iter()
+            .try_for_each(|entry| book.record(entry).map_err(damaged(entry)))
+    }
+
+    /// The book, up to date. It is taken out, so that after a failure it is read afresh.
+    fn take_book(&mut self) -> Result<Option<Book>> {
+        let Some(mut book) = self.book.take() else { return self.read_book(None) };
+        self.catch_up(&mut book, u64::MAX)?;
+        Ok(Some(book))
+    }
+
+    fn take_live_book(&mut self) -> Result<Book> {
+        self.take_book()?.ok_or_else(|| Error::NoLedger(self.files.0.clone()))
+    }
+
+    /// The live epoch, with whatever other processes have added.
+    pub fn snapshot(&mut self) -> Result<Snapshot<'_>> {
+        let book = self.take_live_book()?;
+        Ok(Snapshot(self.book.insert(book)))
+    }
+
+    /// The status of any epoch.
+    pub fn status_of(&mut self, epoch: u64) -> Result<Option<Status>> {
+        match self.snapshot()? {
+            live if live.opening().epoch == epoch => Ok(Some(live.status())),
+            _ => Ok(self.read_book(Some(epoch))?.map(|book| book.status())),
+        }
+    }
+
+    /// The first entry's hash, which names the ledger.
+    pub fn id(&self) -> Result<EntryHash> {
+        self.store
+            .entries(0, 1)?
+            .first()
+            .map(|entry| entry.hash)
+            .ok_or_else(|| Error::NoLedger(self.files.0.clone()))
+    }
+
+    /// The copy of the corpus with this root, as JSON Lines.
+    #[doc(hidden)]
+    pub fn corpus_file(&self, opening: &Opening) -> PathBuf {
+        self.files.data(opening.content_root)
+    }
+
+    /// An epoch's corpus.
+    pub fn corpus(&self, opening: &Opening) -> Result<Arc<Corpus>> {
+        let corpus = Evidence::corpus(self, opening.content_root)?;
+        let intact = corpus.content_root() == opening.content_root;
+        intact.then_some(corpus).ok_or_else(|| {
+            Error::Damaged(format!("{} has changed", self.corpus_file(opening).display()))
+        })
+    }
+
+    fn secret(&self, opening: &Opening) -> Result<Secret> {
+        let path = self.files.secret(opening.epoch);
+        let secret = Some(Secret::new(self.files.read_secret(&path)?))
+            .filter(|s| s.commitment() == opening.commitment);
+        secret.ok_or_else(|| {
+            Error::Damaged(format!("{} is not the secret that was committed", path.display()))
+        })
+    }
+
+    fn take_referee(&mut self, book: &Book) -> Result<Referee> {
+        let opening = &book.opening;
+        if let Some(referee) = self.referee.take().filter(|referee| referee.epoch == opening.epoch)
+        {
+            return Ok(referee);
+        }
+        let secret = book.seal.as_ref().map_or_else(
+            || self.secret(opening),
+            |seal| Ok(Secret::new(*seal.secret.as_bytes())),
+        )?;
+        let probes = opening.probe_root.map(|root| self.probes(root)).transpose()?;
+        Referee::new(opening, self.corpus(opening)?, probes, secret)
+    }
+
+    /// Looks at the live epoch with its referee.
+    fn consult<T>(&mut self, look: impl FnOnce(&Book, &Referee) -> T) -> Result<T> {
+        let book = self.take_live_book()?;
+        let referee = self.take_referee(&book)?;
+        Ok(look(self.book.insert(book), self.referee.insert(referee)))
+    }
+
+    /// The live epoch, and the shard that would judge this miner's next submission.
+    pub fn challenge<T>(
+        &mut self,
+        miner: Address,
+        look: impl FnOnce(Snapshot, ShardId) -> T,
+    ) -> Result<T> {
+        self.consult(|book, referee| look(Snapshot(book), referee.shard_id(book, miner)))
+    }
+
+    /// The live epoch's validator, and that of its probes set aside. Their scores are secret
+    /// until the seal.
+    #[doc(hidden)]
+    pub fn validators(&mut self) -> Result<(Validator, Option<Validator>)> {
+        self.consult(|book, referee| referee.validators(book))
+    }
+
+    /// Does some work under the write lock, and makes all of it durable or none.
+    fn transact<T>(&mut self, work: impl FnOnce(&mut Self) -> Result<(Book, T)>) -> Result<T> {
+        self.store.begin()?;
+        let done = work(self).and_then(|done| self.store.commit().map(|()| done));
+        let (book, result) = done.inspect_err(|_| self.store.roll_back())?;
+        self.book = Some(book);
+        Ok(result)
+    }
+
+    fn key(&mut self) -> Result<&SigningKey> {
+        let key = self
+            .key
+            .take()
+            .map_or_else(|| SigningKey::new(self.files.read_secret(&self.files.key())?), Ok)?;
+        Ok(self.key.insert(key))
+    }
+
+    fn append(&mut self, book: &mut Book, event: Event, outcome: Option<Outcome>) -> Result<Entry> {
+        let key = self.key()?;
+        if key.address() != book.opening.signer {
+            return Err(Error::Damaged(
+                "validator.key is not the key that signed the ledger".into(),
+            ));
+        }
+        let entry = Entry::signed(key, book.next_index, book.head, event, outcome);
+        book.record(&entry).map_err(damaged(&entry))?;
+        self.store.append(&entry)?;
+        Ok(entry)
+    }
+
+    /// Opens the next epoch. Also returns warnings about the terms.
+    pub fn open_epoch(&mut self, terms: &Terms) -> Result<(Status, Vec<String>)> {
+        self.transact(|ledger| {
+            let last = ledger.take_book()?;
+            let state = last
+                .as_ref()
+                .map(|last| &last.state)
+                .or(terms.state.as_ref())
+                .cloned()
+                .unwrap_or_else(State::genesis);
+            if last.is_none() && !ledger.files.key().exists() {
+                ledger.files.write(&ledger.files.key(), &hex::encode(&random()?))?;
+            }
+            let (epoch, secret) =
+                (last.as_ref().map_or(1, |last| last.opening.epoch + 1), terms.secret.clone().map_or_else(|| random().map(Secret::new), Ok)?);
+let revealed = |entry: &Entry| matches!(&entry.event, Event::Seal(seal) if seal.secret.as_bytes() == secret.reveal());
+if ledger.store.landmarks()?.iter().any(revealed) { return Err(invalid("that secret was revealed by an earlier epoch")); }
+            let opening = terms.opening(epoch, ledger.key()?.address(), &secret, &state)?;
+            last.as_ref().map_or(Ok(()), |last| check_succession(last, terms, &opening))?;
+            if let Some(index) = state.words().reserved_violations().next() {
+                return Err(invalid(format!("word {index} of the state has a reserved bit set")));
+            }
+            // This refuses data that cannot be scored, before anything is recorded.
+            Referee::new(&opening, terms.corpus.clone(), terms.probes.clone(), secret.clone())?;
+            let warnings = ledger.doubts(terms, &opening)?;
+
+            ledger
+                .files
+                .write(&ledger.files.data(opening.content_root), &terms.corpus.to_json_lines())?;
+            if let Some(probes) = &terms.probes {
+                ledger.files.write(&ledger.files.data(probes.root()), &probes.to_json_lines())?;
+            }
+            ledger.files.write(&ledger.files.secret(epoch), &hex::encode(secret.reveal()))?;
+            let event = Event::Open(opening.into());
+            let book = match last {
+                Some(mut book) => ledger.append(&mut book, event, None).map(|_| book)?,
+                None => {
+                    let entry = Entry::signed(ledger.key()?, 0, EntryHash::default(), event, None);
+                    ledger.store.append(&entry)?;
+                    Book::open(&entry, BTreeMap::new()).map_err(damaged(&entry))?
+                }
+            };
+            let status = book.status();
+            Ok((book, (status, warnings)))
+        })
+    }
+
+    /// Hidden probes that miners may already know.
+    fn doubts(&self, terms: &Terms, opening: &Opening) -> Result<Vec<String>> {
+        let Some(hidden) = terms.probes.as_ref().filter(|_| opening.has_hidden_probes()) else {
+            return Ok(Vec::new());
+        };
+        let shared_with = |sets: &[Arc<Probes>]| {
+            let known: std::collections::HashSet<_> = sets
+                .iter()
+                .flat_map(|set| set.as_slice())
+                .map(|p| (p.scope(), p.query()))
+                .collect();
+            hidden
+                .as_slice()
+                .iter()
+                .filter(|probe| known.contains(&(probe.scope(), probe.query())))
+                .count()
+        };
+        let earlier = self.store.landmarks()?.into_iter().filter_map(|entry| match entry.event {
+            Event::Open(opening) => self.probes(opening.probe_root?).ok(),
+            _ => None,
+        });
+        let (reused, visible) =
+            (shared_with(&Vec::from_iter(earlier)), shared_with(terms.visible_probes.as_slice()));
+        let doubts = [
+            (
+                reused > 0,
+                format!(
+                    "{reused} hidden probes are reused from an earlier epoch, whose verdicts told miners about them"
+                ),
+            ),
+            (visible > 0, format!("{visible} hidden probes are also visible")),
+            (
+                terms.visible_probes.is_none(),
+                "with no --visible-probes, remote miners have nothing to learn from".to_owned(),
+            ),
+        ];
+        Ok(doubts.into_iter().filter(|doubt| doubt.0).map(|doubt| doubt.1).collect())
+    }
+
+    /// Judges patches in order, and records them in one durable commit. With `rebase`, each is
+    /// first aimed at the live root. One past the epoch's cap is not recorded, and gets `None`.
+    pub fn submit(
+        &mut self,
+        patches: &[(Address, Patch)],
+        rebase: bool,
+    ) -> Result<Vec<Option<Answer>>> {
+        // Reading the corpus is slow, so it is done before other writers are locked out.
+        self.consult(|_, _| ())?;
+        self.transact(|ledger| {
+            let mut book = ledger.take_live_book()?;
+            if book.seal.is_some() {
+                let sealed = Error::Sealed(book.opening.epoch);
+                ledger.book = Some(book);
+                return Err(sealed);
+            }
+            let mut referee = ledger.take_referee(&book)?;
+            let answers = patches.iter().map(|(miner, patch)| {
+                let patch =
+                    if rebase { patch.clone().rebased(book.state.root()) } else { patch.clone() };
+                ledger.answer(&mut book, &mut referee, *miner, &patch)
+            });
+            let answers = answers.collect::<Result<_>>()?;
+            ledger.referee = Some(referee);
+            Ok((book, answers))
+        })
+    }
+
+    fn answer(
+        &mut self,
+        book: &mut Book,
+        referee: &mut Referee,
+        miner: Address,
+        patch: &Patch,
+    ) -> Result<Option<Answer>> {
+        let first = book.seen.get(&patch.hash()).copied();
+        let entry = match first {
+            Some(index) => self.store.entries(index, index + 1)?.pop(),
+            None if book.is_full() => return Ok(None),
+            None => {
+                let draw = referee.draw(referee.shard_id(book, miner));
+                let (submission, outcome) = referee.judge(book, miner, patch, &draw);
+                Some(self.append(book, Event::Submit(submission), Some(outcome))?)
+            }
+        };
+        let parts = entry.and_then(|mut entry| Some((entry.outcome.take()?, entry)));
+        let (outcome, receipt) =
+            parts.ok_or_else(|| Error::Damaged("a submission has lost its outcome".into()))?;
+        // Telling these two apart would help a miner to work out the hidden probes.
+        let blurred = |code| {
+            if code == Code::ShardOnlyGain && book.withholds_scores() { Code::NoGain } else { code }
+        };
+        Ok(Some(Answer {
+            code: outcome.code.map(blurred),
+            shard_id: outcome.shard_id,
+            receipt,
+            repeated: first.is_some(),
+        }))
+    }
+
+    /// Ends the epoch and reveals its secret. Sealing again changes nothing.
+    pub fn seal(&mut self) -> Result<Status> {
+        self.consult(|_, _| ())?;
+        self.transact(|ledger| {
+            let mut book = ledger.take_live_book()?;
+            if book.seal.is_none() {
+                let seal = ledger.take_referee(&book)?.seal(&book);
+                ledger.append(&mut book, Event::Seal(seal), None)?;
+            }
+            let status = book.status();
+            Ok((book, status))
+        })
+    }
+
+    /// Withholds a memory from every reader, in this epoch and all later ones. The state does not
+    /// change. Forgetting it again changes nothing.
+    pub fn forget(&mut self, id: &str, reason: &str) -> Result<Status> {
+        if reason.trim().is_empty() || reason.len() > MAX_REASON_BYTES {
+            return Err(invalid(format!("give a reason, of at most {MAX_REASON_BYTES} bytes")));
+        }
+        let opening = self.snapshot()?.opening().clone();
+        let known = self.corpus(&opening)?.find(id).is_some();
+        self.transact(|ledger| {
+            let mut book = ledger.take_live_book()?;
+            if !book.forgotten.contains_key(id) {
+                if !known {
+                    return Err(invalid(format!(
+                        "the epoch's corpus has no memory with the id {id:?}"
+                    )));
+                }
+                let order = Forgetting {
+                    epoch: book.opening.epoch,
+                    id: id.to_owned(),
+                    reason: reason.to_owned(),
+                };
+                ledger.append(&mut book, Event::Forget(order), None)?;
+            }
+            let status = book.status();
+            Ok((book, status))
+        })
+    }
+
+    /// Every entry. Those of an epoch that is still open come without their outcomes.
+    pub fn export(&self) -> Result<Vec<Entry>> {
+        let mut entries = self.store.entries(0, u64::MAX)?;
+        let open =
+            entries.iter_mut().rev().take_while(|entry| !matches!(entry.event, Event::Seal(_)));
+        open.for_each(|entry| entry.outcome = None);
+        Ok(entries)
+    }
+
+    /// How many of the open epoch's or the last epoch's submissions met each refusal.
+    pub fn refusals(&mut self) -> Result<BTreeMap<Code, usize>> {
+        let book = self.snapshot()?.0;
+        let (first, blur) =
+            (book.seen.values().copied().min().unwrap_or(book.next_index), book.withholds_scores());
+        let mut counts = BTreeMap::new();
+        for code in
+            self.store.entries(first, u64::MAX)?.into_iter().filter_map(|entry| entry.outcome?.code)
+        {
+            *counts
+                .entry(if blur && code == Code::ShardOnlyGain { Code::NoGain } else { code })
+                .or_default() += 1;
+        }
+        Ok(counts)
+    }
+
+    /// Audits the ledger from its own copies of the data, the open epoch included.
+    pub fn audit(&self, head: Option<EntryHash>, signer: Option<Address>) -> Result<Audit> {
+        let lines = self.store.lines(0, u64::MAX)?;
+        // A damaged entry must be reported by the audit, so here it only means no secret.
+        let landmarks = self.store.landmarks().unwrap_or_default();
+        let live_secret = landmarks.iter().rev().find_map(|entry| match &entry.event {
+            Event::Open(opening) => Some(self.secret(opening).ok()),
+            _ => None,
+        });
+        audit::audit_lines(&lines, self, live_secret.flatten(), head, signer)
+    }
+
+    /// Checks only the chain and the signatures, which needs no scoring.
+    pub fn check_chain(&self) -> Result<Option<crate::Fault>> {
+        Ok(audit::check_chain(&self.store.lines(0, u64::MAX)?))
+    }
+
+    /// Claims the right to serve this ledger, for as long as the file is held.
+    #[doc(hidden)]
+    pub fn lock_for_serving(&self) -> Result<std::fs::File> {
+        let file = self.files.touch(&self.files.0.join("serve.lock"))?;
+        file.try_lock().map_err(|_| {
+            invalid(format!("{} is already served by another process", self.files.0.display()))
+        })?;
+        Ok(file)
+    }
+}
+
+fn check_succession(last: &Book, terms: &Terms, next: &Opening) -> Result<()> {
+    let Opening { epoch, rules, .. } = last.opening;
+    if last.seal.is_none() {
+        Err(invalid(format!("epoch {epoch} is still open; end it with `epoch seal`")))
+    } else if next.rules != rules {
+        Err(invalid(format!(
+            "this ledger uses the {rules} rules for life; start another for {}",
+            next.rules
+        )))
+    } else if terms.state.as_ref().is_some_and(|state| *state != last.state) {
+        Err(invalid("a later epoch starts from the last one's state; drop --state"))
+    } else {
+        Ok(())
+    }
+}
+
+impl Evidence for Ledger {
+    fn corpus(&self, root: ContentRoot) -> Result<Arc<Corpus>> {
+        Ok(Corpus::load(&[self.files.data(root).into()], &Input::default().max_bytes(u64::MAX))?
+            .into())
+    }
+
+    fn probes(&self, root: ContentRoot) -> Result<Arc<Probes>> {
+        Ok(Probes::load(&self.files.data(root).into(), &Input::default().max_bytes(u64::MAX))?
+            .into())
+    }
+}

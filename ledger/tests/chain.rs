@@ -1,0 +1,183 @@
+//! The cases of chain replay that no conformance vector covers.
+#![allow(clippy::unwrap_used)]
+
+use proptest::{collection::vec, prelude::*};
+use serde_json::{Value, json};
+use slotwise_ledger::chain::{Log, Replay, replay, topics};
+use slotwise_merkle::{hex, keccak, keccak_joined};
+use slotwise_state::{Patch, PatchSetRoot, State, Word};
+
+type Field = [u8; 32];
+
+fn number(value: u64) -> Field {
+    *Word::from_cells([0, 0, 0, 0, 0, 0, (value >> 32) as u32, value as u32]).as_bytes()
+}
+
+/// `kind` is the event's place in [`topics`].
+fn log(kind: usize, indexed: &[u64], fields: &[Field], bytes: Option<&[u8]>) -> Value {
+    let mut data = fields.concat();
+    if let Some(bytes) = bytes {
+        data.extend(
+            [&number(32 * fields.len() as u64 + 32)[..], &number(bytes.len() as u64), bytes]
+                .concat(),
+        );
+    }
+    let topics =
+        [topics()[kind]].into_iter().chain(indexed.iter().map(|&value| Word::new(number(value))));
+    json!({"address": "11".repeat(20), "topics": Vec::from_iter(topics), "data": hex::encode(&data)})
+}
+
+fn try_play(logs: &[Value]) -> slotwise_ledger::Result<Replay> {
+    let mut logs = logs.to_vec();
+    (0..)
+        .zip(&mut logs)
+        .for_each(|(at, log)| (log["blockNumber"], log["logIndex"]) = (json!(at), json!("0x0")));
+    replay(Log::parse_all(&json!(logs).to_string())?, State::genesis(), None, None)
+}
+
+/// The epoch and block of the fault.
+fn fault(logs: &[Value]) -> Option<(u64, u64)> {
+    try_play(logs).unwrap().fault.map(|fault| (fault.epoch, fault.log.block))
+}
+
+fn root(state: &State) -> Field {
+    *state.root().as_bytes()
+}
+
+fn after(state: &State, writes: &[(usize, Word)]) -> State {
+    let mut words = state.words().clone();
+    writes.iter().for_each(|&(index, word)| words[index] = word);
+    State::new(words)
+}
+
+fn ones(index: usize) -> (usize, Word) {
+    (index, Word::new([1; 32]))
+}
+
+fn advanced(epoch: u64, state: &State, write: (usize, Word)) -> Value {
+    let patch = Patch::new(state.root(), &[write]).unwrap();
+    let fields =
+        [root(state), *patch.hash().as_bytes(), [0; 32], root(&after(state, &[write])), number(1)];
+    log(3, &[epoch, 7], &fields, Some(&patch.encode()))
+}
+
+#[test]
+fn a_batch_epoch_is_reduced_on_its_claims_when_it_is_finalized() {
+    let genesis = State::genesis();
+    let patch = |write, claim| Patch::new(genesis.root(), &[write]).unwrap().claiming(claim);
+    let batch = [
+        patch((33, Word::new([2; 32])), 5),
+        patch(ones(33), 9),
+        patch(ones(34), 0),
+        patch(ones(35), -1),
+    ];
+    let mut logs = Vec::from_iter(batch.iter().map(|p| {
+        log(2, &[1, 7], &[root(&genesis), *p.hash().as_bytes(), [0; 32]], Some(&p.encode()))
+    }));
+    let open = try_play(&logs).unwrap();
+    assert_eq!((open.state, open.finalized), (genesis.clone(), false));
+    let (set, end) = (
+        PatchSetRoot::of(&[batch[1].hash(), batch[2].hash()]),
+        after(&genesis, &[ones(33), ones(34)]),
+    );
+    logs.push(log(4, &[1], &[root(&genesis), *set.as_bytes(), root(&end), [0; 32], [0; 32]], None));
+    let done = try_play(&logs).unwrap();
+    assert_eq!((done.state, done.finalized, done.fault), (end, true, None));
+    logs.remove(1);
+    assert_eq!(fault(&logs), Some((1, 3)));
+}
+
+#[test]
+fn a_wrong_reveal_is_a_fault_unless_its_epoch_is_reverted() {
+    let (commit, revert) = (log(0, &[1], &[keccak(&[5; 32])], None), log(6, &[1, 7], &[], None));
+    assert_eq!(fault(&[commit.clone(), log(1, &[1], &[[5; 32]], None)]), None);
+    let wrong = [commit, log(1, &[1], &[[6; 32]], None), revert];
+    assert_eq!(fault(&wrong[..2]), Some((1, 1)));
+    let undone = try_play(&wrong).unwrap();
+    assert_eq!((undone.fault, undone.warnings.len(), undone.reverted), (None, 1, vec![1]));
+}
+
+#[test]
+fn an_epoch_built_on_a_reverted_one_is_a_fault() {
+    let (genesis, revert) = (State::genesis(), log(6, &[1, 7], &[], None));
+    let logs = [
+        advanced(1, &genesis, ones(33)),
+        advanced(2, &after(&genesis, &[ones(33)]), ones(34)),
+        revert,
+    ];
+    assert_eq!([fault(&logs[..2]), fault(&logs)], [None, Some((2, 1))]);
+}
+
+fn r5(
+    epoch: u64,
+    transition: u64,
+    state: &State,
+    type_byte: u8,
+    writes: &[(usize, Word)],
+) -> Value {
+    let mut wire = Patch::new(state.root(), writes).unwrap().encode();
+    wire[0] = type_byte;
+    let mut fields = vec![
+        root(state),
+        root(&after(state, writes)),
+        keccak_joined(&[b"coretex-patch-hash-v1", &wire]),
+    ];
+    fields.extend([0, 0, 0, 0, 1, writes.len() as u64].map(number));
+    log(7, &[epoch, transition, 7], &fields, Some(&wire))
+}
+
+#[test]
+fn r5_transitions_are_consecutive_and_only_the_first_epoch_starts_late() {
+    let (genesis, next) = (State::genesis(), after(&State::genesis(), &[ones(32)]));
+    let then = |epoch, transition| {
+        fault(&[r5(1, 4, &genesis, 2, &[ones(32)]), r5(epoch, transition, &next, 2, &[ones(33)])])
+    };
+    assert_eq!(
+        [then(1, 5), then(1, 6), then(2, 0), then(2, 5)],
+        [None, Some((1, 1)), None, Some((2, 1))]
+    );
+}
+
+#[test]
+fn r5_policy_words_need_their_type_or_a_changed_anchor() {
+    let atom = |index, action: u32| {
+        (index, Word::from_cells([0x0101_0100 | action << 12, 0, 0, 0, 0, 0, 0, 0]))
+    };
+    let passes = |type_byte, writes: &[_]| {
+        fault(&[r5(1, 0, &State::genesis(), type_byte, writes)]).is_none()
+    };
+    assert!(
+        passes(7, &[atom(384, 1)])
+            && passes(0xFF, &[atom(384, 1), ones(32)])
+            && passes(7, &[atom(640, 5)])
+    );
+    assert!(
+        !passes(1, &[atom(384, 1)])
+            && !passes(0xFF, &[atom(384, 1)])
+            && !passes(0xFF, &[atom(384, 1), (32, Word::ZERO)])
+    );
+    assert!(
+        !passes(7, &[atom(512, 1)])
+            && !passes(7, &[atom(384, 1), ones(32)])
+            && !passes(3, &[ones(800)])
+            && !passes(5, &[ones(897)])
+    );
+}
+
+#[test]
+fn unknown_events_and_several_contracts_are_bad_input() {
+    let (known, mut other) = (log(0, &[1], &[[0; 32]], None), log(0, &[2], &[[0; 32]], None));
+    other["address"] = json!("22".repeat(20));
+    assert!(try_play(&[known, other.clone()]).unwrap_err().to_string().contains("--address"));
+    other["topics"][0] = json!(Word::ZERO);
+    assert!(try_play(&[other]).unwrap_err().to_string().contains("no known"));
+}
+
+proptest! {
+    #[test]
+    fn an_advance_of_arbitrary_bytes_never_passes(r5: bool, fields in vec(0..400u64, 0..12), bytes in vec(any::<u8>(), 0..90)) {
+        let fields = Vec::from_iter(fields.into_iter().map(number));
+        let event = if r5 { log(7, &[1, 0, 7], &fields, Some(&bytes)) } else { log(3, &[1, 7], &fields, Some(&bytes)) };
+        prop_assert!(!try_play(&[event]).is_ok_and(|replay| replay.fault.is_none()));
+    }
+}

@@ -1,0 +1,169 @@
+//! The one thread that holds the ledger. Whatever is waiting when it looks goes into one commit.
+
+use crate::protocol::{EPOCH_FULL, SEALED, corpus_root, submission_message};
+use crate::rate::Limiter;
+use axum::http::StatusCode;
+use serde_json::{Value, json};
+use slotwise_corpus::CorpusRoot;
+use slotwise_ledger::{Answer, EntryHash, Error, Event, Ledger, Signature};
+use slotwise_merkle::{hex, keccak_joined};
+use slotwise_shards::Address;
+use slotwise_state::{Code, Patch};
+use std::time::Instant;
+use tokio::sync::{mpsc, oneshot};
+
+const MAX_GROUP: usize = 256;
+
+/// A reply other than 200.
+#[derive(Debug, Clone)]
+pub(crate) struct Refusal {
+    pub(crate) status: StatusCode,
+    pub(crate) code: &'static str,
+    pub(crate) message: String,
+    /// More keys for the reply.
+    pub(crate) details: Value,
+}
+
+pub(crate) type Reply<T> = Result<T, Refusal>;
+
+impl Refusal {
+    pub(crate) fn new(status: StatusCode, code: &'static str, message: impl ToString) -> Self {
+        Self { status, code, message: message.to_string(), details: json!({}) }
+    }
+}
+
+impl From<Error> for Refusal {
+    fn from(error: Error) -> Self {
+        match error {
+            Error::Sealed(epoch) => {
+                Self::new(StatusCode::CONFLICT, SEALED, format!("epoch {epoch} is sealed"))
+            }
+            Error::Busy | Error::Storage(_) => {
+                Self::new(StatusCode::SERVICE_UNAVAILABLE, "UNAVAILABLE", error)
+            }
+            // Its text may quote a hidden probe, so only the operator's own command shows it.
+            _ => Self::new(
+                StatusCode::INTERNAL_SERVER_ERROR,
+                "INTERNAL",
+                "the ledger cannot be used; its operator should run `audit --ledger`",
+            ),
+        }
+    }
+}
+
+pub(crate) struct Offer {
+    pub(crate) miner: Address,
+    pub(crate) patch: Patch,
+    pub(crate) signature: Option<Signature>,
+}
+
+pub(crate) enum Job {
+    Read(Box<dyn FnOnce(&mut Ledger) + Send>),
+    Submit(Offer, oneshot::Sender<Reply<Value>>),
+}
+
+pub(crate) struct Desk {
+    pub(crate) ledger: Ledger,
+    pub(crate) ledger_id: EntryHash,
+    pub(crate) require_signatures: bool,
+    pub(crate) limiter: Limiter,
+}
+
+impl Desk {
+    /// Works until every sender is gone.
+    pub(crate) fn run(mut self, mut jobs: mpsc::Receiver<Job>) {
+        let mut waiting = Vec::new();
+        while jobs.blocking_recv_many(&mut waiting, MAX_GROUP) > 0 {
+            let mut offers = Vec::new();
+            for job in waiting.drain(..) {
+                match job {
+                    Job::Read(read) => read(&mut self.ledger),
+                    Job::Submit(offer, reply) => offers.push((offer, reply)),
+                }
+            }
+            let (offers, replies): (Vec<_>, Vec<_>) = offers.into_iter().unzip();
+            let outcomes =
+                self.submit(&offers).unwrap_or_else(|refusal| vec![Err(refusal); offers.len()]);
+            // A client that has gone will get the same verdict when it asks again.
+            replies.into_iter().zip(outcomes).for_each(|(reply, outcome)| _ = reply.send(outcome));
+        }
+    }
+
+    /// The signature comes first, so that no one can use up another miner's rate.
+    fn admit(&mut self, offer: &Offer, epoch: u64) -> Reply<()> {
+        if self.require_signatures || offer.signature.is_some() {
+            let message = submission_message(self.ledger_id, epoch, offer.patch.hash());
+            if offer.signature.and_then(|signature| signature.signer(message.as_bytes()))
+                != Some(offer.miner)
+            {
+                let hint = format!(
+                    "x-signature must be {}'s EIP-191 signature of {message:?}",
+                    offer.miner
+                );
+                return Err(Refusal::new(StatusCode::UNAUTHORIZED, "BAD_SIGNATURE", hint));
+            }
+        }
+        let within_rate = self.limiter.admits(offer.miner, Instant::now());
+        within_rate.then_some(()).ok_or_else(|| {
+            Refusal::new(
+                StatusCode::TOO_MANY_REQUESTS,
+                "RATE_LIMITED",
+                "too many submissions; wait a second",
+            )
+        })
+    }
+
+    fn submit(&mut self, offers: &[Offer]) -> Reply<Vec<Reply<Value>>> {
+        if offers.is_empty() {
+            return Ok(Vec::new());
+        }
+        let live = self.ledger.snapshot()?;
+        let (epoch, corpus_root) = (live.opening().epoch, corpus_root(live));
+        let admitted: Vec<Reply<()>> =
+            offers.iter().map(|offer| self.admit(offer, epoch)).collect();
+        let patches = offers
+            .iter()
+            .zip(&admitted)
+            .filter(|pair| pair.1.is_ok())
+            .map(|(o, _)| (o.miner, o.patch.clone()));
+        let mut answers = self.ledger.submit(&Vec::from_iter(patches), false)?.into_iter();
+        let reply = |(offer, admitted): (&Offer, Reply<()>)| {
+            admitted?;
+            let full = || {
+                Refusal::new(
+                    StatusCode::TOO_MANY_REQUESTS,
+                    EPOCH_FULL,
+                    "the epoch has reached its cap on submissions",
+                )
+            };
+            describe(&offer.patch, answers.next().flatten().ok_or_else(full)?, corpus_root)
+        };
+        Ok(offers.iter().zip(admitted).map(reply).collect())
+    }
+}
+
+fn describe(patch: &Patch, answer: Answer, corpus_root: CorpusRoot) -> Reply<Value> {
+    let receipt = &answer.receipt;
+    let mut body = json!({"receipt": receipt, "signature": receipt.signature, "entryHash": receipt.hash, "repeated": answer.repeated});
+    if let Some(code) = answer.code {
+        let status = if code == Code::WrongParent {
+            StatusCode::CONFLICT
+        } else {
+            StatusCode::UNPROCESSABLE_ENTITY
+        };
+        return Err(Refusal { details: body, ..Refusal::new(status, code.as_str(), code.cause()) });
+    }
+    if let Event::Submit(submission) = &receipt.event {
+        body["newStateRoot"] = json!(submission.root);
+    }
+    body["ok"] = true.into();
+    body["worldSeed"] = json!(answer.shard_id);
+    body["docHash"] = json!(patch.parent());
+    body["questionsHash"] = json!(corpus_root);
+    body["constraintsHash"] =
+        hex::encode(&keccak_joined(&[answer.shard_id.as_bytes(), patch.parent().as_bytes()]))
+            .into();
+    body["answersHash"] = json!(patch.hash());
+    body["rulesVersion"] = "0xC0".into();
+    Ok(body)
+}

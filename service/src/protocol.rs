@@ -1,0 +1,96 @@
+//! What the server and its clients both know.
+
+use serde::{Deserialize, Serialize};
+use slotwise_corpus::{ContentRoot, CorpusRoot};
+use slotwise_ledger::{EntryHash, Snapshot};
+use slotwise_merkle::keccak;
+use slotwise_shards::{Address, ShardId};
+use slotwise_state::{MAX_PATCH_WORDS, PatchHash, StateRoot, Word};
+use slotwise_validator::Rules;
+use std::num::NonZeroUsize;
+
+pub(crate) const MAX_BODY_BYTES: usize = 64 << 10;
+/// Codes beside those of the gates.
+pub(crate) const SEALED: &str = "SEALED";
+pub(crate) const EPOCH_FULL: &str = "EPOCH_FULL";
+
+/// The text that a miner signs with EIP-191 to submit a patch.
+pub fn submission_message(ledger: EntryHash, epoch: u64, patch: PatchHash) -> String {
+    format!("slotwise submission\nledger {ledger}\nepoch {epoch}\npatch {patch}")
+}
+
+#[derive(Debug, Clone, PartialEq, Serialize, Deserialize)]
+#[serde(rename_all = "camelCase")]
+pub(crate) struct ShardDescriptor {
+    pub(crate) size_per_family: NonZeroUsize,
+}
+
+/// The reference's keys, then ours.
+#[derive(Debug, Clone, PartialEq, Serialize, Deserialize)]
+#[serde(rename_all = "camelCase")]
+pub(crate) struct Challenge {
+    lane: String,
+    pub(crate) epoch: u64,
+    pub(crate) parent_state_root: StateRoot,
+    pub(crate) experience_corpus_root: CorpusRoot,
+    core_version_hash: Word,
+    patch_objective: String,
+    patch_budget: usize,
+    pub(crate) shard_id: ShardId,
+    pub(crate) shard_descriptor: ShardDescriptor,
+    submission_format: String,
+    credits_per_solve: u64,
+    solve_index: u64,
+    prev_receipt_hash: EntryHash,
+
+    pub(crate) rules: Rules,
+    pub(crate) threshold_ppm: u32,
+    pub(crate) content_root: ContentRoot,
+    pub(crate) visible_probes_root: Option<ContentRoot>,
+    pub(crate) forgotten_count: usize,
+    pub(crate) sealed: bool,
+    pub(crate) ledger_id: EntryHash,
+    signer: Address,
+    pub(crate) signature_required: bool,
+}
+
+/// The V0 root, or for memories, which have none, the content root.
+pub(crate) fn corpus_root(live: Snapshot) -> CorpusRoot {
+    live.opening().corpus_root.unwrap_or(CorpusRoot::new(*live.opening().content_root.as_bytes()))
+}
+
+impl Challenge {
+    pub(crate) fn new(
+        live: Snapshot,
+        miner: Address,
+        shard_id: ShardId,
+        ledger_id: EntryHash,
+        signature_required: bool,
+    ) -> Self {
+        let opening = live.opening();
+        Self {
+            lane: "cortex".into(),
+            epoch: opening.epoch,
+            parent_state_root: live.state().root(),
+            experience_corpus_root: corpus_root(live),
+            core_version_hash: Word::new(keccak(opening.rules.as_str().as_bytes())),
+            patch_objective: "MIXED".into(),
+            patch_budget: MAX_PATCH_WORDS,
+            shard_id,
+            shard_descriptor: ShardDescriptor { size_per_family: opening.shard_size },
+            submission_format: "cortex-patch-v0".into(),
+            credits_per_solve: 1,
+            solve_index: live.solve_index(miner),
+            prev_receipt_hash: live.head(),
+            rules: opening.rules,
+            threshold_ppm: opening.threshold_ppm,
+            content_root: opening.content_root,
+            visible_probes_root: opening.visible_probe_root,
+            forgotten_count: live.forgotten().len(),
+            sealed: live.is_sealed(),
+            ledger_id,
+            signer: opening.signer,
+            signature_required,
+        }
+    }
+}

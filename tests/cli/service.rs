@@ -1,0 +1,257 @@
+//! The HTTP service, and miners that use it.
+
+use crate::support::{
+    MINER, Sandbox, json_lines, list, project, random_patches, shared, signal, text, wait_until,
+};
+use serde_json::{Value, json};
+use slotwise_ledger::SigningKey;
+use slotwise_state::Patch;
+use std::io::{BufRead, BufReader};
+use std::process::{Child, Stdio};
+
+struct Served {
+    child: Child,
+    url: String,
+}
+
+impl Served {
+    fn new(sandbox: &Sandbox, listen: &str, flags: &str) -> Self {
+        let log =
+            std::fs::File::options().append(true).create(true).open(sandbox.path("log")).unwrap();
+        let mut command =
+            sandbox.command(&format!("serve --ledger L --json --listen {listen} {flags}"));
+        let mut child = command.stdout(Stdio::piped()).stderr(log).spawn().unwrap();
+        let line = BufReader::new(child.stdout.take().unwrap()).lines().next().unwrap().unwrap();
+        Self { child, url: text(&json_lines(&line)[0]["url"]).to_owned() }
+    }
+
+    fn start(sandbox: &Sandbox, flags: &str) -> Self {
+        Self::new(sandbox, "127.0.0.1:0", flags)
+    }
+
+    /// A GET, or with a body a POST.
+    fn ask(&self, path: &str, miner: &str, body: Option<Value>) -> (u16, String) {
+        let agent: ureq::Agent =
+            ureq::Agent::config_builder().http_status_as_error(false).proxy(None).build().into();
+        let url = format!("{}/v1/coretex/{path}", self.url);
+        let mut reply = match body {
+            Some(body) => agent.post(url).header("x-miner", miner).send(body.to_string()),
+            None => agent.get(url).header("x-miner", miner).call(),
+        }
+        .unwrap();
+        (
+            reply.status().as_u16(),
+            String::from_utf8_lossy(&reply.body_mut().read_to_vec().unwrap()).into_owned(),
+        )
+    }
+
+    fn submit(&self, miner: &str, body: Value) -> (u16, Value) {
+        let (status, reply) = self.ask("submit", miner, Some(body));
+        (status, serde_json::from_str(&reply).unwrap())
+    }
+
+    fn challenge(&self) -> Value {
+        serde_json::from_str(&self.ask("challenge", MINER, None).1).unwrap()
+    }
+
+    fn miner(&self, sandbox: &Sandbox, number: u8) -> Child {
+        let mut command =
+            sandbox.command(&format!("mine --server {} --miner 0x{number:040x} --json", self.url));
+        command.stdout(Stdio::piped()).stderr(Stdio::null()).spawn().unwrap()
+    }
+}
+
+impl Drop for Served {
+    fn drop(&mut self) {
+        _ = (self.child.kill(), self.child.wait());
+    }
+}
+
+fn finished(miner: Child) -> Value {
+    let output = miner.wait_with_output().unwrap();
+    assert!(output.status.success());
+    serde_json::from_slice(&output.stdout).unwrap()
+}
+
+#[test]
+fn four_racing_miners_reach_the_optimum_across_a_restart() {
+    let Some(sandbox) = Sandbox::with_seasons() else { return };
+    sandbox.run(0, "epoch open --ledger L --corpus season0");
+    // The low rate keeps the race going until the server is killed.
+    let served = Served::start(&sandbox, "--rate 1");
+    let miners = [1, 2, 3, 4].map(|number| served.miner(&sandbox, number));
+    wait_until(|| sandbox.text("log").contains(r#""status":429"#));
+    let address = served.url["http://".len()..].to_owned();
+    drop(served);
+    let _served = Served::new(&sandbox, &address, "");
+    let runs = miners.map(finished);
+
+    let sealed = sandbox.json(0, "epoch seal --ledger L");
+    let sum =
+        |rows: &[Value], key: &str| rows.iter().map(|row| row[key].as_i64().unwrap()).sum::<i64>();
+    assert_eq!(sum(list(&sealed["miners"]), "gain_ppm"), 608_824);
+    assert_eq!(
+        [sum(&runs, "accepted"), sum(list(&sealed["miners"]), "accepted")],
+        [sealed["accepted"].as_i64().unwrap(); 2]
+    );
+    assert!(runs.iter().all(|run| run["root"] == sealed["root"]));
+    sandbox.run(0, "epoch export --ledger L -o export");
+    assert_eq!(sandbox.json(0, "audit export --corpus season0")["root"], sealed["root"]);
+}
+
+#[test]
+fn each_kind_of_submission_gets_its_status() {
+    let sandbox = Sandbox::new();
+    sandbox.run(0, "corpus generate --records 30 -o c.jsonl");
+    sandbox.run(0, "mine --corpus c.jsonl --out run");
+    sandbox.run(0, "epoch open --ledger L --corpus c.jsonl");
+    let mut served = Served::start(&sandbox, "--require-signatures --rate 0");
+    sandbox.fails("serve --ledger L --listen 127.0.0.1:0", &["already served"]);
+    let (key, ledger) =
+        (SigningKey::new([3; 32]).unwrap(), text(&served.challenge()["ledgerId"]).parse().unwrap());
+    let signed = |patch: &Patch, epoch| {
+        let message = slotwise_service::submission_message(ledger, epoch, patch.hash());
+        json!({"patchBytesHex": patch.to_hex(), "signature": key.sign(message.as_bytes())})
+    };
+    let patches = Vec::from_iter(
+        sandbox.text("run/patches.hex").lines().map(|line| Patch::from_hex(line).unwrap()),
+    );
+    let miner = key.address().to_string();
+    for (who, body, status, code) in [
+        (&*miner, json!({"patchBytesHex": "0xzz"}), 400, json!("MALFORMED")),
+        ("nobody", signed(&patches[0], 1), 400, json!("MALFORMED")),
+        (&miner, json!({"padding": "x".repeat(66_000)}), 413, json!("TOO_LARGE")),
+        (&miner, json!({"patchBytesHex": patches[0].to_hex()}), 401, json!("BAD_SIGNATURE")),
+        (MINER, signed(&patches[0], 1), 401, json!("BAD_SIGNATURE")),
+        (&miner, signed(&patches[0], 2), 401, json!("BAD_SIGNATURE")),
+        (&miner, signed(&patches[0], 1), 200, json!(null)),
+        (&miner, signed(&patches[0], 1), 200, json!(null)),
+        (&miner, signed(&patches[2], 1), 409, json!("E01")),
+        (&miner, signed(&patches[0].clone().rebased(patches[1].parent()), 1), 422, json!("E05")),
+    ] {
+        let (found, reply) = served.submit(who, body);
+        assert_eq!((found, &reply["code"]), (status, &code), "{reply}");
+    }
+    sandbox.fails(&format!("mine --server {} --miner {miner}", served.url), &["--key-file"]);
+    sandbox.write("key", [3; 32]);
+    let run =
+        sandbox.json(0, &format!("mine --server {} --miner {miner} --key-file key", served.url));
+    assert_eq!(run["accepted"], patches.len() - 1);
+    assert_eq!(sandbox.json(0, "epoch seal --ledger L")["accepted"], patches.len());
+    assert_eq!(
+        served.submit(&miner, signed(&patches[3].clone().claiming(1), 1)).1["code"],
+        "SEALED"
+    );
+    signal(&served.child, "TERM");
+    assert!(served.child.wait().unwrap().success());
+}
+
+#[test]
+fn nothing_hidden_is_shown_before_the_seal() {
+    let sandbox = Sandbox::new();
+    for name in ["memories.jsonl", "visible.jsonl", "hidden.jsonl"] {
+        sandbox.copy(&project("fixtures/demo").join(name), name);
+    }
+    sandbox.write("secret", [0xAB; 32]);
+    let scoring = "--corpus memories.jsonl --probes hidden.jsonl --visible-probes visible.jsonl";
+    let mut shown = sandbox.run(
+        0,
+        &format!("epoch open --ledger L {scoring} --secret-file secret --shard-size 6 --json"),
+    );
+    let served = Served::start(&sandbox, "--rate 0");
+    sandbox.run(0, "mine --corpus memories.jsonl --probes visible.jsonl --out run");
+    for wire in sandbox.text("run/patches.hex").lines() {
+        let patch = Patch::from_hex(wire)
+            .unwrap()
+            .rebased(text(&served.challenge()["parentStateRoot"]).parse().unwrap());
+        shown += &served.ask("submit", MINER, Some(json!({"patchBytesHex": patch.to_hex()}))).1;
+    }
+    let (hidden, challenge) = (sandbox.json(0, "corpus root hidden.jsonl"), served.challenge());
+    for route in ["probes", "corpus"] {
+        assert_eq!(served.ask(&format!("{route}/{}", text(&hidden["root"])), MINER, None).0, 404);
+    }
+    for path in [
+        "challenge",
+        "state",
+        "epoch/1",
+        "forgotten",
+        &format!("probes/{}", text(&challenge["visibleProbesRoot"])),
+    ] {
+        let (status, reply) = served.ask(path, MINER, None);
+        assert_eq!(status, 200);
+        shown += &reply;
+    }
+    shown += &(sandbox.run(0, "epoch status --ledger L")
+        + &sandbox.run(0, "epoch export --ledger L -o -")
+        + &sandbox.text("log"));
+    sandbox.run(0, "epoch export --ledger L -o open");
+    assert_eq!(sandbox.json(0, "audit open --corpus memories.jsonl")["scored"], 0);
+
+    let sealed = sandbox.json(0, "epoch seal --ledger L");
+    assert!(served.ask("epoch/1", MINER, None).1.contains(text(&sealed["secret"])));
+    let entries = json_lines(&sandbox.run(0, "epoch export --ledger L -o -"));
+    let scores = entries
+        .iter()
+        .flat_map(|entry| ["candidate_ppm", "gain_ppm"].map(|key| entry["outcome"][key].as_i64()));
+    let scores =
+        Vec::from_iter(scores.flatten().filter(|&ppm| ppm > 9999).map(|ppm| format!(":{ppm}")));
+    assert!(!scores.is_empty());
+    let queries = json_lines(&sandbox.text("hidden.jsonl"))
+        .into_iter()
+        .map(|probe| text(&probe["query"]).to_owned());
+    for secret in queries.chain([
+        text(&sealed["secret"])[2..].to_owned(),
+        "S03".to_owned(),
+        "_ppm\":-".to_owned(),
+    ]) {
+        assert!(!shown.contains(&secret), "{secret}");
+    }
+    assert!(scores.iter().all(|score| [",", "}"].iter().all(|end| {
+        !shown
+            .replace("hold_ppm\":", "")
+            .replace("holdPpm\":", "")
+            .contains(&format!("{score}{end}"))
+    })));
+}
+
+#[test]
+fn remote_mining_on_locomo_generalises_and_random_patches_do_not_undo_it() {
+    let (Some(locomo), sandbox) = (shared("datasets/locomo/locomo10.json.gz"), Sandbox::new())
+    else {
+        return;
+    };
+    sandbox.copy(&locomo, "locomo.gz");
+    sandbox.write("secret", [1; 32]);
+    sandbox.run(0, "import locomo locomo.gz --out .");
+    ["first", "second"].into_iter().for_each(|salt| sandbox.write(salt, salt));
+    sandbox.run(0, "probes split probes.jsonl --hidden-percent 33 --salt-file first --out outer");
+    sandbox.run(
+        0,
+        "probes split outer/visible.jsonl --hidden-percent 50 --salt-file second --out inner",
+    );
+    sandbox.run(0, "epoch open --ledger L --secret-file secret --corpus memories.jsonl --probes inner/hidden.jsonl --visible-probes inner/visible.jsonl");
+    let ndcg = || {
+        sandbox.run(0, "epoch status --ledger L --state-out live");
+        sandbox.json(0, "score live --corpus memories.jsonl --probes outer/hidden.jsonl")["ndcg_at_10"].as_f64().unwrap()
+    };
+    let (genesis, served) = (ndcg(), Served::start(&sandbox, ""));
+    let run = finished(served.miner(&sandbox, 1));
+    let mined = ndcg();
+    sandbox.write("random", random_patches(7, 1500));
+    let verdicts =
+        sandbox.each(1, &format!("epoch submit --ledger L --miner {MINER} random --rebase"));
+    // Most must be sound enough to be scored, or they would prove nothing.
+    assert!(
+        verdicts
+            .iter()
+            .filter(|verdict| verdict["code"] == "S02" || verdict["code"] == "S09")
+            .count()
+            > 1000
+    );
+    let (after, taken) =
+        (ndcg(), verdicts.iter().filter(|verdict| verdict["accepted"] == true).count());
+    println!(
+        "nDCG@10 {genesis:.4}, mined {mined:.4} by {run}, then {after:.4} with {taken} random patches accepted"
+    );
+    assert!(mined - genesis >= 0.06 && mined - after < 0.01, "{genesis} {mined} {after}");
+}
