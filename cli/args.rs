@@ -63,6 +63,10 @@ pub(crate) enum Command {
     )]
     Probes(probes::Command),
     Recall(recall::Args),
+    Explain(explain::Args),
+    Mcp(mcp::Args),
+    Forget(forget::Args),
+    Report(report::Args),
     /// Run an epoch on a ledger, or merge a batch
     #[command(subcommand, after_help = "Example:\n  slotwise epoch status --ledger ledger")]
     Epoch(epoch::Command),
@@ -93,6 +97,10 @@ impl Command {
             Self::Import(command) => command.run(context),
             Self::Probes(command) => command.run(context),
             Self::Recall(args) => args.run(context),
+            Self::Explain(args) => args.run(context),
+            Self::Mcp(args) => args.run(context),
+            Self::Forget(args) => args.run(context),
+            Self::Report(args) => args.run(context),
             Self::Epoch(command) => command.run(context),
             Self::Audit(args) => args.run(context),
             Self::Serve(args) => args.run(context),

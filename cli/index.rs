@@ -2,24 +2,31 @@
 
 use crate::context::Context;
 use crate::read;
-use anyhow::Result;
-use slotwise_reader::{Library, Reader};
+use anyhow::{Context as _, Result};
+use slotwise_ledger::Ledger;
+use slotwise_service::Index;
 use std::path::PathBuf;
 
 #[derive(clap::Args)]
-pub(crate) struct Index {
+pub(crate) struct IndexArgs {
+    /// Read through a ledger's live state, leaving out what it has forgotten
+    #[arg(long, value_name = "DIR", conflicts_with_all = ["state", "corpus"])]
+    ledger: Option<PathBuf>,
     /// A state file (packed, hex or JSON), or the word `genesis`
-    #[arg(long)]
-    state: PathBuf,
+    #[arg(long, required_unless_present = "ledger")]
+    state: Option<PathBuf>,
     /// A file or folder of records; repeat it for more
-    #[arg(long, required = true, value_name = "PATH")]
+    #[arg(long, required_unless_present = "ledger", value_name = "PATH")]
     corpus: Vec<PathBuf>,
 }
 
-impl Index {
-    pub(crate) fn reader(&self, context: &Context) -> Result<Reader> {
-        let state = read::state(&self.state)?;
-        let library = Library::new(context.corpus(&self.corpus)?.memories().clone());
-        Ok(Reader::new(library, state.words(), &[]))
+impl IndexArgs {
+    pub(crate) fn open(&self, context: &Context) -> Result<Index> {
+        if let Some(folder) = &self.ledger {
+            return Ok(Index::following(Ledger::open(folder)?)?);
+        }
+        let state =
+            read::state(self.state.as_ref().context("give --ledger, or --state and --corpus")?)?;
+        Ok(Index::new(context.corpus(&self.corpus)?, state))
     }
 }

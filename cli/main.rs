@@ -6,6 +6,7 @@ mod context;
 mod index;
 mod interrupt;
 mod read;
+mod report;
 mod run;
 mod scoring;
 mod text;

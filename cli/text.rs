@@ -116,6 +116,11 @@ pub(crate) fn facts<'a>(rows: impl IntoIterator<Item = (&'a str, String)>) -> St
     table(["", ""], rows.into_iter().map(|(name, value)| [name.to_owned(), value]))
 }
 
+/// As [`facts`], leaving out the names that have no value.
+pub(crate) fn known_facts<'a>(rows: impl IntoIterator<Item = (&'a str, Option<String>)>) -> String {
+    facts(rows.into_iter().filter_map(|(name, value)| Some((name, value?))))
+}
+
 #[cfg(test)]
 mod tests {
     use super::*;

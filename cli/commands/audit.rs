@@ -2,7 +2,7 @@
 
 use crate::context::{Context, Outcome, spinner};
 use crate::read;
-use crate::text::{facts, number};
+use crate::text::{known_facts, number};
 use anyhow::{Context as _, Result};
 use slotwise_corpus::{ContentRoot, Corpus, Input, Probes, Source};
 use slotwise_ledger::{EntryHash, Error, Evidence, Ledger, audit};
@@ -126,7 +126,7 @@ impl Args {
                 ("head", found.head.map(|head| head.to_string())),
                 ("signer", found.signer.map(|signer| signer.to_string())),
             ];
-            facts(rows.into_iter().filter_map(|(name, value)| Some((name, value?))))
+            known_facts(rows)
         })?;
         Ok(found.ok.into())
     }

@@ -3,7 +3,7 @@
 use super::{PATCHES_HELP, STATE_HELP};
 use crate::context::{Context, Outcome, progress, warn};
 use crate::scoring::Scoring;
-use crate::text::{facts, number, short, signed, table};
+use crate::text::{facts, known_facts, number, short, signed, table};
 use crate::{read, write};
 use anyhow::Result;
 use serde_json::{Value, json};
@@ -294,6 +294,6 @@ pub(super) fn show(context: &mut Context, status: &Status) -> Result<Outcome> {
         } else {
             table(["miner", ">submitted", ">accepted", ">gain ppm"], miners)
         };
-        facts(rows.into_iter().filter_map(|(name, value)| Some((name, value?)))) + "\n" + &miners
+        known_facts(rows) + "\n" + &miners
     })
 }

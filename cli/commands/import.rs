@@ -31,6 +31,9 @@ pub(crate) enum Command {
     /// LoCoMo's conversations and questions
     #[command(after_help = "Example:\n  slotwise import locomo locomo10.json --out data")]
     Locomo(Paths),
+    /// A mem0 `get_all` export
+    #[command(after_help = "Example:\n  slotwise import mem0 get_all.json --out data")]
+    Mem0(Paths),
 }
 
 impl Command {
@@ -40,6 +43,7 @@ impl Command {
             Self::Beir { paths, qrels } => {
                 (import::beir(&paths.path, qrels.as_deref(), &input)?, paths)
             }
+            Self::Mem0(paths) => (import::mem0(&(&paths.path).into(), &input)?, paths),
             Self::Locomo(paths) => (import::locomo(&(&paths.path).into(), &input)?, paths),
         };
         drop(input);

@@ -3,7 +3,7 @@
 use super::{STATE_HELP, mine_remote::RemoteArgs, score};
 use crate::context::{Context, Outcome, progress, warn};
 use crate::scoring::{Bench, Scoring};
-use crate::text::{facts, number, signed, table};
+use crate::text::{known_facts, number, signed, table};
 use crate::{interrupt, read, run};
 use anyhow::Result;
 use slotwise_miner::{Mined, Options, Progress, mine_with};
@@ -126,5 +126,5 @@ fn describe(
         true => score::parts(&bench.validator.score(mined.state.words(), bench.draw.as_ref())),
         false => table(["move", ">cross-validated gain", ""], findings),
     };
-    facts(rows.into_iter().filter_map(|(name, value)| Some((name, value?)))) + "\n" + &details
+    known_facts(rows) + "\n" + &details
 }

@@ -5,12 +5,16 @@ pub(crate) mod chain;
 pub(crate) mod corpus;
 pub(crate) mod demo;
 pub(crate) mod epoch;
+pub(crate) mod explain;
+pub(crate) mod forget;
 pub(crate) mod import;
+pub(crate) mod mcp;
 pub(crate) mod mine;
 mod mine_remote;
 pub(crate) mod patch;
 pub(crate) mod probes;
 pub(crate) mod recall;
+pub(crate) mod report;
 pub(crate) mod score;
 pub(crate) mod serve;
 pub(crate) mod shard;
@@ -18,6 +22,8 @@ pub(crate) mod state;
 mod state_show;
 pub(crate) mod validate;
 pub(crate) mod verify;
+
+pub(crate) use state_show::resolve;
 
 const STATE_HELP: &str = "A state file (packed, hex or JSON), `-`, or the word `genesis`";
 const PATCHES_HELP: &str = "Hex wires, one a line; one binary wire; JSON patches; or `-`";

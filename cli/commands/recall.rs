@@ -1,7 +1,7 @@
 //! `slotwise recall`.
 
 use crate::context::{Context, Outcome, progress, warn};
-use crate::index::Index;
+use crate::index::IndexArgs;
 use crate::text::{points, safe, safe_json, trec_id};
 use anyhow::{Result, ensure};
 use console::style;
@@ -37,7 +37,7 @@ pub(crate) struct Args {
     #[arg(long, value_name = "FILE")]
     queries: Option<PathBuf>,
     #[command(flatten)]
-    index: Index,
+    index: IndexArgs,
     /// Whose memories to search; with --queries, for those that name none
     #[arg(long)]
     scope: Option<String>,
@@ -59,7 +59,8 @@ impl Args {
     pub(crate) fn run(self, context: &mut Context) -> Result<Outcome> {
         let format = self.format.unwrap_or(if context.json { Format::Json } else { Format::Text });
         ensure!(!context.json || format == Format::Json, "give --json or --format, not both");
-        let reader = self.index.reader(context)?;
+        let index = self.index.open(context)?;
+        let reader = index.reader();
         let scope_of = |named: &str| -> Result<String> {
             let named = Some(named).filter(|scope| !scope.is_empty());
             Ok(reader.library().choose_scope(named.or(self.scope.as_deref()))?.to_owned())
@@ -71,7 +72,7 @@ impl Args {
             if !known(&scope) {
                 warn(&format!("no memory has the scope {scope:?}"));
             }
-            context.write_all(self.answer(&reader, None, query, &scope, format).as_bytes())?;
+            context.write_all(self.answer(reader, None, query, &scope, format).as_bytes())?;
             return Ok(Outcome::Yes);
         };
         let queries = Queries::load(&path.into(), &context.input())?;
@@ -84,7 +85,7 @@ impl Args {
         let bar = progress(asked.len(), "queries");
         for batch in asked.chunks(BATCH) {
             let answer = |(p, scope): &(&Probe, String)| {
-                self.answer(&reader, Some(p.id()), p.query(), scope, format)
+                self.answer(reader, Some(p.id()), p.query(), scope, format)
             };
             let text: String = batch.par_iter().map(answer).collect();
             bar.suspend(|| context.write_all(text.as_bytes()))?;

@@ -20,7 +20,8 @@ pub(super) struct View<'a> {
     keys: Vec<Option<&'a Memory>>,
 }
 
-fn resolve<Id: std::hash::Hash + Eq + Copy>(
+/// The memory that each id names, if the corpus has it.
+pub(crate) fn resolve<Id: std::hash::Hash + Eq + Copy>(
     ids: Vec<Id>,
     corpus: Option<&Corpus>,
     id_of: fn(&str) -> Id,

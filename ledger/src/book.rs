@@ -3,7 +3,7 @@
 use crate::{Entry, EntryHash, Event, Forgetting, Opening, Seal, SetAside, Submission};
 use serde::{Deserialize, Serialize};
 use slotwise_shards::{Address, Commitment};
-use slotwise_state::{Patch, PatchHash, PatchSetRoot, State, StateRoot, WORD_COUNT, Word, Words};
+use slotwise_state::{Patch, PatchHash, PatchSetRoot, State, StateRoot, Word, Words};
 use slotwise_validator::Rules;
 use std::collections::{BTreeMap, HashMap};
 
@@ -79,14 +79,7 @@ impl Book {
         let Event::Open(opening) = &entry.event else {
             return Err("it does not open an epoch".into());
         };
-        let mut start = Words::zero();
-        for (index, word) in &opening.words {
-            start[index
-                .parse()
-                .ok()
-                .filter(|&index: &usize| index < WORD_COUNT)
-                .ok_or("a word's index is bad")?] = *word;
-        }
+        let start = opening.words().ok_or("a word's index is bad")?;
         let state = State::new(start.clone());
         require(state.root() == opening.parent_root, "its words do not have its parent root")?;
         Ok(Self {

@@ -10,6 +10,7 @@ mod ledger;
 mod reduce;
 mod referee;
 mod signing;
+mod snapshot;
 mod store;
 
 pub use audit::{Audit, Evidence, Fault, audit};
@@ -18,7 +19,8 @@ pub use entry::{
     Entry, EntryHash, Event, Forgetting, Opening, Outcome, Seal, SetAside, Submission,
 };
 pub use error::{Error, Result};
-pub use ledger::{Answer, Ledger, Snapshot};
+pub use ledger::{Answer, Ledger};
 pub use reduce::{Reduction, reduce};
 pub use referee::Terms;
 pub use signing::{Signature, SigningKey};
+pub use snapshot::Snapshot;

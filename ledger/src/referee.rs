@@ -6,7 +6,7 @@ use crate::{Opening, Outcome, Seal, SetAside, Submission};
 use slotwise_corpus::{Corpus, Probes};
 use slotwise_merkle::keccak_joined;
 use slotwise_shards::{Address, Secret, Shard, ShardId, percentile};
-use slotwise_state::{Patch, State, Word};
+use slotwise_state::{Patch, State, WORD_COUNT, Word, Words};
 use slotwise_validator::{Draw, Judge, Rules, Validator};
 use std::num::NonZeroUsize;
 use std::sync::Arc;
@@ -96,6 +96,15 @@ impl Opening {
     /// Whether patches are judged on probes that miners cannot have.
     pub fn has_hidden_probes(&self) -> bool {
         self.probe_root != self.visible_probe_root
+    }
+
+    /// The words that the epoch starts from, unless an index among them is bad.
+    pub fn words(&self) -> Option<Words> {
+        let mut words = Words::zero();
+        for (index, word) in &self.words {
+            words[index.parse().ok().filter(|&index: &usize| index < WORD_COUNT)?] = *word;
+        }
+        Some(words)
     }
 
     /// The visible probes as JSON Lines.

@@ -19,6 +19,8 @@ pub struct Mined {
     pub state: State,
     pub baseline_ppm: i64,
     pub score_ppm: i64,
+    /// The score after each patch.
+    pub scores_ppm: Vec<i64>,
     /// Under `v0`, the best score of any state that keeps the start's protected hits.
     pub upper_bound_ppm: Option<i64>,
     /// Under `v0`, the relations written only because any weight scores.
@@ -68,6 +70,7 @@ pub fn mine_with(
         state: start,
         baseline_ppm: judge.score_ppm(draw),
         score_ppm: 0,
+        scores_ppm: Vec::new(),
         upper_bound_ppm: None,
         filler_relations: 0,
         cross_validated_ppm: None,

@@ -1,25 +1,39 @@
-//! How do others reach it? The HTTP server, its mining client, and a node's logs.
+//! How do others reach it? HTTP for miners, MCP for agents, and a node's logs.
 
+mod case_file;
 mod client;
 mod desk;
+mod feedback;
 mod http;
+mod index;
+mod mcp;
 mod protocol;
 mod rate;
 mod routes;
 mod rpc;
 mod server;
+mod tools;
 
+pub use case_file::{CaseFile, Touch};
 pub use client::{Notice, Remote, RemoteRun};
+pub use index::Index;
 pub use protocol::submission_message;
 pub use rpc::fetch_logs;
 pub use server::{Server, Settings};
+pub use tools::Tools;
 
-/// A failure to serve, or to reach a server.
+/// A failure to serve, to answer, or to reach a server.
 #[derive(Debug, thiserror::Error)]
 #[non_exhaustive]
 pub enum Error {
     #[error(transparent)]
     Ledger(#[from] slotwise_ledger::Error),
+    #[error(transparent)]
+    Data(#[from] slotwise_corpus::Error),
+    #[error("{0}: {1}")]
+    File(std::path::PathBuf, std::io::Error),
+    #[error("no memory has the id {0:?}")]
+    NoMemory(String),
     #[error("cannot listen on {0}: {1}")]
     Listen(std::net::SocketAddr, std::io::Error),
     #[error("cannot reach {0}: {1}")]

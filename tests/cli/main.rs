@@ -1,6 +1,7 @@
 //! Tests that use the binary as a user would. One target, so that it links once.
 #![allow(clippy::unwrap_used)]
 
+mod agents;
 mod bad_input;
 mod conformance;
 mod epochs;

@@ -2,10 +2,12 @@
 
 mod beir;
 mod locomo;
+mod mem0;
 mod qrels;
 
 pub use beir::beir;
 pub use locomo::locomo;
+pub use mem0::mem0;
 
 use crate::error::{bail, quoted};
 use crate::input::{Field, Row};

@@ -116,6 +116,10 @@ pub(crate) struct Reading<'a> {
 }
 
 impl Reading<'_> {
+    pub(crate) fn with_list_key(self, list_key: &'static str) -> Self {
+        Self { list_key, ..self }
+    }
+
     pub(crate) fn warn(&self, source: &Source, warning: &str) {
         (self.input.warn)(format!("{}: {warning}", source.name()));
     }

@@ -30,5 +30,6 @@ pub(crate) fn mine(judge: &mut Judge, draw: Option<&Draw>, options: Options, min
     {
         proposer.move_on();
         mined.patches.push(patch);
+        mined.scores_ppm.push(judge.score_ppm(draw));
     }
 }

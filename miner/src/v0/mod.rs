@@ -28,6 +28,7 @@ pub(crate) fn mine(judge: &mut Judge, draw: Option<&Draw>, mined: &mut Mined) {
         pending.retain(|step| !step.is_in(&patch));
         links.written(relations.iter().filter(|step| step.is_in(&patch)).count());
         mined.patches.push(patch);
+        mined.scores_ppm.push(judge.score_ppm(draw));
     }
     mined.upper_bound_ppm = Some(plan.upper_bound_ppm());
     mined.filler_relations = links.fillers();

@@ -1,18 +1,20 @@
 //! A ledger on disk. Any number of processes may use it; each catches up before it writes.
 
+mod opening;
+
 use crate::audit::{self, Audit, Evidence};
 use crate::book::Book;
 use crate::error::invalid;
-use crate::files::{Files, random};
+use crate::files::Files;
 use crate::referee::Referee;
 use crate::store::Store;
 use crate::{
-    Entry, EntryHash, Error, Event, Forgetting, Opening, Outcome, Result, SigningKey, Status, Terms,
+    Entry, EntryHash, Error, Event, Forgetting, Opening, Outcome, Result, SigningKey, Snapshot,
+    Status,
 };
 use slotwise_corpus::{ContentRoot, Corpus, Input, Probes};
-use slotwise_merkle::hex;
 use slotwise_shards::{Address, Secret, ShardId};
-use slotwise_state::{Code, Patch, State, StateRoot, Words};
+use slotwise_state::{Code, Patch};
 use slotwise_validator::Validator;
 use std::collections::BTreeMap;
 use std::path::{Path, PathBuf};
@@ -31,52 +33,6 @@ pub struct Answer {
     pub receipt: Entry,
     /// Whether this is the first verdict on the same patch, given again.
     pub repeated: bool,
-}
-
-/// The live epoch at one moment.
-#[derive(Debug, Clone, Copy)]
-pub struct Snapshot<'a>(&'a Book);
-
-impl<'a> Snapshot<'a> {
-    /// What anyone may know of it.
-    pub fn status(self) -> Status {
-        self.0.status()
-    }
-
-    /// Its terms.
-    pub fn opening(self) -> &'a Opening {
-        &self.0.opening
-    }
-
-    /// Whether it has ended.
-    pub fn is_sealed(self) -> bool {
-        self.0.seal.is_some()
-    }
-
-    /// The live state.
-    pub fn state(self) -> &'a State {
-        &self.0.state
-    }
-
-    /// The last entry's hash.
-    pub fn head(self) -> EntryHash {
-        self.0.head
-    }
-
-    /// The words at any root that this epoch has had.
-    pub fn words_at(self, root: StateRoot) -> Option<Words> {
-        self.0.words_at(root)
-    }
-
-    /// Every order to forget, from any epoch, by the memory's id.
-    pub fn forgotten(self) -> &'a BTreeMap<String, Forgetting> {
-        &self.0.forgotten
-    }
-
-    /// How many submissions this miner has made in it.
-    pub fn solve_index(self, miner: Address) -> u64 {
-        self.0.solve_index(miner)
-    }
 }
 
 /// A folder that holds a chain of signed entries, and what is needed to add to it.
@@ -264,92 +220,6 @@ impl Ledger {
         Ok(entry)
     }
 
-    /// Opens the next epoch. Also returns warnings about the terms.
-    pub fn open_epoch(&mut self, terms: &Terms) -> Result<(Status, Vec<String>)> {
-        self.transact(|ledger| {
-            let last = ledger.take_book()?;
-            let state = last
-                .as_ref()
-                .map(|last| &last.state)
-                .or(terms.state.as_ref())
-                .cloned()
-                .unwrap_or_else(State::genesis);
-            if last.is_none() && !ledger.files.key().exists() {
-                ledger.files.write(&ledger.files.key(), &hex::encode(&random()?))?;
-            }
-            let (epoch, secret) =
-                (last.as_ref().map_or(1, |last| last.opening.epoch + 1), terms.secret.clone().map_or_else(|| random().map(Secret::new), Ok)?);
-let revealed = |entry: &Entry| matches!(&entry.event, Event::Seal(seal) if seal.secret.as_bytes() == secret.reveal());
-if ledger.store.landmarks()?.iter().any(revealed) { return Err(invalid("that secret was revealed by an earlier epoch")); }
-            let opening = terms.opening(epoch, ledger.key()?.address(), &secret, &state)?;
-            last.as_ref().map_or(Ok(()), |last| check_succession(last, terms, &opening))?;
-            if let Some(index) = state.words().reserved_violations().next() {
-                return Err(invalid(format!("word {index} of the state has a reserved bit set")));
-            }
-            // This refuses data that cannot be scored, before anything is recorded.
-            Referee::new(&opening, terms.corpus.clone(), terms.probes.clone(), secret.clone())?;
-            let warnings = ledger.doubts(terms, &opening)?;
-
-            ledger
-                .files
-                .write(&ledger.files.data(opening.content_root), &terms.corpus.to_json_lines())?;
-            if let Some(probes) = &terms.probes {
-                ledger.files.write(&ledger.files.data(probes.root()), &probes.to_json_lines())?;
-            }
-            ledger.files.write(&ledger.files.secret(epoch), &hex::encode(secret.reveal()))?;
-            let event = Event::Open(opening.into());
-            let book = match last {
-                Some(mut book) => ledger.append(&mut book, event, None).map(|_| book)?,
-                None => {
-                    let entry = Entry::signed(ledger.key()?, 0, EntryHash::default(), event, None);
-                    ledger.store.append(&entry)?;
-                    Book::open(&entry, BTreeMap::new()).map_err(damaged(&entry))?
-                }
-            };
-            let status = book.status();
-            Ok((book, (status, warnings)))
-        })
-    }
-
-    /// Hidden probes that miners may already know.
-    fn doubts(&self, terms: &Terms, opening: &Opening) -> Result<Vec<String>> {
-        let Some(hidden) = terms.probes.as_ref().filter(|_| opening.has_hidden_probes()) else {
-            return Ok(Vec::new());
-        };
-        let shared_with = |sets: &[Arc<Probes>]| {
-            let known: std::collections::HashSet<_> = sets
-                .iter()
-                .flat_map(|set| set.as_slice())
-                .map(|p| (p.scope(), p.query()))
-                .collect();
-            hidden
-                .as_slice()
-                .iter()
-                .filter(|probe| known.contains(&(probe.scope(), probe.query())))
-                .count()
-        };
-        let earlier = self.store.landmarks()?.into_iter().filter_map(|entry| match entry.event {
-            Event::Open(opening) => self.probes(opening.probe_root?).ok(),
-            _ => None,
-        });
-        let (reused, visible) =
-            (shared_with(&Vec::from_iter(earlier)), shared_with(terms.visible_probes.as_slice()));
-        let doubts = [
-            (
-                reused > 0,
-                format!(
-                    "{reused} hidden probes are reused from an earlier epoch, whose verdicts told miners about them"
-                ),
-            ),
-            (visible > 0, format!("{visible} hidden probes are also visible")),
-            (
-                terms.visible_probes.is_none(),
-                "with no --visible-probes, remote miners have nothing to learn from".to_owned(),
-            ),
-        ];
-        Ok(doubts.into_iter().filter(|doubt| doubt.0).map(|doubt| doubt.1).collect())
-    }
-
     /// Judges patches in order, and records them in one durable commit. With `rebase`, each is
     /// first aimed at the live root. One past the epoch's cap is not recorded, and gets `None`.
     pub fn submit(
@@ -502,22 +372,6 @@ if ledger.store.landmarks()?.iter().any(revealed) { return Err(invalid("that sec
             invalid(format!("{} is already served by another process", self.files.0.display()))
         })?;
         Ok(file)
-    }
-}
-
-fn check_succession(last: &Book, terms: &Terms, next: &Opening) -> Result<()> {
-    let Opening { epoch, rules, .. } = last.opening;
-    if last.seal.is_none() {
-        Err(invalid(format!("epoch {epoch} is still open; end it with `epoch seal`")))
-    } else if next.rules != rules {
-        Err(invalid(format!(
-            "this ledger uses the {rules} rules for life; start another for {}",
-            next.rules
-        )))
-    } else if terms.state.as_ref().is_some_and(|state| *state != last.state) {
-        Err(invalid("a later epoch starts from the last one's state; drop --state"))
-    } else {
-        Ok(())
     }
 }
 

@@ -1,0 +1,37 @@
+//! `slotwise forget`.
+
+use super::epoch::Folder;
+use crate::context::{Context, Outcome};
+use crate::text::facts;
+use anyhow::Result;
+use serde_json::json;
+
+/// Withhold a memory from every reader of a ledger, for good
+#[derive(clap::Args)]
+#[command(
+    after_help = "Example:\n  slotwise forget note-08a --ledger ledger --reason \"Priya asked\"\n
+The text stays in the committed corpus, which miners and auditors can read."
+)]
+pub(crate) struct Args {
+    /// The memory's id
+    id: String,
+    #[command(flatten)]
+    folder: Folder,
+    /// Why. It is published in exports, so do not quote the memory
+    #[arg(long, value_name = "TEXT")]
+    reason: String,
+}
+
+impl Args {
+    pub(crate) fn run(self, context: &mut Context) -> Result<Outcome> {
+        let status = self.folder.open()?.forget(&self.id, &self.reason)?;
+        context.report(&json!({"id": self.id, "root": status.root, "head": status.head}), || {
+            let note = "it is withheld from readers, but not erased from the committed corpus";
+            facts([
+                ("forgotten", self.id.clone()),
+                ("root", status.root.to_string()),
+                ("note", note.to_owned()),
+            ])
+        })
+    }
+}

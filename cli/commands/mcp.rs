@@ -1,0 +1,38 @@
+//! `slotwise mcp`.
+
+use crate::context::{Context, Outcome, warn};
+use crate::index::IndexArgs;
+use anyhow::Result;
+use slotwise_service::Tools;
+use std::path::PathBuf;
+
+/// Give an agent the index, as an MCP server on standard input and output
+#[derive(clap::Args)]
+#[command(
+    after_help = "Example:\n  slotwise mcp --ledger ledger --scope alex --feedback feedback.jsonl"
+)]
+pub(crate) struct Args {
+    #[command(flatten)]
+    index: IndexArgs,
+    /// Answer for this scope and no other
+    #[arg(long)]
+    scope: Option<String>,
+    /// Offer a `feedback` tool, which keeps probes in this file for the next `mine`
+    #[arg(long, value_name = "FILE")]
+    feedback: Option<PathBuf>,
+}
+
+impl Args {
+    pub(crate) fn run(self, context: &mut Context) -> Result<Outcome> {
+        let index = self.index.open(context)?;
+        if let Some(scope) = self
+            .scope
+            .as_ref()
+            .filter(|scope| index.reader().library().scopes().all(|known| known != *scope))
+        {
+            warn(&format!("no memory has the scope {scope:?}"));
+        }
+        Tools::new(index, self.scope, self.feedback.as_deref())?.serve_stdio()?;
+        Ok(Outcome::Yes)
+    }
+}

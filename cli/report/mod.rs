@@ -1,0 +1,203 @@
+//! One HTML page that needs no network or script. `maud` escapes all text that goes into it.
+
+mod figures;
+mod findings;
+
+pub(crate) use findings::{History, Series, Slot, slots, v0_slots};
+
+use crate::run::Record;
+use crate::text::{number, safe, signed};
+use maud::{DOCTYPE, Markup, PreEscaped, html};
+use slotwise_ledger::Status;
+use slotwise_state::State;
+use slotwise_validator::Rules;
+
+/// Users' text, kept from reordering what stands around it.
+fn plain(text: &str) -> Markup {
+    html! { bdi { (safe(text)) } }
+}
+
+/// What the two kinds of report share.
+struct Page<'a> {
+    title: String,
+    rules: Rules,
+    state: &'a State,
+    tiles: Vec<(String, String)>,
+    series: &'a [Series],
+    estimate_ppm: Option<i64>,
+    note: Option<&'a str>,
+    /// The sections that only this kind has.
+    own: Markup,
+    slots: &'a [Slot],
+}
+
+impl Page<'_> {
+    fn render(self) -> String {
+        let scores = self.series.iter().filter_map(|series| {
+            let (first, last) = (series.scores_ppm.first()?, series.scores_ppm.last()?);
+            Some((
+                format!("ppm {}, {}", series.name, signed(last.saturating_sub(*first))),
+                number(last),
+            ))
+        });
+        let page = html! {
+            (DOCTYPE)
+            html lang="en" {
+                head {
+                    meta charset="utf-8";
+                    meta name="viewport" content="width=device-width, initial-scale=1";
+                    meta http-equiv="Content-Security-Policy" content="default-src 'none'; style-src 'unsafe-inline'";
+                    title { "Slotwise: " (self.title) }
+                    style { (PreEscaped(include_str!("style.css"))) }
+                }
+                body {
+                    h1 { "Slotwise: " (self.title) }
+                    p { "Under the " (self.rules) " rules, at root " code { (self.state.root()) } }
+                    main {
+                        div.tiles { @for (label, value) in scores.chain(self.tiles) { div.tile { b { (value) } small { (plain(&label)) } } } }
+                        div.pair {
+                            section { h2 { "The 1,024 words" } (figures::word_map(self.state.words())) }
+                            section {
+                                h2 { "Score in ppm, patch by patch" }
+                                @if !self.series.is_empty() { (figures::score_chart(self.series, self.estimate_ppm)) }
+                                @if let Some(note) = self.note { p { (note) } }
+                            }
+                        }
+                        div.pair { (families(self.series)) (self.own) }
+                        (slot_table(self.slots))
+                    }
+                }
+            }
+        };
+        page.into_string()
+    }
+}
+
+fn families(all: &[Series]) -> Markup {
+    html! {
+        @if !all.is_empty() {
+            section {
+                h2 { "Gains by family, in ppm" }
+                table {
+                    @for series in all {
+                        tr { th { (plain(&series.name)) } th.n { "before" } th.n { "after" } th.n { "gain" } }
+                        @for (family, [before, after]) in &series.families {
+                            tr { td { (plain(&family.replace('_', " "))) } td.n { (number(before)) } td.n { (number(after)) } td.n { b { (signed(after.saturating_sub(*before))) } } }
+                        }
+                    }
+                }
+            }
+        }
+    }
+}
+
+fn slot_table(slots: &[Slot]) -> Markup {
+    let memory = |memory: &findings::Excerpt| {
+        html! { @if let Some(text) = &memory.text { (plain(text)) } @else { em { "withheld" } } " " small { code { (plain(&memory.id)) } } }
+    };
+    html! {
+        section {
+            h2 { "Slots and their memories" }
+            @if slots.is_empty() { p { "No slot is filled." } } @else {
+                table {
+                    tr { th.tight { "slot" } th.tight { "mark" } th { "memory" } }
+                    @for slot in slots {
+                        tr {
+                            td.tight { (slot.slot) } td.tight { (plain(&slot.mark)) }
+                            td {
+                                @if let [own, members @ ..] = &slot.memories[..] {
+                                    (memory(own))
+                                    @if !members.is_empty() {
+                                        details { summary { (members.len()) " more" } ul { @for member in members { li { (memory(member)) } } } }
+                                    }
+                                }
+                            }
+                        }
+                    }
+                }
+            }
+        }
+    }
+}
+
+pub(crate) fn of_run(record: &Record, state: &State) -> String {
+    let summary = &record.summary;
+    let estimate =
+        summary.cross_validated_ppm.map(|ppm| ("ppm cross-validated".to_owned(), number(ppm)));
+    let bound = summary.upper_bound_ppm.map(|ppm| ("ppm upper bound".to_owned(), number(ppm)));
+    let own = html! {
+        @if !summary.findings.is_empty() {
+            section {
+                h2 { "What the search tried" }
+                table {
+                    tr { th { "move" } th.n { "cross-validated gain" } th {} }
+                    @for finding in &summary.findings {
+                        tr { td { (plain(&finding.name)) } td.n { (finding.cross_validated_gain_ppm.map_or("–".into(), signed)) } td.n { @if finding.kept { "kept" } @else { "dropped" } } }
+                    }
+                }
+            }
+        }
+    };
+    let no_held_out = summary.rules != Rules::V0 && summary.held_out_ppm.is_none();
+    let page = Page {
+        title: "a mining run".to_owned(),
+        rules: summary.rules,
+        state,
+        tiles: estimate
+            .into_iter()
+            .chain(bound)
+            .chain([("patches".to_owned(), number(summary.patches))])
+            .collect(),
+        series: &record.series,
+        estimate_ppm: summary.cross_validated_ppm,
+        note: no_held_out
+            .then_some("For a held-out line, mine with both --visible-probes and --probes."),
+        own,
+        slots: &record.slots,
+    };
+    page.render()
+}
+
+fn miners(status: &Status) -> Markup {
+    html! {
+        h3 { "Epoch " (status.epoch) @if status.sealed { ", sealed" } @else { ", open" } }
+        @if status.miners.is_empty() { p { "No submissions." } } @else {
+            table {
+                tr { th { "miner" } th.n { "sent" } th.n { "accepted" } th.n { "gain" } }
+                @for credit in &status.miners {
+                    tr { td { code { (credit.miner) } } td.n { (number(credit.submissions)) } td.n { (number(credit.accepted)) } td.n { (credit.gain_ppm.map_or("withheld".into(), signed)) } }
+                }
+            }
+        }
+    }
+}
+
+pub(crate) fn of_ledger(history: &History) -> String {
+    let Some(live) = history.epochs.first() else { return String::new() };
+    let own = html! {
+        section {
+            h2 { "Miners" }
+            @for status in &history.epochs { (miners(status)) }
+            h3 { "Refusals in epoch " (live.epoch) }
+            @if history.refusals.is_empty() { p { "None." } }
+            table { @for (refusal, count) in &history.refusals { tr { td.tight { code { (refusal) } } td { (refusal.cause()) } td.n { (number(count)) } } } }
+            @if !history.forgotten.is_empty() {
+                h3 { "Forgotten" }
+                table { @for order in &history.forgotten { tr { td { code { (plain(&order.id)) } } td { (plain(&order.reason)) } td.n { "epoch " (order.epoch) } } } }
+            }
+        }
+    };
+    let page = Page {
+        title: format!("epoch {} of a ledger", live.epoch),
+        rules: live.rules,
+        state: &history.state,
+        tiles: vec![(format!("accepted, of {}", number(live.submissions)), number(live.accepted))],
+        series: &history.series,
+        estimate_ppm: None,
+        note: (live.rules != Rules::V0 && !live.sealed)
+            .then_some("Scores on hidden probes are withheld until the seal."),
+        own,
+        slots: &history.slots,
+    };
+    page.render()
+}

@@ -1,0 +1,63 @@
+//! A read-only view of the live epoch.
+
+use crate::book::Book;
+use crate::{EntryHash, Forgetting, Opening, Status};
+use slotwise_shards::Address;
+use slotwise_state::{Patch, State, StateRoot, Words};
+use std::collections::BTreeMap;
+
+/// The live epoch at one moment.
+#[derive(Debug, Clone, Copy)]
+pub struct Snapshot<'a>(pub(crate) &'a Book);
+
+impl<'a> Snapshot<'a> {
+    /// What anyone may know of it.
+    pub fn status(self) -> Status {
+        self.0.status()
+    }
+
+    /// Its terms.
+    pub fn opening(self) -> &'a Opening {
+        &self.0.opening
+    }
+
+    /// Whether it has ended.
+    pub fn is_sealed(self) -> bool {
+        self.0.seal.is_some()
+    }
+
+    /// The live state.
+    pub fn state(self) -> &'a State {
+        &self.0.state
+    }
+
+    /// The words that it started from.
+    pub fn start(self) -> &'a Words {
+        &self.0.start
+    }
+
+    /// The accepted patches, in order.
+    pub fn accepted(self) -> impl Iterator<Item = &'a Patch> {
+        self.0.accepted.iter().map(|step| &step.0)
+    }
+
+    /// The last entry's hash.
+    pub fn head(self) -> EntryHash {
+        self.0.head
+    }
+
+    /// The words at any root that this epoch has had.
+    pub fn words_at(self, root: StateRoot) -> Option<Words> {
+        self.0.words_at(root)
+    }
+
+    /// Every order to forget, from any epoch, by the memory's id.
+    pub fn forgotten(self) -> &'a BTreeMap<String, Forgetting> {
+        &self.0.forgotten
+    }
+
+    /// How many submissions this miner has made in it.
+    pub fn solve_index(self, miner: Address) -> u64 {
+        self.0.solve_index(miner)
+    }
+}

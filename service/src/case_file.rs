@@ -1,0 +1,224 @@
+//! Everything that is known about one memory.
+
+use crate::{Error, Index, Result};
+use serde::Serialize;
+use serde_json::Value;
+use slotwise_corpus::{Authority, ContentRoot, RecordProof, Scheme};
+use slotwise_ledger::{Event, Forgetting, Ledger};
+use slotwise_reader::Library;
+use slotwise_reader::internal::{Effects, ONE};
+use slotwise_shards::Address;
+use slotwise_state::{
+    Checksum, Key, KeyId, MemoryId, MemorySlot, Patch, PatchHash, Relation, StateRoot, Words,
+};
+
+/// A patch that changed what the index says about a memory.
+#[derive(Debug, Clone, PartialEq, Serialize)]
+#[non_exhaustive]
+pub struct Touch {
+    /// The ledger's epoch, and the entry in it.
+    pub epoch: u64,
+    pub entry: u64,
+    pub miner: Address,
+    pub patch_hash: PatchHash,
+    pub learned: Vec<String>,
+    pub unlearned: Vec<String>,
+}
+
+/// A memory's case file. For one that is forgotten or revoked, nothing that holds its text is given.
+#[derive(Debug, Clone, PartialEq, Default, Serialize)]
+#[non_exhaustive]
+pub struct CaseFile {
+    pub id: String,
+    /// `current`, `stale`, `revoked` or `forgotten`.
+    pub status: &'static str,
+    pub text: Option<String>,
+    /// Whether the checksum in its own slot is that of its text, if it has a slot.
+    pub checksum_holds: Option<bool>,
+    pub authority: Option<Authority>,
+    pub source: Option<String>,
+    pub scope: Option<String>,
+    /// When it was admitted, in the memories' epochs.
+    pub epoch: Option<u64>,
+    /// The first of the ledger's epochs whose corpus held it.
+    pub admitted_in_ledger_epoch: Option<u64>,
+    /// What the state says about it now.
+    pub index: Vec<String>,
+    pub supersedes: Vec<String>,
+    pub superseded_by: Vec<String>,
+    pub patches: Vec<Touch>,
+    pub forgotten: Option<Forgetting>,
+    pub state_root: StateRoot,
+    pub content_root: ContentRoot,
+    /// Against the content root.
+    pub proof: Option<RecordProof>,
+    /// Whether the ledger's hashes and signatures hold, if there is a ledger.
+    pub chain_holds: Option<bool>,
+}
+
+/// What these words say about one memory. Other memories appear only by id.
+fn facts(library: &Library, words: &Words, number: usize) -> Vec<String> {
+    let (effects, id) =
+        (Effects::new(library, words), |number: usize| library.memories()[number].id());
+    let mut facts = Vec::new();
+    if let Some(mark) = effects.mark(number) {
+        facts.push(format!(
+            "{} slot {}",
+            if mark.cell == 0 { "has" } else { "is a member of" },
+            mark.slot
+        ));
+        facts.extend(mark.stale.then(|| "is marked stale".to_owned()));
+        facts.extend((mark.weight != ONE).then(|| format!("has weight {}/{ONE}", mark.weight)));
+        facts.extend((mark.expiry != 0).then(|| format!("expires after epoch {}", mark.expiry)));
+    }
+    let own = MemoryId::of(id(number));
+    for fault in effects
+        .unsound
+        .iter()
+        .filter(|fault| fault.region == slotwise_state::Region::Slots && fault.cell == 0)
+    {
+        facts.extend(
+            (words.entry::<MemorySlot>(fault.entry).id == own)
+                .then(|| format!("is named by slot {}, which {}", fault.entry, fault.cause)),
+        );
+    }
+    facts.extend(effects.revoked.contains(&number).then(|| "is revoked".to_owned()));
+    for span in effects.spans.iter().filter(|span| span.number == number) {
+        let until = if span.until == 0 { "on".to_owned() } else { format!("to {}", span.until) };
+        facts.push(format!("was current from epoch {} {until}", span.from));
+    }
+    for (place, key) in words
+        .entries::<Key>()
+        .enumerate()
+        .filter(|(_, key)| key.active && key.id == KeyId::of(id(number)))
+    {
+        let weights =
+            Vec::from_iter(key.vector.iter().flat_map(|word| word.cells()).map(|cell| cell as i8));
+        let count = |sign| weights.iter().filter(|weight| weight.signum() == sign).count();
+        facts.push(format!(
+            "has key {place}, with {} terms that draw and {} that push",
+            count(1),
+            count(-1)
+        ));
+    }
+    for link in &effects.links {
+        let (forward, backward) = match link.kind {
+            Relation::SUPERSEDES => ("supersedes", "is superseded by"),
+            Relation::ROUTES_TO => ("routes to", "is routed to from"),
+            _ => ("relates to", "relates to"),
+        };
+        facts.extend((link.source == number).then(|| format!("{forward} {}", id(link.target))));
+        facts.extend((link.target == number).then(|| format!("{backward} {}", id(link.source))));
+    }
+    facts
+}
+
+/// Replays the ledger, noting the first epoch that held the memory and each patch that touched it.
+fn trace(ledger: &Ledger, library: &Library, number: usize, file: &mut CaseFile) -> Result<()> {
+    let (mut words, mut known) = (Words::zero(), Vec::new());
+    for entry in ledger.export()? {
+        match entry.event {
+            Event::Open(opening) => {
+                words = opening.words().unwrap_or(words);
+                known = facts(library, &words, number);
+                if file.admitted_in_ledger_epoch.is_none()
+                    && (opening.content_root == file.content_root
+                        || ledger.corpus(&opening)?.find(&file.id).is_some())
+                {
+                    file.admitted_in_ledger_epoch = Some(opening.epoch);
+                }
+            }
+            Event::Submit(submission) if submission.accepted => {
+                let Ok(patch) = Patch::from_hex(&submission.wire) else { continue };
+                patch
+                    .writes()
+                    .iter()
+                    .filter(|w| w.0 < slotwise_state::WORD_COUNT)
+                    .for_each(|&(index, word)| words[index] = word);
+                let before = std::mem::replace(&mut known, facts(library, &words, number));
+                let only = |these: &[String], not: &[String]| {
+                    Vec::from_iter(these.iter().filter(|f| !not.contains(f)).cloned())
+                };
+                let (learned, unlearned) = (only(&known, &before), only(&before, &known));
+                if learned.len() + unlearned.len() > 0 {
+                    let (epoch, miner) = (submission.epoch, submission.miner);
+                    file.patches.push(Touch {
+                        epoch,
+                        entry: entry.index,
+                        miner,
+                        patch_hash: patch.hash(),
+                        learned,
+                        unlearned,
+                    });
+                }
+            }
+            _ => {}
+        }
+    }
+    Ok(())
+}
+
+impl Index {
+    /// The case file of the memory with this id. With a scope, no other scope's memory is found.
+    pub fn explain(&self, id: &str, scope: Option<&str>) -> Result<CaseFile> {
+        let (number, forgotten) =
+            (self.find(id, scope), self.forgettings().find(|order| order.id == id));
+        if number.is_none() && (forgotten.is_none() || scope.is_some()) {
+            return Err(Error::NoMemory(id.to_owned()));
+        }
+        let status = number.and_then(|number| self.reader().status(number));
+        let mut file = CaseFile {
+            id: id.to_owned(),
+            status: status
+                .map_or(if forgotten.is_some() { "forgotten" } else { "revoked" }, |status| {
+                    status.as_str()
+                }),
+            forgotten,
+            state_root: self.root(),
+            content_root: self.corpus.content_root(),
+            chain_holds: self
+                .ledger
+                .as_ref()
+                .map(Ledger::check_chain)
+                .transpose()?
+                .map(|fault| fault.is_none()),
+            ..CaseFile::default()
+        };
+        let Some(number) = number else { return Ok(file) };
+        let (library, words) = (self.reader().library(), self.state.words());
+        let memory = &library.memories()[number];
+        (file.authority, file.epoch) = (Some(memory.authority()), Some(memory.epoch()));
+        file.scope = Some(memory.scope().to_owned()).filter(|scope| !scope.is_empty());
+        file.index = facts(library, words, number);
+        let slot = words.entries::<MemorySlot>().find(|slot| slot.id == MemoryId::of(id));
+        file.checksum_holds = slot.map(|slot| slot.checksum == Checksum::of(memory.text()));
+        for link in self
+            .reader()
+            .view()
+            .effects()
+            .links
+            .iter()
+            .filter(|link| link.kind == Relation::SUPERSEDES)
+        {
+            let id_of = |number: usize| library.memories()[number].id().to_owned();
+            file.supersedes.extend((link.source == number).then(|| id_of(link.target)));
+            file.superseded_by.extend((link.target == number).then(|| id_of(link.source)));
+        }
+        if let Some(ledger) = &self.ledger {
+            trace(ledger, library, number, &mut file)?;
+        }
+        if status.is_some() {
+            let record: Value =
+                serde_json::from_str(self.corpus.canonical(number)).unwrap_or_default();
+            let sources = ["source", "source_ref"].into_iter().filter_map(|key| record.get(key));
+            let sources = Vec::from_iter(
+                sources
+                    .map(|value| value.as_str().map_or_else(|| value.to_string(), str::to_owned)),
+            );
+            (file.text, file.source) =
+                (Some(memory.text().to_owned()), (!sources.is_empty()).then(|| sources.join(", ")));
+            file.proof = Some(self.corpus.prove(id, Scheme::Content)?);
+        }
+        Ok(file)
+    }
+}
