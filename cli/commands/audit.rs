@@ -91,7 +91,7 @@ impl Args {
                 let [corpus, probes] =
                     [&self.corpus, &self.probes].map(|paths| crate::context::sources(paths));
                 let given = Given { corpus, probes, input: context.input() };
-                audit(&read::text(path)?, &given, self.head, self.signer)
+                audit(&read::text(path, &context.input())?, &given, self.head, self.signer)
                     .with_context(|| path.display().to_string())?
             }
             (None, folder) => Ledger::open(folder.as_ref().context("give an export or --ledger")?)?

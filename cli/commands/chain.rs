@@ -63,7 +63,7 @@ impl Command {
         let start = read::state(&args.state)?;
         let (logs, origin) = match (&args.logs, &args.rpc) {
             (Some(path), _) => (
-                Log::parse_all(&read::text(path)?).map_err(anyhow::Error::from),
+                Log::parse_all(&read::text(path, &context.input())?).map_err(anyhow::Error::from),
                 path.display().to_string(),
             ),
             (None, url) => {

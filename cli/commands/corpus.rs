@@ -7,11 +7,14 @@ use crate::write;
 use anyhow::Result;
 use flate2::{Compression, write::GzEncoder};
 use serde_json::json;
-use slotwise_corpus::{Corpus, Diff, Scheme, generate, stream_root};
+use slotwise_corpus::{Corpus, Diff, RootSummary, Scheme, Slip, Source, generate, stream_root};
 use slotwise_merkle::hex;
 use std::io::{self, BufWriter, Write};
 use std::num::NonZeroUsize;
 use std::path::{Path, PathBuf};
+
+/// Trying slips holds the corpus in memory.
+const MAX_DIAGNOSED: usize = 500_000;
 
 fn scheme(name: &str) -> Result<Scheme, &'static str> {
     let known = [Scheme::V0, Scheme::Content];
@@ -29,7 +32,7 @@ pub(crate) enum Command {
         /// v0 or content [default: v0 for V0 records, else content]
         #[arg(long, value_parser = scheme)]
         scheme: Option<Scheme>,
-        /// Exit with 1 unless the root is this
+        /// Exit with 1 unless the root is this, and then say which usual slip would give it
         #[arg(long, value_name = "ROOT", value_parser = hex::decode_array::<32>)]
         expect: Option<[u8; 32]>,
     },
@@ -138,9 +141,47 @@ fn root(
         value["matches"] = matches.into();
         let verdict = if matches { "matches" } else { "does not match" };
         rows.push(("expected", format!("{} ({verdict})", hex::encode(&expected))));
+        if !matches {
+            let (slips, hint) = diagnose(context, paths, &summary, &expected)?;
+            (value["slips"], value["hint"]) = (json!(slips), json!(hint));
+            rows.push(("hint", hint));
+        }
     }
     context.report(&value, || facts(rows))?;
     Ok(matches.into())
+}
+
+/// The slips that give the expected root, and what to tell the user.
+fn diagnose(
+    context: &Context,
+    paths: &[PathBuf],
+    found: &RootSummary,
+    expected: &[u8; 32],
+) -> Result<(Vec<Slip>, String)> {
+    if found.records > MAX_DIAGNOSED || !sources(paths).iter().all(Source::rereadable) {
+        return Ok((
+            Vec::new(),
+            format!("slips are tried only on files, of up to {} records", number(MAX_DIAGNOSED)),
+        ));
+    }
+    let corpus = context.corpus(paths).ok();
+    let other = if found.scheme == Scheme::V0 { Scheme::Content } else { Scheme::V0 };
+    let explained = [found.scheme, other]
+        .into_iter()
+        .find_map(|scheme| Some((scheme, corpus.as_ref()?.slips_giving(scheme, expected)?)));
+    let Some((scheme, slips)) = explained else {
+        return Ok((
+            Vec::new(),
+            "no usual slip gives that root, so the records probably differ; try `corpus diff`"
+                .to_owned(),
+        ));
+    };
+    let under = (scheme != found.scheme).then(|| format!("--scheme {}", scheme.as_str()));
+    let causes = Vec::from_iter(
+        under.as_deref().into_iter().chain(slips.iter().map(|slip| slip.describe())),
+    );
+    let hint = format!("the expected root comes from {}", causes.join(", and "));
+    Ok((slips, hint))
 }
 
 fn inspect(context: &mut Context, corpus: &Corpus) -> Result<Outcome> {

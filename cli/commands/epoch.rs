@@ -120,9 +120,13 @@ impl Command {
                 warnings.iter().for_each(|warning| warn(warning));
                 show(context, &status)
             }
-            Self::Submit { folder, miner, patches, rebase } => {
-                submit(context, folder.open()?, miner, &read::patches(&patches)?, rebase)
-            }
+            Self::Submit { folder, miner, patches, rebase } => submit(
+                context,
+                folder.open()?,
+                miner,
+                &read::patches(&patches, &context.input())?,
+                rebase,
+            ),
             Self::Status { folder, state_out } => {
                 let mut ledger = folder.open()?;
                 let live = ledger.snapshot()?;
@@ -157,7 +161,8 @@ impl Command {
                 })
             }
             Self::Reduce { state, patches, output, scoring } => {
-                let (state, patches) = (read::state(&state)?, read::patches(&patches)?);
+                let (state, patches) =
+                    (read::state(&state)?, read::patches(&patches, &context.input())?);
                 let bench = scoring.load_with_threshold(context, 1)?;
                 let decoded = Vec::from_iter(patches.iter().flatten().cloned());
                 let reduced = reduce(bench.validator.judge(state), &decoded, bench.draw.as_ref());

@@ -37,7 +37,7 @@ impl Command {
     pub(crate) fn run(self, context: &mut Context) -> Result<Outcome> {
         match self {
             Self::Show { patches } => {
-                let patches = read::patches(&patches)?;
+                let patches = read::patches(&patches, &context.input())?;
                 let value = json!({"patches": Vec::from_iter(patches.iter().map(to_json))});
                 context.report(&value, || {
                     (1..).zip(&patches).map(to_text).collect::<String>().trim_start().to_owned()
@@ -46,7 +46,7 @@ impl Command {
             }
             Self::Apply { state, patches, output, rebase } => {
                 let mut state = read::state(&state)?;
-                for (number, patch) in (1..).zip(read::patches(&patches)?) {
+                for (number, patch) in (1..).zip(read::patches(&patches, &context.input())?) {
                     let applied = patch.map_err(|error| (error.code(), error.to_string()));
                     let applied = applied.and_then(|patch| {
                         let patch = if rebase { patch.rebased(state.root()) } else { patch };

@@ -64,7 +64,8 @@ pub(super) fn row(place: usize, verdict: &Verdict, fault: Option<&WireError>) ->
 
 impl Args {
     pub(crate) fn run(self, context: &mut Context) -> Result<Outcome> {
-        let (state, patches) = (read::state(&self.state)?, read::patches(&self.patches)?);
+        let (state, patches) =
+            (read::state(&self.state)?, read::patches(&self.patches, &context.input())?);
         let bench = self.scoring.load(context)?;
         let (mut judge, draw) = (bench.validator.judge(state), bench.draw.as_ref());
         let (json, rules) = (context.json, bench.validator.rules());

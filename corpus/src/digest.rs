@@ -51,7 +51,13 @@ struct Block<T> {
 }
 
 impl<T> Block<T> {
-    fn read(file: usize, batch: &Batch, wanted: Wanted, keep: &impl Keep<T>) -> Result<Self> {
+    fn read(
+        file: usize,
+        name: &str,
+        batch: &Batch,
+        wanted: Wanted,
+        keep: &impl Keep<T>,
+    ) -> Result<Self> {
         let (mut v0, mut content) = (Preimages::default(), Preimages::default());
         let (mut payloads, mut json, mut ids) = (Payloads::default(), String::new(), String::new());
         let mut id_ends = Vec::with_capacity(batch.len());
@@ -74,6 +80,10 @@ impl<T> Block<T> {
                 if wanted.v0 || batch.in_envelope {
                     v0.push(batch.bytes(), |out| write_v0_leaf(out, id, payload));
                 }
+            }
+            // A stream that repeats itself without end is stopped here, before it fills the memory.
+            if id_ends.first().is_some_and(|&end| ids[..end as usize] == *id) {
+                return Err(duplicate(id, name, lines[0]));
             }
             ids.push_str(id);
             id_ends.push(ids.len() as u32);
@@ -122,8 +132,9 @@ impl<T: Send + Sync> Digest<T> {
         let mut digest = Self { names, blocks: Vec::new(), checked: None };
         let reading = input.start();
         for (file, source) in files.iter().enumerate() {
-            let (blocks, envelopes) =
-                reading.map_batches(source, |batch| Block::read(file, batch, wanted, &keep))?;
+            let (blocks, envelopes) = reading.map_batches(source, |batch| {
+                Block::read(file, &source.name(), batch, wanted, &keep)
+            })?;
             if blocks.is_empty() && files.len() > 1 {
                 reading.warn(source, "the file holds no records");
             }
@@ -176,11 +187,7 @@ impl<T: Send + Sync> Digest<T> {
                     let block = &blocks[block as usize];
                     (&self.names[block.file], block.lines[row as usize])
                 });
-            let cause = format!(
-                "duplicate id {}, first used in {first_file}, line {first_line}; ids must be unique",
-                quoted(id(first.1))
-            );
-            return Err(Error::new(cause).in_file(file).at_line(line));
+            return Err(duplicate(id(first.1), first_file, first_line).in_file(file).at_line(line));
         }
         let mut leaves = Vec::with_capacity(order.len() + 1);
         leaves.par_extend(
@@ -211,6 +218,13 @@ impl<T: Send + Sync> Digest<T> {
         kept.extend(self.blocks.into_iter().flat_map(|block| block.kept));
         kept
     }
+}
+
+fn duplicate(id: &str, first_file: &str, first_line: u64) -> Error {
+    Error::new(format!(
+        "duplicate id {}, first used in {first_file}, line {first_line}; ids must be unique",
+        quoted(id)
+    ))
 }
 
 fn common_scheme<T>(blocks: &[Block<T>]) -> Option<Scheme> {

@@ -13,9 +13,10 @@ mod probe;
 mod proof;
 mod record;
 mod scheme;
+mod slips;
 
 #[doc(hidden)]
-pub use {canonical::canonical_json, input::strict_json};
+pub use {canonical::canonical_json, input::decode_text, input::strict_json};
 
 pub use corpus::Corpus;
 pub use diff::{Change, Diff};
@@ -27,3 +28,4 @@ pub use probe::{Probe, Probes, Queries};
 pub use proof::RecordProof;
 pub use record::{Authority, Family, Labels, Memory};
 pub use scheme::{ContentRoot, CorpusRoot, Scheme};
+pub use slips::Slip;

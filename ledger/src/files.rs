@@ -7,6 +7,8 @@ use std::fs::{DirBuilder, File};
 use std::io::{self, Write};
 use std::path::{Path, PathBuf};
 
+const DRAFT: &str = ".draft";
+
 pub(crate) struct Files(pub(crate) PathBuf);
 
 fn at(path: &Path) -> impl FnOnce(io::Error) -> Error {
@@ -59,14 +61,17 @@ impl Files {
 
     /// The file is whole and durable when this returns.
     pub(crate) fn write(&self, path: &Path, text: &str) -> Result<()> {
-        let written = tempfile::Builder::new().prefix(".draft-").tempfile_in(&self.0).and_then(
-            |mut draft| {
-                draft.write_all(text.as_bytes())?;
-                draft.as_file().sync_all()?;
-                draft.persist(path)?;
-                if cfg!(unix) { File::open(&self.0)?.sync_all() } else { Ok(()) }
-            },
-        );
+        // Writers hold the ledger's lock, so a draft that is there was left by a killed one.
+        _ = std::fs::remove_file(self.0.join(DRAFT));
+        let written =
+            tempfile::Builder::new().prefix(DRAFT).rand_bytes(0).tempfile_in(&self.0).and_then(
+                |mut draft| {
+                    draft.write_all(text.as_bytes())?;
+                    draft.as_file().sync_all()?;
+                    draft.persist(path)?;
+                    if cfg!(unix) { File::open(&self.0)?.sync_all() } else { Ok(()) }
+                },
+            );
         written.map_err(at(path))
     }
 

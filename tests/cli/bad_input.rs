@@ -1,6 +1,8 @@
 //! Bad input gets a message that names the cause, and no output file is damaged.
 
-use crate::support::Sandbox;
+use crate::support::{Sandbox, project, random_patches, signal, wait_until};
+use std::io::Write;
+use std::process::Stdio;
 
 #[test]
 fn each_fault_is_named_and_old_output_survives() {
@@ -46,4 +48,107 @@ fn control_characters_in_records_do_not_reach_the_terminal() {
         let shown = sandbox.run(0, &format!("state show run/state.bin --corpus c.jsonl {style}"));
         assert!(shown.contains("31m") && !shown.chars().any(|c| c.is_control() && c != '\n'));
     }
+}
+
+#[test]
+fn small_files_saved_on_windows_read_the_same() {
+    let sandbox = Sandbox::new();
+    sandbox.run(0, "demo --out .");
+    sandbox.run(0, "epoch open --ledger L --corpus records.jsonl");
+    sandbox.run(0, "epoch export --ledger L -o export");
+    sandbox.write("state.json", sandbox.run(0, "state show state.bin --json"));
+    sandbox.write(
+        "state.hex",
+        slotwise_merkle::hex::encode(&sandbox.read("state.bin")).to_uppercase(),
+    );
+    sandbox.write("secret", "ab".repeat(32) + "\n");
+    sandbox.write("proof", sandbox.run(0, "state prove genesis --word 0"));
+    sandbox.copy(&project("fuzz/seeds/logs.json"), "logs");
+    for (file, command) in [
+        ("state.json", "state root {}"),
+        ("state.hex", "state root {}"),
+        ("patches.hex", "patch apply genesis {}"),
+        ("secret", "shard commit --secret-file {}"),
+        ("export", "audit {} --corpus records.jsonl"),
+        ("logs", "chain replay --logs {}"),
+        ("proof", &format!("verify {{}} --root {}", slotwise_state::State::genesis().root())),
+    ] {
+        let text = format!("\u{FEFF}{}\r\n", sandbox.text(file).replace('\n', "\r\n"));
+        for bytes in
+            [text.encode_utf16().flat_map(u16::to_le_bytes).collect(), text.clone().into_bytes()]
+        {
+            sandbox.write("saved", bytes);
+            assert_eq!(
+                sandbox.run(0, &command.replace("{}", "saved")),
+                sandbox.run(0, &command.replace("{}", file))
+            );
+        }
+    }
+}
+
+#[cfg(target_os = "linux")]
+#[test]
+fn oversized_input_is_refused_within_a_gigabyte() {
+    let sandbox = Sandbox::new();
+    let gzip = |text: String| {
+        let mut encoder = flate2::write::GzEncoder::new(Vec::new(), flate2::Compression::default());
+        encoder.write_all(text.as_bytes()).and_then(|()| encoder.finish()).unwrap()
+    };
+    // Gzip members may follow one another, so repeating one makes gigabytes from little.
+    let (mebibyte, record) = (gzip("x".repeat(1 << 20)), r#"{"id":"a","text":"t"}"#);
+    let large = |n: usize| {
+        [gzip(format!(r#"{{"id":"{n}","text":""#)), mebibyte.repeat(8), gzip("\"}".into())].concat()
+    };
+    for (contents, cause) in [
+        ([gzip(r#"{"id":"a","text":""#.into()), mebibyte.repeat(4000)].concat(), "limit of 16 MiB"),
+        ([gzip("id,text\na,".into()), mebibyte.repeat(4000)].concat(), "limit of 16 MiB"),
+        (
+            format!(r#"{{"id":"a","text":"t","x":{}"#, "[".repeat(100_000)).into_bytes(),
+            "limit of 64 levels",
+        ),
+        ("[".repeat(100_000).into_bytes(), "limit of 64 levels"),
+        (gzip(record.repeat(50_000)).repeat(4000), "duplicate id"),
+        (gzip(" ".repeat(1 << 20)).repeat(4000), "--max-bytes"),
+        ((0..500).flat_map(large).collect(), "--max-bytes"),
+    ] {
+        sandbox.write("large", contents);
+        for command in ["root", "inspect"] {
+            let output = sandbox.shell(&format!("ulimit -v 1000000; slotwise corpus {command} large --max-bytes 1200000000 --threads 2"));
+            assert!(
+                output.status.code() == Some(2)
+                    && String::from_utf8_lossy(&output.stderr).contains(cause),
+                "{cause}: {output:?}"
+            );
+        }
+    }
+}
+
+#[cfg(unix)]
+#[test]
+fn a_closed_pipe_and_ctrl_c_end_quietly_and_leave_no_partial_file() {
+    let sandbox = Sandbox::new();
+    sandbox.run(0, "corpus generate --records 30 -o c.jsonl");
+    sandbox.write("patches", random_patches(1, 5000));
+    for command in [
+        "corpus generate --records 100000 -o -",
+        "validate genesis patches --corpus c.jsonl",
+        "patch show patches",
+    ] {
+        let output = sandbox.shell(&format!("slotwise {command} | head -n 1"));
+        assert!(!output.stdout.is_empty() && output.stderr.is_empty(), "{output:?}");
+    }
+    let (before, files) =
+        (sandbox.read("c.jsonl"), || sandbox.path("").read_dir().unwrap().count());
+    let child = sandbox
+        .command("corpus generate --records 50000000 -o c.jsonl")
+        .stderr(Stdio::piped())
+        .spawn()
+        .unwrap();
+    wait_until(|| files() == 3);
+    signal(&child, "INT");
+    let output = child.wait_with_output().unwrap();
+    assert_eq!(
+        (output.status.code(), output.stderr, files(), sandbox.read("c.jsonl")),
+        (Some(130), Vec::new(), 2, before)
+    );
 }

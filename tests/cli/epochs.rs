@@ -1,9 +1,9 @@
 //! The ledger under kills, a full disk and a second writer; and chain replay.
 
-use crate::support::{BINARY, MINER, Sandbox, json_lines, random_patches, shared, text};
+use crate::support::{MINER, Sandbox, json_lines, random_patches, shared, text};
 use serde_json::{Value, json};
 use std::io::{BufRead, BufReader, Read, Write};
-use std::process::{Command, Stdio};
+use std::process::Stdio;
 use std::time::{Duration, Instant};
 
 fn with_ledger() -> Sandbox {
@@ -84,10 +84,9 @@ fn a_full_disk_is_named_and_loses_nothing() {
     sandbox.write("patches", random_patches(1, 3000));
     // A limit on file size fails writes as a full disk does.
     let script = format!(
-        "trap '' XFSZ; ulimit -f 1000; exec '{BINARY}' epoch submit --ledger L --miner {MINER} patches --rebase --json"
+        "trap '' XFSZ; ulimit -f 600; slotwise epoch submit --ledger L --miner {MINER} patches --rebase --json"
     );
-    let output =
-        Command::new("sh").args(["-c", &script]).current_dir(sandbox.path("")).output().unwrap();
+    let output = sandbox.shell(&script);
     assert_eq!(output.status.code(), Some(2));
     assert!(
         String::from_utf8_lossy(&output.stderr).contains("is the disk full?"),

@@ -8,7 +8,7 @@ use std::path::{Path, PathBuf};
 use std::process::{Child, Command, Output};
 use std::time::Duration;
 
-pub(crate) const BINARY: &str = env!("CARGO_BIN_EXE_slotwise");
+const BINARY: &str = env!("CARGO_BIN_EXE_slotwise");
 
 pub(crate) const MINER: &str = "0x00000000000000000000000000000000000000a1";
 
@@ -96,6 +96,18 @@ impl Sandbox {
         let mut command = Command::new(BINARY);
         command.args(words).current_dir(self.0.path());
         command
+    }
+
+    /// Runs a script in bash, with the binary on the path.
+    pub(crate) fn shell(&self, script: &str) -> Output {
+        let folder = Path::new(BINARY).parent().unwrap().display();
+        let path = format!("{folder}:{}", std::env::var("PATH").unwrap());
+        Command::new("bash")
+            .args(["-c", script])
+            .env("PATH", path)
+            .current_dir(self.0.path())
+            .output()
+            .unwrap()
     }
 
     fn expect(&self, status: i32, arguments: &str) -> Output {

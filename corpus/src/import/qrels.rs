@@ -72,7 +72,7 @@ fn rows(text: &str) -> Result<Vec<(u64, Vec<String>)>> {
 }
 
 fn from_table(text: &str) -> Result<Vec<Judgement>> {
-    let rows = rows(text)?;
+    let rows = rows(&text.replace("\r\n", "\n").replace('\r', "\n"))?;
     let columns_of = |cells: &[String]| {
         let find = |names: &[&str]| {
             cells.iter().position(|c| names.iter().any(|n| n.eq_ignore_ascii_case(c.trim())))
@@ -86,7 +86,7 @@ fn from_table(text: &str) -> Result<Vec<Judgement>> {
     let header = above_data.enumerate().find_map(|(at, row)| Some((at + 1, columns_of(&row.1)?)));
     let judgement = |cells: &[String]| {
         let columns = match (header, cells.len()) {
-            (Some((_, columns)), count) if columns.iter().all(|&column| column < count) => columns,
+            (Some((at, columns)), count) if count == rows[at - 1].1.len() => columns,
             (None, 3) => [0, 1, 2],
             (None, 4) => [0, 2, 3],
             (_, count) => {

@@ -8,56 +8,122 @@ use std::sync::atomic::Ordering::Relaxed;
 
 pub(super) type Bytes<'a> = Box<dyn Read + Send + 'a>;
 
+pub(super) const CHUNK_BYTES: usize = 64 << 10;
 const GZIP_MAGIC: &[u8] = &[0x1F, 0x8B];
+/// Past this size, and this many times its own, a gzip file is measured before more of it is kept.
+const SUSPECT_BYTES: u64 = 48 << 20;
+const SUSPECT_RATIO: u64 = 20;
 
+#[doc(hidden)]
 impl From<io::Error> for Error {
     fn from(error: io::Error) -> Self {
-        match error.kind() {
+        error.downcast().unwrap_or_else(|error| match error.kind() {
             io::ErrorKind::UnexpectedEof => Self::new("the gzip data is cut off; copy it again"),
             io::ErrorKind::InvalidInput => Self::new(format!("the gzip data is damaged: {error}")),
             io::ErrorKind::NotFound => Self::new("no such file or folder"),
             _ => Self::new(error),
+        })
+    }
+}
+
+/// A reader made of a function that fills a chunk and says whether more will follow.
+pub(super) struct Chunks<F> {
+    fill: Option<F>,
+    chunk: Cursor<Vec<u8>>,
+}
+
+impl<'a, F: FnMut(&mut Vec<u8>) -> Result<bool> + Send + 'a> Chunks<F> {
+    pub(super) fn boxed(fill: F) -> Bytes<'a> {
+        Box::new(Self { fill: Some(fill), chunk: Cursor::default() })
+    }
+}
+
+impl<F: FnMut(&mut Vec<u8>) -> Result<bool>> Read for Chunks<F> {
+    fn read(&mut self, buffer: &mut [u8]) -> io::Result<usize> {
+        loop {
+            let count = self.chunk.read(buffer)?;
+            let Some(fill) = self.fill.as_mut().filter(|_| count == 0 && !buffer.is_empty()) else {
+                return Ok(count);
+            };
+            self.chunk.set_position(0);
+            self.chunk.get_mut().clear();
+            if !fill(self.chunk.get_mut()).map_err(io::Error::other)? {
+                self.fill = None;
+            }
         }
     }
 }
 
 /// The first `count` bytes, which stay to be read.
-fn peek(bytes: &mut Bytes<'_>, count: u64) -> io::Result<Vec<u8>> {
+pub(super) fn peek(bytes: &mut Bytes<'_>, count: usize) -> io::Result<Vec<u8>> {
     let mut start = Vec::new();
-    bytes.take(count).read_to_end(&mut start)?;
+    bytes.take(count as u64).read_to_end(&mut start)?;
     let rest = std::mem::replace(bytes, Box::new(io::empty()));
     *bytes = Box::new(Cursor::new(start.clone()).chain(rest));
     Ok(start)
 }
 
+/// The bytes, and their number if it is known.
+fn raw(source: &Source) -> io::Result<(Bytes<'static>, Option<u64>)> {
+    Ok(match source {
+        Source::Path(path) => {
+            let file = std::fs::File::open(path)?;
+            let size =
+                file.metadata().ok().filter(|found| found.is_file()).map(|found| found.len());
+            (Box::new(file), size)
+        }
+        Source::Stdin => (Box::new(io::stdin()), None),
+        Source::Bytes(_, bytes) => (Box::new(Cursor::new(bytes.clone())), Some(bytes.len() as u64)),
+    })
+}
+
+fn too_large(limit: u64) -> Error {
+    Error::new(format!(
+        "more than the limit of {limit} bytes after decompression; --max-bytes raises it"
+    ))
+}
+
 pub(super) fn open<'a>(source: &Source, reading: &'a Reading) -> Result<Bytes<'a>> {
-    let mut bytes: Bytes = match source {
-        Source::Path(path) => Box::new(std::fs::File::open(path)?),
-        Source::Stdin => Box::new(io::stdin()),
-        Source::Bytes(_, bytes) => Box::new(Cursor::new(bytes.clone())),
-    };
-    if peek(&mut bytes, 2)? == GZIP_MAGIC {
+    let (mut bytes, size) = raw(source)?;
+    let room = reading.input.max_bytes.saturating_sub(reading.bytes_read.load(Relaxed));
+    let mut suspect = None;
+    if peek(&mut bytes, GZIP_MAGIC.len())? == GZIP_MAGIC {
         bytes = Box::new(MultiGzDecoder::new(bytes));
+        suspect = size
+            .map(|size| (source.clone(), SUSPECT_BYTES.max(size.saturating_mul(SUSPECT_RATIO))));
+    } else if size.is_some_and(|size| size > room) {
+        return Err(too_large(reading.input.max_bytes));
     }
-    Ok(Box::new(Limited { bytes, reading }))
+    Ok(Box::new(Limited { bytes, reading, count: 0, room, suspect }))
 }
 
 struct Limited<'a> {
     bytes: Bytes<'a>,
     reading: &'a Reading<'a>,
+    count: u64,
+    room: u64,
+    /// A gzip file that can be read again, and the count at which to measure it.
+    suspect: Option<(Source, u64)>,
 }
 
 impl Read for Limited<'_> {
     fn read(&mut self, buffer: &mut [u8]) -> io::Result<usize> {
         let count = self.bytes.read(buffer)?;
-        let total = self.reading.bytes_read.fetch_add(count as u64, Relaxed) + count as u64;
-        let limit = self.reading.input.max_bytes;
-        if total > limit {
-            return Err(io::Error::other(format!(
-                "more than the limit of {limit} bytes after decompression; --max-bytes raises it"
-            )));
+        self.count += count as u64;
+        let mut size = self.count;
+        if let Some((source, _)) = self.suspect.take_if(|suspect| size > suspect.1) {
+            let again = MultiGzDecoder::new(raw(&source)?.0).take(self.room.saturating_add(1));
+            size = io::copy(
+                &mut io::BufReader::with_capacity(4 * CHUNK_BYTES, again),
+                &mut io::sink(),
+            )?;
         }
-        (self.reading.input.progress)(total);
+        if size > self.room {
+            return Err(io::Error::other(too_large(self.reading.input.max_bytes)));
+        }
+        (self.reading.input.progress)(
+            self.reading.bytes_read.fetch_add(count as u64, Relaxed) + count as u64,
+        );
         Ok(count)
     }
 }

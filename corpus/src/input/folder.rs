@@ -6,7 +6,7 @@ use crate::{Error, Result};
 use std::collections::BTreeSet;
 use std::path::{Path, PathBuf};
 
-const EXTENSIONS: [&str; 3] = [".json", ".jsonl", ".ndjson"];
+const EXTENSIONS: [&str; 5] = [".json", ".jsonl", ".ndjson", ".csv", ".tsv"];
 
 impl Input {
     /// Replaces each folder with the record files in and below it.

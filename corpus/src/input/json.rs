@@ -229,6 +229,16 @@ impl<'a> JsonBatches<'a> {
                 scanner.expect(b',', "`,` or `]` after a record")?;
                 Place::AfterComma
             }
+            // It is no record either way, but the depth is the more useful thing to say.
+            Place::ListStart | Place::AfterComma if scanner.peek()? == b'[' => {
+                let mut ahead = *scanner;
+                return Err(ahead
+                    .value()
+                    .err()
+                    .filter(|&stop| stop == Stop::TooDeep)
+                    .unwrap_or(Stop::Expected("a record, not a list"))
+                    .into());
+            }
             Place::ListStart | Place::AfterComma => {
                 let lines = scanner.lines;
                 scanner.object(&mut batch.fields, |_| false)?;
@@ -298,7 +308,7 @@ impl<'a> JsonBatches<'a> {
 
 type Step = std::result::Result<(), Halt>;
 
-fn too_large() -> Error {
+pub(super) fn too_large() -> Error {
     Error::new(format!("a record is larger than the limit of {} MiB", MAX_RECORD_BYTES >> 20))
 }
 

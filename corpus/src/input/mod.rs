@@ -1,19 +1,24 @@
 //! The one input layer: bytes of any accepted form in, rows out.
 
 mod bytes;
+mod encoding;
 mod folder;
 mod json;
 mod row;
 mod scan;
+mod table;
 mod value;
 
+pub use encoding::decode_text;
 pub(crate) use json::{Batch, Envelope};
 pub(crate) use row::{Field, Name, Row};
 pub use value::parse as strict_json;
 
+use crate::error::bail;
 use crate::{Error, Result};
 use json::JsonBatches;
 use rayon::prelude::*;
+use std::io::Read;
 use std::path::PathBuf;
 use std::sync::Arc;
 use std::sync::atomic::{AtomicBool, AtomicU64, Ordering::Relaxed};
@@ -49,9 +54,9 @@ impl Source {
     }
 
     /// Whether a second read gives the same bytes.
-    pub(crate) fn rereadable(&self) -> bool {
+    pub fn rereadable(&self) -> bool {
         match self {
-            Self::Path(path) => path.is_file(),
+            Self::Path(path) => path.is_file() || path.is_dir(),
             Self::Stdin => false,
             Self::Bytes(..) => true,
         }
@@ -101,6 +106,15 @@ impl Input {
         Self { warn: Arc::new(warn), ..self }
     }
 
+    /// A whole file, gunzipped and within the size limit.
+    #[doc(hidden)]
+    pub fn read_bytes(&self, source: &Source) -> Result<Vec<u8>> {
+        let (reading, mut all) = (self.start(), Vec::new());
+        let read =
+            bytes::open(source, &reading).and_then(|mut bytes| Ok(bytes.read_to_end(&mut all)?));
+        read.map(|_| all).map_err(|error| error.in_file(&source.name()))
+    }
+
     /// Starts reading files that share the size limit.
     pub(crate) fn start(&self) -> Reading<'_> {
         Reading { input: self, bytes_read: AtomicU64::new(0), list_key: "items" }
@@ -125,7 +139,47 @@ impl Reading<'_> {
     }
 
     fn batches(&self, source: &Source) -> Result<JsonBatches<'_>> {
-        Ok(JsonBatches::new(bytes::open(source, self)?, self.list_key))
+        let mut bytes = self.open(source)?;
+        let start = bytes::peek(&mut bytes, 4096)?;
+        let name = source.name().to_ascii_lowercase();
+        let is_named = |endings: &[&str]| {
+            endings.iter().any(|end| name.trim_end_matches(".gz").ends_with(end))
+        };
+        let first = start.strip_prefix("\u{FEFF}".as_bytes()).unwrap_or(&start).trim_ascii_start();
+        // Exporters misname files, so the contents decide where they can.
+        let is_json = match first {
+            [b'{', ..] => true,
+            [b'[', rest @ ..] => {
+                !is_named(&[".csv", ".tsv"]) || rest.trim_ascii_start().starts_with(b"{")
+            }
+            [] => !is_named(&[".csv", ".tsv"]),
+            _ => is_named(&[".json", ".jsonl", ".ndjson"]),
+        };
+        if !is_json {
+            bytes = table::as_json_lines(self.or_windows_1252(bytes, source))?;
+        }
+        Ok(JsonBatches::new(bytes, self.list_key))
+    }
+
+    /// A file's text, with UTF-16 turned into UTF-8.
+    fn open(&self, source: &Source) -> Result<bytes::Bytes<'_>> {
+        let mut bytes = bytes::open(source, self)?;
+        match &bytes::peek(&mut bytes, 4)?[..] {
+            b"PK\x03\x04" | [0xD0, 0xCF, 0x11, 0xE0] => {
+                bail!("this is a workbook or a zip file; save it as CSV UTF-8")
+            }
+            [0xFF, 0xFE, 0, 0] | [0, 0, 0xFE, 0xFF] => {
+                bail!("the text is UTF-32; save it as UTF-8")
+            }
+            start => Ok(encoding::utf16(start).into_iter().fold(bytes, encoding::from_utf16)),
+        }
+    }
+
+    fn or_windows_1252<'a>(&'a self, bytes: bytes::Bytes<'a>, source: &Source) -> bytes::Bytes<'a> {
+        let source = source.clone();
+        encoding::or_windows_1252(bytes, move || {
+            self.warn(&source, "not UTF-8, so it is read as Windows-1252; check its accents")
+        })
     }
 
     /// Maps each row of a file, in order.
@@ -144,7 +198,9 @@ impl Reading<'_> {
 
     /// A whole file as text.
     pub(crate) fn text(&self, source: &Source) -> Result<String> {
-        let text = bytes::open(source, self).and_then(|bytes| Ok(std::io::read_to_string(bytes)?));
+        let text = self
+            .open(source)
+            .and_then(|bytes| Ok(std::io::read_to_string(self.or_windows_1252(bytes, source))?));
         Ok(text
             .map_err(|error| error.in_file(&source.name()))?
             .trim_start_matches('\u{FEFF}')

@@ -1,0 +1,47 @@
+//! What each released format stored must open whole, for good. Never regenerate these fixtures.
+
+use crate::support::{MINER, Sandbox, project, text};
+
+const STATE_ROOT: &str = "0xa01a2ccf8df21f67108e871efdcafd07f5261ac4b063d771f5ba70399943f2e8";
+const LEDGER_HEAD: &str = "0x94b0f7e32e607efdf209f628882d456fc01b979ec1b3b12cbb7975dc3df3247d";
+const CORPUS: &str = "0x9dc1f32c2bfde0fd9fd9694b34458710d52a1369c337183a33e13fc68dcd2b2a";
+const HIDDEN: &str = "0x4b5e740fe0fa5d0b6a9b95bf4fd7a5db278bc0dc0297fd9f5c93327bf340af3b";
+
+#[test]
+fn format_1_opens_audits_and_carries_on() {
+    let sandbox = Sandbox::new();
+    for folder in ["", "run/", "ledger/"] {
+        let files =
+            project("fixtures/format-1").join(folder).read_dir().unwrap().map(Result::unwrap);
+        files.filter(|file| file.path().is_file()).for_each(|file| {
+            sandbox.copy(&file.path(), &format!("{folder}{}", file.file_name().display()))
+        });
+    }
+    for command in [
+        "state root run/state.bin",
+        "state root state.json",
+        "patch apply genesis run/patches.hex",
+        "report --run run -o page",
+    ] {
+        assert_eq!(sandbox.json(0, command)["root"], STATE_ROOT);
+    }
+    let data = format!("--corpus ledger/{CORPUS}.jsonl --probes ledger/{HIDDEN}.jsonl");
+    assert_eq!(sandbox.json(0, &format!("score run/state.bin {data}"))["score_ppm"], 900_000);
+    sandbox.run(0, &format!("verify proof.json --root {CORPUS}"));
+    assert_eq!(
+        sandbox.json(0, &format!("audit export.jsonl {data} --head {LEDGER_HEAD}"))["scored"],
+        4
+    );
+    assert_eq!(sandbox.json(0, "audit export-v0.jsonl --corpus records.jsonl")["scored"], 5);
+    assert_eq!(sandbox.json(0, "audit --ledger ledger")["scored"], 6);
+    assert_eq!(sandbox.run(0, "epoch export --ledger ledger -o -"), sandbox.text("export.jsonl"));
+    assert_eq!(sandbox.json(0, "explain note-08a --ledger ledger")["status"], "forgotten");
+
+    sandbox.write("next", sandbox.text("run/patches.hex").lines().nth(6).unwrap());
+    sandbox.run(0, &format!("epoch submit --ledger ledger --miner {MINER} next --rebase"));
+    let sealed = sandbox.json(0, "epoch seal --ledger ledger");
+    sandbox.run(
+        0,
+        &format!("audit --ledger ledger --head {LEDGER_HEAD} --signer {}", text(&sealed["signer"])),
+    );
+}
