@@ -14,6 +14,7 @@ mod write;
 
 use clap::Parser;
 use context::{Context, Outcome};
+use std::ffi::OsString;
 use std::io::{ErrorKind, Write};
 use std::process::ExitCode;
 
@@ -24,6 +25,13 @@ fn run(cli: args::Cli) -> anyhow::Result<Outcome> {
     if let Some(threads) = cli.threads {
         rayon::ThreadPoolBuilder::new().num_threads(threads.into()).build_global()?;
     }
+    let takes_stdin =
+        |pair: &[OsString; 2]| pair[1] == "-" && pair[0] != "-o" && pair[0] != "--output";
+    let stdin_uses = Vec::from_iter(std::env::args_os())
+        .array_windows()
+        .filter(|pair| takes_stdin(pair))
+        .count();
+    anyhow::ensure!(stdin_uses <= 1, "standard input (-) can be given only once");
     let mut context = Context::new(cli.json, cli.max_bytes);
     let outcome = cli.command.run(&mut context);
     let flushed = context.flush();

@@ -98,6 +98,10 @@ pub(crate) fn patches(path: &Path, input: &Input) -> Result<Vec<Result<Patch, Wi
 }
 
 fn parse_patches(bytes: &[u8]) -> Result<Vec<Result<Patch, WireError>>> {
+    ensure!(
+        !(bytes.starts_with(&[0xC0, 0x7E]) && Words::unpack(bytes).is_ok()),
+        "this is a state, not patches"
+    );
     // A wire starts with its type and its word count; UTF-8 starts with neither.
     let is_binary = matches!(bytes, [0..9 | 0xFF, ..] | [_, 0..9, ..]);
     let text = match decode_text(bytes) {

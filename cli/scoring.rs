@@ -1,11 +1,12 @@
 //! The flags that say how states are scored.
 
-use crate::context::Context;
+use crate::context::{Context, warn};
 use anyhow::{Context as _, Result, ensure};
-use slotwise_corpus::{Corpus, Probes};
+use slotwise_corpus::{Corpus, Memory, Probes};
 use slotwise_ledger::Terms;
 use slotwise_shards::{Shard, ShardId};
 use slotwise_validator::{Draw, Rules, Validator};
+use std::collections::HashSet;
 use std::num::NonZeroUsize;
 use std::path::PathBuf;
 use std::sync::Arc;
@@ -79,6 +80,17 @@ impl Scoring {
             let probes = Probes::load(&path.into(), &context.input())?;
             ensure!(!probes.as_slice().is_empty(), "{}: the file holds no probes", path.display());
             probes.check(&corpus).with_context(|| path.display().to_string())?;
+            let scopes: HashSet<&str> = corpus.memories().iter().map(Memory::scope).collect();
+            if let Some(lost) =
+                probes.as_slice().iter().find(|probe| !scopes.contains(probe.scope()))
+            {
+                warn(&format!(
+                    "{}: no memory has the scope {:?} of probe {:?}",
+                    path.display(),
+                    lost.scope(),
+                    lost.id()
+                ));
+            }
             Ok(probes.into())
         };
         let visible = self.visible_probes.as_ref().map(load).transpose()?;
@@ -102,7 +114,12 @@ impl Scoring {
         let Data { corpus, probes, .. } = self.data(context)?;
         let mut terms = Terms::new(corpus);
         if let Some((judged, visible)) = probes {
-            // Probes made from the records are public; a file given as --probes never is.
+            if self.probes.is_some()
+                && visible.as_ref().is_some_and(|visible| visible.root() == judged.root())
+            {
+                warn("--probes and --visible-probes are the same set, so nothing is hidden");
+            }
+            // Probes made from the records are public; a file given only as --probes is not.
             terms.visible_probes =
                 visible.or_else(|| self.probes.is_none().then(|| judged.clone()));
             terms.probes = Some(judged);

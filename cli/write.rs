@@ -27,6 +27,7 @@ fn draft(path: &Path, contents: impl FnOnce(&mut dyn Write) -> io::Result<()>) -
     ensure!(!path.is_dir(), "it is a folder");
     // Through a link, replace the file and not the link.
     let target = path.canonicalize().unwrap_or_else(|_| path.to_owned());
+    ensure!(!slotwise_ledger::Ledger::owns(&target), "it belongs to a ledger");
     let folder = target.parent().filter(|folder| !folder.as_os_str().is_empty());
     let folder = folder.unwrap_or(Path::new("."));
     ensure!(folder.is_dir(), "the folder {} does not exist", folder.display());
@@ -73,8 +74,24 @@ pub(crate) fn file(path: &Path, bytes: &[u8]) -> Result<()> {
     stream(path, |out| out.write_all(bytes))
 }
 
+/// Refuses to put one of these files in place of the input that it is made from.
+pub(crate) fn spare(input: &Path, folder: &Path, names: &[&str]) -> Result<()> {
+    let is_input = |name: &&str| {
+        input
+            .canonicalize()
+            .is_ok_and(|input| folder.join(name).canonicalize().is_ok_and(|out| out == input))
+    };
+    ensure!(
+        !names.iter().any(is_input),
+        "{} would be overwritten; choose another --out",
+        input.display()
+    );
+    Ok(())
+}
+
 /// Writes files that belong together. None is replaced until all are complete.
 pub(crate) fn folder(folder: &Path, files: &[(&str, &[u8])]) -> Result<()> {
+    ensure!(!folder.is_file(), "{}: it is a file, not a folder", cannot_write(folder));
     fs::create_dir_all(folder).with_context(|| cannot_write(folder))?;
     let drafts = files.iter().map(|(name, bytes)| {
         let path = folder.join(name);

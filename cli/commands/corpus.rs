@@ -4,7 +4,7 @@ use super::verify::print_proof;
 use crate::context::{Context, Outcome, progress, sources};
 use crate::text::{facts, heading, number, safe, table};
 use crate::write;
-use anyhow::Result;
+use anyhow::{Result, ensure};
 use flate2::{Compression, write::GzEncoder};
 use serde_json::json;
 use slotwise_corpus::{Corpus, Diff, RootSummary, Scheme, Slip, Source, generate, stream_root};
@@ -96,6 +96,11 @@ impl Command {
                 context.report(&diff, || describe_diff(&diff))
             }
             Self::Generate { records, seed, output } => {
+                let name = output.to_string_lossy().to_lowercase();
+                ensure!(
+                    !name.ends_with(".csv") && !name.ends_with(".tsv"),
+                    "it writes JSON; name the file .jsonl or .json"
+                );
                 write::stream(&output, |out| write_generated(out, &output, records.get(), seed))?;
                 if output.as_os_str() == "-" {
                     return Ok(Outcome::Yes);

@@ -47,12 +47,13 @@ impl Command {
             Self::Locomo(paths) => (import::locomo(&(&paths.path).into(), &input)?, paths),
         };
         drop(input);
+        write::spare(&paths.path, &paths.out, &["memories.jsonl", "probes.jsonl"])?;
         let (memories, probes) =
             (imported.memories.to_json_lines(), imported.probes.to_json_lines());
-        write::folder(
-            &paths.out,
-            &[("memories.jsonl", memories.as_bytes()), ("probes.jsonl", probes.as_bytes())],
-        )?;
+        let files = [("memories.jsonl", memories.as_bytes()), ("probes.jsonl", probes.as_bytes())];
+        // An export with no questions must not empty probes that were collected there since.
+        let keep_probes = probes.is_empty() && paths.out.join(files[1].0).exists();
+        write::folder(&paths.out, if keep_probes { &files[..1] } else { &files })?;
         let (memories, probes) =
             (imported.memories.memories().len(), imported.probes.as_slice().len());
         let skipped: usize = imported.skipped.values().sum();

@@ -5,7 +5,7 @@ use crate::context::{Context, Outcome, progress, warn};
 use crate::scoring::{Bench, Scoring};
 use crate::text::{known_facts, number, signed, table};
 use crate::{interrupt, read, run};
-use anyhow::Result;
+use anyhow::{Context as _, Result};
 use slotwise_miner::{Mined, Options, Progress, mine_with};
 use slotwise_validator::Rules;
 use std::ops::ControlFlow;
@@ -14,7 +14,10 @@ use std::sync::atomic::{AtomicBool, Ordering::Relaxed};
 use std::time::{Duration, Instant};
 
 fn seconds(text: &str) -> Result<Duration> {
-    Ok(Duration::try_from_secs_f64(text.parse()?)?)
+    text.parse()
+        .ok()
+        .and_then(|seconds| Duration::try_from_secs_f64(seconds).ok())
+        .context("give a number of seconds")
 }
 
 #[derive(clap::Args)]

@@ -49,6 +49,7 @@ impl Command {
     pub(crate) fn run(self, context: &mut Context) -> Result<Outcome> {
         match self {
             Self::Split { file, hidden_percent, salt_file, out } => {
+                write::spare(&file, &out, &["visible.jsonl", "hidden.jsonl"])?;
                 let salt = read::salt(&salt_file)?;
                 let (hidden, visible) = load(context, &file)?
                     .partition(|p| percentile(&salt, p.query()) < hidden_percent);

@@ -1,7 +1,7 @@
 //! Hashes files into leaves as they stream past, keeping only ids and hashes.
 
 use crate::error::{bail, quoted};
-use crate::input::{Batch, Envelope, Row};
+use crate::input::{Batch, Envelope, Name, Row};
 use crate::record::{Kind, Record};
 use crate::scheme::{LEAF_TAG, Payloads, write_v0_leaf};
 use crate::{CorpusRoot, Error, Input, Probe, Result, Scheme, Source, canonical};
@@ -133,6 +133,9 @@ impl<T: Send + Sync> Digest<T> {
         let reading = input.start();
         for (file, source) in files.iter().enumerate() {
             let (blocks, envelopes) = reading.map_batches(source, |batch| {
+                if let Some(doubt) = batch.is_first().then(|| misspelt_name(batch)).flatten() {
+                    reading.warn(source, &doubt);
+                }
                 Block::read(file, &source.name(), batch, wanted, &keep)
             })?;
             if blocks.is_empty() && files.len() > 1 {
@@ -218,6 +221,22 @@ impl<T: Send + Sync> Digest<T> {
         kept.extend(self.blocks.into_iter().flat_map(|block| block.kept));
         kept
     }
+}
+
+/// The reference ignores such a field, so its root must too; but a label would be lost unseen.
+fn misspelt_name(batch: &Batch) -> Option<String> {
+    let mut doubt = None;
+    let read = batch.for_each_row(|row| {
+        if let Some((name, meant)) =
+            row.fields().find_map(|(name, _)| Some((name, Name::meant_by(name)?)))
+        {
+            doubt.get_or_insert_with(|| {
+                format!("the field {} has no meaning; did you mean `{meant}`?", quoted(name))
+            });
+        }
+        Ok(())
+    });
+    read.ok().and(doubt)
 }
 
 fn duplicate(id: &str, first_file: &str, first_line: u64) -> Error {

@@ -5,7 +5,6 @@ use proptest::{collection::vec, prelude::*};
 use serde_json::json;
 use sha3::{Digest, Keccak256, Sha3_256};
 use slotwise_corpus::*;
-use std::sync::{Arc, Mutex};
 
 const CLEAN: &str = r#"{"id":"a","query":" Café; or, \"tea\"?","truth":"one\ntwo","is_stale":true,"epoch_committed":3,"note":"7"}
 {"id":"b","truth":"€5","protected":false}
@@ -14,6 +13,12 @@ const TABLE: &str = "id,query,truth,is_stale,epoch_committed,protected,note\na,\
 
 fn utf16(text: &str, bytes: fn(u16) -> [u8; 2]) -> Vec<u8> {
     text.encode_utf16().flat_map(bytes).collect()
+}
+
+fn load(bytes: Vec<u8>) -> (Result<Corpus>, Vec<String>) {
+    let (sender, warnings) = std::sync::mpsc::channel();
+    let input = Input::default().on_warning(move |warning| sender.send(warning).unwrap());
+    (Corpus::load(&[Source::bytes("sample", bytes)], &input), warnings.try_iter().collect())
 }
 
 #[test]
@@ -28,7 +33,7 @@ fn every_form_gives_the_clean_corpus() {
         .replace("}\n", "}\r\n\r\n");
     let joined = format!(
         "\u{FEFF}{}",
-        TABLE.replace("b,,", "\u{FEFF}id,query,truth,is_stale,epoch_committed,protected,note\nb,,")
+        TABLE.replace("b,,", "\u{FEFF}Query,ID,truth,is_stale,epoch_committed,protected,note\n,b,")
     );
     for text in [CLEAN, &respelled, TABLE, semicolons, tabs, &joined] {
         let marked = format!("\u{FEFF}{}", text.trim_start_matches('\u{FEFF}'));
@@ -43,15 +48,28 @@ fn every_form_gives_the_clean_corpus() {
 #[test]
 fn windows_1252_is_read_with_a_warning_in_a_table_and_refused_in_json() {
     let legacy = |text| encoding_rs::WINDOWS_1252.encode(text).0.into_owned();
-    let warnings = Arc::new(Mutex::new(Vec::new()));
-    let heard = warnings.clone();
-    let input = Input::default().on_warning(move |warning| heard.lock().unwrap().push(warning));
-    assert_eq!(
-        Corpus::load(&[Source::bytes("t.csv", legacy(TABLE))], &input),
-        Corpus::parse(CLEAN)
-    );
-    assert!(matches!(&warnings.lock().unwrap()[..], [warning] if warning.contains("Windows-1252")));
+    let (read, warnings) = load(legacy(TABLE));
+    assert_eq!(read, Corpus::parse(CLEAN));
+    assert!(matches!(&warnings[..], [warning] if warning.contains("Windows-1252")));
     assert!(Corpus::parse(legacy(CLEAN)).unwrap_err().to_string().contains("not UTF-8"));
+}
+
+#[test]
+fn a_label_under_a_misspelt_name_is_not_lost_in_silence() {
+    assert!(
+        Corpus::parse("id,truth,Is Stale\na,t,true")
+            .unwrap_err()
+            .to_string()
+            .contains("name it `is_stale`")
+    );
+    let (read, warnings) = load(br#"{"id":"a","truth":"t","isStale":true}"#.into());
+    assert!(read.is_ok() && warnings[0].contains("did you mean `is_stale`"));
+}
+
+#[test]
+fn a_stray_quote_that_swallows_rows_gets_a_warning() {
+    let (read, warnings) = load(b"id\ttext\na\t\"hello\nb\t5 inch\"\n".into());
+    assert!(read.unwrap().memories().len() == 1 && warnings[0].contains("line 2: a quoted cell"));
 }
 
 #[test]

@@ -89,6 +89,10 @@ pub fn audit(
         Err(error) => Err(invalid(format!("line {number}: not an entry, or cut off: {error}"))),
     });
     let checked: Vec<Checked> = parsed.collect::<Vec<_>>().into_iter().collect::<Result<_>>()?;
+    let has_entries = lines.iter().any(|(_, line)| line.contains("\"outcome_hash\""));
+    if !has_entries {
+        return Err(invalid("this is not the output of `epoch export`"));
+    }
     run(&checked, Some(evidence), None, head, signer)
 }
 

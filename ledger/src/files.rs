@@ -39,6 +39,17 @@ impl Files {
         self.0.join(format!("{root}.jsonl"))
     }
 
+    pub(crate) fn owns(&self, path: &Path) -> bool {
+        let name = path.file_name().unwrap_or_default().to_string_lossy();
+        let is_data =
+            name.strip_suffix(".jsonl").is_some_and(|root| root.parse::<ContentRoot>().is_ok());
+        self.database().exists()
+            && (is_data
+                || name.starts_with("ledger.db")
+                || name.ends_with(".secret")
+                || path == self.key())
+    }
+
     /// Makes the folder and an empty database, whose permissions SQLite passes on to its journal.
     pub(crate) fn create(&self) -> Result<()> {
         let mut builder = DirBuilder::new();

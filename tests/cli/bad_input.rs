@@ -152,3 +152,20 @@ fn a_closed_pipe_and_ctrl_c_end_quietly_and_leave_no_partial_file() {
         (Some(130), Vec::new(), 2, before)
     );
 }
+
+#[test]
+fn an_output_never_replaces_a_ledgers_files_or_its_own_input() {
+    let sandbox = Sandbox::new();
+    sandbox.run(0, "demo --out .");
+    sandbox.run(0, "epoch open --ledger L --corpus records.jsonl");
+    sandbox.fails("epoch export --ledger L -o L/ledger.db", &["belongs to a ledger"]);
+    sandbox.fails("state genesis -o L/validator.key", &["belongs to a ledger"]);
+    sandbox.run(0, "epoch export --ledger L -o L/export.jsonl");
+    sandbox.fails(
+        "probes split recall/visible.jsonl --hidden-percent 50 --salt-file state.bin --out recall",
+        &["overwritten"],
+    );
+    sandbox.fails("validate - - --corpus records.jsonl", &["only once"]);
+    sandbox.fails("validate genesis state.bin --corpus records.jsonl", &["a state, not patches"]);
+    sandbox.fails("audit records.jsonl --corpus records.jsonl", &["not the output of"]);
+}

@@ -2,7 +2,7 @@
 
 use super::required;
 use crate::error::{bail, quoted};
-use crate::input::Reading;
+use crate::input::{Reading, same_letters};
 use crate::{Error, Result, Source};
 
 const QUERY: &[&str] = &["query-id", "query_id", "qid"];
@@ -74,9 +74,8 @@ fn rows(text: &str) -> Result<Vec<(u64, Vec<String>)>> {
 fn from_table(text: &str) -> Result<Vec<Judgement>> {
     let rows = rows(&text.replace("\r\n", "\n").replace('\r', "\n"))?;
     let columns_of = |cells: &[String]| {
-        let find = |names: &[&str]| {
-            cells.iter().position(|c| names.iter().any(|n| n.eq_ignore_ascii_case(c.trim())))
-        };
+        let find =
+            |names: &[&str]| cells.iter().position(|c| names.iter().any(|n| same_letters(n, c)));
         Some([find(QUERY)?, find(DOCUMENT)?, find(GRADE)?])
     };
     // Only a title, which has no grade, may stand above the header.
@@ -90,7 +89,9 @@ fn from_table(text: &str) -> Result<Vec<Judgement>> {
             (None, 3) => [0, 1, 2],
             (None, 4) => [0, 2, 3],
             (_, count) => {
-                bail!("{count} columns; expected query-id, corpus-id and score, or TREC's four")
+                bail!(
+                    "expected the columns query-id, corpus-id and score, or TREC's four, but found {count}"
+                )
             }
         };
         let [query, document, score] = columns.map(|column| cells[column].clone());

@@ -33,6 +33,10 @@ impl Batch {
         self.rows.len()
     }
 
+    pub(crate) fn is_first(&self) -> bool {
+        self.rows_before == 0
+    }
+
     pub(crate) fn bytes(&self) -> usize {
         self.text.len()
     }
@@ -60,6 +64,7 @@ pub(crate) struct Envelope {
     pub(crate) batches: Range<usize>,
     pub(crate) count: Option<u64>,
     pub(crate) root: Option<CorpusRoot>,
+    pub(crate) has_next_page: bool,
 }
 
 impl Envelope {
@@ -72,6 +77,7 @@ impl Envelope {
         if [Name::Truth, Name::Passage, Name::Text].into_iter().any(|name| row.has(name)) {
             bail!("this object has both a text and a list of `{list_key}`; rename one");
         }
+        self.has_next_page |= row.other("next").is_some();
         if let Some(field) = row.other("record_count") {
             let Some(count) = field.as_whole() else { bail!("`record_count` must be a number") };
             set_once(&mut self.count, count, "record_count")?;

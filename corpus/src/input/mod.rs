@@ -11,7 +11,7 @@ mod value;
 
 pub use encoding::decode_text;
 pub(crate) use json::{Batch, Envelope};
-pub(crate) use row::{Field, Name, Row};
+pub(crate) use row::{Field, Name, Row, same_letters};
 pub use value::parse as strict_json;
 
 use crate::error::bail;
@@ -148,7 +148,9 @@ impl Reading<'_> {
         let first = start.strip_prefix("\u{FEFF}".as_bytes()).unwrap_or(&start).trim_ascii_start();
         // Exporters misname files, so the contents decide where they can.
         let is_json = match first {
-            [b'{', ..] => true,
+            [b'{', rest @ ..] => {
+                !is_named(&[".csv", ".tsv"]) || rest.trim_ascii_start().starts_with(b"\"")
+            }
             [b'[', rest @ ..] => {
                 !is_named(&[".csv", ".tsv"]) || rest.trim_ascii_start().starts_with(b"{")
             }
@@ -156,7 +158,8 @@ impl Reading<'_> {
             _ => is_named(&[".json", ".jsonl", ".ndjson"]),
         };
         if !is_json {
-            bytes = table::as_json_lines(self.or_windows_1252(bytes, source))?;
+            let (text, source) = (self.or_windows_1252(bytes, source), source.clone());
+            bytes = table::as_json_lines(text, move |doubt| self.warn(&source, doubt))?;
         }
         Ok(JsonBatches::new(bytes, self.list_key))
     }
@@ -188,11 +191,14 @@ impl Reading<'_> {
         source: &Source,
         map: impl Fn(&Row) -> Result<T> + Sync,
     ) -> Result<Vec<T>> {
-        let (batches, _) = self.map_batches(source, |batch| {
+        let (batches, envelopes) = self.map_batches(source, |batch| {
             let mut mapped = Vec::with_capacity(batch.len());
             batch.for_each_row(|row| map(row).map(|item| mapped.push(item)))?;
             Ok(mapped)
         })?;
+        if envelopes.last().is_some_and(|envelope| envelope.has_next_page) {
+            self.warn(source, "its `next` names another page, which is not in the file");
+        }
         Ok(batches.into_iter().flatten().collect())
     }
 

@@ -40,9 +40,25 @@ pub(super) fn trim_name(name: &str) -> &str {
     name.trim_matches([' ', '\t', '\u{A0}'])
 }
 
+/// Whether two names differ only in case and in how their words are joined.
+pub(crate) fn same_letters(a: &str, b: &str) -> bool {
+    let letters = |name| {
+        str::chars(name).filter(|c| !matches!(c, ' ' | '_' | '-')).map(|c| c.to_ascii_lowercase())
+    };
+    letters(a).eq(letters(b))
+}
+
 impl Name {
     pub(crate) fn as_str(self) -> &'static str {
         Self::ALL[self as usize]
+    }
+
+    /// The known name that an unknown one was probably meant to be, as `isStale` or `Is Stale`.
+    pub(crate) fn meant_by(name: &str) -> Option<&'static str> {
+        let joined = [Self::IsStale, Self::EpochCommitted, Self::SourceRef, Self::PayloadHex];
+        Self::of(name)
+            .is_none()
+            .then(|| joined.map(Self::as_str).into_iter().find(|known| same_letters(known, name)))?
     }
 
     /// In any letter case, and with spaces around it.

@@ -9,6 +9,7 @@ use crate::error::{bail, quoted};
 use crate::{Error, Result};
 use csv::{ByteRecord, ReaderBuilder};
 use serde_json::Value;
+use std::collections::BTreeSet;
 use std::io::{self, Read};
 
 const DELIMITERS: [u8; 4] = *b",\t;|";
@@ -27,8 +28,7 @@ fn find_header(start: &[u8]) -> Option<(usize, u64, u8)> {
     {
         let known_names = |&delimiter: &u8| {
             let cells = reader(text, delimiter).into_records().next()?.ok()?;
-            let is_id =
-                |cell: &str| trim_name(cell).trim_start_matches('_').eq_ignore_ascii_case("id");
+
             let count = cells.iter().filter(|cell| Name::of(cell).is_some()).count();
             (cells.iter().any(is_id) && cells.iter().filter(|cell| !cell.is_empty()).count() > 1)
                 .then_some((count, delimiter))
@@ -129,7 +129,11 @@ fn typed(name: &str, cell: &str) -> Result<String> {
 
 fn to_json(header: &[String], cells: &[String]) -> Result<String> {
     if cells.len() < header.iter().rposition(|name| !name.is_empty()).map_or(0, |last| last + 1) {
-        bail!("{} cells where the header has {}; is the file cut off?", cells.len(), header.len());
+        bail!(
+            "only {} of the header's {} columns; is the file cut off?",
+            cells.len(),
+            header.len()
+        );
     }
     let field = |(column, cell): (usize, &String)| match header
         .get(column)
@@ -146,7 +150,29 @@ fn to_json(header: &[String], cells: &[String]) -> Result<String> {
     Ok(format!("{{{}}}", fields.collect::<Result<Vec<_>>>()?.join(",")))
 }
 
-pub(super) fn as_json_lines(mut bytes: Bytes<'_>) -> Result<Bytes<'_>> {
+/// A row's names if it is a header again, as in files joined end to end, in any case and order.
+fn repeats<'a>(
+    header: &[String],
+    names: impl Iterator<Item = &'a str> + Clone,
+) -> Option<Vec<String>> {
+    let sorted = |names: &mut dyn Iterator<Item = &str>| {
+        BTreeSet::from_iter(names.map(str::to_ascii_lowercase))
+    };
+    let may_be = names.clone().any(is_id);
+    (may_be
+        && sorted(&mut names.clone().map(|name| -> &str { name }))
+            == sorted(&mut header.iter().map(|name| &**name)))
+    .then(|| names.map(str::to_owned).collect())
+}
+
+fn is_id(cell: &str) -> bool {
+    trim_name(cell).trim_start_matches('_').eq_ignore_ascii_case("id")
+}
+
+pub(super) fn as_json_lines<'a>(
+    mut bytes: Bytes<'a>,
+    warn: impl Fn(&str) + Send + 'a,
+) -> Result<Bytes<'a>> {
     let start = peek(&mut bytes, CHUNK_BYTES)?;
     let Some((offset, first_line, delimiter)) = find_header(&start) else {
         if start.len() < CHUNK_BYTES
@@ -178,9 +204,29 @@ pub(super) fn as_json_lines(mut bytes: Bytes<'_>) -> Result<Bytes<'_>> {
                 .at_line(line)
         })?;
         let names = || cells.iter().map(|cell| trim_name(cell.trim_start_matches('\u{FEFF}')));
+        let misspelt =
+            header.is_none().then(|| names().find_map(|name| Some((name, Name::meant_by(name)?))));
+        if let Some((name, meant)) = misspelt.flatten() {
+            return Err(Error::new(format!(
+                "the column {} would be ignored; name it `{meant}`",
+                quoted(name)
+            ))
+            .at_line(line));
+        }
         let header = header.get_or_insert_with(|| names().map(str::to_owned).collect());
-        // Files joined end to end repeat their header.
-        if more && !names().eq(header.iter()) && cells.iter().any(|cell| !cell.trim().is_empty()) {
+        if let Some(again) = repeats(header, names()) {
+            *header = again;
+        } else if more && cells.iter().any(|cell| !cell.trim().is_empty()) {
+            // TSV is often written with no quoting, and then a stray quote swallows rows.
+            let is_a_row = |text: &str| text.split('\t').count() == header.len();
+            if delimiter == b'\t'
+                && inner_lines > 0
+                && cells.iter().any(|cell| cell.lines().skip(1).any(is_a_row))
+            {
+                warn(&format!(
+                    "line {line}: a quoted cell holds what look like rows; is its quote a stray one?"
+                ));
+            }
             out.resize(line.saturating_sub(written_line) as usize, b'\n');
             out.extend(to_json(header, &cells).map_err(|error| error.at_line(line))?.as_bytes());
             written_line = line;

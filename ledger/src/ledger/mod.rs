@@ -71,6 +71,12 @@ impl Ledger {
         Self::open(folder)
     }
 
+    /// Whether this path is one of a ledger's own files, which nothing else may write.
+    #[doc(hidden)]
+    pub fn owns(path: &Path) -> bool {
+        Files(path.with_file_name("")).owns(path)
+    }
+
     /// Reads one epoch's entries, or with `None` the last epoch's.
     fn read_book(&self, epoch: Option<u64>) -> Result<Option<Book>> {
         let landmarks = self.store.landmarks()?;
