@@ -1,18 +1,18 @@
-//! The one thread that holds the ledger. Whatever is waiting when it looks goes into one commit.
+//! The one thread that holds the ledger. What is waiting when it looks shares a commit.
 
 use crate::protocol::{EPOCH_FULL, SEALED, corpus_root, submission_message};
 use crate::rate::Limiter;
 use axum::http::StatusCode;
 use serde_json::{Value, json};
 use slotwise_corpus::CorpusRoot;
-use slotwise_ledger::{Answer, EntryHash, Error, Event, Ledger, Signature};
-use slotwise_merkle::{hex, keccak_joined};
+use slotwise_ledger::{Answer, EntryHash, Error, Ledger, Signature};
 use slotwise_shards::Address;
-use slotwise_state::{Code, Patch};
+use slotwise_state::Patch;
 use std::time::Instant;
 use tokio::sync::{mpsc, oneshot};
 
-const MAX_GROUP: usize = 256;
+/// If one commit took every waiting client, nothing would be received while it ran.
+const MAX_GROUP: usize = 16;
 
 /// A reply other than 200.
 #[derive(Debug, Clone)]
@@ -57,9 +57,12 @@ pub(crate) struct Offer {
     pub(crate) signature: Option<Signature>,
 }
 
+/// A recorded verdict, and the root of the corpus that it was reached on.
+pub(crate) type Judged = (Answer, CorpusRoot);
+
 pub(crate) enum Job {
     Read(Box<dyn FnOnce(&mut Ledger) + Send>),
-    Submit(Offer, oneshot::Sender<Reply<Value>>),
+    Submit(Offer, oneshot::Sender<Reply<Judged>>),
 }
 
 pub(crate) struct Desk {
@@ -113,7 +116,7 @@ impl Desk {
         })
     }
 
-    fn submit(&mut self, offers: &[Offer]) -> Reply<Vec<Reply<Value>>> {
+    fn submit(&mut self, offers: &[Offer]) -> Reply<Vec<Reply<Judged>>> {
         if offers.is_empty() {
             return Ok(Vec::new());
         }
@@ -127,7 +130,7 @@ impl Desk {
             .filter(|pair| pair.1.is_ok())
             .map(|(o, _)| (o.miner, o.patch.clone()));
         let mut answers = self.ledger.submit(&Vec::from_iter(patches), false)?.into_iter();
-        let reply = |(offer, admitted): (&Offer, Reply<()>)| {
+        let reply = |admitted: Reply<()>| {
             admitted?;
             let full = || {
                 Refusal::new(
@@ -136,34 +139,8 @@ impl Desk {
                     "the epoch has reached its cap on submissions",
                 )
             };
-            describe(&offer.patch, answers.next().flatten().ok_or_else(full)?, corpus_root)
+            Ok((answers.next().flatten().ok_or_else(full)?, corpus_root))
         };
-        Ok(offers.iter().zip(admitted).map(reply).collect())
+        Ok(admitted.into_iter().map(reply).collect())
     }
-}
-
-fn describe(patch: &Patch, answer: Answer, corpus_root: CorpusRoot) -> Reply<Value> {
-    let receipt = &answer.receipt;
-    let mut body = json!({"receipt": receipt, "signature": receipt.signature, "entryHash": receipt.hash, "repeated": answer.repeated});
-    if let Some(code) = answer.code {
-        let status = if code == Code::WrongParent {
-            StatusCode::CONFLICT
-        } else {
-            StatusCode::UNPROCESSABLE_ENTITY
-        };
-        return Err(Refusal { details: body, ..Refusal::new(status, code.as_str(), code.cause()) });
-    }
-    if let Event::Submit(submission) = &receipt.event {
-        body["newStateRoot"] = json!(submission.root);
-    }
-    body["ok"] = true.into();
-    body["worldSeed"] = json!(answer.shard_id);
-    body["docHash"] = json!(patch.parent());
-    body["questionsHash"] = json!(corpus_root);
-    body["constraintsHash"] =
-        hex::encode(&keccak_joined(&[answer.shard_id.as_bytes(), patch.parent().as_bytes()]))
-            .into();
-    body["answersHash"] = json!(patch.hash());
-    body["rulesVersion"] = "0xC0".into();
-    Ok(body)
 }

@@ -11,11 +11,11 @@ use axum::routing::{get, post};
 use axum::{Json, Router};
 use serde::Deserialize;
 use serde_json::{Value, json};
-use slotwise_corpus::strict_json;
-use slotwise_ledger::{EntryHash, Ledger};
-use slotwise_merkle::hex;
+use slotwise_corpus::{CorpusRoot, strict_json};
+use slotwise_ledger::{Answer, EntryHash, Event, Ledger};
+use slotwise_merkle::{hex, keccak_joined};
 use slotwise_shards::Address;
-use slotwise_state::{Code, PatchJson, StateRoot};
+use slotwise_state::{Code, Patch, PatchJson, StateRoot};
 use std::sync::Arc;
 use std::time::{Duration, Instant, SystemTime};
 use tokio::sync::{mpsc, oneshot};
@@ -167,7 +167,35 @@ async fn submit(State(app): State<App>, headers: HeaderMap, body: Body) -> Reply
     let signature = written.map(str::parse).transpose();
     let signature = signature
         .map_err(|error| Refusal::new(StatusCode::UNAUTHORIZED, "BAD_SIGNATURE", error))?;
-    app.ask(|reply| Job::Submit(Offer { miner, patch, signature }, reply)).await.map(Json)
+    let offer = Offer { miner, patch: patch.clone(), signature };
+    let (answer, corpus_root) = app.ask(|reply| Job::Submit(offer, reply)).await?;
+    describe(&patch, answer, corpus_root).map(Json)
+}
+
+fn describe(patch: &Patch, answer: Answer, corpus_root: CorpusRoot) -> Reply<Value> {
+    let receipt = &answer.receipt;
+    let mut body = json!({"receipt": receipt, "signature": receipt.signature, "entryHash": receipt.hash, "repeated": answer.repeated});
+    if let Some(code) = answer.code {
+        let status = if code == Code::WrongParent {
+            StatusCode::CONFLICT
+        } else {
+            StatusCode::UNPROCESSABLE_ENTITY
+        };
+        return Err(Refusal { details: body, ..Refusal::new(status, code.as_str(), code.cause()) });
+    }
+    if let Event::Submit(submission) = &receipt.event {
+        body["newStateRoot"] = json!(submission.root);
+    }
+    body["ok"] = true.into();
+    body["worldSeed"] = json!(answer.shard_id);
+    body["docHash"] = json!(patch.parent());
+    body["questionsHash"] = json!(corpus_root);
+    body["constraintsHash"] =
+        hex::encode(&keccak_joined(&[answer.shard_id.as_bytes(), patch.parent().as_bytes()]))
+            .into();
+    body["answersHash"] = json!(patch.hash());
+    body["rulesVersion"] = "0xC0".into();
+    Ok(body)
 }
 
 async fn state(State(app): State<App>) -> Reply<Json<Value>> {
