@@ -23,7 +23,7 @@ pub(super) struct RemoteArgs {
     /// The miner's private key, as 32 bytes or hex, to sign with
     #[arg(long, value_name = "FILE", requires = "server")]
     key_file: Option<PathBuf>,
-    /// Seconds to wait for a server that cannot be reached [default: 60]
+    /// Seconds to wait for a server that has gone away [default: 60]
     #[arg(long, value_name = "S", requires = "server")]
     patience: Option<u32>,
 }

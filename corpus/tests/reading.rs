@@ -205,11 +205,13 @@ fn a_folder_means_its_record_files_without_the_probes() {
         ("a.json", r#"[{"id":"a","text":"x"}]"#),
         ("deeper/b.JSONL", r#"{"id":"b","text":"y"}"#),
         ("questions.jsonl", r#"{"id":"q","query":"x","relevant":["a"]}"#),
+        ("probes.jsonl", ""),
         ("notes.txt", "not records"),
     ] {
         std::fs::write(folder.path().join(name), text).unwrap();
     }
-    let corpus = Corpus::load(&[folder.path().into()], &Input::default()).unwrap();
+    let input = Input::default().on_warning(|warning| panic!("{warning}"));
+    let corpus = Corpus::load(&[folder.path().into()], &input).unwrap();
     assert_eq!(corpus.memories().iter().map(Memory::id).collect::<Vec<_>>(), ["a", "b"]);
 }
 

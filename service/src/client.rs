@@ -11,10 +11,13 @@ use slotwise_miner::{Options, Proposer};
 use slotwise_shards::{Address, Shard};
 use slotwise_state::{Patch, State, StateRoot, Words};
 use slotwise_validator::{Judge, Rules, Validator};
+use std::cell::Cell;
 use std::collections::BTreeSet;
 use std::time::{Duration, Instant};
 
 const PAUSE: Duration = Duration::from_millis(200);
+/// A server that has never answered is more likely a wrong URL than a restart.
+const FIRST_PATIENCE: Duration = Duration::from_secs(10);
 const MAX_REPLY_BYTES: u64 = 64 << 20;
 const MAX_CORPUS_BYTES: u64 = 8 << 30;
 /// Under `v0` we judge as the server does, so this many refusals in a row mean that it will not do.
@@ -66,6 +69,7 @@ struct Run<'a> {
     remote: &'a Remote,
     stop: &'a dyn Fn() -> bool,
     tell: &'a dyn Fn(Notice),
+    patience: Cell<Duration>,
 }
 
 impl Remote {
@@ -89,7 +93,7 @@ impl Remote {
         })
     }
 
-    /// How long to wait for a server that cannot be reached. The default is a minute.
+    /// How long to wait for a server that has gone away. The default is a minute.
     #[must_use]
     pub fn with_patience(self, patience: Duration) -> Self {
         Self { patience, ..self }
@@ -103,7 +107,8 @@ impl Remote {
         stop: &dyn Fn() -> bool,
         tell: &dyn Fn(Notice),
     ) -> Result<RemoteRun> {
-        let (run, mut report) = (Run { remote: self, stop, tell }, RemoteRun::default());
+        let patience = self.patience.min(FIRST_PATIENCE).into();
+        let (run, mut report) = (Run { remote: self, stop, tell, patience }, RemoteRun::default());
         match run.mine(options, &mut report) {
             Err(Error::Unreachable(..)) if stop() => Ok(RemoteRun { ended: "stopped", ..report }),
             ended => Ok(RemoteRun { ended: ended?, ..report }),
@@ -132,13 +137,13 @@ impl Run<'_> {
             let error = match request() {
                 Ok((status @ (408 | 502..=504), body)) => refusal(status, &body),
                 Err(error @ Error::Unreachable(..)) => error,
-                reply => return reply,
+                reply => return reply.inspect(|_| self.patience.set(self.remote.patience)),
             };
             let since = since.get_or_insert_with(|| {
                 (self.tell)(Notice::Waiting(error.to_string()));
                 Instant::now()
             });
-            if since.elapsed() >= self.remote.patience || (self.stop)() {
+            if since.elapsed() >= self.patience.get() || (self.stop)() {
                 return Err(error);
             }
             std::thread::sleep(PAUSE);

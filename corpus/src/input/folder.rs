@@ -31,7 +31,11 @@ impl Input {
     fn holds_probes(&self, file: &Source) -> bool {
         let quiet = Self::default();
         let reading = quiet.start();
-        let first = reading.batches(file).ok().and_then(|mut batches| batches.next()?.ok());
+        let first = match reading.batches(file).map(|mut batches| batches.next()) {
+            // An importer with no questions writes this file empty.
+            Ok(None) => return file.name().ends_with("probes.jsonl"),
+            first => first.ok().flatten().and_then(Result::ok),
+        };
         let mut kind = None;
         let read = first.map(|batch| {
             batch.for_each_row(|row| {
