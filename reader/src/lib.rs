@@ -3,27 +3,15 @@
 //! One [`Reader`] serves agents, validators and miners. It is built from memories and words alone,
 //! so it cannot see a label, and it uses only integers. `docs/recall-v1.md` is its specification.
 
-mod bm25;
-
-mod cells;
-mod effects;
-mod index;
 mod library;
-mod postings;
-mod prune;
 mod reader;
-mod reasons;
-mod scoring;
-mod search;
-mod sweep;
-mod terms;
-mod unicode;
-mod view;
+mod reason;
+mod v1;
 
 pub use library::{Library, ScopeNeeded};
 pub use reader::{Answer, Hit, MAX_QUERY_BYTES, Reader, Request, Status};
-pub use reasons::{Reason, ReasonKind};
-pub use terms::terms;
+pub use reason::{Reason, ReasonKind};
+pub use v1::terms::terms;
 
 /// One BM25 point, in the units of a score.
 pub const POINT: u64 = 1 << 16;
@@ -31,10 +19,10 @@ pub const POINT: u64 = 1 << 16;
 /// For the other Slotwise crates. Not part of the stable interface.
 #[doc(hidden)]
 pub mod internal {
-    pub use crate::cells::*;
-    pub use crate::effects::{Effects, KeyCells, Link, Mark, Span, Unsound};
-    pub use crate::index::{Index, Query, QueryTerm};
-    pub use crate::scoring::Scoring;
-    pub use crate::search::{Ranking, Strategy};
-    pub use crate::view::{Change, View};
+    pub use crate::v1::bound::{Change, View};
+    pub use crate::v1::cells::*;
+    pub use crate::v1::effects::{Effects, KeyCells, Link, Mark, Span, Unsound};
+    pub use crate::v1::index::{Index, Query, QueryTerm};
+    pub use crate::v1::ranking::Scoring;
+    pub use crate::v1::search::{Ranking, Strategy};
 }

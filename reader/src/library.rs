@@ -1,7 +1,7 @@
 //! Everything about a corpus that no state changes.
 
-use crate::cells::member_cell;
-use crate::index::Index;
+use crate::v1::cells::member_cell;
+use crate::v1::index::Index;
 use rayon::prelude::*;
 use rustc_hash::FxHashMap;
 use slotwise_corpus::Memory;

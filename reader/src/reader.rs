@@ -1,9 +1,10 @@
 //! Asking a question through a state.
 
-use crate::scoring::Scoring;
-use crate::search::Strategy;
-use crate::view::View;
-use crate::{Library, Reason, reasons};
+use crate::v1::bound::View;
+use crate::v1::ranking::Scoring;
+use crate::v1::reasons;
+use crate::v1::search::Strategy;
+use crate::{Library, Reason};
 use serde::Serialize;
 use slotwise_corpus::Memory;
 use slotwise_state::Words;

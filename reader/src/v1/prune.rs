@@ -1,9 +1,9 @@
 //! Scores only the memories that could reach the result (MaxScore), so that a query on a large
 //! scope costs what its rare terms touch.
 
-use crate::index::Scope;
-use crate::scoring::{Scoring, share};
-use crate::search::Best;
+use super::index::Scope;
+use super::ranking::{Scoring, share};
+use super::search::Best;
 use rustc_hash::FxHashSet;
 
 /// Scoring one memory costs about as much as ruling out this many.
@@ -66,7 +66,7 @@ impl Scoring<'_> {
         // Each of five matches may be rounded up by one.
         let ceiling = |sum: u64| share((((sum >> 14) + 5) * view.max_prior) >> 16, view.max_weight);
 
-        let cursor = |term: &crate::view::Sought| Cursor {
+        let cursor = |term: &super::bound::Sought| Cursor {
             postings: view.index.postings(&term.postings),
             scale: term.scale,
             most: term.scale * u64::from(view.index.max_impact[term.id as usize]) * spread,

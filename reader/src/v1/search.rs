@@ -1,6 +1,6 @@
 //! Finding the best scores of a scope. Three ways, with one result.
 
-use crate::scoring::Scoring;
+use super::ranking::Scoring;
 use std::cell::RefCell;
 use std::cmp::Reverse;
 use std::collections::BinaryHeap;

@@ -1,6 +1,6 @@
 //! From text to terms.
 
-use crate::unicode::{Class, compose, fold};
+use super::unicode::{Class, compose, fold};
 use rust_stemmers::{Algorithm, Stemmer};
 use sha2::{Digest, Sha256};
 use std::borrow::Cow;

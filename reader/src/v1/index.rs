@@ -1,8 +1,8 @@
 //! The inverted index. Memories lie in *places*, ordered by scope, thread and position.
 
-use crate::cells::ONE;
-use crate::postings::{Lists, Vocabulary, count_terms, invert, weigh_terms};
-use crate::{bm25, terms};
+use super::cells::ONE;
+use super::postings::{Lists, Vocabulary, count_terms, invert, weigh_terms};
+use super::{bm25, terms};
 use rayon::prelude::*;
 use rustc_hash::{FxHashMap, FxHashSet};
 use slotwise_corpus::Memory;

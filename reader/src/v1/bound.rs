@@ -1,8 +1,8 @@
 //! A state's effects, bound to the places of an index.
 
-use crate::cells::{KEY_STEP, MIN_PRIOR, ONE, Settings, TERM_ONE};
-use crate::effects::Effects;
-use crate::index::{Index, Query};
+use super::cells::{KEY_STEP, MIN_PRIOR, ONE, Settings, TERM_ONE};
+use super::effects::Effects;
+use super::index::{Index, Query};
 use crate::{Library, Status};
 use rustc_hash::FxHashMap;
 use slotwise_state::{Relation, Words};
@@ -291,7 +291,7 @@ impl View {
         let treated = differing(&self.treatments, &other.treatments, |t| t.place);
         let mut places: Vec<usize> = treated.map(|treatment| treatment.place).collect();
         for key in ours.keys.iter().chain(&theirs.keys) {
-            let same = |k: &&crate::effects::KeyCells| k.number == key.number;
+            let same = |k: &&super::effects::KeyCells| k.number == key.number;
             if !ours.keys.iter().filter(same).eq(theirs.keys.iter().filter(same)) {
                 places.extend(self.index.place_of(key.number));
             }

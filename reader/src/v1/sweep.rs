@@ -1,7 +1,7 @@
 //! Scores a whole scope at once, a step at a time.
 
-use crate::index::Scope;
-use crate::scoring::{Scoring, share, with_flows};
+use super::index::Scope;
+use super::ranking::{Scoring, share, with_flows};
 use std::ops::Range;
 
 fn within<'a, T>(sorted: &'a [T], places: &Range<usize>, place: fn(&T) -> usize) -> &'a [T] {

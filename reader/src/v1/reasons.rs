@@ -1,41 +1,10 @@
 //! Why a memory has its score.
 
-use crate::scoring::{Scoring, with_flows};
-use crate::terms::for_each_word;
-use crate::view::View;
-use serde::Serialize;
+use super::bound::View;
+use super::ranking::{Scoring, with_flows};
+use super::terms::for_each_word;
+use crate::{Reason, ReasonKind};
 use std::collections::BTreeMap;
-
-/// Which step of the reader a reason comes from.
-#[derive(Debug, Clone, Copy, PartialEq, Eq, Serialize)]
-#[serde(rename_all = "snake_case")]
-#[non_exhaustive]
-pub enum ReasonKind {
-    /// Plain BM25.
-    Match,
-    Token,
-    Bridge,
-    /// A share of a neighbour's match.
-    Carry,
-    Prior,
-    Slot,
-    Key,
-    Relation,
-}
-
-/// One step's part in a score.
-#[derive(Debug, Clone, PartialEq, Eq, Serialize)]
-#[non_exhaustive]
-pub struct Reason {
-    pub kind: ReasonKind,
-    /// What it adds to the score, or takes away.
-    pub effect: i64,
-    /// For people.
-    pub text: String,
-    /// The id of the memory that a carry or a relation comes from.
-    #[serde(skip_serializing_if = "Option::is_none")]
-    pub from: Option<String>,
-}
 
 /// A query's distinct terms: each one's first spelling, hash and id.
 pub(crate) struct QueryWords(Vec<(String, u32, Option<u32>)>);

@@ -1,8 +1,8 @@
 //! The score of one memory, step by step as the specification gives it.
 //! The fast searches are checked against this.
 
-use crate::index::Query;
-use crate::view::{Flow, Sought, View};
+use super::bound::{Flow, Sought, View};
+use super::index::Query;
 
 /// One query through one view.
 pub struct Scoring<'a> {

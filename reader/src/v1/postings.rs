@@ -1,6 +1,6 @@
 //! Builds the lists of the inverted index.
 
-use crate::{bm25, terms};
+use super::{bm25, terms};
 use rayon::prelude::*;
 use rustc_hash::FxHashMap;
 use slotwise_corpus::Memory;

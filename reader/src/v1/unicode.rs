@@ -21,7 +21,7 @@ struct Table {
 
 static TABLE: LazyLock<Table> = LazyLock::new(|| {
     let mut table = Table::default();
-    for line in include_str!("../unicode/table.txt").lines() {
+    for line in include_str!("../../unicode/table.txt").lines() {
         let mut words = line.split(' ');
         let name = words.next();
         let chars: Vec<char> =

@@ -1,7 +1,7 @@
 //! What a state says about a corpus: its sound entries decoded, and its unsound ones listed.
 
+use super::cells::{BRIDGES, Bridge, ONE, SETTINGS, SLOT_WEIGHTS, Settings, read_term_cell};
 use crate::Library;
-use crate::cells::{BRIDGES, Bridge, ONE, SETTINGS, SLOT_WEIGHTS, Settings, read_term_cell};
 use slotwise_state::{
     Checksum, CodebookEntry, Entry, Key, MemorySlot, Region, Relation, TemporalEntry, Word, Words,
 };

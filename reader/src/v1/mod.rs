@@ -1,0 +1,17 @@
+//! The `recall-v1` reader. It is frozen: a change that alters a score belongs in a new version.
+//!
+//! `docs/recall-v1.md` is its specification, and [`ranking`] follows that page step by step.
+
+mod bm25;
+pub(crate) mod bound;
+pub(crate) mod cells;
+pub(crate) mod effects;
+pub(crate) mod index;
+mod postings;
+mod prune;
+pub(crate) mod ranking;
+pub(crate) mod reasons;
+pub(crate) mod search;
+mod sweep;
+pub(crate) mod terms;
+mod unicode;
