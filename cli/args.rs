@@ -1,7 +1,7 @@
 //! The list of commands. Each one's own flags stand beside its code.
 
 use crate::commands::*;
-use crate::context::{Context, Outcome};
+use crate::context::{Conclusion, Context};
 use clap::{CommandFactory, Parser, Subcommand};
 use std::io::Write;
 
@@ -83,7 +83,7 @@ pub(crate) enum Command {
 }
 
 impl Command {
-    pub(crate) fn run(self, context: &mut Context) -> anyhow::Result<Outcome> {
+    pub(crate) fn run(self, context: &mut Context) -> anyhow::Result<Conclusion> {
         match self {
             Self::Demo(args) => args.run(context),
             Self::Corpus(command) => command.run(context),
@@ -110,7 +110,7 @@ impl Command {
                 let mut script = Vec::new();
                 clap_complete::generate(shell, &mut Cli::command(), "slotwise", &mut script);
                 context.write_all(&script)?;
-                Ok(Outcome::Yes)
+                Ok(Conclusion::Yes)
             }
         }
     }

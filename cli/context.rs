@@ -12,12 +12,12 @@ const QUIET_BYTES: u64 = 32 << 20;
 
 /// A command's verdict, which becomes the exit status.
 #[derive(Debug, Clone, Copy, PartialEq, Eq)]
-pub(crate) enum Outcome {
+pub(crate) enum Conclusion {
     Yes,
     No,
 }
 
-impl From<bool> for Outcome {
+impl From<bool> for Conclusion {
     fn from(yes: bool) -> Self {
         if yes { Self::Yes } else { Self::No }
     }
@@ -58,12 +58,12 @@ impl Context {
         &mut self,
         value: &impl Serialize,
         text: impl FnOnce() -> String,
-    ) -> anyhow::Result<Outcome> {
+    ) -> anyhow::Result<Conclusion> {
         match self.json {
             true => self.json_line(value)?,
             false => writeln!(self, "{}", text().trim_end())?,
         }
-        Ok(Outcome::Yes)
+        Ok(Conclusion::Yes)
     }
 }
 

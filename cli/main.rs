@@ -13,7 +13,7 @@ mod text;
 mod write;
 
 use clap::Parser;
-use context::{Context, Outcome};
+use context::{Conclusion, Context};
 use std::ffi::OsString;
 use std::io::{ErrorKind, Write};
 use std::process::ExitCode;
@@ -21,7 +21,7 @@ use std::process::ExitCode;
 /// What a shell reports for a process that a closed pipe ended.
 const CLOSED_PIPE: u8 = 141;
 
-fn run(cli: args::Cli) -> anyhow::Result<Outcome> {
+fn run(cli: args::Cli) -> anyhow::Result<Conclusion> {
     if let Some(threads) = cli.threads {
         rayon::ThreadPoolBuilder::new().num_threads(threads.into()).build_global()?;
     }
@@ -40,8 +40,8 @@ fn run(cli: args::Cli) -> anyhow::Result<Outcome> {
 
 fn main() -> ExitCode {
     match run(args::Cli::parse()) {
-        Ok(Outcome::Yes) => ExitCode::SUCCESS,
-        Ok(Outcome::No) => ExitCode::from(1),
+        Ok(Conclusion::Yes) => ExitCode::SUCCESS,
+        Ok(Conclusion::No) => ExitCode::from(1),
         Err(error) => {
             let io_error = error.downcast_ref::<std::io::Error>();
             if io_error.is_some_and(|error| error.kind() == ErrorKind::BrokenPipe) {

@@ -1,6 +1,6 @@
 //! `slotwise audit`.
 
-use crate::context::{Context, Outcome, spinner};
+use crate::context::{Conclusion, Context, spinner};
 use crate::read;
 use crate::text::{known_facts, number};
 use anyhow::{Context as _, Result};
@@ -83,7 +83,7 @@ impl Evidence for Given {
 }
 
 impl Args {
-    pub(crate) fn run(self, context: &mut Context) -> Result<Outcome> {
+    pub(crate) fn run(self, context: &mut Context) -> Result<Conclusion> {
         let working = spinner().with_message("auditing");
         working.enable_steady_tick(std::time::Duration::from_millis(200));
         let found = match (&self.export, &self.ledger) {

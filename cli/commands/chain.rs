@@ -1,7 +1,7 @@
 //! `slotwise chain`.
 
 use super::STATE_HELP;
-use crate::context::{Context, Outcome, progress, warn};
+use crate::context::{Conclusion, Context, progress, warn};
 use crate::text::facts;
 use crate::{read, write};
 use anyhow::{Context as _, Result};
@@ -58,7 +58,7 @@ fn describe(fault: &Fault) -> String {
 }
 
 impl Command {
-    pub(crate) fn run(self, context: &mut Context) -> Result<Outcome> {
+    pub(crate) fn run(self, context: &mut Context) -> Result<Conclusion> {
         let Self::Replay(args) = self;
         let start = read::state(&args.state)?;
         let (logs, origin) = match (&args.logs, &args.rpc) {

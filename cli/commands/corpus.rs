@@ -1,7 +1,7 @@
 //! `slotwise corpus`.
 
 use super::verify::print_proof;
-use crate::context::{Context, Outcome, progress, sources};
+use crate::context::{Conclusion, Context, progress, sources};
 use crate::text::{facts, heading, number, safe, table};
 use crate::write;
 use anyhow::{Result, ensure};
@@ -84,7 +84,7 @@ pub(crate) enum Command {
 }
 
 impl Command {
-    pub(crate) fn run(self, context: &mut Context) -> Result<Outcome> {
+    pub(crate) fn run(self, context: &mut Context) -> Result<Conclusion> {
         match self {
             Self::Root { paths, scheme, expect } => root(context, &paths, scheme, expect),
             Self::Inspect { paths } => {
@@ -103,7 +103,7 @@ impl Command {
                 );
                 write::stream(&output, |out| write_generated(out, &output, records.get(), seed))?;
                 if output.as_os_str() == "-" {
-                    return Ok(Outcome::Yes);
+                    return Ok(Conclusion::Yes);
                 }
                 context.report(&json!({"records": records, "seed": seed}), || {
                     format!(
@@ -131,7 +131,7 @@ fn root(
     paths: &[PathBuf],
     scheme: Option<Scheme>,
     expect: Option<[u8; 32]>,
-) -> Result<Outcome> {
+) -> Result<Conclusion> {
     let summary = stream_root(&sources(paths), scheme, &context.input())?;
     let root = hex::encode(&summary.root);
     let mut value = json!({"records": summary.records, "root": root, "scheme": summary.scheme});
@@ -189,7 +189,7 @@ fn diagnose(
     Ok((slips, hint))
 }
 
-fn inspect(context: &mut Context, corpus: &Corpus) -> Result<Outcome> {
+fn inspect(context: &mut Context, corpus: &Corpus) -> Result<Conclusion> {
     let ((scheme, root), families) = (corpus.default_root(), corpus.families());
     let (records, warnings) = (corpus.memories().len(), corpus.warnings());
     let value = json!({

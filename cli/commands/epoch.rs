@@ -1,7 +1,7 @@
 //! `slotwise epoch`.
 
 use super::{PATCHES_HELP, STATE_HELP};
-use crate::context::{Context, Outcome, progress, warn};
+use crate::context::{Conclusion, Context, progress, warn};
 use crate::scoring::Scoring;
 use crate::text::{facts, known_facts, number, short, signed, table};
 use crate::{read, write};
@@ -109,7 +109,7 @@ The threshold defaults to 1 here, and a gain equal to it passes."
 }
 
 impl Command {
-    pub(crate) fn run(self, context: &mut Context) -> Result<Outcome> {
+    pub(crate) fn run(self, context: &mut Context) -> Result<Conclusion> {
         match self {
             Self::Open { folder, state, secret_file, max_submissions, scoring } => {
                 let mut terms = scoring.terms(context)?;
@@ -150,7 +150,7 @@ impl Command {
                     })
                 })?;
                 if output.as_os_str() == "-" {
-                    return Ok(Outcome::Yes);
+                    return Ok(Conclusion::Yes);
                 }
                 let value = json!({"entries": entries.len(), "head": entries.last().map(|entry| entry.hash)});
                 context.report(&value, || {
@@ -203,7 +203,7 @@ fn submit(
     miner: Address,
     patches: &[Result<Patch, WireError>],
     rebase: bool,
-) -> Result<Outcome> {
+) -> Result<Conclusion> {
     let (bar, mut all_accepted, mut places) = (progress(patches.len(), "patches"), true, 1..);
     for group in patches.chunks(GROUP) {
         let decoded = Vec::from_iter(group.iter().flatten().map(|patch| (miner, patch.clone())));
@@ -241,7 +241,7 @@ fn submit(
     Ok(all_accepted.into())
 }
 
-pub(super) fn show(context: &mut Context, status: &Status) -> Result<Outcome> {
+pub(super) fn show(context: &mut Context, status: &Status) -> Result<Conclusion> {
     context.report(status, || {
         let cap = status
             .max_submissions

@@ -1,6 +1,6 @@
 //! `slotwise explain`.
 
-use crate::context::{Context, Outcome};
+use crate::context::{Conclusion, Context};
 use crate::index::IndexArgs;
 use crate::text::{heading, known_facts, short, table};
 use anyhow::Result;
@@ -17,7 +17,7 @@ pub(crate) struct Args {
 }
 
 impl Args {
-    pub(crate) fn run(self, context: &mut Context) -> Result<Outcome> {
+    pub(crate) fn run(self, context: &mut Context) -> Result<Conclusion> {
         let file = self.index.open(context)?.explain(&self.id, None)?;
         context.report(&file, || describe(&file))?;
         Ok((file.chain_holds != Some(false)).into())

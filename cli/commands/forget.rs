@@ -1,7 +1,7 @@
 //! `slotwise forget`.
 
 use super::epoch::Folder;
-use crate::context::{Context, Outcome};
+use crate::context::{Conclusion, Context};
 use crate::text::facts;
 use anyhow::Result;
 use serde_json::json;
@@ -23,7 +23,7 @@ pub(crate) struct Args {
 }
 
 impl Args {
-    pub(crate) fn run(self, context: &mut Context) -> Result<Outcome> {
+    pub(crate) fn run(self, context: &mut Context) -> Result<Conclusion> {
         let status = self.folder.open()?.forget(&self.id, &self.reason)?;
         context.report(&json!({"id": self.id, "root": status.root, "head": status.head}), || {
             let note = "it is withheld from readers, but not erased from the committed corpus";

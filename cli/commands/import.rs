@@ -1,6 +1,6 @@
 //! `slotwise import`.
 
-use crate::context::{Context, Outcome};
+use crate::context::{Conclusion, Context};
 use crate::text::{facts, heading, number, table};
 use crate::write;
 use anyhow::Result;
@@ -37,7 +37,7 @@ pub(crate) enum Command {
 }
 
 impl Command {
-    pub(crate) fn run(self, context: &mut Context) -> Result<Outcome> {
+    pub(crate) fn run(self, context: &mut Context) -> Result<Conclusion> {
         let input = context.input();
         let (imported, paths) = match self {
             Self::Beir { paths, qrels } => {

@@ -1,6 +1,6 @@
 //! `slotwise mcp`.
 
-use crate::context::{Context, Outcome, warn};
+use crate::context::{Conclusion, Context, warn};
 use crate::index::IndexArgs;
 use anyhow::Result;
 use slotwise_service::Tools;
@@ -23,7 +23,7 @@ pub(crate) struct Args {
 }
 
 impl Args {
-    pub(crate) fn run(self, context: &mut Context) -> Result<Outcome> {
+    pub(crate) fn run(self, context: &mut Context) -> Result<Conclusion> {
         let index = self.index.open(context)?;
         if let Some(scope) = self
             .scope
@@ -33,6 +33,6 @@ impl Args {
             warn(&format!("no memory has the scope {scope:?}"));
         }
         Tools::new(index, self.scope, self.feedback.as_deref())?.serve_stdio()?;
-        Ok(Outcome::Yes)
+        Ok(Conclusion::Yes)
     }
 }

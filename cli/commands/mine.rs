@@ -1,7 +1,7 @@
 //! `slotwise mine`.
 
 use super::{STATE_HELP, mine_remote::RemoteArgs, score};
-use crate::context::{Context, Outcome, progress, warn};
+use crate::context::{Conclusion, Context, progress, warn};
 use crate::scoring::{Bench, Scoring};
 use crate::text::{known_facts, number, signed, table};
 use crate::{interrupt, read, run};
@@ -77,7 +77,7 @@ pub(crate) struct Args {
 }
 
 impl Args {
-    pub(crate) fn run(self, context: &mut Context) -> Result<Outcome> {
+    pub(crate) fn run(self, context: &mut Context) -> Result<Conclusion> {
         let Some(out) = &self.out else { return self.remote.run(context, &self.search) };
         let (started, start) = (Instant::now(), read::state(&self.state)?);
         let bench = self.scoring.load(context)?;

@@ -1,7 +1,7 @@
 //! `slotwise mine --server`.
 
 use super::mine::Search;
-use crate::context::{Context, Outcome, spinner, warn};
+use crate::context::{Conclusion, Context, spinner, warn};
 use crate::text::{facts, number};
 use crate::{interrupt, read};
 use anyhow::{Context as _, Result};
@@ -29,7 +29,7 @@ pub(super) struct RemoteArgs {
 }
 
 impl RemoteArgs {
-    pub(super) fn run(&self, context: &mut Context, search: &Search) -> Result<Outcome> {
+    pub(super) fn run(&self, context: &mut Context, search: &Search) -> Result<Conclusion> {
         let (url, miner) =
             self.server.as_ref().zip(self.miner).context("give --out, or --server and --miner")?;
         let key = |path: &PathBuf| {

@@ -1,7 +1,7 @@
 //! `slotwise patch`.
 
 use super::{PATCHES_HELP, STATE_HELP, state};
-use crate::context::{Context, Outcome};
+use crate::context::{Conclusion, Context};
 use crate::read;
 use crate::text::{facts, heading, safe, signed, table};
 use anyhow::Result;
@@ -34,7 +34,7 @@ pub(crate) enum Command {
 }
 
 impl Command {
-    pub(crate) fn run(self, context: &mut Context) -> Result<Outcome> {
+    pub(crate) fn run(self, context: &mut Context) -> Result<Conclusion> {
         match self {
             Self::Show { patches } => {
                 let patches = read::patches(&patches, &context.input())?;
@@ -57,7 +57,7 @@ impl Command {
                             &json!({"code": code, "patch": number, "message": cause}),
                             || format!("patch {number} is refused with {code}: {}", safe(&cause)),
                         )?;
-                        return Ok(Outcome::No);
+                        return Ok(Conclusion::No);
                     }
                 }
                 state::save(context, &state, output.as_deref())

@@ -1,6 +1,6 @@
 //! `slotwise probes`.
 
-use crate::context::{Context, Outcome, warn};
+use crate::context::{Conclusion, Context, warn};
 use crate::text::{facts, number, trec_id};
 use crate::{read, write};
 use anyhow::{Result, ensure};
@@ -46,7 +46,7 @@ fn load(context: &Context, path: &Path) -> Result<Probes> {
 }
 
 impl Command {
-    pub(crate) fn run(self, context: &mut Context) -> Result<Outcome> {
+    pub(crate) fn run(self, context: &mut Context) -> Result<Conclusion> {
         match self {
             Self::Split { file, hidden_percent, salt_file, out } => {
                 write::spare(&file, &out, &["visible.jsonl", "hidden.jsonl"])?;
@@ -85,7 +85,7 @@ impl Command {
                 for (probe, memory, grade) in labels {
                     writeln!(context, "{} 0 {} {grade}", trec_id(probe), trec_id(memory))?;
                 }
-                Ok(Outcome::Yes)
+                Ok(Conclusion::Yes)
             }
         }
     }

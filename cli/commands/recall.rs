@@ -1,6 +1,6 @@
 //! `slotwise recall`.
 
-use crate::context::{Context, Outcome, progress, warn};
+use crate::context::{Conclusion, Context, progress, warn};
 use crate::index::IndexArgs;
 use crate::text::{points, safe, safe_json, trec_id};
 use anyhow::{Result, ensure};
@@ -56,7 +56,7 @@ pub(crate) struct Args {
 }
 
 impl Args {
-    pub(crate) fn run(self, context: &mut Context) -> Result<Outcome> {
+    pub(crate) fn run(self, context: &mut Context) -> Result<Conclusion> {
         let format = self.format.unwrap_or(if context.json { Format::Json } else { Format::Text });
         ensure!(!context.json || format == Format::Json, "give --json or --format, not both");
         let index = self.index.open(context)?;
@@ -73,7 +73,7 @@ impl Args {
                 warn(&format!("no memory has the scope {scope:?}"));
             }
             context.write_all(self.answer(reader, None, query, &scope, format).as_bytes())?;
-            return Ok(Outcome::Yes);
+            return Ok(Conclusion::Yes);
         };
         let queries = Queries::load(&path.into(), &context.input())?;
         ensure!(!queries.as_slice().is_empty(), "{}: the file holds no queries", path.display());
@@ -91,7 +91,7 @@ impl Args {
             bar.suspend(|| context.write_all(text.as_bytes()))?;
             bar.inc(batch.len() as u64);
         }
-        Ok(Outcome::Yes)
+        Ok(Conclusion::Yes)
     }
 
     fn answer(

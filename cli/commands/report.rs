@@ -1,6 +1,6 @@
 //! `slotwise report`.
 
-use crate::context::{Context, Outcome};
+use crate::context::{Conclusion, Context};
 use crate::report::{self, History};
 use crate::text::facts;
 use crate::{run, write};
@@ -24,7 +24,7 @@ pub(crate) struct Args {
 }
 
 impl Args {
-    pub(crate) fn run(self, context: &mut Context) -> Result<Outcome> {
+    pub(crate) fn run(self, context: &mut Context) -> Result<Conclusion> {
         let (page, root) = match (&self.run, &self.ledger) {
             (Some(folder), _) => {
                 let (record, state) = run::load(folder)?;
@@ -37,7 +37,7 @@ impl Args {
         };
         write::file(&self.output, page.as_bytes())?;
         if self.output.as_os_str() == "-" {
-            return Ok(Outcome::Yes);
+            return Ok(Conclusion::Yes);
         }
         context.report(&json!({"root": root}), || {
             facts([("written to", self.output.display().to_string())])

@@ -1,7 +1,7 @@
 //! `slotwise score`.
 
 use super::STATE_HELP;
-use crate::context::{Context, Outcome};
+use crate::context::{Conclusion, Context};
 use crate::read;
 use crate::scoring::Scoring;
 use crate::text::{facts, number, table};
@@ -21,7 +21,7 @@ pub(crate) struct Args {
 }
 
 impl Args {
-    pub(crate) fn run(self, context: &mut Context) -> Result<Outcome> {
+    pub(crate) fn run(self, context: &mut Context) -> Result<Conclusion> {
         let state = read::state(&self.state)?;
         let bench = self.scoring.load(context)?;
         let score = bench.validator.score(state.words(), bench.draw.as_ref());

@@ -1,7 +1,7 @@
 //! `slotwise serve`.
 
 use super::epoch::Folder;
-use crate::context::{Context, Outcome};
+use crate::context::{Conclusion, Context};
 use crate::interrupt;
 use crate::text::safe_json;
 use anyhow::{Context as _, Result};
@@ -32,7 +32,7 @@ pub(crate) struct Args {
 }
 
 impl Args {
-    pub(crate) fn run(self, context: &mut Context) -> Result<Outcome> {
+    pub(crate) fn run(self, context: &mut Context) -> Result<Conclusion> {
         let mut settings = Settings::default();
         (settings.listen, settings.rate, settings.require_signatures) =
             (self.listen, self.rate, self.require_signatures);
@@ -46,6 +46,6 @@ impl Args {
         server.run(interrupt::requested, |line| {
             _ = std::io::stderr().write_all((safe_json(line) + "\n").as_bytes())
         })?;
-        Ok(Outcome::Yes)
+        Ok(Conclusion::Yes)
     }
 }

@@ -1,6 +1,6 @@
 //! `slotwise shard`.
 
-use crate::context::{Context, Outcome};
+use crate::context::{Conclusion, Context};
 use crate::read;
 use crate::scoring::Scoring;
 use crate::text::table;
@@ -50,7 +50,7 @@ pub(crate) enum Command {
 }
 
 impl Command {
-    pub(crate) fn run(self, context: &mut Context) -> Result<Outcome> {
+    pub(crate) fn run(self, context: &mut Context) -> Result<Conclusion> {
         match self {
             Self::Commit { secret_file } => {
                 let commitment = read::secret(&secret_file)?.commitment();

@@ -1,7 +1,7 @@
 //! `slotwise state`.
 
 use super::{STATE_HELP, state_show, verify::print_proof};
-use crate::context::{Context, Outcome};
+use crate::context::{Conclusion, Context};
 use crate::text::table;
 use crate::{read, write};
 use anyhow::{Context as _, Result};
@@ -62,7 +62,7 @@ pub(crate) enum Command {
 }
 
 impl Command {
-    pub(crate) fn run(self, context: &mut Context) -> Result<Outcome> {
+    pub(crate) fn run(self, context: &mut Context) -> Result<Conclusion> {
         match self {
             Self::Genesis { output } => save(context, &State::genesis(), Some(&output)),
             Self::Pack { state, output } => save(context, &read::state(&state)?, Some(&output)),
@@ -70,7 +70,7 @@ impl Command {
             Self::Show { state, corpus } => {
                 let state = read::state(&state)?;
                 let corpus = (!corpus.is_empty()).then(|| context.corpus(&corpus)).transpose()?;
-                let view = state_show::View::new(&state, corpus.as_ref());
+                let view = state_show::Listing::new(&state, corpus.as_ref());
                 context.report(&view.to_json(), || view.to_text())
             }
             Self::Diff { a, b } => diff(context, &read::state(&a)?, &read::state(&b)?),
@@ -84,11 +84,15 @@ impl Command {
 }
 
 /// Writes the state if there is a path, and prints its root.
-pub(super) fn save(context: &mut Context, state: &State, output: Option<&Path>) -> Result<Outcome> {
+pub(super) fn save(
+    context: &mut Context,
+    state: &State,
+    output: Option<&Path>,
+) -> Result<Conclusion> {
     if let Some(path) = output {
         write::file(path, &state.words().pack())?;
         if path.as_os_str() == "-" {
-            return Ok(Outcome::Yes);
+            return Ok(Conclusion::Yes);
         }
     }
     context.report(&json!({"root": state.root()}), || state.root().to_string())
@@ -103,7 +107,7 @@ pub(super) fn place(index: usize) -> String {
     }
 }
 
-fn diff(context: &mut Context, a: &State, b: &State) -> Result<Outcome> {
+fn diff(context: &mut Context, a: &State, b: &State) -> Result<Conclusion> {
     let changes = || a.words().changes_to(b.words()).map(|(i, after)| (i, a.words()[i], after));
     let changed = changes().map(|(index, before, after)| {
         let (region, entry, _) = Region::locate(index);

@@ -13,7 +13,7 @@ use std::fmt::Write;
 const MAP_WIDTH: usize = 64;
 const TEXT_WIDTH: usize = 60;
 
-pub(super) struct View<'a> {
+pub(super) struct Listing<'a> {
     state: &'a State,
     /// The records that slots and keys name, by entry number.
     slots: Vec<Option<&'a Memory>>,
@@ -49,7 +49,7 @@ fn id_and_text(memory: Option<&Memory>, id: impl ToString) -> [String; 2] {
     )
 }
 
-impl<'a> View<'a> {
+impl<'a> Listing<'a> {
     pub(super) fn new(state: &'a State, corpus: Option<&'a Corpus>) -> Self {
         let slots = state.words().entries().map(|slot: MemorySlot| slot.id).collect();
         let keys = state.words().entries().map(|key: Key| key.id).collect();

@@ -1,7 +1,7 @@
 //! `slotwise validate`.
 
 use super::{PATCHES_HELP, STATE_HELP};
-use crate::context::{Context, Outcome, progress};
+use crate::context::{Conclusion, Context, progress};
 use crate::scoring::Scoring;
 use crate::text::{number, safe, safe_json, short, signed};
 use crate::{read, write};
@@ -63,7 +63,7 @@ pub(super) fn row(place: usize, verdict: &Verdict, fault: Option<&WireError>) ->
 }
 
 impl Args {
-    pub(crate) fn run(self, context: &mut Context) -> Result<Outcome> {
+    pub(crate) fn run(self, context: &mut Context) -> Result<Conclusion> {
         let (state, patches) =
             (read::state(&self.state)?, read::patches(&self.patches, &context.input())?);
         let bench = self.scoring.load(context)?;

@@ -1,6 +1,6 @@
 //! `slotwise verify`, and the form in which proofs are printed.
 
-use crate::context::{Context, Outcome};
+use crate::context::{Conclusion, Context};
 use crate::read;
 use crate::text::{safe, safe_json};
 use anyhow::{Context as _, Result};
@@ -24,13 +24,17 @@ pub(crate) struct Args {
 }
 
 /// A proof is JSON in either style, so that it can always be saved and verified.
-pub(super) fn print_proof(context: &mut Context, mut proof: Value, root: &[u8]) -> Result<Outcome> {
+pub(super) fn print_proof(
+    context: &mut Context,
+    mut proof: Value,
+    root: &[u8],
+) -> Result<Conclusion> {
     proof["root"] = hex::encode(root).into();
     context.report(&proof, || safe_json(format!("{proof:#}")))
 }
 
 impl Args {
-    pub(crate) fn run(self, context: &mut Context) -> Result<Outcome> {
+    pub(crate) fn run(self, context: &mut Context) -> Result<Conclusion> {
         let value = read::json(&self.proof)?;
         let checked = if value.get("word").is_some() {
             WordProof::deserialize(&value).map(|proof| {

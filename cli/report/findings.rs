@@ -5,7 +5,7 @@ use anyhow::Result;
 use serde::{Deserialize, Serialize};
 use slotwise_ledger::{Forgetting, Ledger, Status};
 use slotwise_reader::internal::ONE;
-use slotwise_reader::{Library, internal::View};
+use slotwise_reader::{Library, internal::BoundState};
 use slotwise_service::Index;
 use slotwise_state::{Code, MemorySlot, Patch, State, Words};
 use slotwise_validator::v0::{self, Counts, Part};
@@ -96,7 +96,7 @@ fn excerpt_of(memory: &slotwise_corpus::Memory, withheld: bool) -> Excerpt {
 }
 
 /// The slots that are not empty, as a reader takes them.
-pub(crate) fn slots(view: &View, words: &Words) -> Vec<Slot> {
+pub(crate) fn slots(view: &BoundState, words: &Words) -> Vec<Slot> {
     let (library, effects): (&Library, _) = (view.library(), view.effects());
     let filled = words
         .entries::<MemorySlot>()

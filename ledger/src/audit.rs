@@ -1,8 +1,8 @@
 //! Checks a history from nothing but its entries and its data, scoring everything again.
 
-use crate::book::{Book, require};
+use crate::epoch_state::{EpochState, require};
+use crate::epoch_validator::EpochValidator;
 use crate::error::invalid;
-use crate::referee::Referee;
 use crate::{Entry, EntryHash, Error, Event, Opening, Result};
 use rayon::prelude::*;
 use serde::{Deserialize, Serialize};
@@ -130,9 +130,9 @@ struct Auditor<'a> {
     evidence: Option<&'a dyn Evidence>,
     /// That of the epoch with no seal, which only its validator has.
     live_secret: Option<Secret>,
-    book: Option<Book>,
+    live: Option<EpochState>,
     /// `None` while the epoch's secret is unknown.
-    referee: Option<Referee>,
+    validator: Option<EpochValidator>,
     /// Whether the open epoch has shown an outcome that could not be checked.
     owes_a_seal: bool,
     report: Audit,
@@ -153,8 +153,8 @@ fn run(
         entries,
         evidence,
         live_secret,
-        book: None,
-        referee: None,
+        live: None,
+        validator: None,
         owes_a_seal: false,
         report,
     };
@@ -192,14 +192,14 @@ fn same<T: PartialEq + Serialize>(recorded: &T, expected: &T) -> std::result::Re
 impl Auditor<'_> {
     fn walk(&mut self) -> std::result::Result<(), Stop> {
         while let rest @ [_, ..] = &self.entries[self.report.entries..] {
-            // Up to the next entry that is not a submission, the referee stays the same.
+            // Up to the next entry that is not a submission, the validator stays the same.
             let outcomes = rest
                 .iter()
                 .take(BATCH)
                 .map_while(|checked| checked.as_ref().ok()?.0.outcome.as_ref());
             let shards = Vec::from_iter(outcomes.map(|outcome| outcome.shard_id));
             let draws: Vec<Draw> = self
-                .referee
+                .validator
                 .as_ref()
                 .map_or_else(Vec::new, |r| shards.par_iter().map(|&id| r.draw(id)).collect());
             for (at, checked) in rest.iter().enumerate().take(shards.len().max(1)) {
@@ -220,28 +220,28 @@ impl Auditor<'_> {
             "it is out of place: one is missing or they were reordered",
         )?;
         require(*signer == *self.report.signer.get_or_insert(*signer), "another key signed it")?;
-        let book = match self.book.take() {
+        let live = match self.live.take() {
             None => {
                 require(entry.previous == EntryHash::default(), "the first entry follows another")?;
-                Book::open(entry, Default::default())?
+                EpochState::open(entry, Default::default())?
             }
-            Some(mut book) => {
-                self.judge(&book, entry, draw)?;
-                book.record(entry)?;
-                book
+            Some(mut live) => {
+                self.judge(&live, entry, draw)?;
+                live.record(entry)?;
+                live
             }
         };
-        require(*signer == book.opening.signer, "the epoch names another signer")?;
+        require(*signer == live.opening.signer, "the epoch names another signer")?;
         if let Event::Open(opening) = &entry.event {
-            self.referee = self.appoint(opening)?;
+            self.validator = self.appoint(opening)?;
         }
-        (self.report.root, self.report.head) = (Some(book.state.root()), Some(book.head));
-        self.book = Some(book);
+        (self.report.root, self.report.head) = (Some(live.state.root()), Some(live.head));
+        self.live = Some(live);
         Ok(())
     }
 
     /// A wrong or damaged reveal leaves the epoch unscored, so that the fault is found at the seal.
-    fn appoint(&self, opening: &Opening) -> std::result::Result<Option<Referee>, Stop> {
+    fn appoint(&self, opening: &Opening) -> std::result::Result<Option<EpochValidator>, Stop> {
         let Some(evidence) = self.evidence else { return Ok(None) };
         let revealed = self.entries[self.report.entries..].iter().flatten().find_map(
             |(entry, _)| match &entry.event {
@@ -260,31 +260,31 @@ impl Auditor<'_> {
             Some(visible) if !opening.has_hidden_probes() => Ok(Probes::parse(visible)?.into()),
             _ => evidence.probes(root),
         });
-        let referee =
-            Referee::new(opening, corpus, probes.transpose().map_err(Stop::Error)?, secret);
-        Ok(Some(referee.map_err(|error| error.to_string())?))
+        let validator =
+            EpochValidator::new(opening, corpus, probes.transpose().map_err(Stop::Error)?, secret);
+        Ok(Some(validator.map_err(|error| error.to_string())?))
     }
 
     fn judge(
         &mut self,
-        book: &Book,
+        live: &EpochState,
         entry: &Entry,
         draw: Option<&Draw>,
     ) -> std::result::Result<(), String> {
-        match (&entry.event, &mut self.referee) {
-            (Event::Submit(recorded), Some(referee)) => {
+        match (&entry.event, &mut self.validator) {
+            (Event::Submit(recorded), Some(validator)) => {
                 let (outcome, draw) = entry
                     .outcome
                     .as_ref()
                     .zip(draw)
                     .ok_or("its outcome is withheld after the seal")?;
                 require(
-                    outcome.shard_id == referee.shard_id(book, recorded.miner),
+                    outcome.shard_id == validator.shard_id(live, recorded.miner),
                     "its shard does not follow from the secret",
                 )?;
                 let patch = Patch::from_hex(&recorded.wire)
                     .map_err(|error| format!("its wire is bad: {error}"))?;
-                let expected = referee.judge(book, recorded.miner, &patch, draw);
+                let expected = validator.judge(live, recorded.miner, &patch, draw);
                 same(outcome, &expected.1).and(same(recorded, &expected.0))?;
                 self.report.scored += 1;
             }
@@ -292,7 +292,7 @@ impl Auditor<'_> {
                 self.owes_a_seal |= entry.outcome.is_some();
                 self.report.unscored += 1;
             }
-            (Event::Seal(recorded), Some(referee)) => same(recorded, &referee.seal(book))?,
+            (Event::Seal(recorded), Some(validator)) => same(recorded, &validator.seal(live))?,
             (Event::Seal(_), None) => {
                 require(self.evidence.is_none(), "its secret is not the one that was committed")?
             }

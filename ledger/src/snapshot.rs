@@ -1,6 +1,6 @@
 //! A read-only view of the live epoch.
 
-use crate::book::Book;
+use crate::epoch_state::EpochState;
 use crate::{EntryHash, Forgetting, Opening, Status};
 use slotwise_shards::Address;
 use slotwise_state::{Patch, State, StateRoot, Words};
@@ -8,7 +8,7 @@ use std::collections::BTreeMap;
 
 /// The live epoch at one moment.
 #[derive(Debug, Clone, Copy)]
-pub struct Snapshot<'a>(pub(crate) &'a Book);
+pub struct Snapshot<'a>(pub(crate) &'a EpochState);
 
 impl<'a> Snapshot<'a> {
     /// What anyone may know of it.

@@ -19,10 +19,10 @@ pub const POINT: u64 = 1 << 16;
 /// For the other Slotwise crates. Not part of the stable interface.
 #[doc(hidden)]
 pub mod internal {
-    pub use crate::v1::bound::{Change, View};
+    pub use crate::v1::bound::{BoundState, Change};
     pub use crate::v1::cells::*;
     pub use crate::v1::effects::{Effects, KeyCells, Link, Mark, Span, Unsound};
-    pub use crate::v1::index::{Index, Query, QueryTerm};
+    pub use crate::v1::index::{Query, QueryTerm, TermIndex};
     pub use crate::v1::ranking::Scoring;
     pub use crate::v1::search::{Ranking, Strategy};
 }

@@ -1,7 +1,7 @@
 //! Everything about a corpus that no state changes.
 
 use crate::v1::cells::member_cell;
-use crate::v1::index::Index;
+use crate::v1::index::TermIndex;
 use rayon::prelude::*;
 use rustc_hash::FxHashMap;
 use slotwise_corpus::Memory;
@@ -17,7 +17,7 @@ pub struct ScopeNeeded(usize);
 #[derive(Debug)]
 pub struct Library {
     memories: Arc<[Memory]>,
-    pub(crate) index: Arc<Index>,
+    pub(crate) index: Arc<TermIndex>,
     by_memory_id: FxHashMap<MemoryId, u32>,
     by_key_id: FxHashMap<KeyId, u32>,
     by_member_cell: FxHashMap<u32, u32>,
@@ -42,7 +42,7 @@ impl Library {
             (by_memory_id, ids.iter().map(|ids| ids.1).zip(0..).collect(), by_member_cell)
         };
         let (index, (by_memory_id, by_key_id, by_member_cell)) =
-            rayon::join(|| Arc::new(Index::new(&memories, u64::MAX)), ids);
+            rayon::join(|| Arc::new(TermIndex::new(&memories, u64::MAX)), ids);
         let newest_epoch = memories.iter().map(Memory::epoch).max().unwrap_or(0);
         Arc::new(Self { memories, index, by_memory_id, by_key_id, by_member_cell, newest_epoch })
     }
@@ -86,7 +86,7 @@ impl Library {
     }
 
     #[doc(hidden)]
-    pub fn index(&self) -> &Index {
+    pub fn index(&self) -> &TermIndex {
         &self.index
     }
 

@@ -1,6 +1,6 @@
 //! Asking a question through a state.
 
-use crate::v1::bound::View;
+use crate::v1::bound::BoundState;
 use crate::v1::ranking::Scoring;
 use crate::v1::reasons;
 use crate::v1::search::Strategy;
@@ -70,15 +70,15 @@ pub type Answer<'a> = Vec<Hit<'a>>;
 /// A library read through one state.
 #[derive(Debug)]
 pub struct Reader {
-    view: View,
+    view: BoundState,
     /// The last earlier epoch that was asked for, since it needs an index of its own.
-    earlier: Mutex<Option<(u64, Arc<View>)>>,
+    earlier: Mutex<Option<(u64, Arc<BoundState>)>>,
 }
 
 impl Reader {
     /// Reads through these words. The memories numbered in `forgotten` are never returned.
     pub fn new(library: Arc<Library>, words: &Words, forgotten: &[usize]) -> Self {
-        Self { view: View::new(library, words, forgotten), earlier: Mutex::new(None) }
+        Self { view: BoundState::new(library, words, forgotten), earlier: Mutex::new(None) }
     }
 
     /// Its memories.
@@ -87,7 +87,7 @@ impl Reader {
     }
 
     #[doc(hidden)]
-    pub fn view(&self) -> &View {
+    pub fn view(&self) -> &BoundState {
         &self.view
     }
 
@@ -107,7 +107,7 @@ impl Reader {
         self.answer(request, true)
     }
 
-    fn view_as_of(&self, epoch: u64) -> Arc<View> {
+    fn view_as_of(&self, epoch: u64) -> Arc<BoundState> {
         let mut earlier = self.earlier.lock().unwrap_or_else(PoisonError::into_inner);
         let kept = earlier.take().filter(|kept| kept.0 == epoch);
         earlier.insert(kept.unwrap_or_else(|| (epoch, self.view.as_of(epoch).into()))).1.clone()

@@ -2,7 +2,6 @@
 
 mod case_file;
 mod client;
-mod desk;
 mod feedback;
 mod http;
 mod index;
@@ -13,6 +12,7 @@ mod routes;
 mod rpc;
 mod server;
 mod tools;
+mod worker;
 
 pub use case_file::{CaseFile, Touch};
 pub use client::{Notice, Remote, RemoteRun};

@@ -1,7 +1,7 @@
 //! The HTTP routes.
 
-use crate::desk::{Job, Offer, Refusal, Reply};
 use crate::protocol::{Challenge, MAX_BODY_BYTES, corpus_root};
+use crate::worker::{Job, Offer, Refusal, Reply};
 use axum::body::Body;
 use axum::extract::{Path, Request, State};
 use axum::http::{HeaderMap, HeaderValue, StatusCode, header};
@@ -27,7 +27,7 @@ const JSON_LINES: [(header::HeaderName, &str); 1] =
 
 #[derive(Clone)]
 pub(crate) struct App {
-    pub(crate) desk: mpsc::Sender<Job>,
+    pub(crate) worker: mpsc::Sender<Job>,
     pub(crate) ledger_id: EntryHash,
     pub(crate) require_signatures: bool,
     pub(crate) log: Arc<dyn Fn(Value) + Send + Sync>,
@@ -69,7 +69,7 @@ impl App {
             )
         };
         let (sender, receiver) = oneshot::channel();
-        self.desk.try_send(job(sender)).map_err(|_| busy())?;
+        self.worker.try_send(job(sender)).map_err(|_| busy())?;
         receiver.await.map_err(|_| busy())?
     }
 

@@ -1,8 +1,8 @@
 //! Listening, timeouts, and a clean stop.
 
-use crate::desk::Desk;
 use crate::rate::Limiter;
 use crate::routes::App;
+use crate::worker::LedgerWorker;
 use crate::{Error, Result};
 use hyper::server::conn::http1;
 use hyper_util::rt::{TokioIo, TokioTimer};
@@ -52,7 +52,7 @@ impl Settings {
 pub struct Server {
     listener: TcpListener,
     address: SocketAddr,
-    desk: Desk,
+    worker: LedgerWorker,
     _lock: std::fs::File,
 }
 
@@ -66,9 +66,13 @@ impl Server {
         let (address, (), listener) =
             bound.map_err(|error| Error::Listen(settings.listen, error))?;
         let (ledger_id, require_signatures) = (ledger.id()?, settings.needs_signatures());
-        let desk =
-            Desk { ledger, ledger_id, require_signatures, limiter: Limiter::new(settings.rate) };
-        Ok(Self { listener, address, desk, _lock })
+        let worker = LedgerWorker {
+            ledger,
+            ledger_id,
+            require_signatures,
+            limiter: Limiter::new(settings.rate),
+        };
+        Ok(Self { listener, address, worker, _lock })
     }
 
     /// Where it listens.
@@ -83,17 +87,17 @@ impl Server {
         stop: impl Fn() -> bool,
         log: impl Fn(String) + Send + Sync + 'static,
     ) -> Result<()> {
-        let (desk, jobs) = mpsc::channel(MAX_CONNECTIONS);
+        let (worker, jobs) = mpsc::channel(MAX_CONNECTIONS);
         let log = Arc::new(move |line: serde_json::Value| log(line.to_string()));
         let app = App {
-            desk,
-            ledger_id: self.desk.ledger_id,
-            require_signatures: self.desk.require_signatures,
+            worker,
+            ledger_id: self.worker.ledger_id,
+            require_signatures: self.worker.require_signatures,
             log,
         };
         let served = std::thread::scope(|scope| {
-            scope.spawn(move || self.desk.run(jobs));
-            // Dropping the runtime drops every sender, which ends the desk.
+            scope.spawn(move || self.worker.run(jobs));
+            // Dropping the runtime drops every sender, which ends the worker.
             let runtime = tokio::runtime::Builder::new_current_thread().enable_all().build()?;
             runtime.block_on(accept(self.listener, app, stop))
         });

@@ -3,12 +3,12 @@
 mod code;
 mod file;
 mod ids;
+mod json;
 mod layout;
 mod patch;
 mod patch_json;
 mod regions;
 mod state;
-mod view;
 mod word;
 mod words;
 

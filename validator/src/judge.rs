@@ -45,7 +45,7 @@ impl Judge {
     }
 
     #[doc(hidden)]
-    pub fn view(&self) -> Option<&slotwise_reader::internal::View> {
+    pub fn view(&self) -> Option<&slotwise_reader::internal::BoundState> {
         match &self.tally {
             Tally::Recall(tally) => Some(&tally.view),
             Tally::V0(_) => None,

@@ -4,7 +4,7 @@ mod recall;
 mod v0;
 
 use super::validate;
-use crate::context::{Context, Outcome};
+use crate::context::{Conclusion, Context};
 use crate::run;
 use crate::scoring::Bench;
 use crate::text::number;
@@ -75,7 +75,7 @@ impl Trial {
 }
 
 impl Args {
-    pub(crate) fn run(self, context: &mut Context) -> Result<Outcome> {
+    pub(crate) fn run(self, context: &mut Context) -> Result<Conclusion> {
         let (first, mut value, text) = v0::run(self.out.as_deref())?;
         let (second, recalled, more) =
             recall::run(self.out.map(|out| out.join("recall")).as_deref())?;

@@ -2,7 +2,7 @@
 
 use super::Fault;
 use super::events::{Event, Kind, number};
-use crate::book::require;
+use crate::epoch_state::require;
 use slotwise_merkle::keccak_joined;
 use slotwise_state::{Patch, Region, State, Word, reserved_mask};
 

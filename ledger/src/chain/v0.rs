@@ -2,7 +2,7 @@
 
 use super::Fault;
 use super::events::{Event, Kind};
-use crate::book::require;
+use crate::epoch_state::require;
 use crate::reduce::reduce_with;
 use slotwise_merkle::keccak;
 use slotwise_state::{Patch, PatchHash, PatchSetRoot, State, StateRoot, Word, Words};

@@ -3,11 +3,11 @@
 mod opening;
 
 use crate::audit::{self, Audit, Evidence};
-use crate::book::Book;
+use crate::database::Database;
+use crate::epoch_state::EpochState;
+use crate::epoch_validator::EpochValidator;
 use crate::error::invalid;
 use crate::files::Files;
-use crate::referee::Referee;
-use crate::store::Store;
 use crate::{
     Entry, EntryHash, Error, Event, Forgetting, Opening, Outcome, Result, SigningKey, Snapshot,
     Status,
@@ -38,11 +38,11 @@ pub struct Answer {
 /// A folder that holds a chain of signed entries, and what is needed to add to it.
 pub struct Ledger {
     files: Files,
-    store: Store,
+    database: Database,
     /// Each is read when it is first needed.
-    book: Option<Book>,
+    live: Option<EpochState>,
     key: Option<SigningKey>,
-    referee: Option<Referee>,
+    validator: Option<EpochValidator>,
 }
 
 fn damaged(entry: &Entry) -> impl FnOnce(String) -> Error {
@@ -53,11 +53,11 @@ impl Ledger {
     /// Opens a ledger that exists.
     pub fn open(folder: &Path) -> Result<Self> {
         let files = Files(folder.to_owned());
-        let store =
-            files.database().is_file().then(|| Store::open(&files.database())).transpose()?;
-        match store {
-            Some(store) if store.format()? > 0 => {
-                Ok(Self { files, store, book: None, key: None, referee: None })
+        let database =
+            files.database().is_file().then(|| Database::open(&files.database())).transpose()?;
+        match database {
+            Some(database) if database.format()? > 0 => {
+                Ok(Self { files, database, live: None, key: None, validator: None })
             }
             _ => Err(Error::NoLedger(folder.to_owned())),
         }
@@ -67,7 +67,7 @@ impl Ledger {
     pub fn create(folder: &Path) -> Result<Self> {
         let files = Files(folder.to_owned());
         files.create()?;
-        Store::open(&files.database())?.create_table()?;
+        Database::open(&files.database())?.create_table()?;
         Self::open(folder)
     }
 
@@ -78,57 +78,57 @@ impl Ledger {
     }
 
     /// Reads one epoch's entries, or with `None` the last epoch's.
-    fn read_book(&self, epoch: Option<u64>) -> Result<Option<Book>> {
-        let landmarks = self.store.landmarks()?;
+    fn read_epoch(&self, epoch: Option<u64>) -> Result<Option<EpochState>> {
+        let landmarks = self.database.landmarks()?;
         let opens = |entry: &Entry| matches!(&entry.event, Event::Open(o) if epoch.is_none_or(|epoch| o.epoch == epoch));
         let Some(first) = landmarks.iter().rposition(opens) else { return Ok(None) };
         let forgotten = landmarks[..first].iter().filter_map(|entry| match &entry.event {
             Event::Forget(order) => Some((order.id.clone(), order.clone())),
             _ => None,
         });
-        let mut book = Book::open(&landmarks[first], forgotten.collect())
+        let mut live = EpochState::open(&landmarks[first], forgotten.collect())
             .map_err(damaged(&landmarks[first]))?;
         let next =
             landmarks[first + 1..].iter().find(|entry| matches!(entry.event, Event::Open(_)));
-        self.catch_up(&mut book, next.map_or(u64::MAX, |entry| entry.index))?;
-        Ok(Some(book))
+        self.catch_up(&mut live, next.map_or(u64::MAX, |entry| entry.index))?;
+        Ok(Some(live))
     }
 
-    fn catch_up(&self, book: &mut Book, end: u64) -> Result<()> {
-        self.store
-            .entries(book.next_index, end)?
+    fn catch_up(&self, live: &mut EpochState, end: u64) -> Result<()> {
+        self.database
+            .entries(live.next_index, end)?
             .iter()
-            .try_for_each(|entry| book.record(entry).map_err(damaged(entry)))
+            .try_for_each(|entry| live.record(entry).map_err(damaged(entry)))
     }
 
-    /// The book, up to date. It is taken out, so that after a failure it is read afresh.
-    fn take_book(&mut self) -> Result<Option<Book>> {
-        let Some(mut book) = self.book.take() else { return self.read_book(None) };
-        self.catch_up(&mut book, u64::MAX)?;
-        Ok(Some(book))
+    /// The last epoch, up to date. It is taken out, so that after a failure it is read afresh.
+    fn take_last_epoch(&mut self) -> Result<Option<EpochState>> {
+        let Some(mut live) = self.live.take() else { return self.read_epoch(None) };
+        self.catch_up(&mut live, u64::MAX)?;
+        Ok(Some(live))
     }
 
-    fn take_live_book(&mut self) -> Result<Book> {
-        self.take_book()?.ok_or_else(|| Error::NoLedger(self.files.0.clone()))
+    fn take_live_epoch(&mut self) -> Result<EpochState> {
+        self.take_last_epoch()?.ok_or_else(|| Error::NoLedger(self.files.0.clone()))
     }
 
     /// The live epoch, with whatever other processes have added.
     pub fn snapshot(&mut self) -> Result<Snapshot<'_>> {
-        let book = self.take_live_book()?;
-        Ok(Snapshot(self.book.insert(book)))
+        let live = self.take_live_epoch()?;
+        Ok(Snapshot(self.live.insert(live)))
     }
 
     /// The status of any epoch.
     pub fn status_of(&mut self, epoch: u64) -> Result<Option<Status>> {
         match self.snapshot()? {
             live if live.opening().epoch == epoch => Ok(Some(live.status())),
-            _ => Ok(self.read_book(Some(epoch))?.map(|book| book.status())),
+            _ => Ok(self.read_epoch(Some(epoch))?.map(|past| past.status())),
         }
     }
 
     /// The first entry's hash, which names the ledger.
     pub fn id(&self) -> Result<EntryHash> {
-        self.store
+        self.database
             .entries(0, 1)?
             .first()
             .map(|entry| entry.hash)
@@ -159,25 +159,26 @@ impl Ledger {
         })
     }
 
-    fn take_referee(&mut self, book: &Book) -> Result<Referee> {
-        let opening = &book.opening;
-        if let Some(referee) = self.referee.take().filter(|referee| referee.epoch == opening.epoch)
+    fn take_validator(&mut self, live: &EpochState) -> Result<EpochValidator> {
+        let opening = &live.opening;
+        if let Some(validator) =
+            self.validator.take().filter(|validator| validator.epoch == opening.epoch)
         {
-            return Ok(referee);
+            return Ok(validator);
         }
-        let secret = book.seal.as_ref().map_or_else(
+        let secret = live.seal.as_ref().map_or_else(
             || self.secret(opening),
             |seal| Ok(Secret::new(*seal.secret.as_bytes())),
         )?;
         let probes = opening.probe_root.map(|root| self.probes(root)).transpose()?;
-        Referee::new(opening, self.corpus(opening)?, probes, secret)
+        EpochValidator::new(opening, self.corpus(opening)?, probes, secret)
     }
 
-    /// Looks at the live epoch with its referee.
-    fn consult<T>(&mut self, look: impl FnOnce(&Book, &Referee) -> T) -> Result<T> {
-        let book = self.take_live_book()?;
-        let referee = self.take_referee(&book)?;
-        Ok(look(self.book.insert(book), self.referee.insert(referee)))
+    /// Looks at the live epoch with its validator.
+    fn consult<T>(&mut self, look: impl FnOnce(&EpochState, &EpochValidator) -> T) -> Result<T> {
+        let live = self.take_live_epoch()?;
+        let validator = self.take_validator(&live)?;
+        Ok(look(self.live.insert(live), self.validator.insert(validator)))
     }
 
     /// The live epoch, and the shard that would judge this miner's next submission.
@@ -186,22 +187,25 @@ impl Ledger {
         miner: Address,
         look: impl FnOnce(Snapshot, ShardId) -> T,
     ) -> Result<T> {
-        self.consult(|book, referee| look(Snapshot(book), referee.shard_id(book, miner)))
+        self.consult(|live, validator| look(Snapshot(live), validator.shard_id(live, miner)))
     }
 
     /// The live epoch's validator, and that of its probes set aside. Their scores are secret
     /// until the seal.
     #[doc(hidden)]
     pub fn validators(&mut self) -> Result<(Validator, Option<Validator>)> {
-        self.consult(|book, referee| referee.validators(book))
+        self.consult(|live, validator| validator.validators(live))
     }
 
     /// Does some work under the write lock, and makes all of it durable or none.
-    fn transact<T>(&mut self, work: impl FnOnce(&mut Self) -> Result<(Book, T)>) -> Result<T> {
-        self.store.begin()?;
-        let done = work(self).and_then(|done| self.store.commit().map(|()| done));
-        let (book, result) = done.inspect_err(|_| self.store.roll_back())?;
-        self.book = Some(book);
+    fn transact<T>(
+        &mut self,
+        work: impl FnOnce(&mut Self) -> Result<(EpochState, T)>,
+    ) -> Result<T> {
+        self.database.begin()?;
+        let done = work(self).and_then(|done| self.database.commit().map(|()| done));
+        let (live, result) = done.inspect_err(|_| self.database.roll_back())?;
+        self.live = Some(live);
         Ok(result)
     }
 
@@ -213,16 +217,21 @@ impl Ledger {
         Ok(self.key.insert(key))
     }
 
-    fn append(&mut self, book: &mut Book, event: Event, outcome: Option<Outcome>) -> Result<Entry> {
+    fn append(
+        &mut self,
+        live: &mut EpochState,
+        event: Event,
+        outcome: Option<Outcome>,
+    ) -> Result<Entry> {
         let key = self.key()?;
-        if key.address() != book.opening.signer {
+        if key.address() != live.opening.signer {
             return Err(Error::Damaged(
                 "validator.key is not the key that signed the ledger".into(),
             ));
         }
-        let entry = Entry::signed(key, book.next_index, book.head, event, outcome);
-        book.record(&entry).map_err(damaged(&entry))?;
-        self.store.append(&entry)?;
+        let entry = Entry::signed(key, live.next_index, live.head, event, outcome);
+        live.record(&entry).map_err(damaged(&entry))?;
+        self.database.append(&entry)?;
         Ok(entry)
     }
 
@@ -236,39 +245,39 @@ impl Ledger {
         // Reading the corpus is slow, so it is done before other writers are locked out.
         self.consult(|_, _| ())?;
         self.transact(|ledger| {
-            let mut book = ledger.take_live_book()?;
-            if book.seal.is_some() {
-                let sealed = Error::Sealed(book.opening.epoch);
-                ledger.book = Some(book);
+            let mut live = ledger.take_live_epoch()?;
+            if live.seal.is_some() {
+                let sealed = Error::Sealed(live.opening.epoch);
+                ledger.live = Some(live);
                 return Err(sealed);
             }
-            let mut referee = ledger.take_referee(&book)?;
+            let mut validator = ledger.take_validator(&live)?;
             let answers = patches.iter().map(|(miner, patch)| {
                 let patch =
-                    if rebase { patch.clone().rebased(book.state.root()) } else { patch.clone() };
-                ledger.answer(&mut book, &mut referee, *miner, &patch)
+                    if rebase { patch.clone().rebased(live.state.root()) } else { patch.clone() };
+                ledger.answer(&mut live, &mut validator, *miner, &patch)
             });
             let answers = answers.collect::<Result<_>>()?;
-            ledger.referee = Some(referee);
-            Ok((book, answers))
+            ledger.validator = Some(validator);
+            Ok((live, answers))
         })
     }
 
     fn answer(
         &mut self,
-        book: &mut Book,
-        referee: &mut Referee,
+        live: &mut EpochState,
+        validator: &mut EpochValidator,
         miner: Address,
         patch: &Patch,
     ) -> Result<Option<Answer>> {
-        let first = book.seen.get(&patch.hash()).copied();
+        let first = live.seen.get(&patch.hash()).copied();
         let entry = match first {
-            Some(index) => self.store.entries(index, index + 1)?.pop(),
-            None if book.is_full() => return Ok(None),
+            Some(index) => self.database.entries(index, index + 1)?.pop(),
+            None if live.is_full() => return Ok(None),
             None => {
-                let draw = referee.draw(referee.shard_id(book, miner));
-                let (submission, outcome) = referee.judge(book, miner, patch, &draw);
-                Some(self.append(book, Event::Submit(submission), Some(outcome))?)
+                let draw = validator.draw(validator.shard_id(live, miner));
+                let (submission, outcome) = validator.judge(live, miner, patch, &draw);
+                Some(self.append(live, Event::Submit(submission), Some(outcome))?)
             }
         };
         let parts = entry.and_then(|mut entry| Some((entry.outcome.take()?, entry)));
@@ -276,7 +285,7 @@ impl Ledger {
             parts.ok_or_else(|| Error::Damaged("a submission has lost its outcome".into()))?;
         // Telling these two apart would help a miner to work out the hidden probes.
         let blurred = |code| {
-            if code == Code::ShardOnlyGain && book.withholds_scores() { Code::NoGain } else { code }
+            if code == Code::ShardOnlyGain && live.withholds_scores() { Code::NoGain } else { code }
         };
         Ok(Some(Answer {
             code: outcome.code.map(blurred),
@@ -290,13 +299,13 @@ impl Ledger {
     pub fn seal(&mut self) -> Result<Status> {
         self.consult(|_, _| ())?;
         self.transact(|ledger| {
-            let mut book = ledger.take_live_book()?;
-            if book.seal.is_none() {
-                let seal = ledger.take_referee(&book)?.seal(&book);
-                ledger.append(&mut book, Event::Seal(seal), None)?;
+            let mut live = ledger.take_live_epoch()?;
+            if live.seal.is_none() {
+                let seal = ledger.take_validator(&live)?.seal(&live);
+                ledger.append(&mut live, Event::Seal(seal), None)?;
             }
-            let status = book.status();
-            Ok((book, status))
+            let status = live.status();
+            Ok((live, status))
         })
     }
 
@@ -309,28 +318,28 @@ impl Ledger {
         let opening = self.snapshot()?.opening().clone();
         let known = self.corpus(&opening)?.find(id).is_some();
         self.transact(|ledger| {
-            let mut book = ledger.take_live_book()?;
-            if !book.forgotten.contains_key(id) {
+            let mut live = ledger.take_live_epoch()?;
+            if !live.forgotten.contains_key(id) {
                 if !known {
                     return Err(invalid(format!(
                         "the epoch's corpus has no memory with the id {id:?}"
                     )));
                 }
                 let order = Forgetting {
-                    epoch: book.opening.epoch,
+                    epoch: live.opening.epoch,
                     id: id.to_owned(),
                     reason: reason.to_owned(),
                 };
-                ledger.append(&mut book, Event::Forget(order), None)?;
+                ledger.append(&mut live, Event::Forget(order), None)?;
             }
-            let status = book.status();
-            Ok((book, status))
+            let status = live.status();
+            Ok((live, status))
         })
     }
 
     /// Every entry. Those of an epoch that is still open come without their outcomes.
     pub fn export(&self) -> Result<Vec<Entry>> {
-        let mut entries = self.store.entries(0, u64::MAX)?;
+        let mut entries = self.database.entries(0, u64::MAX)?;
         let open =
             entries.iter_mut().rev().take_while(|entry| !matches!(entry.event, Event::Seal(_)));
         open.for_each(|entry| entry.outcome = None);
@@ -339,12 +348,15 @@ impl Ledger {
 
     /// How many of the open epoch's or the last epoch's submissions met each refusal.
     pub fn refusals(&mut self) -> Result<BTreeMap<Code, usize>> {
-        let book = self.snapshot()?.0;
+        let live = self.snapshot()?.0;
         let (first, blur) =
-            (book.seen.values().copied().min().unwrap_or(book.next_index), book.withholds_scores());
+            (live.seen.values().copied().min().unwrap_or(live.next_index), live.withholds_scores());
         let mut counts = BTreeMap::new();
-        for code in
-            self.store.entries(first, u64::MAX)?.into_iter().filter_map(|entry| entry.outcome?.code)
+        for code in self
+            .database
+            .entries(first, u64::MAX)?
+            .into_iter()
+            .filter_map(|entry| entry.outcome?.code)
         {
             *counts
                 .entry(if blur && code == Code::ShardOnlyGain { Code::NoGain } else { code })
@@ -355,9 +367,9 @@ impl Ledger {
 
     /// Audits the ledger from its own copies of the data, the open epoch included.
     pub fn audit(&self, head: Option<EntryHash>, signer: Option<Address>) -> Result<Audit> {
-        let lines = self.store.lines(0, u64::MAX)?;
+        let lines = self.database.lines(0, u64::MAX)?;
         // A damaged entry must be reported by the audit, so here it only means no secret.
-        let landmarks = self.store.landmarks().unwrap_or_default();
+        let landmarks = self.database.landmarks().unwrap_or_default();
         let live_secret = landmarks.iter().rev().find_map(|entry| match &entry.event {
             Event::Open(opening) => Some(self.secret(opening).ok()),
             _ => None,
@@ -367,7 +379,7 @@ impl Ledger {
 
     /// Checks only the chain and the signatures, which needs no scoring.
     pub fn check_chain(&self) -> Result<Option<crate::Fault>> {
-        Ok(audit::check_chain(&self.store.lines(0, u64::MAX)?))
+        Ok(audit::check_chain(&self.database.lines(0, u64::MAX)?))
     }
 
     /// Claims the right to serve this ledger, for as long as the file is held.

@@ -1,10 +1,10 @@
 //! Opening an epoch: its checks, its files and its entry.
 
 use super::{Ledger, damaged};
-use crate::book::Book;
+use crate::epoch_state::EpochState;
+use crate::epoch_validator::EpochValidator;
 use crate::error::invalid;
 use crate::files::random;
-use crate::referee::Referee;
 use crate::{Entry, EntryHash, Event, Evidence, Opening, Result, Status, Terms};
 use slotwise_corpus::Probes;
 use slotwise_merkle::hex;
@@ -17,7 +17,7 @@ impl Ledger {
     /// Opens the next epoch. Also returns warnings about the terms.
     pub fn open_epoch(&mut self, terms: &Terms) -> Result<(Status, Vec<String>)> {
         self.transact(|ledger| {
-            let last = ledger.take_book()?;
+            let last = ledger.take_last_epoch()?;
             let state = last
                 .as_ref()
                 .map(|last| &last.state)
@@ -30,14 +30,14 @@ impl Ledger {
             let (epoch, secret) =
                 (last.as_ref().map_or(1, |last| last.opening.epoch + 1), terms.secret.clone().map_or_else(|| random().map(Secret::new), Ok)?);
 let revealed = |entry: &Entry| matches!(&entry.event, Event::Seal(seal) if seal.secret.as_bytes() == secret.reveal());
-if ledger.store.landmarks()?.iter().any(revealed) { return Err(invalid("that secret was revealed by an earlier epoch")); }
+if ledger.database.landmarks()?.iter().any(revealed) { return Err(invalid("that secret was revealed by an earlier epoch")); }
             let opening = terms.opening(epoch, ledger.key()?.address(), &secret, &state)?;
             last.as_ref().map_or(Ok(()), |last| check_succession(last, terms, &opening))?;
             if let Some(index) = state.words().reserved_violations().next() {
                 return Err(invalid(format!("word {index} of the state has a reserved bit set")));
             }
             // This refuses data that cannot be scored, before anything is recorded.
-            Referee::new(&opening, terms.corpus.clone(), terms.probes.clone(), secret.clone())?;
+            EpochValidator::new(&opening, terms.corpus.clone(), terms.probes.clone(), secret.clone())?;
             let warnings = ledger.doubts(terms, &opening)?;
 
             ledger
@@ -48,16 +48,16 @@ if ledger.store.landmarks()?.iter().any(revealed) { return Err(invalid("that sec
             }
             ledger.files.write(&ledger.files.secret(epoch), &hex::encode(secret.reveal()))?;
             let event = Event::Open(opening.into());
-            let book = match last {
-                Some(mut book) => ledger.append(&mut book, event, None).map(|_| book)?,
+            let live = match last {
+                Some(mut live) => ledger.append(&mut live, event, None).map(|_| live)?,
                 None => {
                     let entry = Entry::signed(ledger.key()?, 0, EntryHash::default(), event, None);
-                    ledger.store.append(&entry)?;
-                    Book::open(&entry, BTreeMap::new()).map_err(damaged(&entry))?
+                    ledger.database.append(&entry)?;
+                    EpochState::open(&entry, BTreeMap::new()).map_err(damaged(&entry))?
                 }
             };
-            let status = book.status();
-            Ok((book, (status, warnings)))
+            let status = live.status();
+            Ok((live, (status, warnings)))
         })
     }
 
@@ -78,10 +78,11 @@ if ledger.store.landmarks()?.iter().any(revealed) { return Err(invalid("that sec
                 .filter(|probe| known.contains(&(probe.scope(), probe.query())))
                 .count()
         };
-        let earlier = self.store.landmarks()?.into_iter().filter_map(|entry| match entry.event {
-            Event::Open(opening) => self.probes(opening.probe_root?).ok(),
-            _ => None,
-        });
+        let earlier =
+            self.database.landmarks()?.into_iter().filter_map(|entry| match entry.event {
+                Event::Open(opening) => self.probes(opening.probe_root?).ok(),
+                _ => None,
+            });
         let (reused, visible) =
             (shared_with(&Vec::from_iter(earlier)), shared_with(terms.visible_probes.as_slice()));
         let doubts = [
@@ -101,7 +102,7 @@ if ledger.store.landmarks()?.iter().any(revealed) { return Err(invalid("that sec
     }
 }
 
-fn check_succession(last: &Book, terms: &Terms, next: &Opening) -> Result<()> {
+fn check_succession(last: &EpochState, terms: &Terms, next: &Opening) -> Result<()> {
     let Opening { epoch, rules, .. } = last.opening;
     if last.seal.is_none() {
         Err(invalid(format!("epoch {epoch} is still open; end it with `epoch seal`")))

@@ -1,9 +1,9 @@
 //! Cuts a plan into patches that each gain, best first.
 
-use super::item::{Batch, Draft, Item};
+use super::edit::{Batch, Draft, Edit};
 use super::search::search;
 use crate::Options;
-use slotwise_reader::internal::View;
+use slotwise_reader::internal::BoundState;
 use slotwise_state::{MAX_PATCH_WORDS, Patch, Word};
 use slotwise_validator::{Draw, Judge};
 use std::collections::{BTreeSet, VecDeque};
@@ -15,7 +15,7 @@ const RIDERS_TRIED: usize = 48;
 
 #[derive(Debug)]
 struct Queue {
-    items: VecDeque<Item>,
+    edits: VecDeque<Edit>,
     /// What its next patch gained when last judged.
     promise: i64,
 }
@@ -25,7 +25,7 @@ struct Queue {
 struct Packed {
     writes: Vec<(usize, Word)>,
     queue: usize,
-    /// How many items it takes from the queue's front.
+    /// How many edits it takes from the queue's front.
     taken: usize,
     /// Ascending places among the riders.
     riders: Vec<usize>,
@@ -36,7 +36,7 @@ struct Packed {
 #[derive(Debug)]
 pub struct Proposer {
     queues: Vec<Queue>,
-    riders: VecDeque<Item>,
+    riders: VecDeque<Edit>,
     /// Whether the riders have been tried by themselves.
     last_round: bool,
     offered: Option<Packed>,
@@ -51,24 +51,24 @@ impl Proposer {
 
     pub(super) fn from_plan(mut plan: Vec<Batch>) -> Self {
         // A relation needs a slot at each end, and no patch has room to move a member into one.
-        let items = plan.iter().flat_map(|batch| batch.items.iter().chain(&batch.riders));
-        let ends = items.filter_map(|item| match item {
-            Item::Link(link) => Some([link.source, link.target]),
+        let edits = plan.iter().flat_map(|batch| batch.edits.iter().chain(&batch.riders));
+        let ends = edits.filter_map(|edit| match edit {
+            Edit::Link(link) => Some([link.source, link.target]),
             _ => None,
         });
         let linked: BTreeSet<usize> = ends.flatten().collect();
         let mut proposer =
             Self { queues: Vec::new(), riders: VecDeque::new(), last_round: false, offered: None };
         for batch in &mut plan {
-            for item in batch.items.iter_mut().chain(&mut batch.riders) {
-                if let Item::Mark { number, own, .. } = item {
+            for edit in batch.edits.iter_mut().chain(&mut batch.riders) {
+                if let Edit::Mark { number, own, .. } = edit {
                     *own |= linked.contains(number);
                 }
             }
             proposer.riders.extend(batch.riders.drain(..));
             proposer
                 .queues
-                .push(Queue { items: std::mem::take(&mut batch.items).into(), promise: i64::MAX });
+                .push(Queue { edits: std::mem::take(&mut batch.edits).into(), promise: i64::MAX });
         }
         proposer
     }
@@ -80,13 +80,13 @@ impl Proposer {
         let mut judged: Vec<Option<(Patch, Packed)>> = self.queues.iter().map(|_| None).collect();
         loop {
             let waiting =
-                (0..self.queues.len()).filter(|&queue| !self.queues[queue].items.is_empty());
+                (0..self.queues.len()).filter(|&queue| !self.queues[queue].edits.is_empty());
             let Some(queue) = waiting.rev().max_by_key(|&queue| self.queues[queue].promise) else {
                 if std::mem::replace(&mut self.last_round, true) {
                     return None;
                 }
                 self.queues
-                    .push(Queue { items: std::mem::take(&mut self.riders), promise: i64::MAX });
+                    .push(Queue { edits: std::mem::take(&mut self.riders), promise: i64::MAX });
                 judged.push(None);
                 continue;
             };
@@ -105,7 +105,7 @@ impl Proposer {
     /// Drops the content of the last proposal, whether it was accepted or refused.
     pub fn move_on(&mut self) {
         let Some(Packed { queue, taken, riders, .. }) = self.offered.take() else { return };
-        self.queues[queue].items.drain(..taken);
+        self.queues[queue].edits.drain(..taken);
         riders.into_iter().rev().for_each(|place| _ = self.riders.remove(place));
     }
 
@@ -114,7 +114,7 @@ impl Proposer {
         &mut self,
         queue: usize,
         judge: &Judge,
-        view: &View,
+        view: &BoundState,
         draw: Option<&Draw>,
     ) -> Option<(Patch, Packed)> {
         let full = self.pack(queue, judge, view, usize::MAX, false);
@@ -137,43 +137,43 @@ impl Proposer {
             tried.push(packed.writes);
         }
         // A stale mark is true even where it gains nothing.
-        let dropped = self.queues[queue].items.drain(..half.max(1));
-        let kept = dropped.filter(|item| !self.last_round && item.is_stale_mark());
+        let dropped = self.queues[queue].edits.drain(..half.max(1));
+        let kept = dropped.filter(|edit| !self.last_round && edit.is_stale_mark());
         self.riders.extend(kept.collect::<Vec<_>>());
         None
     }
 
-    /// Fills a patch from the front of a queue, with at most `limit` of its items.
+    /// Fills a patch from the front of a queue, with at most `limit` of its edits.
     fn pack(
         &self,
         queue: usize,
         judge: &Judge,
-        view: &View,
+        view: &BoundState,
         limit: usize,
         with_riders: bool,
     ) -> Packed {
-        let (items, words) = (&self.queues[queue].items, judge.state().words());
+        let (edits, words) = (&self.queues[queue].edits, judge.state().words());
         let mut draft = Draft::new(words, view);
         crate::repairs(words).into_iter().for_each(|(index, word)| draft.words[index] = word);
         let mut packed = Packed { writes: Vec::new(), queue, taken: 0, riders: Vec::new() };
         let take = |draft: &mut Draft, taken: &mut usize, limit: usize| {
-            let fitting = items.iter().take(limit).skip(*taken);
-            *taken += fitting.take_while(|item| draft.try_write(item, MAX_PATCH_WORDS)).count();
+            let fitting = edits.iter().take(limit).skip(*taken);
+            *taken += fitting.take_while(|edit| draft.try_write(edit, MAX_PATCH_WORDS)).count();
         };
         if with_riders && !self.riders.is_empty() {
-            // Items that gain are spread thin enough to carry all the riders.
-            let left: usize = self.queues.iter().map(|queue| queue.items.len()).sum();
-            let share = match items.front() {
-                Some(Item::Mark { own: false, .. }) => {
+            // Edits that gain are spread thin enough to carry all the riders.
+            let left: usize = self.queues.iter().map(|queue| queue.edits.len()).sum();
+            let share = match edits.front() {
+                Some(Edit::Mark { own: false, .. }) => {
                     MEMBERS_IN_A_PATCH * left / (left + self.riders.len())
                 }
-                Some(Item::Settings(_) | Item::Token(..) | Item::Bridge(_)) => limit,
+                Some(Edit::Settings(_) | Edit::Token(..) | Edit::Bridge(_)) => limit,
                 _ => 1,
             };
             take(&mut draft, &mut packed.taken, share.max(1));
             let fitting = self.riders.iter().enumerate().take(RIDERS_TRIED * packed.taken.min(1));
             packed.riders.extend(
-                fitting.filter(|(_, item)| draft.try_write(item, MAX_PATCH_WORDS)).map(|r| r.0),
+                fitting.filter(|(_, edit)| draft.try_write(edit, MAX_PATCH_WORDS)).map(|r| r.0),
             );
         }
         take(&mut draft, &mut packed.taken, limit);

@@ -1,7 +1,7 @@
 //! Moves that record what the probes state outright: this is stale, that supersedes it.
 
+use super::edit::{Batch, Edit, Treatment};
 use super::fold::{Fold, values};
-use super::item::{Batch, Item, Treatment};
 use super::slots::SLOT_CAPACITY;
 use slotwise_corpus::Family;
 use slotwise_reader::internal::{Link, ONE, SLOT_WEIGHTS, Scoring, Span};
@@ -17,8 +17,8 @@ const MAX_IDLE_LINKS: usize = 8;
 /// Probes looked at for links and near misses.
 const MAX_CASES: usize = 2048;
 
-pub(super) fn mark(number: usize, treatment: Treatment) -> Item {
-    Item::Mark { number, treatment, own: false }
+pub(super) fn mark(number: usize, treatment: Treatment) -> Edit {
+    Edit::Mark { number, treatment, own: false }
 }
 
 /// Marks what the probes show to be stale. The versions of one fact stay together, so that a
@@ -49,8 +49,8 @@ pub(super) fn stale(fold: &Fold) -> Batch {
         let mut versions: Vec<usize> =
             question.forbidden.iter().copied().filter(|n| known.remove(n)).collect();
         versions.sort_by_cached_key(|&number| Reverse(scoring.score(number)));
-        let room = MemorySlot::COUNT * SLOT_CAPACITY - batch.items.len() - batch.riders.len();
-        let list = if worth(at) > 0.0 { &mut batch.items } else { &mut batch.riders };
+        let room = MemorySlot::COUNT * SLOT_CAPACITY - batch.edits.len() - batch.riders.len();
+        let list = if worth(at) > 0.0 { &mut batch.edits } else { &mut batch.riders };
         list.extend(versions.into_iter().take(room).map(|number| mark(number, Treatment::Stale)));
     }
     batch
@@ -60,7 +60,7 @@ pub(super) fn stale(fold: &Fold) -> Batch {
 pub(super) fn near_misses(fold: &Fold) -> Batch {
     let answers = fold.lessons.iter().flat_map(|lesson| &lesson.question.relevant);
     let mut taken: BTreeSet<usize> = answers.map(|answer| answer.0).collect();
-    let mut items = Vec::new();
+    let mut edits = Vec::new();
     let cases =
         fold.shortfalls().into_iter().filter(|lesson| !lesson.question.forbidden.is_empty());
     for question in cases.take(MAX_CASES).map(|lesson| lesson.question) {
@@ -71,10 +71,10 @@ pub(super) fn near_misses(fold: &Fold) -> Batch {
             .forbidden
             .iter()
             .filter(|&&n| scoring.score(n) >= answer.max(1) && taken.insert(n));
-        items.extend(rivals.map(|&number| mark(number, Treatment::Weight(*SLOT_WEIGHTS.start()))));
+        edits.extend(rivals.map(|&number| mark(number, Treatment::Weight(*SLOT_WEIGHTS.start()))));
     }
-    items.truncate(fold.spare_slots().saturating_sub(RESERVED_SLOTS) * SLOT_CAPACITY);
-    items.into()
+    edits.truncate(fold.spare_slots().saturating_sub(RESERVED_SLOTS) * SLOT_CAPACITY);
+    edits.into()
 }
 
 /// Links a current memory to the stale version that matches the question best, and dates that one.
@@ -116,15 +116,15 @@ pub(super) fn supersessions(fold: &Fold) -> Batch {
     let mut batch = Batch::default();
     for (place, (gains, link, span)) in links.into_iter().enumerate() {
         if gains {
-            batch.items.push(Item::Link(link));
+            batch.edits.push(Edit::Link(link));
         } else if place < MAX_IDLE_LINKS {
             let own =
-                Item::Mark { number: link.source, treatment: Treatment::Weight(0), own: true };
-            batch.riders.extend([own, Item::Link(link)]);
+                Edit::Mark { number: link.source, treatment: Treatment::Weight(0), own: true };
+            batch.riders.extend([own, Edit::Link(link)]);
         } else {
             break;
         }
-        batch.riders.extend(span.map(Item::Span));
+        batch.riders.extend(span.map(Edit::Span));
     }
     batch
 }

@@ -1,9 +1,9 @@
 //! One line of the search: the probes that it may learn from, and the state that it has built.
 
-use super::item::{Batch, Draft};
+use super::edit::{Batch, Draft};
 use super::slots::spare_slots;
 use rayon::prelude::*;
-use slotwise_reader::internal::{Scoring, Strategy, View};
+use slotwise_reader::internal::{BoundState, Scoring, Strategy};
 use slotwise_state::Words;
 use slotwise_validator::recall::{FULL, Question};
 use std::sync::{Arc, OnceLock};
@@ -20,7 +20,7 @@ pub(super) struct Lesson<'a> {
 }
 
 impl Lesson<'_> {
-    pub(super) fn top(&self, view: &View, k: usize) -> Vec<(usize, u64)> {
+    pub(super) fn top(&self, view: &BoundState, k: usize) -> Vec<(usize, u64)> {
         Scoring::new(view, &self.question.query, false).top(k, Strategy::Fastest)
     }
 }
@@ -31,11 +31,11 @@ pub(super) struct Fold<'a> {
     /// The probes that it is tested on.
     pub(super) exam: Arc<[Lesson<'a>]>,
     pub(super) words: Words,
-    pub(super) view: View,
+    pub(super) view: BoundState,
     values: OnceLock<Vec<u64>>,
 }
 
-pub(super) fn values(lessons: &[Lesson], view: &View) -> Vec<u64> {
+pub(super) fn values(lessons: &[Lesson], view: &BoundState) -> Vec<u64> {
     lessons.par_iter().with_min_len(16).map(|lesson| lesson.question.ask(view).value).collect()
 }
 
@@ -44,7 +44,7 @@ impl<'a> Fold<'a> {
         lessons: Vec<Lesson<'a>>,
         exam: Vec<Lesson<'a>>,
         words: Words,
-        like: &View,
+        like: &BoundState,
     ) -> Self {
         let view = like.through(&words);
         Self { lessons: lessons.into(), exam: exam.into(), words, view, values: OnceLock::new() }
@@ -54,10 +54,10 @@ impl<'a> Fold<'a> {
     pub(super) fn with(&self, batch: &Batch) -> Self {
         let mut draft = Draft::new(&self.words, &self.view);
         batch
-            .items
+            .edits
             .iter()
             .chain(&batch.riders)
-            .for_each(|item| _ = draft.try_write(item, usize::MAX));
+            .for_each(|edit| _ = draft.try_write(edit, usize::MAX));
         let (lessons, exam, view) =
             (self.lessons.clone(), self.exam.clone(), self.view.through(&draft.words));
         Self { lessons, exam, words: draft.words, view, values: OnceLock::new() }

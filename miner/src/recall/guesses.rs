@@ -1,8 +1,8 @@
 //! Moves that bet on new questions resembling the old. Each is kept only if the bet holds up.
 
+use super::edit::{Batch, Edit, Treatment};
 use super::facts::{RESERVED_SLOTS, mark};
 use super::fold::Fold;
-use super::item::{Batch, Item, Treatment};
 use super::slots::SLOT_CAPACITY;
 use rayon::prelude::*;
 use slotwise_reader::internal::{Link, ONE, Settings};
@@ -61,12 +61,12 @@ pub(super) fn relate_shared_evidence(fold: &Fold, weight: i32) -> Batch {
     pairs.truncate(fold.spare_slots().saturating_sub(RESERVED_SLOTS) / 2);
     let mut batch = Batch::default();
     for (source, target) in pairs {
-        batch.riders.push(Item::Mark {
+        batch.riders.push(Edit::Mark {
             number: target,
             treatment: Treatment::Weight(0),
             own: true,
         });
-        batch.items.push(Item::Link(Link {
+        batch.edits.push(Edit::Link(Link {
             source,
             target,
             kind: Relation::RELATES_TO,
@@ -81,7 +81,7 @@ pub(super) fn floor(fold: &Fold) -> Batch {
     if fold.lessons.iter().all(|lesson| !lesson.question.relevant.is_empty()) {
         return Batch::default();
     }
-    let open = fold.with(&vec![Item::Floor(0)].into());
+    let open = fold.with(&vec![Edit::Floor(0)].into());
     let sampled = open.lessons.par_iter().zip(open.values()).filter(|(lesson, _)| lesson.sampled);
     // For each probe, the lowest floor that makes it UNKNOWN, and what that would gain.
     let cases = sampled.filter_map(|(lesson, &value)| {
@@ -103,5 +103,5 @@ pub(super) fn floor(fold: &Fold) -> Batch {
             best = (total, (floor + next) / 2);
         }
     }
-    Vec::from_iter((best.1 > 0).then_some(Item::Floor(best.1))).into()
+    Vec::from_iter((best.1 > 0).then_some(Edit::Floor(best.1))).into()
 }

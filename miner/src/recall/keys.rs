@@ -1,7 +1,7 @@
 //! Keys that push a near miss from a question, or draw its answer to it.
 
+use super::edit::{Batch, Edit};
 use super::fold::{Fold, Lesson};
-use super::item::{Batch, Item};
 use rustc_hash::{FxHashMap, FxHashSet};
 use slotwise_reader::internal::{KEY_STEP, Scoring};
 use slotwise_state::{Entry, Key};
@@ -27,7 +27,7 @@ impl Usage {
 
     /// A key that moves one memory's score for this question by at least `shift`, resting on the
     /// terms that are most particular to the question.
-    fn key(&self, fold: &Fold, question: &Question, number: usize, shift: i64) -> Item {
+    fn key(&self, fold: &Fold, question: &Question, number: usize, shift: i64) -> Edit {
         let (library, query) = (fold.view.library(), &question.query);
         let own = library.index().query(library.memories()[number].text(), "");
         let weigh = |term| {
@@ -54,7 +54,7 @@ impl Usage {
             let old = present.get(&hash).copied().unwrap_or(0);
             (hash, old.saturating_add(taken as i8 * shift.signum() as i8))
         });
-        Item::Key { number, cells: cells.filter(|cell| cell.1 != 0).collect() }
+        Edit::Key { number, cells: cells.filter(|cell| cell.1 != 0).collect() }
     }
 }
 
@@ -66,7 +66,7 @@ fn fill(
 ) -> Batch {
     let cases: Vec<Lesson> =
         fold.shortfalls().into_iter().filter(|lesson| wanted(lesson.question)).collect();
-    let (usage, mut items) = (Usage::new(fold), Vec::new());
+    let (usage, mut edits) = (Usage::new(fold), Vec::new());
     let mut keyed: Vec<usize> = fold.view.effects().keys.iter().map(|key| key.number).collect();
     for lesson in cases.iter().take(4 * Key::COUNT) {
         let shifts = shifts(lesson, &Scoring::new(&fold.view, &lesson.question.query, false));
@@ -74,7 +74,7 @@ fn fill(
             shifts.iter().map(|shift| shift.0).filter(|n| !keyed.contains(n)).collect();
         if keyed.len() + new.len() <= Key::COUNT {
             keyed.extend(new);
-            items.extend(
+            edits.extend(
                 shifts.into_iter().map(|(n, shift)| usage.key(fold, lesson.question, n, shift)),
             );
         }
@@ -82,7 +82,7 @@ fn fill(
             break;
         }
     }
-    items.into()
+    edits.into()
 }
 
 pub(super) fn push_near_misses(fold: &Fold) -> Batch {

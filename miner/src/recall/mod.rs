@@ -1,14 +1,14 @@
 //! Mining under `recall`: a search for what to write, then a cut into patches.
 //!
 //! The search tries each kind of move in turn and keeps those that hold up on probes which they
-//! were not made from. Its result is a list of [`item::Item`]s, which say what to write but not
+//! were not made from. Its result is a list of [`edit::Edit`]s, which say what to write but not
 //! where, so that they can be cut against any state.
 
 mod cut;
+mod edit;
 mod facts;
 mod fold;
 mod guesses;
-mod item;
 mod keys;
 mod learn;
 mod search;

@@ -1,14 +1,14 @@
 //! Tries each kind of move in turn, and keeps what survives cross-validation.
 
+use super::edit::Batch;
 use super::fold::{Fold, Lesson, values};
-use super::item::Batch;
 use super::learn::{Learner, Recipe};
 use super::{facts, guesses, keys};
 use crate::Options;
 use rayon::prelude::*;
 use serde::{Deserialize, Serialize};
 use slotwise_corpus::Probe;
-use slotwise_reader::internal::View;
+use slotwise_reader::internal::BoundState;
 use slotwise_shards::percentile;
 use slotwise_state::Words;
 use slotwise_validator::Judge;
@@ -132,7 +132,7 @@ fn stages<'a>(
 fn affordable<'a>(
     lessons: &[Lesson<'a>],
     order: &[usize],
-    view: &View,
+    view: &BoundState,
     budget: usize,
 ) -> Vec<Lesson<'a>> {
     let plain = view.through(&Words::genesis());

@@ -1,6 +1,6 @@
 //! Packing memories into slots: one as the slot's own, and up to 47 as its members.
 
-use super::item::{Draft, Treatment};
+use super::edit::{Draft, Treatment};
 use slotwise_corpus::Family;
 use slotwise_reader::internal::member_cell;
 use slotwise_state::{Checksum, Entry, MemoryId, MemorySlot, Relation, TemporalEntry, Word};

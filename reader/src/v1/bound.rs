@@ -2,7 +2,7 @@
 
 use super::cells::{KEY_STEP, MIN_PRIOR, ONE, Settings, TERM_ONE};
 use super::effects::Effects;
-use super::index::{Index, Query};
+use super::index::{Query, TermIndex};
 use crate::{Library, Status};
 use rustc_hash::FxHashMap;
 use slotwise_state::{Relation, Words};
@@ -47,9 +47,9 @@ pub enum Change {
 }
 
 #[derive(Debug, Clone)]
-pub struct View {
+pub struct BoundState {
     pub(crate) library: Arc<Library>,
-    pub(crate) index: Arc<Index>,
+    pub(crate) index: Arc<TermIndex>,
     effects: Arc<Effects>,
     /// Sorted places.
     pub(crate) forgotten: Arc<[usize]>,
@@ -72,7 +72,7 @@ fn prior(strength: i32, value: i16) -> u32 {
     (ONE + strength * i32::from(value) / ONE).max(MIN_PRIOR).cast_unsigned()
 }
 
-impl View {
+impl BoundState {
     pub fn new(library: Arc<Library>, words: &Words, forgotten: &[usize]) -> Self {
         let (index, effects) = (library.index.clone(), Effects::new(&library, words));
         let forgotten = places_of(&index, forgotten.iter().copied()).into();
@@ -100,7 +100,7 @@ impl View {
 
     /// The view from an earlier epoch, when later memories did not exist.
     pub(crate) fn as_of(&self, epoch: u64) -> Self {
-        let index = Arc::new(Index::new(self.library.memories(), epoch));
+        let index = Arc::new(TermIndex::new(self.library.memories(), epoch));
         let forgotten = places_of(&index, self.forgotten.iter().map(|&p| self.index.number_at(p)));
         Self::bind(
             self.library.clone(),
@@ -114,7 +114,7 @@ impl View {
 
     fn bind(
         library: Arc<Library>,
-        index: Arc<Index>,
+        index: Arc<TermIndex>,
         effects: Arc<Effects>,
         forgotten: Arc<[usize]>,
         as_of: Option<u64>,
@@ -318,7 +318,7 @@ impl View {
     }
 }
 
-fn places_of(index: &Index, numbers: impl Iterator<Item = usize>) -> Vec<usize> {
+fn places_of(index: &TermIndex, numbers: impl Iterator<Item = usize>) -> Vec<usize> {
     let mut places: Vec<usize> = numbers.filter_map(|number| index.place_of(number)).collect();
     places.sort_unstable();
     places.dedup();

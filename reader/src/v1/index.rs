@@ -34,7 +34,7 @@ pub(crate) struct Place {
 }
 
 #[derive(Debug)]
-pub struct Index {
+pub struct TermIndex {
     pub(crate) scopes: Vec<Scope>,
     pub(crate) places: Vec<Place>,
     place_of: Vec<u32>,
@@ -113,7 +113,7 @@ fn runs(places: Range<usize>, same: impl Fn(usize, usize) -> bool) -> Vec<Range<
     runs
 }
 
-impl Index {
+impl TermIndex {
     /// Indexes the memories admitted by this epoch.
     pub(crate) fn new(memories: &[Memory], last_epoch: u64) -> Self {
         let seats = seats(memories, last_epoch);

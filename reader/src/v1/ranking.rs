@@ -1,12 +1,12 @@
 //! The score of one memory, step by step as the specification gives it.
 //! The fast searches are checked against this.
 
-use super::bound::{Flow, Sought, View};
+use super::bound::{BoundState, Flow, Sought};
 use super::index::Query;
 
 /// One query through one view.
 pub struct Scoring<'a> {
-    pub(crate) view: &'a View,
+    pub(crate) view: &'a BoundState,
     pub(crate) query: &'a Query,
     pub(crate) sought: Vec<Sought>,
     pub(crate) pulls: Vec<(usize, i64)>,
@@ -27,7 +27,7 @@ pub(crate) fn with_flows(own: u64, flows: &[Flow], score_of: impl Fn(usize) -> u
 }
 
 impl<'a> Scoring<'a> {
-    pub fn new(view: &'a View, query: &'a Query, history: bool) -> Self {
+    pub fn new(view: &'a BoundState, query: &'a Query, history: bool) -> Self {
         Self { view, query, sought: view.sought(query), pulls: view.pulls(query), history }
     }
 

@@ -1,6 +1,6 @@
 //! Why a memory has its score.
 
-use super::bound::View;
+use super::bound::BoundState;
 use super::ranking::{Scoring, with_flows};
 use super::terms::for_each_word;
 use crate::{Reason, ReasonKind};
@@ -29,7 +29,7 @@ impl Steps {
 }
 
 impl QueryWords {
-    pub(crate) fn new(view: &View, text: &str) -> Self {
+    pub(crate) fn new(view: &BoundState, text: &str) -> Self {
         let (mut seen, mut words) = (BTreeMap::new(), Vec::new());
         for_each_word(text, |word| {
             seen.entry(view.index.look_up(word)).or_insert_with_key(|(hash, id)| {

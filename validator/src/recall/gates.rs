@@ -1,6 +1,6 @@
 //! The gates that look at what a patch writes, whatever it gains.
 
-use slotwise_reader::internal::{Effects, Mark, Unsound, View};
+use slotwise_reader::internal::{BoundState, Effects, Mark, Unsound};
 use slotwise_state::{Entry, MemorySlot, Region, TemporalEntry, Word, Words};
 use std::collections::BTreeSet;
 
@@ -8,7 +8,7 @@ use std::collections::BTreeSet;
 #[derive(Clone, Copy)]
 pub(super) struct Side<'a> {
     pub(super) words: &'a Words,
-    pub(super) view: &'a View,
+    pub(super) view: &'a BoundState,
 }
 
 /// Whether this word is part of a revocation or a tombstone, or of the slot that one points at.

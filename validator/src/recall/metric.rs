@@ -33,7 +33,7 @@ fn dcg(grades: impl Iterator<Item = u32>) -> u128 {
 
 /// How one probe fares through one state.
 #[derive(Debug, Clone, Copy, PartialEq, Eq)]
-pub struct Outcome {
+pub struct ProbeResult {
     /// Out of [`FULL`].
     pub value: u64,
     ndcg: u64,
@@ -44,7 +44,7 @@ pub struct Outcome {
     pub work: usize,
 }
 
-impl Outcome {
+impl ProbeResult {
     pub fn is_perfect(&self) -> bool {
         self.value == FULL
     }
@@ -98,7 +98,7 @@ pub struct Measures {
     pub clean_at_3: Option<f64>,
 }
 
-type Asked<'a> = (&'a Probe, Outcome);
+type Asked<'a> = (&'a Probe, ProbeResult);
 
 impl Measures {
     fn new(asked: &[Asked]) -> Self {

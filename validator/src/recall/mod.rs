@@ -10,7 +10,7 @@ pub(crate) use tally::{Tally, Update};
 
 #[doc(hidden)]
 pub use {
-    metric::{FULL, Outcome},
+    metric::{FULL, ProbeResult},
     questions::{Question, Questions},
 };
 
@@ -18,7 +18,7 @@ use crate::{Draw, SetupError};
 use rayon::prelude::*;
 use slotwise_corpus::{Corpus, Probes};
 use slotwise_reader::Library;
-use slotwise_reader::internal::View;
+use slotwise_reader::internal::BoundState;
 use slotwise_state::Words;
 use std::sync::Arc;
 
@@ -48,8 +48,8 @@ impl Scorer {
         Ok(Self { judged: prepare(probes)?, visible, library, forgotten: [].into() })
     }
 
-    pub fn view(&self, words: &Words) -> View {
-        View::new(self.library.clone(), words, &self.forgotten)
+    pub fn view(&self, words: &Words) -> BoundState {
+        BoundState::new(self.library.clone(), words, &self.forgotten)
     }
 
     pub(crate) fn score(&self, words: &Words, draw: Option<&Draw>) -> Score {

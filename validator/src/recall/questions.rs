@@ -1,12 +1,12 @@
 //! Probes resolved against a corpus, once for any number of states.
 
-use super::metric::{DEPTH, Outcome};
+use super::metric::{DEPTH, ProbeResult};
 use crate::SetupError;
 use rayon::prelude::*;
 use rustc_hash::FxHashMap;
 use slotwise_corpus::{Corpus, Family, Probe, Probes};
 use slotwise_reader::Library;
-use slotwise_reader::internal::{Query, Scoring, Strategy, View};
+use slotwise_reader::internal::{BoundState, Query, Scoring, Strategy};
 use std::collections::{BTreeMap, BTreeSet};
 use std::sync::Arc;
 
@@ -56,10 +56,10 @@ impl Question {
         self.forbidden.binary_search(&number).is_ok()
     }
 
-    pub fn ask(&self, view: &View) -> Outcome {
+    pub fn ask(&self, view: &BoundState) -> ProbeResult {
         let ranking =
             Scoring::new(view, &self.query, false).rank(DEPTH, &self.watched, Strategy::Fastest);
-        Outcome::new(self, &ranking)
+        ProbeResult::new(self, &ranking)
     }
 }
 

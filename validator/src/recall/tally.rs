@@ -1,12 +1,12 @@
 //! The `recall` score kept up to date by asking again only what a patch can touch.
 
 use super::gates::{self, Side};
-use super::metric::{Outcome, mean_of_families, round_ppm};
+use super::metric::{ProbeResult, mean_of_families, round_ppm};
 use super::{Questions, Scorer};
 use crate::Draw;
 use crate::verdict::Assessment;
 use rayon::prelude::*;
-use slotwise_reader::internal::{Change, Scoring, View};
+use slotwise_reader::internal::{BoundState, Change, Scoring};
 use slotwise_state::{Code, Word, Words};
 use std::collections::BTreeMap;
 use std::sync::Arc;
@@ -15,18 +15,18 @@ use std::sync::Arc;
 const RUN: usize = 32;
 
 /// Probe numbers with their new outcomes.
-type Rescored = Vec<(usize, Outcome)>;
+type Rescored = Vec<(usize, ProbeResult)>;
 
 /// How one set of probes fares through the live state.
 #[derive(Debug, Clone)]
 struct Sheet {
     set: Arc<Questions>,
-    outcomes: Vec<Outcome>,
+    outcomes: Vec<ProbeResult>,
     sums: [u64; 3],
 }
 
 impl Sheet {
-    fn new(set: Arc<Questions>, view: &View) -> Self {
+    fn new(set: Arc<Questions>, view: &BoundState) -> Self {
         let outcomes = set.questions().par_iter().with_min_len(RUN).map(|q| q.ask(view)).collect();
         let mut sheet = Self { set, outcomes, sums: [0; 3] };
         sheet.sums = sheet.sums_where(|_| true);
@@ -41,7 +41,7 @@ impl Sheet {
         sums
     }
 
-    fn rescore(&self, before: &View, after: &View, change: &Change) -> Rescored {
+    fn rescore(&self, before: &BoundState, after: &BoundState, change: &Change) -> Rescored {
         // Each probe to look at, with the memories that may reach it; none means that it is touched.
         let mut suspects: Vec<(usize, &[usize])> = Vec::new();
         let mut by_scope: BTreeMap<&str, Vec<usize>> = BTreeMap::new();
@@ -73,7 +73,7 @@ impl Sheet {
     }
 
     /// Whether a change to these memories can alter a probe's outcome. Yes, if asking is quicker.
-    fn may_reach(&self, probe: usize, changed: &[usize], views: [&View; 2]) -> bool {
+    fn may_reach(&self, probe: usize, changed: &[usize], views: [&BoundState; 2]) -> bool {
         let (question, outcome) = (&self.set.questions()[probe], &self.outcomes[probe]);
         outcome.work < 2 * changed.len()
             || changed.iter().any(|&number| question.grade(number) > 0 || question.forbids(number))
@@ -86,7 +86,7 @@ impl Sheet {
     fn sums_after(
         &self,
         mut sums: [u64; 3],
-        rescored: &[(usize, Outcome)],
+        rescored: &[(usize, ProbeResult)],
         draw: Option<&Draw>,
     ) -> [u64; 3] {
         for (probe, outcome) in
@@ -99,7 +99,7 @@ impl Sheet {
     }
 
     /// The value before and after.
-    fn values(&self, rescored: &[(usize, Outcome)], draw: Option<&Draw>) -> (i64, i64) {
+    fn values(&self, rescored: &[(usize, ProbeResult)], draw: Option<&Draw>) -> (i64, i64) {
         let before = draw.map_or(self.sums, |draw| self.sums_where(|probe| draw.contains(probe)));
         let totals = draw.map_or(self.set.totals, |draw| draw.totals);
         (
@@ -123,14 +123,14 @@ impl Sheet {
 
 /// What changes when the tally moves to other words.
 pub(crate) struct Update {
-    view: View,
+    view: BoundState,
     judged: Rescored,
     visible: Rescored,
 }
 
 #[derive(Debug, Clone)]
 pub(crate) struct Tally {
-    pub(crate) view: View,
+    pub(crate) view: BoundState,
     judged: Sheet,
     /// `None` when the judged probes are the visible ones.
     visible: Option<Sheet>,

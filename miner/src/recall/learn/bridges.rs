@@ -2,7 +2,7 @@
 
 use super::model::{Case, Model, Pass};
 use rustc_hash::FxHashMap;
-use slotwise_reader::internal::Index;
+use slotwise_reader::internal::TermIndex;
 
 const MAX_BRIDGES: usize = 96;
 /// How consistently a pair must help. Among many thousands, some reach 2 by chance.
@@ -12,7 +12,7 @@ const MIN_SLOPE: f32 = 0.02;
 
 /// Pairs of a token's number and a term id, ranked by the slope of the loss at weight zero,
 /// summed over the probes and divided by its spread.
-pub(super) fn promising(model: &Model, cases: &[Case], index: &Index) -> Vec<(usize, u32)> {
+pub(super) fn promising(model: &Model, cases: &[Case], index: &TermIndex) -> Vec<(usize, u32)> {
     let (scales, mut pass) = (model.scales(), Pass::default());
     let mut asked: FxHashMap<usize, Vec<usize>> = FxHashMap::default();
     let mut helps: Vec<Vec<(u32, f32)>> = Vec::new();

@@ -1,10 +1,10 @@
 //! For each probe, the memories that could compete for its first places, and how they match.
 
+use crate::recall::edit::Edit;
 use crate::recall::fold::{Fold, Lesson};
-use crate::recall::item::Item;
 use rayon::prelude::*;
 use slotwise_reader::POINT;
-use slotwise_reader::internal::{Index, ONE, Settings, View};
+use slotwise_reader::internal::{BoundState, ONE, Settings, TermIndex};
 use std::collections::BTreeSet;
 
 /// Competitors taken from each of a few rankings. No label shapes those rankings, so one set of
@@ -30,7 +30,7 @@ pub(super) struct Column {
 }
 
 impl Column {
-    pub(super) fn new(weight: usize, term: u32, places: &[usize], index: &Index) -> Self {
+    pub(super) fn new(weight: usize, term: u32, places: &[usize], index: &TermIndex) -> Self {
         let impacts = (0..).zip(places).map(|(row, &place)| (row, index.impact(place, term)));
         let found = impacts.filter(|impact| impact.1 > 0);
         Self {
@@ -62,7 +62,7 @@ impl Examples {
         let leanings = [(0, 0, 0), (ONE / 3, ONE / 2, 0), (ONE / 6, ONE / 4, ONE / 4)];
         let views = leanings.map(|(carry, length, recency)| {
             let settings = Settings { carry: [carry; 4], length, recency, floor: 0 };
-            plain.with(&vec![Item::Settings(settings)].into()).view
+            plain.with(&vec![Edit::Settings(settings)].into()).view
         });
         let example = |lesson: &Lesson| {
             let wanted = lesson.sampled && !lesson.question.relevant.is_empty() && go_on();
@@ -77,7 +77,7 @@ impl Examples {
 }
 
 impl Example {
-    fn new(lesson: &Lesson, views: &[View], hashes: &[u32]) -> Self {
+    fn new(lesson: &Lesson, views: &[BoundState], hashes: &[u32]) -> Self {
         let (index, question) = (views[0].library().index(), lesson.question);
         let rivals = views.iter().flat_map(|view| lesson.top(view, DEPTH)).map(|hit| hit.0);
         let answers = question.relevant.iter().map(|answer| answer.0).take(MAX_LABELS);

@@ -8,8 +8,8 @@ mod bridges;
 mod examples;
 mod model;
 
+use super::edit::{Batch, Edit};
 use super::fold::Fold;
-use super::item::{Batch, Item};
 use examples::Examples;
 use model::{Case, Model};
 use slotwise_reader::internal::{Bridge, TERM_ONE};
@@ -91,17 +91,17 @@ impl<'a> Learner<'a> {
         model.keep_only(&kept);
         model.fit(&cases, self.steps / 2, self.go_on);
 
-        let items = kept.into_iter().filter_map(|w| {
+        let edits = kept.into_iter().filter_map(|w| {
             let weight = (model.scale(w) * f32::from(TERM_ONE)).round() as u8;
             match w.checked_sub(examples.hashes.len()).map(|bridge| pairs[bridge]) {
                 Some((from, to)) => {
                     let bridge =
                         Bridge { from: examples.hashes[from], to: index.hash_of(to), weight };
-                    (weight > 0).then_some(Item::Bridge(bridge))
+                    (weight > 0).then_some(Edit::Bridge(bridge))
                 }
-                None => (weight != TERM_ONE).then(|| Item::Token(examples.hashes[w], weight)),
+                None => (weight != TERM_ONE).then(|| Edit::Token(examples.hashes[w], weight)),
             }
         });
-        Vec::from_iter([Item::Settings(model.settings())].into_iter().chain(items)).into()
+        Vec::from_iter([Edit::Settings(model.settings())].into_iter().chain(edits)).into()
     }
 }

@@ -4,7 +4,7 @@ use super::examples::{Candidate, Column, Example};
 use crate::recall::fold::Lesson;
 use libm::{expf, logf};
 use rayon::prelude::*;
-use slotwise_reader::internal::{Index, MIN_PRIOR, ONE, Settings};
+use slotwise_reader::internal::{MIN_PRIOR, ONE, Settings, TermIndex};
 
 /// Parameters before the term weights: the log of the softmax's sharpness, four carries, two priors.
 const SHARED: usize = 7;
@@ -88,7 +88,7 @@ impl Model {
         &mut self,
         cases: &mut [Case],
         pairs: &[(usize, u32)],
-        index: &Index,
+        index: &TermIndex,
     ) {
         cases.par_iter_mut().for_each(|case| {
             let example = case.example;

@@ -65,14 +65,14 @@ pub(crate) enum Job {
     Submit(Offer, oneshot::Sender<Reply<Judged>>),
 }
 
-pub(crate) struct Desk {
+pub(crate) struct LedgerWorker {
     pub(crate) ledger: Ledger,
     pub(crate) ledger_id: EntryHash,
     pub(crate) require_signatures: bool,
     pub(crate) limiter: Limiter,
 }
 
-impl Desk {
+impl LedgerWorker {
     /// Works until every sender is gone.
     pub(crate) fn run(mut self, mut jobs: mpsc::Receiver<Job>) {
         let mut waiting = Vec::new();

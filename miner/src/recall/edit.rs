@@ -2,7 +2,7 @@
 
 use slotwise_reader::Library;
 use slotwise_reader::internal::{
-    BRIDGES, Bridge, Link, SETTINGS, Settings, Span, View, read_term_cell, term_cell,
+    BRIDGES, BoundState, Bridge, Link, SETTINGS, Settings, Span, read_term_cell, term_cell,
 };
 use slotwise_state::{CodebookEntry, Entry, Key, KeyId, Relation, TemporalEntry, Word, Words};
 
@@ -15,7 +15,7 @@ pub(super) enum Treatment {
 }
 
 #[derive(Debug, Clone, PartialEq, Eq)]
-pub(super) enum Item {
+pub(super) enum Edit {
     /// Everything but the floor.
     Settings(Settings),
     Floor(i32),
@@ -35,29 +35,29 @@ pub(super) enum Item {
     Span(Span),
 }
 
-impl Item {
+impl Edit {
     pub(super) fn is_stale_mark(&self) -> bool {
         matches!(self, Self::Mark { treatment: Treatment::Stale, .. })
     }
 }
 
-/// Items of one kind, most valuable first.
+/// Edits of one kind, most valuable first.
 #[derive(Debug, Clone, Default)]
 pub(super) struct Batch {
-    pub(super) items: Vec<Item>,
-    /// True or useful, but gaining nothing on the probes: they go in beside items that gain.
-    pub(super) riders: Vec<Item>,
+    pub(super) edits: Vec<Edit>,
+    /// True or useful, but gaining nothing on the probes: they go in beside edits that gain.
+    pub(super) riders: Vec<Edit>,
 }
 
 impl Batch {
     pub(super) fn is_empty(&self) -> bool {
-        self.items.is_empty() && self.riders.is_empty()
+        self.edits.is_empty() && self.riders.is_empty()
     }
 }
 
-impl From<Vec<Item>> for Batch {
-    fn from(items: Vec<Item>) -> Self {
-        Self { items, riders: Vec::new() }
+impl From<Vec<Edit>> for Batch {
+    fn from(edits: Vec<Edit>) -> Self {
+        Self { edits, riders: Vec::new() }
     }
 }
 
@@ -66,11 +66,11 @@ pub(super) struct Draft<'a> {
     pub(super) words: Words,
     /// The state that it started from, and its meaning.
     base: &'a Words,
-    pub(super) view: &'a View,
+    pub(super) view: &'a BoundState,
 }
 
 impl<'a> Draft<'a> {
-    pub(super) fn new(base: &'a Words, view: &'a View) -> Self {
+    pub(super) fn new(base: &'a Words, view: &'a BoundState) -> Self {
         Self { words: base.clone(), base, view }
     }
 
@@ -78,27 +78,27 @@ impl<'a> Draft<'a> {
         self.view.library()
     }
 
-    /// Writes an item, unless there is no room, in which case the draft may be half changed.
+    /// Writes an edit, unless there is no room, in which case the draft may be half changed.
     /// Writing one that is already there changes nothing.
-    pub(super) fn write(&mut self, item: &Item) -> Option<()> {
-        match *item {
-            Item::Settings(new) => self.settings(|old| Settings { floor: old.floor, ..new }),
-            Item::Floor(floor) => self.settings(|old| Settings { floor, ..old }),
-            Item::Token(hash, weight) => {
+    pub(super) fn write(&mut self, edit: &Edit) -> Option<()> {
+        match *edit {
+            Edit::Settings(new) => self.settings(|old| Settings { floor: old.floor, ..new }),
+            Edit::Floor(floor) => self.settings(|old| Settings { floor, ..old }),
+            Edit::Token(hash, weight) => {
                 self.cells(CodebookEntry::TOKEN, 0, [term_cell(hash, weight)])
             }
-            Item::Bridge(bridge) => self.cells(CodebookEntry::OPERATOR, BRIDGES, bridge.cells()),
-            Item::Mark { number, treatment, own } => self.mark(number, treatment, own),
-            Item::Key { number, ref cells } => self.key(number, cells),
-            Item::Link(link) => self.link(link),
-            Item::Span(span) => self.span(span),
+            Edit::Bridge(bridge) => self.cells(CodebookEntry::OPERATOR, BRIDGES, bridge.cells()),
+            Edit::Mark { number, treatment, own } => self.mark(number, treatment, own),
+            Edit::Key { number, ref cells } => self.key(number, cells),
+            Edit::Link(link) => self.link(link),
+            Edit::Span(span) => self.span(span),
         }
     }
 
-    /// Writes an item only if the draft then differs from its base in at most `limit` words.
-    pub(super) fn try_write(&mut self, item: &Item, limit: usize) -> bool {
+    /// Writes an edit only if the draft then differs from its base in at most `limit` words.
+    pub(super) fn try_write(&mut self, edit: &Edit, limit: usize) -> bool {
         let before = self.words.clone();
-        let fits = self.write(item).is_some()
+        let fits = self.write(edit).is_some()
             && (limit == usize::MAX || self.base.changes_to(&self.words).count() <= limit);
         if !fits {
             self.words = before;

@@ -50,7 +50,7 @@ pub struct Status {
 
 /// One epoch's entries, and the forgotten set.
 #[derive(Debug, Clone)]
-pub(crate) struct Book {
+pub(crate) struct EpochState {
     pub(crate) opening: Opening,
     pub(crate) start: Words,
     pub(crate) state: State,
@@ -70,7 +70,7 @@ pub(crate) fn require(holds: bool, fault: &str) -> Result<(), String> {
     if holds { Ok(()) } else { Err(fault.to_owned()) }
 }
 
-impl Book {
+impl EpochState {
     /// Starts from an entry that opens an epoch.
     pub(crate) fn open(
         entry: &Entry,

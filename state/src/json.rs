@@ -11,7 +11,7 @@ use std::collections::{BTreeMap, BTreeSet};
 
 #[derive(Deserialize)]
 #[serde(deny_unknown_fields)]
-struct View {
+struct StateJson {
     root: Option<StateRoot>,
     header: Header,
     slots: Vec<Value>,
@@ -52,7 +52,7 @@ fn fill<E: Entry + DeserializeOwned>(words: &mut Words, entries: Vec<Value>) -> 
     Ok(())
 }
 
-impl View {
+impl StateJson {
     fn into_words(self) -> Result<Words, String> {
         let mut words = Words::zero();
         words.set_entry(0, &self.header);
@@ -93,7 +93,8 @@ impl State {
     }
 
     pub(crate) fn from_json(text: &str) -> Result<Self, StateError> {
-        let view: View = serde_json::from_str(text).map_err(|e| StateError::Json(e.to_string()))?;
+        let view: StateJson =
+            serde_json::from_str(text).map_err(|e| StateError::Json(e.to_string()))?;
         let stored = view.root;
         let state = Self::new(view.into_words().map_err(StateError::Json)?);
         match stored {

@@ -1,6 +1,6 @@
 //! Decides what an epoch's entries must say. A ledger writes what it decides; an audit compares.
 
-use crate::book::Book;
+use crate::epoch_state::EpochState;
 use crate::error::{Result, invalid};
 use crate::{Opening, Outcome, Seal, SetAside, Submission};
 use slotwise_corpus::{Corpus, Probes};
@@ -122,7 +122,7 @@ fn divide(opening: &Opening, probes: &Probes, secret: &Secret) -> (Probes, Probe
     probes.partition(|probe| !sets_aside || judges(probe))
 }
 
-pub(crate) struct Referee {
+pub(crate) struct EpochValidator {
     pub(crate) epoch: u64,
     secret: Secret,
     shard_size: NonZeroUsize,
@@ -132,7 +132,7 @@ pub(crate) struct Referee {
     judge: Option<(Judge, usize)>,
 }
 
-impl Referee {
+impl EpochValidator {
     pub(crate) fn new(
         opening: &Opening,
         corpus: Arc<Corpus>,
@@ -173,9 +173,9 @@ impl Referee {
     }
 
     /// The validator that judges, and the one of the probes set aside, knowing what is forgotten.
-    pub(crate) fn validators(&self, book: &Book) -> (Validator, Option<Validator>) {
+    pub(crate) fn validators(&self, live: &EpochState) -> (Validator, Option<Validator>) {
         let forgotten =
-            Vec::from_iter(book.forgotten.keys().filter_map(|id| self.validator.corpus().find(id)));
+            Vec::from_iter(live.forgotten.keys().filter_map(|id| self.validator.corpus().find(id)));
         (
             self.validator.forgetting(&forgotten),
             self.aside.as_ref().map(|aside| aside.0.forgetting(&forgotten)),
@@ -183,33 +183,33 @@ impl Referee {
     }
 
     /// The shard of this miner's next submission.
-    pub(crate) fn shard_id(&self, book: &Book, miner: Address) -> ShardId {
-        self.secret.shard_id(miner, self.epoch, book.solve_index(miner), book.state.root())
+    pub(crate) fn shard_id(&self, live: &EpochState, miner: Address) -> ShardId {
+        self.secret.shard_id(miner, self.epoch, live.solve_index(miner), live.state.root())
     }
 
     pub(crate) fn draw(&self, id: ShardId) -> Draw {
         self.validator.draw(&Shard::new(id, self.shard_size))
     }
 
-    /// Judges the book's next submission. `draw` is that of [`Referee::shard_id`].
+    /// Judges the epoch's next submission. `draw` is that of [`EpochValidator::shard_id`].
     pub(crate) fn judge(
         &mut self,
-        book: &Book,
+        live: &EpochState,
         miner: Address,
         patch: &Patch,
         draw: &Draw,
     ) -> (Submission, Outcome) {
         let is_live = |(judge, forgotten): &(Judge, usize)| {
-            (judge.state().root(), *forgotten) == (book.state.root(), book.forgotten.len())
+            (judge.state().root(), *forgotten) == (live.state.root(), live.forgotten.len())
         };
-        let live = self.judge.take().filter(is_live).map(|live| live.0);
-        let mut judge = live.unwrap_or_else(|| self.validators(book).0.judge(book.state.clone()));
+        let kept = self.judge.take().filter(is_live).map(|kept| kept.0);
+        let mut judge = kept.unwrap_or_else(|| self.validators(live).0.judge(live.state.clone()));
         let before = judge.score_ppm(None);
         let verdict = judge.submit(patch, Some(draw));
         let submission = Submission {
             epoch: self.epoch,
             miner,
-            solve_index: book.solve_index(miner),
+            solve_index: live.solve_index(miner),
             wire: patch.to_hex(),
             accepted: verdict.accepted(),
             root: judge.state().root(),
@@ -218,32 +218,32 @@ impl Referee {
             salt: Word::new(keccak_joined(&[
                 b"salt",
                 self.secret.reveal(),
-                &book.next_index.to_be_bytes(),
+                &live.next_index.to_be_bytes(),
             ])),
-            shard_id: self.shard_id(book, miner),
+            shard_id: self.shard_id(live, miner),
             code: verdict.code(),
             baseline_ppm: verdict.effect().map(|effect| effect.baseline_ppm),
             candidate_ppm: verdict.effect().map(|effect| effect.candidate_ppm),
             delta_ppm: verdict.effect().map(|effect| effect.delta_ppm),
             gain_ppm: judge.score_ppm(None) - before,
         };
-        self.judge = Some((judge, book.forgotten.len()));
+        self.judge = Some((judge, live.forgotten.len()));
         (submission, outcome)
     }
 
-    pub(crate) fn seal(&self, book: &Book) -> Seal {
+    pub(crate) fn seal(&self, live: &EpochState) -> Seal {
         let set_aside =
-            self.validators(book).1.zip(self.aside.as_ref()).map(|(validator, &(_, probes))| {
-                let [baseline_ppm, score_ppm] = [&book.start, book.state.words()]
+            self.validators(live).1.zip(self.aside.as_ref()).map(|(validator, &(_, probes))| {
+                let [baseline_ppm, score_ppm] = [&live.start, live.state.words()]
                     .map(|words| validator.score(words, None).ppm());
                 SetAside { probes, baseline_ppm, score_ppm }
             });
         Seal {
             epoch: self.epoch,
             secret: Word::new(*self.secret.reveal()),
-            root: book.state.root(),
-            patch_set_root: book.patch_set_root(),
-            miners: book.credits(),
+            root: live.state.root(),
+            patch_set_root: live.patch_set_root(),
+            miners: live.credits(),
             set_aside,
         }
     }

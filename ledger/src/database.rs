@@ -9,9 +9,9 @@ use std::time::Duration;
 /// How long to wait for another writer.
 const PATIENCE: Duration = Duration::from_secs(10);
 
-pub(crate) struct Store(Connection);
+pub(crate) struct Database(Connection);
 
-impl Store {
+impl Database {
     pub(crate) fn open(path: &Path) -> Result<Self> {
         let connection = Connection::open_with_flags(
             path,
@@ -19,9 +19,9 @@ impl Store {
         )?;
         connection.busy_timeout(PATIENCE)?;
         connection.pragma_update(None, "synchronous", "FULL")?;
-        let store = Self(connection);
-        match store.format()? {
-            0..=FORMAT => Ok(store),
+        let database = Self(connection);
+        match database.format()? {
+            0..=FORMAT => Ok(database),
             newer => Err(Error::Invalid(format!(
                 "the ledger has format {newer}, which needs a newer Slotwise"
             ))),
