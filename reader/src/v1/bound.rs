@@ -1,12 +1,12 @@
 //! A state's effects, bound to the places of an index.
 
-use super::cells::{KEY_STEP, MIN_PRIOR, ONE, Settings, TERM_ONE};
+use super::cells::{KEY_STEP, Settings, TERM_ONE};
 use super::effects::Effects;
-use super::index::{Query, TermIndex};
+use super::index::TermIndex;
+use super::ranking;
 use crate::{Library, Status};
 use rustc_hash::FxHashMap;
 use slotwise_state::{Relation, Words};
-use std::ops::Range;
 use std::sync::Arc;
 
 /// What the slots say about one place.
@@ -26,14 +26,6 @@ pub(crate) struct Flow {
     pub(crate) to: usize,
     pub(crate) weight: u64,
     pub(crate) supersedes: bool,
-}
-
-/// A term that a query searches for, after tokens and bridges.
-pub(crate) struct Sought {
-    pub(crate) id: u32,
-    /// In 64ths.
-    pub(crate) scale: u64,
-    pub(crate) postings: Range<usize>,
 }
 
 /// What differs between two views.
@@ -57,7 +49,7 @@ pub struct BoundState {
     pub(crate) treatments: Vec<Treatment>,
     /// Each key's place, and its cells by term hash.
     pub(crate) keyed: Vec<usize>,
-    key_cells: FxHashMap<u32, Vec<(usize, i64)>>,
+    pub(crate) key_cells: FxHashMap<u32, Vec<(usize, i64)>>,
     pub(crate) flows: Vec<Flow>,
     tokens: FxHashMap<u32, u8>,
     /// Sorted by the hash that they start from: that hash, a term id and a scale.
@@ -66,10 +58,6 @@ pub struct BoundState {
     pub(crate) priors: Option<Arc<[u32]>>,
     pub(crate) max_prior: u64,
     pub(crate) max_weight: u64,
-}
-
-fn prior(strength: i32, value: i16) -> u32 {
-    (ONE + strength * i32::from(value) / ONE).max(MIN_PRIOR).cast_unsigned()
 }
 
 impl BoundState {
@@ -122,13 +110,9 @@ impl BoundState {
     ) -> Self {
         let now = library.newest_epoch();
         let treatments = effects.marks.iter().filter_map(|mark| {
-            let current = !mark.stale && effects.in_force(mark, now);
-            Some(Treatment {
-                place: index.place_of(mark.number)?,
-                weight: mark.weight as u64,
-                status: if current { Status::Current } else { Status::Stale },
-                left_out: !as_of.map_or(current, |epoch| effects.in_force(mark, epoch)),
-            })
+            let (status, left_out) = ranking::standing(&effects, mark, now, as_of);
+            let place = index.place_of(mark.number)?;
+            Some(Treatment { place, weight: mark.weight as u64, status, left_out })
         });
         let mut treatments: Vec<Treatment> = treatments.collect();
         treatments.sort_unstable_by_key(|treatment| treatment.place);
@@ -166,11 +150,9 @@ impl BoundState {
             (Some(like), new) if strengths(&like.effects) == new => {
                 (like.priors.clone(), like.max_prior)
             }
-            (_, (length, recency)) => {
-                let each = index
-                    .places
-                    .iter()
-                    .map(|p| prior(length, p.length) * prior(recency, p.recency));
+            _ => {
+                let each =
+                    index.places.iter().map(|place| ranking::priors(&effects.settings, place));
                 let priors: Arc<[u32]> = each.collect();
                 let max = priors.iter().copied().max().unwrap_or(0);
                 (Some(priors), max.into())
@@ -216,10 +198,6 @@ impl BoundState {
         self.index.place_of(number).is_some_and(|place| self.returnable(place, false))
     }
 
-    pub(crate) fn returnable(&self, place: usize, history: bool) -> bool {
-        !self.blocked(place) && (history || self.treatment(place).is_none_or(|t| !t.left_out))
-    }
-
     pub(crate) fn treatment(&self, place: usize) -> Option<&Treatment> {
         self.treatments
             .binary_search_by_key(&place, |t| t.place)
@@ -234,45 +212,6 @@ impl BoundState {
     pub(crate) fn bridges_from(&self, hash: u32) -> impl Iterator<Item = (u32, u64)> {
         let first = self.bridges.partition_point(|bridge| bridge.0 < hash);
         self.bridges[first..].iter().take_while(move |b| b.0 == hash).map(|b| (b.1, b.2))
-    }
-
-    pub(crate) fn sought(&self, query: &Query) -> Vec<Sought> {
-        let Some(scope) = query.scope else { return Vec::new() };
-        let mut sought = Vec::with_capacity(2 * query.terms.len());
-        for term in &query.terms {
-            let scale = self.token(term.hash);
-            sought.extend(term.id.map(|id| Sought { id, scale, postings: term.postings.clone() }));
-            for (id, scale) in self.bridges_from(term.hash) {
-                sought.push(Sought { id, scale, postings: self.index.postings_range(id, scope) });
-            }
-        }
-        sought.retain(|term| term.scale > 0 && !term.postings.is_empty());
-        sought
-    }
-
-    /// What each key cell that the query triggers adds, and to which place.
-    pub(crate) fn pulls(&self, query: &Query) -> Vec<(usize, i64)> {
-        query
-            .terms
-            .iter()
-            .filter_map(|term| self.key_cells.get(&term.hash))
-            .flatten()
-            .copied()
-            .collect()
-    }
-
-    /// The sum of the query's term weights, against which the floor is set.
-    pub fn mass(&self, query: &Query) -> u64 {
-        let weight = |term| u64::from(self.index.idf(query, term));
-        query.terms.iter().map(|term| self.token(term.hash) * weight(term)).sum::<u64>() >> 6
-    }
-
-    /// The least best score that is not UNKNOWN.
-    pub(crate) fn floor(&self, query: &Query) -> u64 {
-        match self.effects.settings.floor {
-            0 => 1,
-            floor => ((self.mass(query) * floor as u64) >> 8).max(1),
-        }
     }
 
     /// What differs for ordinary queries between this view and another of the same library.

@@ -1,12 +1,11 @@
 //! The inverted index. Memories lie in *places*, ordered by scope, thread and position.
 
-use super::cells::ONE;
 use super::postings::{Lists, Vocabulary, count_terms, invert, weigh_terms};
+use super::ranking::{contrast, seniority};
 use super::{bm25, terms};
 use rayon::prelude::*;
 use rustc_hash::{FxHashMap, FxHashSet};
 use slotwise_corpus::Memory;
-use std::cmp::Reverse;
 use std::ops::Range;
 
 const ABSENT: u32 = u32::MAX;
@@ -65,11 +64,6 @@ impl Query {
     pub fn has(&self, hash: u32) -> bool {
         self.terms.iter().any(|term| term.hash == hash)
     }
-}
-
-/// `(a - b) / (a + b)` in 256ths, rounded toward zero.
-fn contrast(a: u128, b: u128) -> i16 {
-    ((a as i128 - b as i128) * i128::from(ONE)).checked_div((a + b) as i128).unwrap_or(0) as i16
 }
 
 /// Where a memory goes. Names are replaced by numbers, which sort much faster.
@@ -133,10 +127,8 @@ impl TermIndex {
             order.iter().map(|&(number, _)| Place { number, ..blank }).collect();
         let mut place_of = vec![ABSENT; memories.len()];
         (0..).zip(&order).for_each(|(place, &(number, _))| place_of[number as usize] = place);
-        let seniority = |(place, (number, m)): (usize, &(u32, &Memory))| {
-            (m.authority(), m.epoch(), Reverse(*number), place)
-        };
-        let mut by_precedence: Vec<_> = order.iter().enumerate().map(seniority).collect();
+        let ordered = |(place, &(number, memory))| (seniority(memory, number), place);
+        let mut by_precedence: Vec<_> = order.iter().enumerate().map(ordered).collect();
         by_precedence.par_sort_unstable();
         by_precedence
             .into_iter()

@@ -66,7 +66,7 @@ impl Scoring<'_> {
         // Each of five matches may be rounded up by one.
         let ceiling = |sum: u64| share((((sum >> 14) + 5) * view.max_prior) >> 16, view.max_weight);
 
-        let cursor = |term: &super::bound::Sought| Cursor {
+        let cursor = |term: &super::ranking::Sought| Cursor {
             postings: view.index.postings(&term.postings),
             scale: term.scale,
             most: term.scale * u64::from(view.index.max_impact[term.id as usize]) * spread,

@@ -1,36 +1,66 @@
-//! The score of one memory, step by step as the specification gives it.
-//! The fast searches are checked against this.
+//! The ranking, in the order of the section "Reading" of the specification.
+//!
+//! The sweep and the pruned search are faster ways to these numbers, and are tested against them.
+//! Steps that no query changes are computed ahead, by the index or when a state is bound.
 
-use super::bound::{BoundState, Flow, Sought};
-use super::index::Query;
+use super::bound::{BoundState, Flow};
+use super::cells::{MIN_PRIOR, ONE, Settings};
+use super::effects::{Effects, Mark};
+use super::index::{Place, Query};
+use crate::Status;
+use slotwise_corpus::{Authority, Memory};
+use std::cmp::Reverse;
+use std::ops::Range;
 
-/// One query through one view.
+/// A term that a query searches for, after tokens and bridges.
+pub(crate) struct Sought {
+    pub(crate) id: u32,
+    /// In 64ths.
+    pub(crate) scale: u64,
+    pub(crate) postings: Range<usize>,
+}
+
+/// One query through one state.
 pub struct Scoring<'a> {
     pub(crate) view: &'a BoundState,
     pub(crate) query: &'a Query,
     pub(crate) sought: Vec<Sought>,
+    /// What each key cell that the query triggers adds, and to which place.
     pub(crate) pulls: Vec<(usize, i64)>,
     pub(crate) history: bool,
 }
 
-pub(crate) fn share(score: u64, weight: u64) -> u64 {
-    (score * weight) >> 8
-}
-
-/// A memory's score after relations, given the scores before them.
-pub(crate) fn with_flows(own: u64, flows: &[Flow], score_of: impl Fn(usize) -> u64) -> u64 {
-    let shares = |supersedes| {
-        let chosen = flows.iter().filter(move |flow| flow.supersedes == supersedes);
-        chosen.map(|flow| share(score_of(flow.from), flow.weight))
-    };
-    shares(true).fold(own, u64::max) + shares(false).sum::<u64>()
-}
-
 impl<'a> Scoring<'a> {
     pub fn new(view: &'a BoundState, query: &'a Query, history: bool) -> Self {
-        Self { view, query, sought: view.sought(query), pulls: view.pulls(query), history }
+        let triggered = query.terms.iter().filter_map(|term| view.key_cells.get(&term.hash));
+        let pulls = triggered.flatten().copied().collect();
+        Self { view, query, sought: sought(view, query), pulls, history }
     }
 
+    /// The place of this memory, if it is in the query's scope.
+    pub(crate) fn place_of(&self, number: usize) -> Option<usize> {
+        let index = &self.view.index;
+        index.place_of(number).filter(|&p| Some(index.places[p].scope as usize) == self.query.scope)
+    }
+}
+
+/// `scale`, and the terms that `sum` runs over.
+fn sought(view: &BoundState, query: &Query) -> Vec<Sought> {
+    let Some(scope) = query.scope else { return Vec::new() };
+    let mut sought = Vec::with_capacity(2 * query.terms.len());
+    for term in &query.terms {
+        let scale = view.token(term.hash);
+        sought.extend(term.id.map(|id| Sought { id, scale, postings: term.postings.clone() }));
+        for (id, scale) in view.bridges_from(term.hash) {
+            sought.push(Sought { id, scale, postings: view.index.postings_range(id, scope) });
+        }
+    }
+    sought.retain(|term| term.scale > 0 && !term.postings.is_empty());
+    sought
+}
+
+impl Scoring<'_> {
+    /// `sum` and `match`.
     pub(crate) fn matched(&self, place: usize) -> u64 {
         if self.view.blocked(place) {
             return 0;
@@ -45,7 +75,22 @@ impl<'a> Scoring<'a> {
         });
         self.matched(place) + (shares.sum::<u64>() >> 8)
     }
+}
 
+/// `(a - b) / (a + b)` in 256ths, rounded toward zero.
+pub(crate) fn contrast(a: u128, b: u128) -> i16 {
+    ((a as i128 - b as i128) * i128::from(ONE)).checked_div((a + b) as i128).unwrap_or(0) as i16
+}
+
+fn prior(strength: i32, contrast: i16) -> u32 {
+    (ONE + strength * i32::from(contrast) / ONE).max(MIN_PRIOR).cast_unsigned()
+}
+
+pub(crate) fn priors(settings: &Settings, place: &Place) -> u32 {
+    prior(settings.length, place.length) * prior(settings.recency, place.recency)
+}
+
+impl Scoring<'_> {
     pub(crate) fn with_priors(&self, place: usize) -> u64 {
         let prior = self.view.priors.as_ref().map_or(1 << 16, |priors| priors[place]);
         (self.carried(place) * u64::from(prior)) >> 16
@@ -66,7 +111,22 @@ impl<'a> Scoring<'a> {
             self.weighted(place).saturating_add_signed(self.pull(place))
         }
     }
+}
 
+pub(crate) fn share(score: u64, weight: u64) -> u64 {
+    (score * weight) >> 8
+}
+
+/// `score`, given a memory's own `keyed` and that of the others.
+pub(crate) fn with_flows(own: u64, flows: &[Flow], keyed: impl Fn(usize) -> u64) -> u64 {
+    let shares = |supersedes| {
+        let chosen = flows.iter().filter(move |flow| flow.supersedes == supersedes);
+        chosen.map(|flow| share(keyed(flow.from), flow.weight))
+    };
+    shares(true).fold(own, u64::max) + shares(false).sum::<u64>()
+}
+
+impl Scoring<'_> {
     /// Zero if the memory is not returned. The place must be in the query's scope.
     pub(crate) fn score_at(&self, place: usize) -> u64 {
         if !self.view.returnable(place, self.history) {
@@ -75,14 +135,47 @@ impl<'a> Scoring<'a> {
         with_flows(self.keyed(place), self.view.flows_to(place), |from| self.keyed(from))
     }
 
-    /// The place of this memory, if it is in the query's scope.
-    pub(crate) fn place_of(&self, number: usize) -> Option<usize> {
-        let index = &self.view.index;
-        index.place_of(number).filter(|&p| Some(index.places[p].scope as usize) == self.query.scope)
-    }
-
     /// Zero if the memory is not returned.
     pub fn score(&self, number: usize) -> u64 {
         self.place_of(number).map_or(0, |place| self.score_at(place))
+    }
+}
+
+/// A claimed memory's status now, and whether a reading without history leaves it out.
+pub(crate) fn standing(
+    effects: &Effects,
+    mark: &Mark,
+    now: u64,
+    as_of: Option<u64>,
+) -> (Status, bool) {
+    let current = !mark.stale && effects.in_force(mark, now);
+    let returned = as_of.map_or(current, |epoch| effects.in_force(mark, epoch));
+    (if current { Status::Current } else { Status::Stale }, !returned)
+}
+
+impl BoundState {
+    pub(crate) fn returnable(&self, place: usize, history: bool) -> bool {
+        !self.blocked(place) && (history || self.treatment(place).is_none_or(|t| !t.left_out))
+    }
+}
+
+/// Of two equal scores, the one with the greater seniority comes first.
+pub(crate) fn seniority(memory: &Memory, number: u32) -> (Authority, u64, Reverse<u32>) {
+    (memory.authority(), memory.epoch(), Reverse(number))
+}
+
+impl BoundState {
+    /// The sum of the query's term weights, against which the floor is set.
+    pub fn mass(&self, query: &Query) -> u64 {
+        let weight = |term| u64::from(self.index.idf(query, term));
+        query.terms.iter().map(|term| self.token(term.hash) * weight(term)).sum::<u64>() >> 6
+    }
+
+    /// The least best score that is not UNKNOWN.
+    pub(crate) fn floor(&self, query: &Query) -> u64 {
+        match self.effects().settings.floor {
+            0 => 1,
+            floor => ((self.mass(query) * floor as u64) >> 8).max(1),
+        }
     }
 }
