@@ -128,7 +128,7 @@ pub(crate) fn v0_slots(corpus: &slotwise_corpus::Corpus, words: &Words) -> Vec<S
     let found = crate::commands::resolve(ids, Some(corpus), slotwise_state::MemoryId::of);
     let named = words.entries::<MemorySlot>().zip(found).enumerate();
     let describe = |(slot, (entry, memory)): (usize, (MemorySlot, Option<_>))| {
-        let revoked = entry.revoked || entry.object_type == MemorySlot::TOMBSTONE;
+        let revoked = entry.revokes();
         let mark = if revoked {
             "revoked"
         } else if entry.stale {

@@ -3,7 +3,7 @@
 use crate::{Entry, EntryHash, Event, Forgetting, Opening, Seal, SetAside, Submission};
 use serde::{Deserialize, Serialize};
 use slotwise_shards::{Address, Commitment};
-use slotwise_state::{Patch, PatchHash, PatchSetRoot, State, StateRoot, Word, Words};
+use slotwise_state::{Code, Patch, PatchHash, PatchSetRoot, State, StateRoot, Word, Words};
 use slotwise_validator::Rules;
 use std::collections::{BTreeMap, HashMap};
 
@@ -200,6 +200,12 @@ impl EpochState {
     /// Whether scores would tell miners something about hidden probes.
     pub(crate) fn withholds_scores(&self) -> bool {
         self.opening.rules != Rules::V0 && self.seal.is_none()
+    }
+
+    /// A refusal as miners are told it. Telling `S03` from `S02` would help them to work out
+    /// the hidden probes.
+    pub(crate) fn public_code(&self, code: Code) -> Code {
+        if code == Code::ShardOnlyGain && self.withholds_scores() { Code::NoGain } else { code }
     }
 
     /// The words at any root that this epoch has had.

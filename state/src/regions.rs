@@ -159,6 +159,11 @@ impl MemorySlot {
     pub const MEMORY_EVENT: u16 = 1;
     /// The object type of a deleted memory.
     pub const TOMBSTONE: u16 = 0xFFFF;
+
+    /// Whether it withholds its memories from every reader.
+    pub fn revokes(&self) -> bool {
+        self.revoked || self.object_type == Self::TOMBSTONE
+    }
 }
 
 entry! {

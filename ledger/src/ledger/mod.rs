@@ -283,12 +283,8 @@ impl Ledger {
         let parts = entry.and_then(|mut entry| Some((entry.outcome.take()?, entry)));
         let (outcome, receipt) =
             parts.ok_or_else(|| Error::Damaged("a submission has lost its outcome".into()))?;
-        // Telling these two apart would help a miner to work out the hidden probes.
-        let blurred = |code| {
-            if code == Code::ShardOnlyGain && live.withholds_scores() { Code::NoGain } else { code }
-        };
         Ok(Some(Answer {
-            code: outcome.code.map(blurred),
+            code: outcome.code.map(|code| live.public_code(code)),
             shard_id: outcome.shard_id,
             receipt,
             repeated: first.is_some(),
@@ -348,19 +344,14 @@ impl Ledger {
 
     /// How many of the open epoch's or the last epoch's submissions met each refusal.
     pub fn refusals(&mut self) -> Result<BTreeMap<Code, usize>> {
-        let live = self.snapshot()?.0;
-        let (first, blur) =
-            (live.seen.values().copied().min().unwrap_or(live.next_index), live.withholds_scores());
+        let live = self.take_live_epoch()?;
+        let live = self.live.insert(live);
+        let first = live.seen.values().copied().min().unwrap_or(live.next_index);
         let mut counts = BTreeMap::new();
-        for code in self
-            .database
-            .entries(first, u64::MAX)?
-            .into_iter()
-            .filter_map(|entry| entry.outcome?.code)
-        {
-            *counts
-                .entry(if blur && code == Code::ShardOnlyGain { Code::NoGain } else { code })
-                .or_default() += 1;
+        for entry in self.database.entries(first, u64::MAX)? {
+            if let Some(code) = entry.outcome.and_then(|outcome| outcome.code) {
+                *counts.entry(live.public_code(code)).or_default() += 1;
+            }
         }
         Ok(counts)
     }

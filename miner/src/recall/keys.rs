@@ -5,12 +5,10 @@ use super::fold::{Fold, Lesson};
 use rustc_hash::{FxHashMap, FxHashSet};
 use slotwise_reader::internal::{KEY_STEP, Scoring};
 use slotwise_state::{Entry, Key};
-use slotwise_validator::recall::Question;
+use slotwise_validator::recall::{CLEAN_DEPTH, Question};
 
 /// A shift is spread over this many terms, so that a query with only one of them feels little.
 const TERMS: usize = 4;
-/// No forbidden memory may stand in this many first places.
-const CLEAN_DEPTH: usize = 3;
 /// Results searched for those that will fill these places.
 const LOOKAHEAD: usize = 24;
 

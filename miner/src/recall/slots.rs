@@ -20,13 +20,9 @@ fn with_cell(mut slot: MemorySlot, cell: usize, value: u32) -> MemorySlot {
     slot
 }
 
-fn is_revoked(slot: &MemorySlot) -> bool {
-    slot.revoked || slot.object_type == MemorySlot::TOMBSTONE
-}
-
 fn treatment_of(slot: &MemorySlot) -> Option<Treatment> {
     let weight = Treatment::Weight(slot.payload[0].cells()[0].cast_signed());
-    let plain = !is_revoked(slot) && slot.expiry_epoch == 0;
+    let plain = !slot.revokes() && slot.expiry_epoch == 0;
     if slot.stale { Some(Treatment::Stale) } else { slot.valid.then_some(weight) }.filter(|_| plain)
 }
 
@@ -45,7 +41,7 @@ impl Draft<'_> {
     fn claim(&self, number: usize) -> Option<(usize, MemorySlot, usize)> {
         let (id, cell) = (self.id_of(number), self.cell_of(number));
         let mut claiming =
-            self.sound::<MemorySlot>().filter(|(_, s)| s.valid || s.stale || is_revoked(s));
+            self.sound::<MemorySlot>().filter(|(_, s)| s.valid || s.stale || s.revokes());
         claiming.find_map(|(place, slot)| {
             let member =
                 || cells(&slot)[1..].iter().position(|&found| Some(found) == cell).map(|at| at + 1);
@@ -116,7 +112,7 @@ impl Draft<'_> {
         };
         let any_entry_revokes = self.words.entries().any(|entry: TemporalEntry| entry.revoked);
         let place = self.vacancy(idle, |place, slot| {
-            is_revoked(slot) || (any_entry_revokes && revoked_by_entry(place))
+            slot.revokes() || (any_entry_revokes && revoked_by_entry(place))
         })?;
         self.fill_slot(place, number, treatment);
         Some(place as u16)

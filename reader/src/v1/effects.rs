@@ -143,7 +143,7 @@ impl Effects {
     }
 
     fn read_slot(&mut self, library: &Library, slot: usize, entry: MemorySlot) -> Soundness {
-        let revoked = entry.revoked || entry.object_type == MemorySlot::TOMBSTONE;
+        let revoked = entry.revokes();
         let cells = entry.payload.map(|word| word.cells());
         let (cells, own) = (cells.as_flattened(), library.by_memory_id(entry.id));
         let members = (1..cells.len()).filter(|&cell| cells[cell] != 0);

@@ -17,8 +17,7 @@ fn revokes(words: &Words, index: usize) -> bool {
         (Region::Slots, number, _) => {
             let slot: MemorySlot = words.entry(number);
             let mut entries = words.entries::<TemporalEntry>();
-            slot.revoked
-                || slot.object_type == MemorySlot::TOMBSTONE
+            slot.revokes()
                 || entries.any(|entry| entry.revoked && usize::from(entry.slot) == number)
         }
         (Region::Temporal, number, _) => words.entry::<TemporalEntry>(number).revoked,

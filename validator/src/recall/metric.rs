@@ -8,7 +8,7 @@ use std::collections::BTreeMap;
 
 pub(super) const DEPTH: usize = 10;
 /// No forbidden memory may stand in this many first places.
-const CLEAN_DEPTH: usize = 3;
+pub const CLEAN_DEPTH: usize = 3;
 /// A perfect probe's value.
 pub const FULL: u64 = 1_000_000_000;
 const PER_PPM: i64 = 1_000_000;

@@ -10,7 +10,7 @@ pub(crate) use tally::{Tally, Update};
 
 #[doc(hidden)]
 pub use {
-    metric::{FULL, ProbeResult},
+    metric::{CLEAN_DEPTH, FULL, ProbeResult},
     questions::{Question, Questions},
 };
 
