@@ -1,11 +1,11 @@
 //! Mines against a server's live state, knowing only its URL.
 
-use crate::http::Http;
 use crate::protocol::{Challenge, EPOCH_FULL, SEALED, submission_message};
 use crate::{Error, Result, protocol};
 use serde::de::DeserializeOwned;
 use serde_json::{Value, json};
 use slotwise_corpus::{Corpus, Input, Probes, Source};
+use slotwise_io::{Http, HttpError};
 use slotwise_ledger::{Entry, Event, SigningKey};
 use slotwise_miner::{Options, Proposer};
 use slotwise_shards::{Address, Shard};
@@ -131,10 +131,13 @@ fn refusal(status: u16, body: &[u8]) -> Error {
 
 impl Run<'_> {
     /// Repeating a submission is safe: it gets its first verdict again.
-    fn patiently(&self, request: impl Fn() -> Result<(u16, Vec<u8>)>) -> Result<(u16, Vec<u8>)> {
+    fn patiently(
+        &self,
+        request: impl Fn() -> std::result::Result<(u16, Vec<u8>), HttpError>,
+    ) -> Result<(u16, Vec<u8>)> {
         let mut since = None;
         loop {
-            let error = match request() {
+            let error = match request().map_err(Error::from) {
                 Ok((status @ (408 | 502..=504), body)) => refusal(status, &body),
                 Err(error @ Error::Unreachable(..)) => error,
                 reply => return reply.inspect(|_| self.patience.set(self.remote.patience)),

@@ -3,7 +3,6 @@
 mod case_file;
 mod client;
 mod feedback;
-mod http;
 mod index;
 mod mcp;
 mod protocol;
@@ -45,6 +44,16 @@ pub enum Error {
 
 /// A result whose error is this crate's.
 pub type Result<T> = std::result::Result<T, Error>;
+
+#[doc(hidden)]
+impl From<slotwise_io::HttpError> for Error {
+    fn from(error: slotwise_io::HttpError) -> Self {
+        match error {
+            slotwise_io::HttpError::Unreachable { host, cause } => Self::Unreachable(host, cause),
+            lasting => protocol(lasting),
+        }
+    }
+}
 
 fn protocol(cause: impl ToString) -> Error {
     Error::Protocol(cause.to_string())

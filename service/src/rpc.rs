@@ -1,8 +1,8 @@
 //! Fetches a contract's logs from a JSON-RPC node, in pages that shrink when it refuses.
 
-use crate::http::Http;
 use crate::{Result, protocol};
 use serde_json::{Value, json};
+use slotwise_io::{Http, HttpError};
 use slotwise_ledger::chain::{Log, topics};
 use slotwise_shards::Address;
 use std::ops::RangeInclusive;
@@ -29,7 +29,7 @@ impl Node<'_> {
             let sent =
                 self.http.agent.post(self.url).content_type("application/json").send(&request);
             match self.http.finish(sent, MAX_REPLY_BYTES) {
-                Err(crate::Error::Protocol(too_large)) => return Ok(Err(too_large)),
+                Err(error @ HttpError::TooLarge { .. }) => return Ok(Err(error.to_string())),
                 Ok((429, _)) | Err(_) if attempt < ATTEMPTS => {
                     std::thread::sleep(Duration::from_millis(125 << attempt))
                 }

@@ -1,26 +1,36 @@
 //! The HTTP client that the miner and the node reader share.
 
-use crate::{Error, Result, protocol};
 use std::time::Duration;
 use ureq::http::{Response, Uri};
 use ureq::{Agent, Body};
 
-pub(crate) struct Http {
-    pub(crate) agent: Agent,
+/// Why a request has no reply.
+#[derive(Debug, Clone, PartialEq, Eq, thiserror::Error)]
+#[non_exhaustive]
+pub enum HttpError {
+    #[error("the URL must start with http:// or https://")]
+    BadUrl,
+    /// The only failure that waiting may mend.
+    #[error("cannot reach {host}: {cause}")]
+    Unreachable { host: String, cause: String },
+    #[error("{host} sent more than the limit of {limit} bytes")]
+    TooLarge { host: String, limit: u64 },
+}
+
+/// A client for one server.
+pub struct Http {
+    pub agent: Agent,
     /// For messages. A node's URL often holds an API key, which must not be printed.
     host: String,
 }
 
 impl Http {
-    pub(crate) fn new(url: &str) -> Result<Self> {
+    pub fn new(url: &str) -> Result<Self, HttpError> {
         let uri = url
             .parse::<Uri>()
             .ok()
             .filter(|uri| matches!(uri.scheme_str(), Some("http" | "https")));
-        let host = uri
-            .as_ref()
-            .and_then(Uri::host)
-            .ok_or_else(|| protocol("the URL must start with http:// or https://"))?;
+        let host = uri.as_ref().and_then(Uri::host).ok_or(HttpError::BadUrl)?;
         let is_local = host == "localhost"
             || host
                 .trim_matches(['[', ']'])
@@ -41,11 +51,11 @@ impl Http {
     }
 
     /// The status and the body, of at most `limit` bytes.
-    pub(crate) fn finish(
+    pub fn finish(
         &self,
-        sent: std::result::Result<Response<Body>, ureq::Error>,
+        sent: Result<Response<Body>, ureq::Error>,
         limit: u64,
-    ) -> Result<(u16, Vec<u8>)> {
+    ) -> Result<(u16, Vec<u8>), HttpError> {
         let read = sent.and_then(|mut reply| {
             Ok((
                 reply.status().as_u16(),
@@ -54,9 +64,9 @@ impl Http {
         });
         read.map_err(|error| match error {
             ureq::Error::BodyExceedsLimit(_) => {
-                protocol(format!("{} sent more than the limit of {limit} bytes", self.host))
+                HttpError::TooLarge { host: self.host.clone(), limit }
             }
-            _ => Error::Unreachable(self.host.clone(), error.to_string()),
+            _ => HttpError::Unreachable { host: self.host.clone(), cause: error.to_string() },
         })
     }
 }

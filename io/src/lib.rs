@@ -1,0 +1,8 @@
+//! How do bytes reach a disk or a server? For the other Slotwise crates only: any release may
+//! change it.
+
+mod draft;
+mod http;
+
+pub use draft::*;
+pub use http::{Http, HttpError};
