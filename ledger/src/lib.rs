@@ -9,7 +9,6 @@ mod epoch_validator;
 mod error;
 mod files;
 mod ledger;
-mod reduce;
 mod signing;
 mod snapshot;
 
@@ -21,6 +20,6 @@ pub use epoch_state::{Credit, Status};
 pub use epoch_validator::Terms;
 pub use error::{Error, Result};
 pub use ledger::{Answer, Ledger};
-pub use reduce::{Reduction, reduce};
 pub use signing::{Signature, SigningKey};
+pub use slotwise_chain::{Reduction, reduce};
 pub use snapshot::Snapshot;

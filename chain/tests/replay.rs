@@ -3,8 +3,9 @@
 
 use proptest::{collection::vec, prelude::*};
 use serde_json::{Value, json};
-use slotwise_ledger::chain::{Log, Replay, replay, topics};
+use slotwise_chain::{Error, Log, Replay, replay, topics};
 use slotwise_merkle::{hex, keccak, keccak_joined};
+use slotwise_shards::Address;
 use slotwise_state::{Patch, PatchSetRoot, State, Word};
 
 type Field = [u8; 32];
@@ -27,7 +28,7 @@ fn log(kind: usize, indexed: &[u64], fields: &[Field], bytes: Option<&[u8]>) -> 
     json!({"address": "11".repeat(20), "topics": Vec::from_iter(topics), "data": hex::encode(&data)})
 }
 
-fn try_play(logs: &[Value]) -> slotwise_ledger::Result<Replay> {
+fn try_play(logs: &[Value]) -> slotwise_chain::Result<Replay> {
     let mut logs = logs.to_vec();
     (0..)
         .zip(&mut logs)
@@ -168,9 +169,10 @@ fn r5_policy_words_need_their_type_or_a_changed_anchor() {
 fn unknown_events_and_several_contracts_are_bad_input() {
     let (known, mut other) = (log(0, &[1], &[[0; 32]], None), log(0, &[2], &[[0; 32]], None));
     other["address"] = json!("22".repeat(20));
-    assert!(try_play(&[known, other.clone()]).unwrap_err().to_string().contains("--address"));
+    let both = vec![Address::new([0x11; 20]), Address::new([0x22; 20])];
+    assert_eq!(try_play(&[known, other.clone()]), Err(Error::SeveralContracts(both)));
     other["topics"][0] = json!(Word::ZERO);
-    assert!(try_play(&[other]).unwrap_err().to_string().contains("no known"));
+    assert_eq!(try_play(&[other]), Err(Error::NoKnownEvent));
 }
 
 proptest! {

@@ -1,30 +1,10 @@
 //! Replays a registry contract's logs, and checks every hash and root that they allow.
 
-mod events;
-mod logs;
-mod r5;
-mod v0;
-
-pub use events::{Layout, topics};
-pub use logs::{Log, Position};
-
-use crate::error::{Result, invalid};
-use events::{Event, Kind};
-use serde::Serialize;
+use crate::events::{Event, Kind};
+use crate::{Error, Fault, Layout, Log, Result, logs, r5, v0};
 use slotwise_shards::Address;
 use slotwise_state::State;
 use std::collections::{BTreeMap, BTreeSet};
-
-const WRONG_PARENT: &str = "the parent root is not the replayed one: an advance is missing, its epoch was reverted, or --state is not where the logs start";
-
-/// A log that does not follow from those before it.
-#[derive(Debug, Clone, PartialEq, Eq, Serialize)]
-#[non_exhaustive]
-pub struct Fault {
-    pub epoch: u64,
-    pub log: Position,
-    pub reason: String,
-}
 
 /// What a replay found.
 #[derive(Debug, Clone, PartialEq)]
@@ -42,12 +22,6 @@ pub struct Replay {
     pub warnings: Vec<Fault>,
 }
 
-impl Event {
-    fn fault(&self, reason: String) -> Fault {
-        Fault { epoch: self.epoch, log: self.position.clone(), reason }
-    }
-}
-
 /// The known events in order, from one contract and of one layout.
 fn select(
     logs: Vec<Log>,
@@ -59,25 +33,20 @@ fn select(
             && Kind::of(log).is_some_and(|kind| layout.is_none_or(|layout| layout == kind.layout()))
     };
     let logs = logs::in_order(logs.into_iter().filter(wanted).collect());
-    let contracts = BTreeSet::from_iter(logs.iter().map(|log| log.address.to_string()));
+    let contracts = BTreeSet::from_iter(logs.iter().map(|log| log.address));
     if contracts.len() > 1 {
-        let listed = Vec::from_iter(contracts).join(", ");
-        return Err(invalid(format!(
-            "the logs come from several contracts ({listed}); choose one with --address"
-        )));
+        return Err(Error::SeveralContracts(Vec::from_iter(contracts)));
     }
     if let Some([log, _]) =
         logs.array_windows().find(|[a, b]| a.position().order() == b.position().order())
     {
-        return Err(invalid(format!("two different logs stand at {}", log.position())));
+        return Err(Error::ConflictingLogs(log.position()));
     }
     let events: Vec<Event> = logs.iter().map(Event::decode).collect::<Result<_>>()?;
-    let first = events.first().ok_or_else(|| {
-        invalid("no known CoreTex event is among the logs; check --address and --layout")
-    })?;
+    let first = events.first().ok_or(Error::NoKnownEvent)?;
     let layout = first.kind.layout();
     if events.iter().any(|event| event.kind.layout() != layout) {
-        return Err(invalid("the logs hold both v0 and r5 events; choose with --layout"));
+        return Err(Error::SeveralLayouts);
     }
     Ok((layout, events))
 }

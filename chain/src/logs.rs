@@ -1,6 +1,6 @@
 //! Logs as `eth_getLogs` gives them.
 
-use crate::error::{Result, invalid};
+use crate::{Error, Result};
 use serde::{Deserialize, Deserializer, Serialize, de};
 use serde_json::Value;
 use slotwise_shards::Address;
@@ -16,7 +16,7 @@ pub struct Position {
 }
 
 impl Position {
-    pub(super) fn order(&self) -> (u64, u64) {
+    pub(crate) fn order(&self) -> (u64, u64) {
         (self.block, self.log_index)
     }
 }
@@ -35,10 +35,10 @@ pub struct Log {
     block_number: u64,
     #[serde(deserialize_with = "quantity", alias = "index")]
     log_index: u64,
-    pub(super) address: Address,
-    pub(super) topics: Vec<Word>,
+    pub(crate) address: Address,
+    pub(crate) topics: Vec<Word>,
     #[serde(deserialize_with = "bytes")]
-    pub(super) data: Vec<u8>,
+    pub(crate) data: Vec<u8>,
     transaction_hash: Option<Word>,
     removed: Option<bool>,
 }
@@ -66,7 +66,8 @@ impl Log {
     pub fn parse_all(text: &str) -> Result<Vec<Self>> {
         let mut logs = Vec::new();
         for value in serde_json::Deserializer::from_str(text).into_iter() {
-            let value = value.map_err(|error| invalid(format!("bad or cut-off JSON: {error}")))?;
+            let value =
+                value.map_err(|error| Error::NotLogs(format!("bad or cut-off JSON: {error}")))?;
             Self::collect(value, &mut logs)?;
         }
         Ok(logs)
@@ -74,20 +75,20 @@ impl Log {
 
     fn collect(mut value: Value, logs: &mut Vec<Self>) -> Result<()> {
         if let Some(error) = value.get("error").filter(|error| !error.is_null()) {
-            return Err(invalid(format!("this is a node's error, not logs: {error}")));
+            return Err(Error::NotLogs(format!("this is a node's error, not logs: {error}")));
         }
         match value.get_mut("result").map(Value::take).unwrap_or(value) {
             Value::Array(items) => items.into_iter().try_for_each(|item| Self::collect(item, logs)),
             log => {
                 let log = Self::deserialize(log)
-                    .map_err(|error| invalid(format!("log {}: {error}", logs.len() + 1)))?;
+                    .map_err(|error| Error::NotLogs(format!("log {}: {error}", logs.len() + 1)))?;
                 logs.push(log);
                 Ok(())
             }
         }
     }
 
-    pub(super) fn position(&self) -> Position {
+    pub(crate) fn position(&self) -> Position {
         Position {
             block: self.block_number,
             log_index: self.log_index,
@@ -97,7 +98,7 @@ impl Log {
 }
 
 /// Without removed logs and exact repeats.
-pub(super) fn in_order(mut logs: Vec<Log>) -> Vec<Log> {
+pub(crate) fn in_order(mut logs: Vec<Log>) -> Vec<Log> {
     logs.retain_mut(|log| log.removed.take() != Some(true));
     logs.sort();
     logs.dedup();

@@ -1,8 +1,7 @@
 //! One epoch of the V0 registry.
 
-use super::Fault;
-use super::events::{Event, Kind};
-use crate::epoch_state::require;
+use crate::events::{Event, Kind};
+use crate::fault::{Fault, WRONG_PARENT, require};
 use crate::reduce::reduce_with;
 use slotwise_merkle::keccak;
 use slotwise_state::{Patch, PatchHash, PatchSetRoot, State, StateRoot, Word, Words};
@@ -17,7 +16,7 @@ struct Epoch<'a> {
 }
 
 /// Plays an epoch's events, and says whether it was finalized.
-pub(super) fn play(
+pub(crate) fn play(
     events: &[Event],
     state: &mut State,
     warnings: &mut Vec<Fault>,
@@ -94,7 +93,7 @@ impl<'a> Epoch<'a> {
     }
 
     fn advance(&mut self, event: &Event) -> Result<(), String> {
-        require(event.root(2) == self.state.root(), super::WRONG_PARENT)?;
+        require(event.root(2) == self.state.root(), WRONG_PARENT)?;
         let patch = Patch::decode(&event.bytes)
             .map_err(|error| format!("the wire is malformed: {error}"))?;
         let root = self.state.roots_after(&[&patch])[0]
@@ -105,7 +104,7 @@ impl<'a> Epoch<'a> {
     }
 
     fn finalize(&mut self, event: &Event) -> Result<(), String> {
-        require(event.root(1) == self.parent, super::WRONG_PARENT)?;
+        require(event.root(1) == self.parent, WRONG_PARENT)?;
         let (patch_set_root, state) = if self.advanced.is_empty() {
             let batch = Vec::from_iter(
                 self.accepted.iter().filter_map(|event| Patch::decode(&event.bytes).ok()),

@@ -1,9 +1,8 @@
 //! Fetches a contract's logs from a JSON-RPC node, in pages that shrink when it refuses.
 
-use crate::{Result, protocol};
+use crate::{Error, Log, Result, topics};
 use serde_json::{Value, json};
 use slotwise_io::{Http, HttpError};
-use slotwise_ledger::chain::{Log, topics};
 use slotwise_shards::Address;
 use std::ops::RangeInclusive;
 use std::time::Duration;
@@ -57,10 +56,10 @@ pub fn fetch_logs(
     let node = Node { http: Http::new(url)?, url };
     let newest = node
         .call("eth_blockNumber", json!([]))?
-        .map_err(|why| protocol(format!("the node refused eth_blockNumber: {why}")))?;
+        .map_err(|why| Error::Node(format!("the node refused eth_blockNumber: {why}")))?;
     let newest =
         newest.as_str().and_then(|hex| u64::from_str_radix(hex.strip_prefix("0x")?, 16).ok());
-    let newest = newest.ok_or_else(|| protocol("the node's block number is not hex"))?;
+    let newest = newest.ok_or_else(|| Error::Node("the node's block number is not hex".into()))?;
     let (first, end) = (*blocks.start(), newest.min(*blocks.end()).saturating_add(1));
     let (mut from, mut size, mut in_a_row, mut logs) = (first, u64::MAX, 0, Vec::new());
     while from < end {
@@ -76,7 +75,9 @@ pub fn fetch_logs(
                 progress(from - first, end - first);
             }
             Err(why) if size == 1 => {
-                return Err(protocol(format!("the node refused even the one block {from}: {why}")));
+                return Err(Error::Node(format!(
+                    "the node refused even the one block {from}: {why}"
+                )));
             }
             Err(_) => (size, in_a_row) = (size / 2, 0),
         }

@@ -1,8 +1,7 @@
 //! One epoch of the `r5` registry. Its roots are replayed; it is not scored.
 
-use super::Fault;
-use super::events::{Event, Kind, number};
-use crate::epoch_state::require;
+use crate::events::{Event, Kind, number};
+use crate::fault::{Fault, WRONG_PARENT, require};
 use slotwise_merkle::keccak_joined;
 use slotwise_state::{Patch, Region, State, Word, reserved_mask};
 
@@ -11,7 +10,7 @@ const POLICY: u8 = 7;
 const MIXED: u8 = 0xFF;
 
 /// Plays an epoch's events, and says whether it was finalized. The first may start part of the way in.
-pub(super) fn play(events: &[Event], state: &mut State, is_first: bool) -> Result<bool, Fault> {
+pub(crate) fn play(events: &[Event], state: &mut State, is_first: bool) -> Result<bool, Fault> {
     let first_advance = events.iter().find(|event| event.kind == Kind::R5Advanced);
     let first_transition = first_advance.and_then(|event| number(&event.fields[1]));
     let parent = (!is_first || first_transition == Some(0)).then(|| state.root());
@@ -21,7 +20,7 @@ pub(super) fn play(events: &[Event], state: &mut State, is_first: bool) -> Resul
         let played = require(!finalized, "the epoch is already finalized").and_then(|()| {
             if event.kind == Kind::R5Finalized {
                 finalized = true;
-                require(parent.is_none_or(|parent| parent == event.root(1)), super::WRONG_PARENT)?;
+                require(parent.is_none_or(|parent| parent == event.root(1)), WRONG_PARENT)?;
                 return require(
                     event.root(2) == state.root(),
                     "the final root is not the replayed one",
@@ -48,7 +47,7 @@ fn advance(event: &Event, state: &mut State) -> Result<(), String> {
     let (mut wire, type_byte) = (event.bytes.clone(), event.bytes.first().copied().unwrap_or(0));
     wire.first_mut().filter(|byte| **byte == POLICY).into_iter().for_each(|byte| *byte = MIXED);
     let patch = Patch::decode(&wire).map_err(|error| format!("the wire is malformed: {error}"))?;
-    require(event.root(3) == state.root() && patch.parent() == state.root(), super::WRONG_PARENT)?;
+    require(event.root(3) == state.root() && patch.parent() == state.root(), WRONG_PARENT)?;
     require(
         number(&event.fields[11]) == Some(patch.writes().len() as u64),
         "the word count is not the patch's",

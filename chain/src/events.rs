@@ -1,7 +1,6 @@
 //! The contracts' events. Each is a run of 32-byte words, with at most one byte string at the end.
 
-use super::{Log, Position};
-use crate::error::{Result, invalid};
+use crate::{Error, Fault, Log, Position, Result};
 use slotwise_merkle::keccak;
 use slotwise_state::{StateRoot, Word};
 use std::sync::LazyLock;
@@ -16,7 +15,7 @@ pub enum Layout {
 }
 
 #[derive(Debug, Clone, Copy, PartialEq, Eq)]
-pub(super) enum Kind {
+pub(crate) enum Kind {
     Committed,
     Revealed,
     Accepted,
@@ -62,31 +61,31 @@ pub fn topics() -> &'static [Word] {
 }
 
 impl Kind {
-    pub(super) fn of(log: &Log) -> Option<Self> {
+    pub(crate) fn of(log: &Log) -> Option<Self> {
         TOPICS.iter().position(|topic| Some(topic) == log.topics.first()).map(|at| EVENTS[at].0)
     }
 
-    pub(super) fn layout(self) -> Layout {
+    pub(crate) fn layout(self) -> Layout {
         if matches!(self, Self::R5Advanced | Self::R5Finalized) { Layout::R5 } else { Layout::V0 }
     }
 }
 
 #[derive(Debug)]
-pub(super) struct Event {
-    pub(super) kind: Kind,
-    pub(super) position: Position,
-    pub(super) epoch: u64,
+pub(crate) struct Event {
+    pub(crate) kind: Kind,
+    pub(crate) position: Position,
+    pub(crate) epoch: u64,
     /// Every field of the signature, indexed or not. The epoch is field 0.
-    pub(super) fields: Vec<Word>,
-    pub(super) bytes: Vec<u8>,
+    pub(crate) fields: Vec<Word>,
+    pub(crate) bytes: Vec<u8>,
 }
 
-pub(super) fn number(word: &Word) -> Option<u64> {
+pub(crate) fn number(word: &Word) -> Option<u64> {
     u64::try_from(word.bits(127, 0)).ok().filter(|_| word.bits(255, 128) == 0)
 }
 
 impl Event {
-    pub(super) fn decode(log: &Log) -> Result<Self> {
+    pub(crate) fn decode(log: &Log) -> Result<Self> {
         let decoded = Kind::of(log).and_then(|kind| {
             let (_, signature, indexed) = EVENTS[kind as usize];
             let count = signature.split(',').count();
@@ -104,12 +103,14 @@ impl Event {
                 bytes: bytes.to_vec(),
             })
         });
-        decoded.ok_or_else(|| {
-            invalid(format!("{}: its topics or data do not fit its event", log.position()))
-        })
+        decoded.ok_or_else(|| Error::MalformedEvent(log.position()))
     }
 
-    pub(super) fn root(&self, field: usize) -> StateRoot {
+    pub(crate) fn fault(&self, reason: String) -> Fault {
+        Fault { epoch: self.epoch, log: self.position.clone(), reason }
+    }
+
+    pub(crate) fn root(&self, field: usize) -> StateRoot {
         StateRoot::new(*self.fields[field].as_bytes())
     }
 }
