@@ -199,7 +199,7 @@ impl EpochState {
 
     /// Whether scores would tell miners something about hidden probes.
     pub(crate) fn withholds_scores(&self) -> bool {
-        self.opening.rules != Rules::V0 && self.seal.is_none()
+        self.opening.rules.uses_probes() && self.seal.is_none()
     }
 
     /// A refusal as miners are told it. Telling `S03` from `S02` would help them to work out

@@ -21,7 +21,9 @@ const LEAST_CAP: u32 = 2000;
 #[non_exhaustive]
 pub struct Terms {
     pub corpus: Arc<Corpus>,
-    /// The probes that judge. With none, the rules are `v0`.
+    /// By default `v0` if there are no probes, and `recall-v1` if there are.
+    pub rules: Option<Rules>,
+    /// The probes that judge.
     pub probes: Option<Arc<Probes>>,
     /// The probes that miners may have. If they are the same as `probes`, nothing is hidden.
     pub visible_probes: Option<Arc<Probes>>,
@@ -40,6 +42,7 @@ impl Terms {
         let corpus = corpus.into();
         Self {
             corpus,
+            rules: None,
             probes: None,
             visible_probes: None,
             state: None,
@@ -57,7 +60,8 @@ impl Terms {
         secret: &Secret,
         state: &State,
     ) -> Result<Opening> {
-        let rules = if self.probes.is_some() { Rules::RecallV1 } else { Rules::V0 };
+        let default = if self.probes.is_some() { Rules::RecallV1 } else { Rules::V0 };
+        let rules = self.rules.unwrap_or(default);
         let visible = self.visible_probes.as_ref().filter(|_| self.probes.is_some());
         let words =
             state.words().as_slice().iter().enumerate().filter(|(_, word)| **word != Word::ZERO);
@@ -143,23 +147,18 @@ impl EpochValidator {
         let root = |probes: &Option<Arc<Probes>>| probes.as_ref().map(|probes| probes.root());
         let as_recorded = (corpus.content_root(), corpus.v0_root())
             == (opening.content_root, opening.corpus_root)
-            && (root(&probes), root(&visible)) == (opening.probe_root, opening.visible_probe_root)
-            && probes.is_none() == (opening.rules == Rules::V0);
+            && (root(&probes), root(&visible)) == (opening.probe_root, opening.visible_probe_root);
         if !as_recorded {
             return Err(invalid(
                 "the corpus or the probes do not have the roots that the epoch records",
             ));
         }
-        let (validator, aside) = match probes {
-            None => (Validator::v0(corpus)?, None),
-            Some(probes) => {
-                let (judging, aside) = divide(opening, &probes, &secret);
-                let validator =
-                    Validator::recall(corpus, judging.into(), Some(visible.unwrap_or(probes)))?;
-                let count = aside.as_slice().len();
-                let aside = (count > 0).then(|| validator.on_probes(aside.into())).transpose()?;
-                (validator, aside.map(|aside| (aside, count)))
-            }
+        let (judging, aside) = probes.as_ref().map(|all| divide(opening, all, &secret)).unzip();
+        let validator =
+            Validator::new(opening.rules, corpus, judging.map(Arc::new), visible.or(probes))?;
+        let aside = match aside.map(|aside| (aside.as_slice().len(), aside)) {
+            Some((count @ 1.., aside)) => Some((validator.on_probes(aside.into())?, count)),
+            _ => None,
         };
         let validator = validator.with_threshold(opening.threshold_ppm);
         Ok(Self {

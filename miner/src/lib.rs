@@ -6,7 +6,7 @@ mod v0;
 pub use recall::{Finding, Progress, Proposer};
 
 use slotwise_state::{Patch, State, Word, Words, reserved_mask};
-use slotwise_validator::{Draw, Rules, Validator};
+use slotwise_validator::{Draw, RuleSet, Validator};
 use std::ops::ControlFlow;
 
 /// A chain of patches that the validator accepts, and where it leads.
@@ -76,9 +76,9 @@ pub fn mine_with(
         cross_validated_ppm: None,
         findings: Vec::new(),
     };
-    match validator.rules() {
-        Rules::V0 => v0::mine(&mut judge, draw, &mut mined),
-        _ => recall::mine(&mut judge, draw, options, &mut mined),
+    match validator.rules().set() {
+        RuleSet::V0 => v0::mine(&mut judge, draw, &mut mined),
+        RuleSet::RecallV1 => recall::mine(&mut judge, draw, options, &mut mined),
     }
     Mined { score_ppm: judge.score_ppm(draw), state: judge.state().clone(), ..mined }
 }

@@ -10,7 +10,7 @@ use slotwise_ledger::{Entry, Event, SigningKey};
 use slotwise_miner::{Options, Proposer};
 use slotwise_shards::{Address, Shard};
 use slotwise_state::{Patch, State, StateRoot, Words};
-use slotwise_validator::{Judge, Rules, Validator};
+use slotwise_validator::{Judge, RuleSet, Validator};
 use std::cell::Cell;
 use std::collections::BTreeSet;
 use std::time::{Duration, Instant};
@@ -202,10 +202,10 @@ impl Run<'_> {
                 "the server's corpus does not have the root that its challenge names",
             ));
         }
-        if challenge.rules == Rules::V0 {
-            return Ok(Some(
-                Validator::v0(corpus).map_err(protocol)?.with_threshold(challenge.threshold_ppm),
-            ));
+        if !challenge.rules.uses_probes() {
+            let validator =
+                Validator::new(challenge.rules, corpus, None, None).map_err(protocol)?;
+            return Ok(Some(validator.with_threshold(challenge.threshold_ppm)));
         }
         let root = challenge
             .visible_probes_root
@@ -226,7 +226,7 @@ impl Run<'_> {
                 .flatten()
                 .filter_map(|id| corpus.find(id.as_str()?)),
         );
-        let validator = Validator::recall(corpus, probes.into(), None)
+        let validator = Validator::new(challenge.rules, corpus, Some(probes.into()), None)
             .map_err(protocol)?
             .forgetting(&forgotten);
         // A patch far under the threshold on the visible probes would only use up the epoch's cap.
@@ -253,12 +253,11 @@ impl Run<'_> {
                 .map(|state| Work { judge: work.judge.validator().judge(state), ..work })),
             _ => Ok(self.validator(challenge)?.zip(self.state(root)?).map(|(validator, state)| {
                 let judge = validator.judge(state);
-                Work {
-                    terms,
-                    proposer: (challenge.rules != Rules::V0)
-                        .then(|| Proposer::search(&judge, options)),
-                    judge,
-                }
+                let proposer = match challenge.rules.set() {
+                    RuleSet::V0 => None,
+                    RuleSet::RecallV1 => Some(Proposer::search(&judge, options)),
+                };
+                Work { terms, proposer, judge }
             })),
         }
     }

@@ -81,7 +81,10 @@ impl Judge {
             }
             verdicts
         };
-        let group = if matches!(self.tally, Tally::V0(_)) { GROUP } else { 1 };
+        let group = match self.tally {
+            Tally::V0(_) => GROUP,
+            Tally::Recall(_) => 1,
+        };
         patches.par_chunks(group).flat_map_iter(judge_group).collect()
     }
 

@@ -15,7 +15,32 @@ pub enum Rules {
     RecallV1,
 }
 
+/// The twin of [`Rules`] that the other Slotwise crates match on. It is exhaustive, so a new rule
+/// set stops the build wherever it must be handled.
+#[doc(hidden)]
+#[derive(Debug, Clone, Copy, PartialEq, Eq)]
+pub enum RuleSet {
+    V0,
+    RecallV1,
+}
+
 impl Rules {
+    #[doc(hidden)]
+    pub fn set(self) -> RuleSet {
+        match self {
+            Self::V0 => RuleSet::V0,
+            Self::RecallV1 => RuleSet::RecallV1,
+        }
+    }
+
+    /// Whether states are scored on probes, rather than on the records themselves.
+    pub fn uses_probes(self) -> bool {
+        match self {
+            Self::V0 => false,
+            Self::RecallV1 => true,
+        }
+    }
+
     /// The name with its version.
     pub fn as_str(self) -> &'static str {
         match self {

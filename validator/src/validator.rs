@@ -16,10 +16,12 @@ use std::sync::Arc;
 pub enum SetupError {
     #[error("unknown rules {0:?}; use v0, recall or recall-v1")]
     UnknownRules(String),
-    #[error("the v0 rules need V0 records, but {0:?} is a plain memory; use --rules recall")]
+    #[error("the v0 rules need V0 records, but {0:?} is a plain memory")]
     NotV0(String),
     #[error("there are no probes to score on")]
     NoProbes,
+    #[error("the {0} rules use no probes")]
+    NeedlessProbes(Rules),
     #[error(transparent)]
     Probe(#[from] slotwise_corpus::Error),
 }
@@ -33,7 +35,23 @@ pub enum Score {
     Recall(recall::Score),
 }
 
+/// The exhaustive twin of [`Score`].
+#[doc(hidden)]
+#[derive(Debug, Clone, Copy)]
+pub enum ScoreParts<'a> {
+    V0(&'a v0::Score),
+    Recall(&'a recall::Score),
+}
+
 impl Score {
+    #[doc(hidden)]
+    pub fn parts(&self) -> ScoreParts<'_> {
+        match self {
+            Self::V0(score) => ScoreParts::V0(score),
+            Self::Recall(score) => ScoreParts::Recall(score),
+        }
+    }
+
     /// The score in parts per million.
     pub fn ppm(&self) -> i64 {
         match self {
@@ -82,6 +100,23 @@ fn by_family(items: impl Iterator<Item = (usize, Family)>) -> Arc<[Vec<usize>; 3
 }
 
 impl Validator {
+    /// A validator of these rules, with threshold 0. If they use probes, it judges on `probes`, and
+    /// the gates that need evidence use `visible`, or else the same probes.
+    pub fn new(
+        rules: Rules,
+        corpus: impl Into<Arc<Corpus>>,
+        probes: Option<Arc<Probes>>,
+        visible: Option<Arc<Probes>>,
+    ) -> Result<Self, SetupError> {
+        match rules {
+            Rules::V0 if probes.is_some() || visible.is_some() => {
+                Err(SetupError::NeedlessProbes(rules))
+            }
+            Rules::V0 => Self::v0(corpus),
+            Rules::RecallV1 => Self::recall(corpus, probes.ok_or(SetupError::NoProbes)?, visible),
+        }
+    }
+
     /// A validator of the `v0` rules, with threshold 0.
     pub fn v0(corpus: impl Into<Arc<Corpus>>) -> Result<Self, SetupError> {
         let corpus = corpus.into();
@@ -90,7 +125,7 @@ impl Validator {
         Ok(Self { corpus, scorer, families, threshold_ppm: 0 })
     }
 
-    /// A validator of the `recall` rules, with threshold 0. It judges on `probes`; the gates that
+    /// A validator of the `recall-v1` rules, with threshold 0. It judges on `probes`; the gates that
     /// need evidence use `visible`, or else the same probes.
     pub fn recall(
         corpus: impl Into<Arc<Corpus>>,
