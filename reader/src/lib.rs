@@ -3,6 +3,7 @@
 //! One [`Reader`] serves agents, validators and miners. It is built from memories and words alone,
 //! so it cannot see a label, and it uses only integers. `docs/recall-v1.md` is its specification.
 
+mod alone;
 mod library;
 mod reader;
 mod reason;

@@ -1,5 +1,6 @@
 //! Asking a question through a state.
 
+use crate::alone::on_own_threads;
 use crate::v1::bound::BoundState;
 use crate::v1::ranking::Scoring;
 use crate::v1::reasons;
@@ -110,7 +111,8 @@ impl Reader {
     fn view_as_of(&self, epoch: u64) -> Arc<BoundState> {
         let mut earlier = self.earlier.lock().unwrap_or_else(PoisonError::into_inner);
         let kept = earlier.take().filter(|kept| kept.0 == epoch);
-        earlier.insert(kept.unwrap_or_else(|| (epoch, self.view.as_of(epoch).into()))).1.clone()
+        let build = || (epoch, on_own_threads(|| self.view.as_of(epoch)).into());
+        earlier.insert(kept.unwrap_or_else(build)).1.clone()
     }
 
     fn answer(&self, request: &Request, with_reasons: bool) -> Answer<'_> {

@@ -254,3 +254,23 @@ proptest! {
         prop_assert_eq!(scores(records, Some(2)), scores(own, None));
     }
 }
+
+/// A thread that held the lock while it waited in the shared pool took up a query that wanted it.
+#[test]
+fn parallel_readings_as_of_an_epoch_end() {
+    use rayon::prelude::*;
+    let memory =
+        |n: u64| json!({"id": n.to_string(), "text": format!("note w{n}"), "epoch": n % 50});
+    let library = library((0..6000).map(memory));
+    let pool = rayon::ThreadPoolBuilder::new().num_threads(8).build().unwrap();
+    for _ in 0..20 {
+        let reader = Reader::new(library.clone(), &Words::genesis(), &[]);
+        let found = |n: u64| {
+            let query = format!("w{n}");
+            let mut request = Request::new(&query);
+            request.as_of = Some(20);
+            reader.search(&request).len()
+        };
+        assert_eq!(pool.install(|| (0..50).into_par_iter().map(found).sum::<usize>()), 21);
+    }
+}
