@@ -105,7 +105,7 @@ impl Database {
 fn parse(lines: Vec<String>) -> Result<Vec<Entry>> {
     let entry = |line: String| {
         serde_json::from_str(&line)
-            .map_err(|_| Error::Damaged("an entry cannot be read; run `audit`".into()))
+            .map_err(|_| Error::Damaged("an entry cannot be read; an audit says which".into()))
     };
     lines.into_iter().map(entry).collect()
 }

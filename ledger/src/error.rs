@@ -10,7 +10,7 @@ pub type Result<T> = std::result::Result<T, Error>;
 #[derive(Debug, thiserror::Error)]
 #[non_exhaustive]
 pub enum Error {
-    #[error("{0}: no ledger here; start one with `epoch open`")]
+    #[error("{0}: no ledger here")]
     NoLedger(PathBuf),
     #[error("another process is writing to the ledger; nothing was recorded, so try again")]
     Busy,
@@ -18,8 +18,12 @@ pub enum Error {
     Storage(String),
     #[error("the ledger is damaged: {0}")]
     Damaged(String),
-    #[error("epoch {0} is sealed; open the next with `epoch open`")]
+    #[error("epoch {0} is sealed")]
     Sealed(u64),
+    #[error("epoch {0} is still open")]
+    StillOpen(u64),
+    #[error("a later epoch starts from the last one's state")]
+    OtherState,
     #[error("{path}: {cause}")]
     File { path: PathBuf, cause: std::io::Error },
     #[error(transparent)]

@@ -1,23 +1,25 @@
 //! Everything about a corpus that no state changes.
 
+use crate::alone::on_own_threads;
 use crate::v1::cells::member_cell;
 use crate::v1::index::TermIndex;
 use rayon::prelude::*;
 use rustc_hash::FxHashMap;
 use slotwise_corpus::Memory;
 use slotwise_state::{KeyId, MemoryId};
-use std::sync::Arc;
+use std::sync::{Arc, OnceLock};
 
 /// A query names no scope, and every memory has one of several.
 #[derive(Debug, Clone, PartialEq, Eq, thiserror::Error)]
-#[error("the memories belong to {0} scopes; name the one to search (--scope)")]
+#[error("the memories belong to {0} scopes; name the one to search")]
 pub struct ScopeNeeded(usize);
 
 /// Memories made searchable. Build it once, and read it through any number of states.
 #[derive(Debug)]
 pub struct Library {
     memories: Arc<[Memory]>,
-    pub(crate) index: Arc<TermIndex>,
+    /// Built on first use, since what a state says about memories can be read without it.
+    index: OnceLock<Arc<TermIndex>>,
     by_memory_id: FxHashMap<MemoryId, u32>,
     by_key_id: FxHashMap<KeyId, u32>,
     by_member_cell: FxHashMap<u32, u32>,
@@ -28,9 +30,9 @@ impl Library {
     /// Indexes a corpus's memories, which are in the order of their ids. Their places in the
     /// slice are their numbers.
     pub fn new(memories: Arc<[Memory]>) -> Arc<Self> {
-        let ids = || {
-            let derive = |memory: &Memory| (MemoryId::of(memory.id()), KeyId::of(memory.id()));
-            let ids: Vec<_> = memories.par_iter().map(derive).collect();
+        let derive = |memory: &Memory| (MemoryId::of(memory.id()), KeyId::of(memory.id()));
+        let ids: Vec<_> = memories.par_iter().map(derive).collect();
+        let members = || {
             let mut by_member_cell = FxHashMap::default();
             let seniority =
                 |number: u32| (memories[number as usize].epoch(), memories[number as usize].id());
@@ -38,11 +40,12 @@ impl Library {
                 let meant = by_member_cell.entry(member_cell(*id)).or_insert(number);
                 *meant = std::cmp::min_by_key(*meant, number, |&number| seniority(number));
             }
-            let by_memory_id = ids.iter().map(|ids| ids.0).zip(0..).collect();
-            (by_memory_id, ids.iter().map(|ids| ids.1).zip(0..).collect(), by_member_cell)
+            by_member_cell
         };
-        let (index, (by_memory_id, by_key_id, by_member_cell)) =
-            rayon::join(|| Arc::new(TermIndex::new(&memories, u64::MAX)), ids);
+        let (by_member_cell, (by_memory_id, by_key_id)) = rayon::join(members, || {
+            (0..).zip(&ids).map(|(n, ids)| ((ids.0, n), (ids.1, n))).collect()
+        });
+        let index = OnceLock::new();
         let newest_epoch = memories.iter().map(Memory::epoch).max().unwrap_or(0);
         Arc::new(Self { memories, index, by_memory_id, by_key_id, by_member_cell, newest_epoch })
     }
@@ -54,17 +57,17 @@ impl Library {
 
     /// The scopes that have memories, in byte order. The empty one holds those that name none.
     pub fn scopes(&self) -> impl Iterator<Item = &str> {
-        self.index.scopes.iter().map(|scope| &*scope.name)
+        self.index().scopes.iter().map(|scope| &*scope.name)
     }
 
     /// The scope to search: the one that is named, or else the memories that name none, or else
     /// the only scope there is.
     pub fn choose_scope<'a>(&'a self, named: Option<&'a str>) -> Result<&'a str, ScopeNeeded> {
-        match (named, &self.index.scopes[..]) {
+        match (named, &self.index().scopes[..]) {
             (Some(named), _) => Ok(named),
             (None, [only]) => Ok(&only.name),
             (None, [first, ..]) if !first.name.is_empty() => {
-                Err(ScopeNeeded(self.index.scopes.len()))
+                Err(ScopeNeeded(self.index().scopes.len()))
             }
             (None, _) => Ok(""),
         }
@@ -86,8 +89,9 @@ impl Library {
     }
 
     #[doc(hidden)]
-    pub fn index(&self) -> &TermIndex {
-        &self.index
+    pub fn index(&self) -> &Arc<TermIndex> {
+        self.index
+            .get_or_init(|| on_own_threads(|| TermIndex::new(&self.memories, u64::MAX)).into())
     }
 
     /// The epoch that counts as now.

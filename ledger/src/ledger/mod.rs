@@ -1,5 +1,6 @@
 //! A ledger on disk. Any number of processes may use it; each catches up before it writes.
 
+mod doubts;
 mod opening;
 
 use crate::audit::{self, Audit, Evidence};

@@ -62,7 +62,7 @@ pub struct BoundState {
 
 impl BoundState {
     pub fn new(library: Arc<Library>, words: &Words, forgotten: &[usize]) -> Self {
-        let (index, effects) = (library.index.clone(), Effects::new(&library, words));
+        let (index, effects) = (library.index().clone(), Effects::new(&library, words));
         let forgotten = places_of(&index, forgotten.iter().copied()).into();
         Self::bind(library, index, effects.into(), forgotten, None, None)
     }

@@ -6,6 +6,7 @@ use slotwise_state::{
     Checksum, CodebookEntry, Entry, Key, MemorySlot, Region, Relation, TemporalEntry, Word, Words,
 };
 use std::cmp::Reverse;
+use std::collections::BTreeSet;
 
 const LAST_OBJECT_TYPE: u16 = 4;
 
@@ -126,6 +127,28 @@ impl Effects {
 
     pub fn mark(&self, number: usize) -> Option<&Mark> {
         self.marks.binary_search_by_key(&number, |mark| mark.number).ok().map(|at| &self.marks[at])
+    }
+
+    /// The memories that no ordinary query returns: stale, out of force or revoked.
+    pub fn retired(&self, library: &Library) -> BTreeSet<usize> {
+        let now = library.newest_epoch();
+        let stale = self.marks.iter().filter(|mark| mark.stale || !self.in_force(mark, now));
+        stale.map(|mark| mark.number).chain(self.revoked.iter().copied()).collect()
+    }
+
+    /// The memories that are current only because the slot that retires them is unsound.
+    pub fn lapsed(&self, library: &Library, words: &Words) -> BTreeSet<usize> {
+        let unsound = self.unsound.iter().filter(|f| (f.region, f.cell) == (Region::Slots, 0));
+        let slots = unsound.map(|fault| words.entry::<MemorySlot>(fault.entry));
+        let mut named = BTreeSet::new();
+        for slot in
+            slots.filter(|s| s.stale || (1..library.newest_epoch()).contains(&s.expiry_epoch))
+        {
+            let members = slot.payload.iter().flat_map(Word::cells).skip(1).filter(|&c| c != 0);
+            named.extend(members.filter_map(|cell| library.by_member_cell(cell)));
+            named.extend(library.by_memory_id(slot.id));
+        }
+        &named - &self.retired(library)
     }
 
     fn read_all<E: Entry>(

@@ -1,0 +1,83 @@
+//! What an operator should be told about a new epoch.
+
+use super::Ledger;
+use crate::epoch_state::EpochState;
+use crate::{Event, Evidence, Opening, Result, Terms};
+use slotwise_corpus::{Corpus, Probes};
+use slotwise_reader::Library;
+use slotwise_reader::internal::Effects;
+use slotwise_state::Words;
+use std::collections::BTreeSet;
+use std::sync::Arc;
+
+fn retired<'a>(corpus: &'a Corpus, words: &Words) -> BTreeSet<&'a str> {
+    let library = Library::new(corpus.memories().clone());
+    let numbers = Effects::new(&library, words).retired(&library);
+    numbers.into_iter().map(|number| corpus.memories()[number].id()).collect()
+}
+
+impl Ledger {
+    /// Hidden probes that miners may already know.
+    pub(super) fn known_probes(&self, terms: &Terms, opening: &Opening) -> Result<Vec<String>> {
+        let Some(hidden) = terms.probes.as_ref().filter(|_| opening.has_hidden_probes()) else {
+            return Ok(Vec::new());
+        };
+        let shared_with = |sets: &[Arc<Probes>]| {
+            let known: std::collections::HashSet<_> = sets
+                .iter()
+                .flat_map(|set| set.as_slice())
+                .map(|p| (p.scope(), p.query()))
+                .collect();
+            hidden
+                .as_slice()
+                .iter()
+                .filter(|probe| known.contains(&(probe.scope(), probe.query())))
+                .count()
+        };
+        let earlier =
+            self.database.landmarks()?.into_iter().filter_map(|entry| match entry.event {
+                Event::Open(opening) => self.probes(opening.probe_root?).ok(),
+                _ => None,
+            });
+        let (reused, visible) =
+            (shared_with(&Vec::from_iter(earlier)), shared_with(terms.visible_probes.as_slice()));
+        let doubts = [
+            (
+                reused > 0,
+                format!(
+                    "{reused} hidden probes are reused from an earlier epoch, whose verdicts told miners about them"
+                ),
+            ),
+            (visible > 0, format!("{visible} hidden probes are also visible")),
+            (
+                terms.visible_probes.is_none(),
+                "with no visible probes, remote miners have nothing to learn from".to_owned(),
+            ),
+        ];
+        Ok(doubts.into_iter().filter(|doubt| doubt.0).map(|doubt| doubt.1).collect())
+    }
+
+    /// The memories that the state retired in the last corpus, and does not in the next.
+    pub(super) fn revivals(
+        &self,
+        last: Option<&EpochState>,
+        terms: &Terms,
+        words: &Words,
+    ) -> Option<String> {
+        let last = last.filter(|last| last.opening.content_root != terms.corpus.content_root())?;
+        // A damaged copy of the last corpus must not keep the next epoch from opening.
+        let Ok(before) = self.corpus(&last.opening) else {
+            return Some("the last corpus cannot be read, so stale marks were not compared".into());
+        };
+        let (was, is) = (retired(&before, words), retired(&terms.corpus, words));
+        let readable =
+            |id: &&&str| terms.corpus.find(id).is_some() && !last.forgotten.contains_key(**id);
+        let revived = Vec::from_iter(was.difference(&is).filter(readable));
+        Some(format!(
+            "{} stale memories are current again, such as {:?}: their marks rested on a memory that \
+             was edited or removed. They stay current until they are mined again",
+            revived.len(),
+            revived.first()?
+        ))
+    }
+}
