@@ -9,6 +9,7 @@ mod epoch_validator;
 mod error;
 mod files;
 mod ledger;
+mod quotation;
 mod signing;
 mod snapshot;
 
@@ -20,6 +21,8 @@ pub use epoch_state::{Credit, Status};
 pub use epoch_validator::Terms;
 pub use error::{Error, Result};
 pub use ledger::{Answer, Ledger};
+#[doc(hidden)]
+pub use quotation::without_quotations;
 pub use signing::{Signature, SigningKey};
 pub use slotwise_chain::{Reduction, reduce};
 pub use snapshot::Snapshot;

@@ -11,7 +11,7 @@ use crate::error::invalid;
 use crate::files::Files;
 use crate::{
     Entry, EntryHash, Error, Event, Forgetting, Opening, Outcome, Result, SigningKey, Snapshot,
-    Status,
+    Status, without_quotations,
 };
 use slotwise_corpus::{ContentRoot, Corpus, Input, Probes};
 use slotwise_shards::{Address, Secret, ShardId};
@@ -125,6 +125,15 @@ impl Ledger {
             live if live.opening().epoch == epoch => Ok(Some(live.status())),
             _ => Ok(self.read_epoch(Some(epoch))?.map(|past| past.status())),
         }
+    }
+
+    /// The terms of any epoch.
+    #[doc(hidden)]
+    pub fn opening_of(&self, epoch: u64) -> Result<Option<Opening>> {
+        Ok(self.database.landmarks()?.into_iter().find_map(|entry| match entry.event {
+            Event::Open(opening) if opening.epoch == epoch => Some(*opening),
+            _ => None,
+        }))
     }
 
     /// The first entry's hash, which names the ledger.
@@ -307,26 +316,27 @@ impl Ledger {
     }
 
     /// Withholds a memory from every reader, in this epoch and all later ones. The state does not
-    /// change. Forgetting it again changes nothing.
+    /// change. Forgetting it again changes nothing. The reason is published, so any quotation of a
+    /// forgotten memory is taken out of it.
     pub fn forget(&mut self, id: &str, reason: &str) -> Result<Status> {
         if reason.trim().is_empty() || reason.len() > MAX_REASON_BYTES {
             return Err(invalid(format!("give a reason, of at most {MAX_REASON_BYTES} bytes")));
         }
         let opening = self.snapshot()?.opening().clone();
-        let known = self.corpus(&opening)?.find(id).is_some();
+        let corpus = self.corpus(&opening)?;
         self.transact(|ledger| {
             let mut live = ledger.take_live_epoch()?;
             if !live.forgotten.contains_key(id) {
-                if !known {
+                if corpus.find(id).is_none() {
                     return Err(invalid(format!(
                         "the epoch's corpus has no memory with the id {id:?}"
                     )));
                 }
-                let order = Forgetting {
-                    epoch: live.opening.epoch,
-                    id: id.to_owned(),
-                    reason: reason.to_owned(),
-                };
+                let ids = live.forgotten.keys().map(String::as_str).chain([id]);
+                let texts = ids.filter_map(|id| Some(corpus.memories()[corpus.find(id)?].text()));
+                let reason =
+                    texts.fold(reason.to_owned(), |kept, text| without_quotations(&kept, text));
+                let order = Forgetting { epoch: live.opening.epoch, id: id.to_owned(), reason };
                 ledger.append(&mut live, Event::Forget(order), None)?;
             }
             let status = live.status();
