@@ -3,11 +3,12 @@
 use crate::epoch_state::{EpochState, require};
 use crate::epoch_validator::EpochValidator;
 use crate::error::invalid;
+use crate::links::{Checked, Links, check, check_lines};
 use crate::{Entry, EntryHash, Error, Event, Opening, Result};
 use rayon::prelude::*;
-use serde::{Deserialize, Serialize};
-use serde_json::{Value, json};
-use slotwise_corpus::{ContentRoot, Corpus, Probes, canonical_json, strict_json};
+use serde::Serialize;
+use serde_json::json;
+use slotwise_corpus::{ContentRoot, Corpus, Probes, strict_json};
 use slotwise_shards::{Address, Secret};
 use slotwise_state::{Patch, StateRoot};
 use slotwise_validator::Draw;
@@ -51,29 +52,6 @@ pub struct Audit {
     pub fault: Option<Fault>,
 }
 
-/// An entry whose hashes hold, with its signer; or what is wrong with it.
-type Checked = std::result::Result<(Entry, Address), String>;
-
-fn check(value: &Value) -> Checked {
-    let entry =
-        Entry::deserialize(value).map_err(|error| format!("it is not an entry: {error}"))?;
-    // Reading forgives an extra key or another spelling, which the hash would then not cover.
-    let written = json!(entry);
-    require(
-        written == *value || canonical_json(&written) == canonical_json(value),
-        "it is not written as it was hashed",
-    )?;
-    let signer = entry.verify()?;
-    Ok((entry, signer))
-}
-
-fn check_lines(lines: &[String]) -> Vec<Checked> {
-    lines
-        .par_iter()
-        .map(|line| check(&strict_json(line).map_err(|error| error.to_string())?))
-        .collect()
-}
-
 /// Audits an export: JSON Lines, an entry a line. `head` is an entry hash that the history must
 /// hold, and `signer` the address that must have signed it.
 pub fn audit(
@@ -93,7 +71,7 @@ pub fn audit(
     if !has_entries {
         return Err(invalid("this is not the output of `epoch export`"));
     }
-    run(&checked, Some(evidence), None, head, signer)
+    run(&checked, evidence, None, head, signer)
 }
 
 pub(crate) fn audit_lines(
@@ -103,14 +81,7 @@ pub(crate) fn audit_lines(
     head: Option<EntryHash>,
     signer: Option<Address>,
 ) -> Result<Audit> {
-    run(&check_lines(lines), Some(evidence), live_secret, head, signer)
-}
-
-pub(crate) fn check_chain(lines: &[String]) -> Option<Fault> {
-    run(&check_lines(lines), None, None, None, None).map_or_else(
-        |error| Some(Fault { entry: 0, reason: error.to_string() }),
-        |audit| audit.fault,
-    )
+    run(&check_lines(lines), evidence, live_secret, head, signer)
 }
 
 enum Stop {
@@ -126,11 +97,9 @@ impl From<String> for Stop {
 
 struct Auditor<'a> {
     entries: &'a [Checked],
-    /// `None` to check only the chain.
-    evidence: Option<&'a dyn Evidence>,
+    evidence: &'a dyn Evidence,
     /// That of the epoch with no seal, which only its validator has.
     live_secret: Option<Secret>,
-    live: Option<EpochState>,
     /// `None` while the epoch's secret is unknown.
     validator: Option<EpochValidator>,
     /// Whether the open epoch has shown an outcome that could not be checked.
@@ -140,7 +109,7 @@ struct Auditor<'a> {
 
 fn run(
     entries: &[Checked],
-    evidence: Option<&dyn Evidence>,
+    evidence: &dyn Evidence,
     live_secret: Option<Secret>,
     head: Option<EntryHash>,
     signer: Option<Address>,
@@ -148,23 +117,14 @@ fn run(
     if entries.is_empty() {
         return Err(invalid("there are no entries"));
     }
-    let report = Audit { signer, ..Audit::default() };
-    let mut auditor = Auditor {
-        entries,
-        evidence,
-        live_secret,
-        live: None,
-        validator: None,
-        owes_a_seal: false,
-        report,
-    };
+    let report = Audit::default();
+    let mut auditor =
+        Auditor { entries, evidence, live_secret, validator: None, owes_a_seal: false, report };
     let holds_head =
         head.is_none_or(|head| entries.iter().flatten().any(|(entry, _)| entry.hash == head));
-    let outcome = auditor.walk().and_then(|()| {
-        require(
-            !auditor.owes_a_seal || evidence.is_none(),
-            "the seal is missing: outcomes are exported only after it",
-        )?;
+    let mut links = Links { signer, ..Links::default() };
+    let outcome = auditor.walk(&mut links).and_then(|()| {
+        require(!auditor.owes_a_seal, "the seal is missing: outcomes are exported only after it")?;
         Ok(require(
             holds_head,
             "the history does not reach the given head: its end was cut off or replaced",
@@ -175,7 +135,7 @@ fn run(
         Err(Stop::Fault(reason)) => Some(Fault { entry: auditor.report.entries, reason }),
         Err(Stop::Error(error)) => return Err(error),
     };
-    Ok(Audit { ok: fault.is_none(), fault, ..auditor.report })
+    Ok(Audit { ok: fault.is_none(), fault, signer: links.signer, ..auditor.report })
 }
 
 /// Names the first field in which a recorded value differs from the one that it should be.
@@ -190,7 +150,7 @@ fn same<T: PartialEq + Serialize>(recorded: &T, expected: &T) -> std::result::Re
 }
 
 impl Auditor<'_> {
-    fn walk(&mut self) -> std::result::Result<(), Stop> {
+    fn walk(&mut self, links: &mut Links) -> std::result::Result<(), Stop> {
         while let rest @ [_, ..] = &self.entries[self.report.entries..] {
             // Up to the next entry that is not a submission, the validator stays the same.
             let outcomes = rest
@@ -203,7 +163,7 @@ impl Auditor<'_> {
                 .as_ref()
                 .map_or_else(Vec::new, |r| shards.par_iter().map(|&id| r.draw(id)).collect());
             for (at, checked) in rest.iter().enumerate().take(shards.len().max(1)) {
-                self.step(checked.as_ref().map_err(String::clone)?, draws.get(at))?;
+                self.step(links, checked.as_ref().map_err(String::clone)?, draws.get(at))?;
                 self.report.entries += 1;
             }
         }
@@ -212,37 +172,22 @@ impl Auditor<'_> {
 
     fn step(
         &mut self,
-        (entry, signer): &(Entry, Address),
+        links: &mut Links,
+        checked @ (entry, _): &(Entry, Address),
         draw: Option<&Draw>,
     ) -> std::result::Result<(), Stop> {
-        require(
-            entry.index == self.report.entries as u64,
-            "it is out of place: one is missing or they were reordered",
-        )?;
-        require(*signer == *self.report.signer.get_or_insert(*signer), "another key signed it")?;
-        let live = match self.live.take() {
-            None => {
-                require(entry.previous == EntryHash::default(), "the first entry follows another")?;
-                EpochState::open(entry, Default::default())?
-            }
-            Some(mut live) => {
-                self.judge(&live, entry, draw)?;
-                live.record(entry)?;
-                live
-            }
-        };
-        require(*signer == live.opening.signer, "the epoch names another signer")?;
+        links.add(checked, |live| self.judge(live, entry, draw))?;
         if let Event::Open(opening) = &entry.event {
             self.validator = self.appoint(opening)?;
         }
-        (self.report.root, self.report.head) = (Some(live.state.root()), Some(live.head));
-        self.live = Some(live);
+        self.report.root = links.live.as_ref().map(|live| live.state.root());
+        self.report.head = Some(entry.hash);
         Ok(())
     }
 
     /// A wrong or damaged reveal leaves the epoch unscored, so that the fault is found at the seal.
     fn appoint(&self, opening: &Opening) -> std::result::Result<Option<EpochValidator>, Stop> {
-        let Some(evidence) = self.evidence else { return Ok(None) };
+        let evidence = self.evidence;
         let revealed = self.entries[self.report.entries..].iter().flatten().find_map(
             |(entry, _)| match &entry.event {
                 Event::Seal(seal) if seal.epoch == opening.epoch => {
@@ -294,7 +239,7 @@ impl Auditor<'_> {
             }
             (Event::Seal(recorded), Some(validator)) => same(recorded, &validator.seal(live))?,
             (Event::Seal(_), None) => {
-                require(self.evidence.is_none(), "its secret is not the one that was committed")?
+                return Err("its secret is not the one that was committed".into());
             }
             _ => {}
         }

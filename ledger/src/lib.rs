@@ -8,7 +8,9 @@ mod epoch_state;
 mod epoch_validator;
 mod error;
 mod files;
+mod history;
 mod ledger;
+mod links;
 mod quotation;
 mod signing;
 mod snapshot;
@@ -21,8 +23,8 @@ pub use epoch_state::{Credit, Status};
 pub use epoch_validator::Terms;
 pub use error::{Error, Result};
 pub use ledger::{Answer, Ledger};
-#[doc(hidden)]
-pub use quotation::without_quotations;
 pub use signing::{Signature, SigningKey};
 pub use slotwise_chain::{Reduction, reduce};
 pub use snapshot::Snapshot;
+#[doc(hidden)]
+pub use {history::History, quotation::without_quotations};

@@ -10,8 +10,8 @@ use crate::epoch_validator::EpochValidator;
 use crate::error::invalid;
 use crate::files::Files;
 use crate::{
-    Entry, EntryHash, Error, Event, Forgetting, Opening, Outcome, Result, SigningKey, Snapshot,
-    Status, without_quotations,
+    Entry, EntryHash, Error, Event, Fault, Forgetting, History, Opening, Outcome, Result,
+    SigningKey, Snapshot, Status, without_quotations,
 };
 use slotwise_corpus::{ContentRoot, Corpus, Input, Probes};
 use slotwise_shards::{Address, Secret, ShardId};
@@ -380,8 +380,18 @@ impl Ledger {
     }
 
     /// Checks only the chain and the signatures, which needs no scoring.
-    pub fn check_chain(&self) -> Result<Option<crate::Fault>> {
-        Ok(audit::check_chain(&self.database.lines(0, u64::MAX)?))
+    pub fn check_chain(&self) -> Result<Option<Fault>> {
+        let mut history = History::default();
+        self.follow(&mut history)?;
+        let empty = || Fault { entry: 0, reason: "there are no entries".into() };
+        Ok(history.fault.or_else(|| (history.read == 0).then(empty)))
+    }
+
+    /// Brings a history up to date, at the cost of the entries that it has not yet seen.
+    #[doc(hidden)]
+    pub fn follow(&self, history: &mut History) -> Result<()> {
+        history.extend(&self.database.lines(history.read, u64::MAX)?);
+        Ok(())
     }
 
     /// Claims the right to serve this ledger, for as long as the file is held.
