@@ -3,7 +3,7 @@
 use super::edit::{Batch, Edit};
 use super::fold::{Fold, Lesson};
 use rustc_hash::{FxHashMap, FxHashSet};
-use slotwise_reader::internal::{KEY_STEP, Scoring};
+use slotwise_reader::internal::{KEY_STEP, Query, QueryTerm, Scoring};
 use slotwise_state::{Entry, Key};
 use slotwise_validator::recall::{CLEAN_DEPTH, Question};
 
@@ -12,35 +12,63 @@ const TERMS: usize = 4;
 /// Results searched for those that will fill these places.
 const LOOKAHEAD: usize = 24;
 
+/// Words of any question, which a few probes cannot show to be common.
+const QUESTION_WORDS: &str = "a am an and are at be by can did do does for from had has have how i \
+    in is it me my of on or our should that the to was we were what when where which who whom \
+    whose why will with you your";
+
+/// A change to one memory's score for one question.
+struct Shift {
+    number: usize,
+    by: i64,
+    /// The memories that are to win the question, and to lose it.
+    winner: Option<usize>,
+    loser: Option<usize>,
+}
+
 /// How many of a fold's queries have each term hash.
-struct Usage(FxHashMap<u32, u32>);
+struct Usage {
+    counts: FxHashMap<u32, u32>,
+    question_words: Query,
+}
 
 impl Usage {
     fn new(fold: &Fold) -> Self {
         let mut counts = FxHashMap::default();
         let terms = fold.lessons.iter().flat_map(|lesson| &lesson.question.query.terms);
         terms.for_each(|term| *counts.entry(term.hash).or_default() += 1);
-        Self(counts)
+        Self { counts, question_words: fold.view.library().index().query(QUESTION_WORDS, "") }
     }
 
-    /// A key that moves one memory's score for this question by at least `shift`, resting on the
-    /// terms that are most particular to the question.
-    fn key(&self, fold: &Fold, question: &Question, number: usize, shift: i64) -> Edit {
-        let (library, query) = (fold.view.library(), &question.query);
-        let own = library.index().query(library.memories()[number].text(), "");
-        let weigh = |term| {
-            let rarity = f64::from(library.index().idf(query, term)) + 1.0;
-            // Pushing by a memory's own words would also hide it from those who want it.
-            let telling = if shift < 0 && own.has(term.hash) { 1.0 } else { 8.0 };
-            (
-                term.hash,
-                rarity * telling / f64::from(self.0.get(&term.hash).copied().unwrap_or(1)).sqrt(),
-            )
+    /// The terms that tell this question from one that the loser answers, each with its share.
+    fn telling_terms(&self, fold: &Fold, query: &Query, shift: &Shift) -> Vec<(u32, f64)> {
+        let library = fold.view.library();
+        let [winner, loser] = [shift.winner, shift.loser].map(|number| {
+            library.index().query(number.map_or("", |n| library.memories()[n].text()), "")
+        });
+        let is_push = shift.by < 0;
+        let merit = |term: &QueryTerm| {
+            let has_content = !self.question_words.has(term.hash);
+            (has_content, !loser.has(term.hash), is_push && winner.has(term.hash))
         };
-        let mut terms: Vec<(u32, f64)> = query.terms.iter().map(weigh).collect();
+        // Pushing by a memory's own words would also hide it from those who want it.
+        let usable = || query.terms.iter().filter(|term| !(is_push && loser.has(term.hash)));
+        let best = usable().map(merit).max();
+        let weigh = |term: &QueryTerm| {
+            let uses = self.counts.get(&term.hash).copied().unwrap_or(1);
+            let rarity = f64::from(library.index().idf(query, term)) + 1.0;
+            (term.hash, rarity / f64::from(uses).sqrt())
+        };
+        let mut terms = Vec::from_iter(usable().filter(|t| Some(merit(t)) == best).map(weigh));
         terms.sort_by(|a, b| b.1.total_cmp(&a.1));
         terms.truncate(TERMS);
+        terms
+    }
 
+    /// A key that moves one memory's score for this question by at least the shift.
+    fn key(&self, fold: &Fold, question: &Question, shift: &Shift) -> Option<Edit> {
+        let terms = self.telling_terms(fold, &question.query, shift);
+        let (number, shift) = (shift.number, shift.by);
         let present = fold.view.effects().keys.iter().filter(|key| key.number == number);
         let present: FxHashMap<u32, i8> =
             present.flat_map(|key| key.cells.iter().copied()).collect();
@@ -52,7 +80,8 @@ impl Usage {
             let old = present.get(&hash).copied().unwrap_or(0);
             (hash, old.saturating_add(taken as i8 * shift.signum() as i8))
         });
-        Edit::Key { number, cells: cells.filter(|cell| cell.1 != 0).collect() }
+        let cells = Vec::from_iter(cells.filter(|cell| cell.1 != 0));
+        (!cells.is_empty()).then_some(Edit::Key { number, cells })
     }
 }
 
@@ -60,7 +89,7 @@ impl Usage {
 fn fill(
     fold: &Fold,
     wanted: fn(&Question) -> bool,
-    shifts: impl Fn(&Lesson, &Scoring) -> Vec<(usize, i64)>,
+    shifts: impl Fn(&Lesson, &Scoring) -> Vec<Shift>,
 ) -> Batch {
     let cases: Vec<Lesson> =
         fold.shortfalls().into_iter().filter(|lesson| wanted(lesson.question)).collect();
@@ -69,12 +98,10 @@ fn fill(
     for lesson in cases.iter().take(4 * Key::COUNT) {
         let shifts = shifts(lesson, &Scoring::new(&fold.view, &lesson.question.query, false));
         let new: Vec<usize> =
-            shifts.iter().map(|shift| shift.0).filter(|n| !keyed.contains(n)).collect();
+            shifts.iter().map(|shift| shift.number).filter(|n| !keyed.contains(n)).collect();
         if keyed.len() + new.len() <= Key::COUNT {
             keyed.extend(new);
-            edits.extend(
-                shifts.into_iter().map(|(n, shift)| usage.key(fold, lesson.question, n, shift)),
-            );
+            edits.extend(shifts.iter().filter_map(|shift| usage.key(fold, lesson.question, shift)));
         }
         if keyed.len() == Key::COUNT && fold.view.effects().keys.is_empty() {
             break;
@@ -99,7 +126,13 @@ pub(super) fn push_near_misses(fold: &Fold) -> Batch {
             let bar = staying.nth(CLEAN_DEPTH - 1).map_or(0, |hit| hit.1);
             let above = wrong.into_iter().filter(|hit| hit.1 >= bar);
             // A tenth more than is needed leaves room for other wordings.
-            above.map(|(number, score)| (number, -1 - (score - bar + score / 10) as i64)).collect()
+            let push = |(number, score): (usize, u64)| Shift {
+                number,
+                by: -1 - (score - bar + score / 10) as i64,
+                winner: question.relevant.first().map(|answer| answer.0),
+                loser: Some(number),
+            };
+            above.map(push).collect()
         },
     )
 }
@@ -116,10 +149,13 @@ pub(super) fn draw_answers(fold: &Fold) -> Batch {
                 answers.map(|&(number, grade)| (grade, scoring.score(number), number)).max();
             let behind = answer
                 .filter(|answer| best.is_none_or(|best| lesson.question.grade(best.0) < answer.0));
-            let lead = best.map_or(0, |best| best.1);
-            Vec::from_iter(
-                behind.map(|(_, score, number)| (number, 1 + lead.saturating_sub(score) as i64)),
-            )
+            let lead = best.map_or_else(|| fold.view.floor(&lesson.question.query), |best| best.1);
+            Vec::from_iter(behind.map(|(_, score, number)| Shift {
+                number,
+                by: 1 + lead.saturating_sub(score) as i64,
+                winner: Some(number),
+                loser: best.map(|best| best.0),
+            }))
         },
     )
 }

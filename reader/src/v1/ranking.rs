@@ -172,7 +172,7 @@ impl BoundState {
     }
 
     /// The least best score that is not UNKNOWN.
-    pub(crate) fn floor(&self, query: &Query) -> u64 {
+    pub fn floor(&self, query: &Query) -> u64 {
         match self.effects().settings.floor {
             0 => 1,
             floor => ((self.mass(query) * floor as u64) >> 8).max(1),
