@@ -1,5 +1,7 @@
 //! Which patches would be accepted?
 
+#[doc(hidden)]
+pub mod owner;
 mod recall;
 mod v0;
 

@@ -27,6 +27,7 @@ pub(super) enum Edit {
         treatment: Treatment,
         own: bool,
     },
+    Unmark(usize),
     Key {
         number: usize,
         cells: Vec<(u32, i8)>,
@@ -89,6 +90,7 @@ impl<'a> Draft<'a> {
             }
             Edit::Bridge(bridge) => self.cells(CodebookEntry::OPERATOR, BRIDGES, bridge.cells()),
             Edit::Mark { number, treatment, own } => self.mark(number, treatment, own),
+            Edit::Unmark(number) => self.unmark(number),
             Edit::Key { number, ref cells } => self.key(number, cells),
             Edit::Link(link) => self.link(link),
             Edit::Span(span) => self.span(span),

@@ -28,7 +28,7 @@ pub(super) fn stale(fold: &Fold) -> Batch {
     known.retain(|&number| fold.view.returns(number));
     let mut cases: Vec<_> = fold.lessons.iter().zip(fold.values()).collect();
     cases.retain(|(lesson, _)| {
-        lesson.question.forbidden.iter().any(|number| known.contains(number))
+        lesson.weight > 0.0 && lesson.question.forbidden.iter().any(|number| known.contains(number))
     });
 
     // What each probe would gain is seen with its stale memories out of the way.

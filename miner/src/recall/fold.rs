@@ -13,7 +13,7 @@ use std::sync::{Arc, OnceLock};
 pub(super) struct Lesson<'a> {
     pub(super) number: usize,
     pub(super) question: &'a Question,
-    /// Its share of the score.
+    /// Its share of the score; 0 if there is nothing to learn from it.
     pub(super) weight: f64,
     /// Whether it is in the sample that costly steps are limited to.
     pub(super) sampled: bool,

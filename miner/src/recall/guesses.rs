@@ -78,7 +78,7 @@ pub(super) fn relate_shared_evidence(fold: &Fold, weight: i32) -> Batch {
 
 /// The floor that turns the most unanswerable questions into UNKNOWN for the fewest answers lost.
 pub(super) fn floor(fold: &Fold) -> Batch {
-    if fold.lessons.iter().all(|lesson| !lesson.question.relevant.is_empty()) {
+    if fold.lessons.iter().all(|l| !l.question.relevant.is_empty() || l.weight == 0.0) {
         return Batch::default();
     }
     let open = fold.with(&vec![Edit::Floor(0)].into());

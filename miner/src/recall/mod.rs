@@ -11,6 +11,7 @@ mod fold;
 mod guesses;
 mod keys;
 mod learn;
+pub(crate) mod owner;
 mod search;
 mod slots;
 

@@ -61,7 +61,8 @@ enum Bar {
     /// It records what the probes state.
     None,
     NoClearHarm,
-    NoHarm,
+    /// It answers the probes themselves, which no held-out probe can confirm.
+    Taught,
     ClearGain,
 }
 
@@ -76,9 +77,8 @@ impl Bar {
     fn admits(self, gain: Option<Gain>) -> bool {
         match (self, gain) {
             (Self::ClearGain, None) => false,
-            (Self::None, _) | (_, None) => true,
+            (Self::None | Self::Taught, _) | (_, None) => true,
             (Self::NoClearHarm, Some(gain)) => gain.mean >= -CONFIDENCE * gain.error,
-            (Self::NoHarm, Some(gain)) => gain.mean >= 0.0,
             (Self::ClearGain, Some(gain)) => gain.mean >= MIN_GAIN.max(CONFIDENCE * gain.error),
         }
     }
@@ -120,7 +120,7 @@ fn stages<'a>(
             &[26, 13, 51, 38, 102],
         ),
         weights("lower weights for distractors", guesses::lower_distractors, &[-26, -51, -13, -90]),
-        once("keys toward answers", Bar::NoHarm, keys::draw_answers),
+        once("keys toward answers", Bar::Taught, keys::draw_answers),
         once("supersessions", Bar::NoClearHarm, facts::supersessions),
         weights("relations between shared evidence", guesses::relate_shared_evidence, &[64, 128]),
         once("the floor for UNKNOWN", Bar::ClearGain, guesses::floor),
@@ -145,7 +145,7 @@ fn affordable<'a>(
     });
     let mut chosen: Vec<Lesson> = within.map(|&number| lessons[number]).collect();
     chosen.sort_by_key(|lesson| lesson.number);
-    let total: f64 = chosen.iter().map(|lesson| lesson.weight).sum();
+    let total = chosen.iter().map(|lesson| lesson.weight).sum::<f64>().max(f64::MIN_POSITIVE);
     chosen.iter().map(|lesson| Lesson { weight: lesson.weight / total, ..*lesson }).collect()
 }
 
@@ -153,14 +153,18 @@ fn affordable<'a>(
 fn folds<'a>(scorer: &'a Scorer, start: &Words, options: Options) -> Vec<Fold<'a>> {
     let (probes, questions) = (scorer.judged.probes().as_slice(), scorer.judged.questions());
     let mut sizes = [0; 3];
-    questions.iter().for_each(|question| sizes[question.family as usize] += 1);
+    let teaching = questions.iter().filter(|question| !question.has_no_known_answer());
+    teaching.for_each(|question| sizes[question.family as usize] += 1);
     let families = sizes.iter().filter(|&&size| size > 0).count();
     let place = |purpose: &str, probe: &Probe| {
         usize::from(percentile(format!("{purpose} {}", options.seed).as_bytes(), probe.query()))
     };
     let mut lessons: Vec<Lesson> = (questions.iter().enumerate())
         .map(|(number, question)| {
-            let weight = 1.0 / (families * sizes[question.family as usize]) as f64;
+            let weight = match question.has_no_known_answer() {
+                true => 0.0,
+                false => 1.0 / (families * sizes[question.family as usize]) as f64,
+            };
             Lesson { number, question, weight, sampled: false }
         })
         .collect();

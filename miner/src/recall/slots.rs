@@ -145,6 +145,30 @@ impl Draft<'_> {
         Some(())
     }
 
+    /// Takes a memory's stale mark away, with whatever points at its slot.
+    pub(super) fn unmark(&mut self, number: usize) -> Option<()> {
+        let claim @ (place, slot, cell) = self.claim(number)?;
+        treatment_of(&slot).filter(|&treatment| treatment == Treatment::Stale)?;
+        if cell == 0 {
+            let place = place as u16;
+            self.clear_where(|link: &Relation| [link.source, link.target].contains(&place));
+            self.clear_where(|span: &TemporalEntry| span.slot == place && !span.revoked);
+        }
+        if cell == 0 && cells(&slot)[1..].iter().all(|&member| member == 0) {
+            self.words.set_entry(place, &MemorySlot::default());
+            return Some(());
+        }
+        self.release(claim)
+    }
+
+    fn clear_where<E: Entry + Default>(&mut self, test: impl Fn(&E) -> bool) {
+        for number in 0..E::COUNT {
+            if test(&self.words.entry(number)) {
+                self.words.set_entry(number, &E::default());
+            }
+        }
+    }
+
     /// The slot whose own memory this is. It is opened if need be, keeping the memory's treatment
     /// unless one is given.
     pub(super) fn own_slot(&mut self, number: usize, treatment: Option<Treatment>) -> Option<u16> {

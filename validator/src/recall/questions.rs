@@ -52,6 +52,11 @@ impl Question {
             .map_or(0, |at| self.relevant[at].1)
     }
 
+    /// It says only what is wrong. The score counts it as unanswerable, but it may have an answer.
+    pub fn has_no_known_answer(&self) -> bool {
+        self.relevant.is_empty() && !self.forbidden.is_empty()
+    }
+
     pub fn forbids(&self, number: usize) -> bool {
         self.forbidden.binary_search(&number).is_ok()
     }
