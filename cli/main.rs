@@ -5,11 +5,15 @@ mod commands;
 mod context;
 mod index;
 mod interrupt;
+#[path = "../api/src/read.rs"]
 mod read;
+#[path = "../api/src/report/mod.rs"]
 mod report;
+#[path = "../api/src/run.rs"]
 mod run;
 mod scoring;
 mod text;
+#[path = "../api/src/write.rs"]
 mod write;
 
 use clap::Parser;

@@ -1,11 +1,16 @@
 //! How do others reach it? HTTP for miners, MCP for agents, and a node's logs.
 
+#[path = "../../api/src/case_file.rs"]
 mod case_file;
+#[path = "../../api/src/remote/mod.rs"]
 mod client;
+#[path = "../../api/src/feedback/mod.rs"]
 mod feedback;
+#[path = "../../api/src/index.rs"]
 mod index;
 mod mcp;
 mod node;
+#[path = "../../api/src/remote/protocol.rs"]
 mod protocol;
 mod rate;
 mod routes;
