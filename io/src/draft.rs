@@ -1,1 +1,109 @@
+//! Files that appear whole and durable, or not at all.
 
+use std::collections::BTreeSet;
+use std::fs::{self, File};
+use std::io::{self, BufWriter, Write};
+use std::path::{Path, PathBuf};
+use std::sync::{Mutex, MutexGuard, PoisonError};
+use tempfile::NamedTempFile;
+
+/// How the name of every unfinished file starts.
+pub const DRAFT_PREFIX: &str = ".draft";
+
+static UNFINISHED: Mutex<BTreeSet<PathBuf>> = Mutex::new(BTreeSet::new());
+
+fn unfinished() -> MutexGuard<'static, BTreeSet<PathBuf>> {
+    UNFINISHED.lock().unwrap_or_else(PoisonError::into_inner)
+}
+
+/// For a process that is about to exit: removes its drafts, and holds up any other write while
+/// the result is kept.
+pub fn abandon_drafts() -> impl Sized {
+    let drafts = unfinished();
+    drafts.iter().for_each(|path| _ = fs::remove_file(path));
+    drafts
+}
+
+/// Who may read a new file. One that is replaced keeps its permissions.
+#[derive(Debug, Clone, Copy, PartialEq, Eq)]
+pub enum Readers {
+    Owner,
+    /// As the umask says.
+    Usual,
+}
+
+/// Takes a draft off the list however it ends.
+struct Listed(PathBuf);
+
+impl Drop for Listed {
+    fn drop(&mut self) {
+        unfinished().remove(&self.0);
+    }
+}
+
+/// A finished file that has not yet taken its name.
+pub struct Draft {
+    file: NamedTempFile,
+    target: PathBuf,
+    listed: Listed,
+}
+
+/// The folder that holds a file.
+pub fn folder_of(path: &Path) -> &Path {
+    path.parent().filter(|folder| !folder.as_os_str().is_empty()).unwrap_or(Path::new("."))
+}
+
+/// Writes through a buffer, and flushes it.
+pub fn buffered(
+    out: impl Write,
+    contents: impl FnOnce(&mut dyn Write) -> io::Result<()>,
+) -> io::Result<()> {
+    let mut writer = BufWriter::with_capacity(1 << 16, out);
+    contents(&mut writer)?;
+    writer.flush()
+}
+
+impl Draft {
+    pub fn new(
+        target: &Path,
+        readers: Readers,
+        contents: impl FnOnce(&mut dyn Write) -> io::Result<()>,
+    ) -> io::Result<Self> {
+        let (file, listed) = {
+            let (mut drafts, mut builder) = (unfinished(), tempfile::Builder::new());
+            builder.prefix(DRAFT_PREFIX);
+            let file = match readers {
+                Readers::Owner => builder.tempfile_in(folder_of(target))?,
+                Readers::Usual => builder.make_in(folder_of(target), |path| File::create_new(path))?,
+            };
+            drafts.insert(file.path().to_owned());
+            let listed = Listed(file.path().to_owned());
+            (file, listed)
+        };
+        if let Ok(old) = fs::metadata(target) {
+            file.as_file().set_permissions(old.permissions())?;
+        }
+        buffered(file.as_file(), contents)?;
+        file.as_file().sync_all()?;
+        Ok(Self { file, target: target.to_owned(), listed })
+    }
+
+    /// Gives each draft its name. No signal comes between two of them.
+    pub fn publish(drafts: Vec<Self>) -> io::Result<()> {
+        let folders = BTreeSet::from_iter(drafts.iter().map(|d| folder_of(&d.target).to_owned()));
+        let (files, _listed): (Vec<_>, Vec<_>) =
+            drafts.into_iter().map(|draft| ((draft.file, draft.target), draft.listed)).unzip();
+        {
+            let _no_signal = unfinished();
+            files.into_iter().try_for_each(|(file, target)| file.persist(target).map(drop))?;
+        }
+        // A folder that can be written but not opened cannot be synced.
+        let opened = folders.iter().filter(|_| cfg!(unix)).filter_map(|f| File::open(f).ok());
+        opened.into_iter().try_for_each(|folder| folder.sync_all())
+    }
+}
+
+/// Replaces one file.
+pub fn replace(path: &Path, readers: Readers, bytes: &[u8]) -> io::Result<()> {
+    Draft::publish(vec![Draft::new(path, readers, |out| out.write_all(bytes))?])
+}

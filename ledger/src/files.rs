@@ -2,12 +2,11 @@
 
 use crate::{Error, Result};
 use slotwise_corpus::ContentRoot;
+use slotwise_io::{DRAFT_PREFIX, Readers};
 use slotwise_merkle::hex;
 use std::fs::{DirBuilder, File};
-use std::io::{self, Write};
+use std::io;
 use std::path::{Path, PathBuf};
-
-const DRAFT: &str = ".draft";
 
 pub(crate) struct Files(pub(crate) PathBuf);
 
@@ -73,17 +72,12 @@ impl Files {
     /// The file is whole and durable when this returns.
     pub(crate) fn write(&self, path: &Path, text: &str) -> Result<()> {
         // Writers hold the ledger's lock, so a draft that is there was left by a killed one.
-        _ = std::fs::remove_file(self.0.join(DRAFT));
-        let written =
-            tempfile::Builder::new().prefix(DRAFT).rand_bytes(0).tempfile_in(&self.0).and_then(
-                |mut draft| {
-                    draft.write_all(text.as_bytes())?;
-                    draft.as_file().sync_all()?;
-                    draft.persist(path)?;
-                    if cfg!(unix) { File::open(&self.0)?.sync_all() } else { Ok(()) }
-                },
-            );
-        written.map_err(at(path))
+        for file in self.0.read_dir().map_err(at(&self.0))?.flatten() {
+            if file.file_name().to_string_lossy().starts_with(DRAFT_PREFIX) {
+                _ = std::fs::remove_file(file.path());
+            }
+        }
+        slotwise_io::replace(path, Readers::Owner, text.as_bytes()).map_err(at(path))
     }
 
     pub(crate) fn read_secret(&self, path: &Path) -> Result<[u8; 32]> {
