@@ -1,7 +1,8 @@
-//! The contracts' events. Each is a run of 32-byte words, with at most one byte string at the end.
+//! Which event a log is, and its decoded fields.
 
-use crate::{Error, Fault, Log, Position, Result};
-use slotwise_merkle::keccak;
+use crate::{Error, Fault, Log, Position, Result, abi};
+use alloy_sol_types::abi::decode_sequence;
+use alloy_sol_types::{SolEvent, SolValue};
 use slotwise_state::{StateRoot, Word};
 use std::sync::LazyLock;
 
@@ -14,109 +15,116 @@ pub enum Layout {
     R5,
 }
 
-#[derive(Debug, Clone, Copy, PartialEq, Eq)]
-pub(crate) enum Kind {
-    Committed,
-    Revealed,
-    Accepted,
-    Advanced,
-    Finalized,
-    Snapshot,
+pub(crate) enum Body {
+    Committed(abi::CortexShardCommitted),
+    Revealed(abi::CortexShardRevealed),
+    Accepted(abi::CortexPatchAccepted),
+    Advanced(abi::CortexStateAdvanced),
+    Finalized(abi::CortexEpochFinalized),
+    Snapshot(abi::CortexStateSnapshot),
     Reverted,
-    R5Advanced,
-    R5Finalized,
+    R5Advanced(R5Advance),
+    R5Finalized(abi::CoreTexEpochFinalized),
 }
 
-/// Each event's signature, and how many of its first fields are indexed.
-const EVENTS: [(Kind, &str, usize); 9] = [
-    (Kind::Committed, "CortexShardCommitted(uint64,bytes32)", 1),
-    (Kind::Revealed, "CortexShardRevealed(uint64,bytes32)", 1),
-    (Kind::Accepted, "CortexPatchAccepted(uint64,address,bytes32,bytes32,bytes32,bytes)", 2),
-    (
-        Kind::Advanced,
-        "CortexStateAdvanced(uint64,address,bytes32,bytes32,bytes32,bytes32,uint256,bytes)",
-        2,
-    ),
-    (Kind::Finalized, "CortexEpochFinalized(uint64,bytes32,bytes32,bytes32,bytes32,bytes32)", 1),
-    (Kind::Snapshot, "CortexStateSnapshot(uint64,bytes32,bytes)", 1),
-    (Kind::Reverted, "EpochReverted(uint64,address)", 2),
-    (
-        Kind::R5Advanced,
-        "CoreTexStateAdvanced(uint64,uint64,address,bytes32,bytes32,bytes32,bytes32,bytes32,bytes32,bytes32,uint256,uint16,bytes)",
-        3,
-    ),
-    (
-        Kind::R5Finalized,
-        "CoreTexEpochFinalized(uint64,bytes32,bytes32,bytes32,bytes32,bytes32,bytes32,bytes32,bytes32)",
-        1,
-    ),
-];
+/// The decoder cuts a number down to its type, which could turn a wrong one into the right one.
+/// These two are read from their whole words, and are `None` if they overflow.
+pub(crate) struct R5Advance {
+    pub(crate) transition: Option<u64>,
+    pub(crate) word_count: Option<u64>,
+    pub(crate) fields: abi::CoreTexStateAdvanced,
+}
 
-static TOPICS: LazyLock<[Word; 9]> =
-    LazyLock::new(|| EVENTS.map(|event| Word::new(keccak(event.1.as_bytes()))));
+struct Known {
+    topic: Word,
+    layout: Layout,
+    decode: fn(&Log) -> Option<Body>,
+}
+
+const fn known<E: SolEvent>(layout: Layout, decode: fn(&Log) -> Option<Body>) -> Known {
+    Known { topic: Word::new(E::SIGNATURE_HASH.0), layout, decode }
+}
+
+static KNOWN: [Known; 9] = [
+    known::<abi::CortexShardCommitted>(Layout::V0, |log| fields(log).map(Body::Committed)),
+    known::<abi::CortexShardRevealed>(Layout::V0, |log| fields(log).map(Body::Revealed)),
+    known::<abi::CortexPatchAccepted>(Layout::V0, |log| fields(log).map(Body::Accepted)),
+    known::<abi::CortexStateAdvanced>(Layout::V0, |log| fields(log).map(Body::Advanced)),
+    known::<abi::CortexEpochFinalized>(Layout::V0, |log| fields(log).map(Body::Finalized)),
+    known::<abi::CortexStateSnapshot>(Layout::V0, |log| fields(log).map(Body::Snapshot)),
+    known::<abi::EpochReverted>(Layout::V0, |log| {
+        fields(log).map(|_: abi::EpochReverted| Body::Reverted)
+    }),
+    known::<abi::CoreTexStateAdvanced>(Layout::R5, |log| r5_advance(log).map(Body::R5Advanced)),
+    known::<abi::CoreTexEpochFinalized>(Layout::R5, |log| fields(log).map(Body::R5Finalized)),
+];
 
 /// The first topic of every event that a replay reads.
 pub fn topics() -> &'static [Word] {
+    static TOPICS: LazyLock<[Word; 9]> =
+        LazyLock::new(|| KNOWN.each_ref().map(|known| known.topic));
     &*TOPICS
 }
 
-impl Kind {
-    pub(crate) fn of(log: &Log) -> Option<Self> {
-        TOPICS.iter().position(|topic| Some(topic) == log.topics.first()).map(|at| EVENTS[at].0)
-    }
-
-    pub(crate) fn layout(self) -> Layout {
-        if matches!(self, Self::R5Advanced | Self::R5Finalized) { Layout::R5 } else { Layout::V0 }
-    }
+fn identify(log: &Log) -> Option<&'static Known> {
+    KNOWN.iter().find(|known| Some(&known.topic) == log.topics.first())
 }
 
-#[derive(Debug)]
+/// `None` for an unknown event.
+pub(crate) fn layout_of(log: &Log) -> Option<Layout> {
+    identify(log).map(|known| known.layout)
+}
+
+/// Not validated, so that stray bits in a field that nothing checks do not stop a replay.
+fn fields<E: SolEvent>(log: &Log) -> Option<E> {
+    E::decode_raw_log(log.topics.iter().map(|topic| *topic.as_bytes()), &log.data).ok()
+}
+
+fn whole_number(word: &[u8]) -> Option<u64> {
+    u64::abi_decode_validate(word).ok()
+}
+
+fn r5_advance(log: &Log) -> Option<R5Advance> {
+    type Tokens<'a> = <abi::CoreTexStateAdvanced as SolEvent>::DataToken<'a>;
+    let [_signature, _epoch, transition, _miner] = &log.topics[..] else { return None };
+    let (.., word_count, _wire) = decode_sequence::<Tokens<'_>>(&log.data).ok()?;
+    Some(R5Advance {
+        transition: whole_number(transition.as_bytes()),
+        word_count: whole_number(word_count.as_slice()),
+        fields: fields(log)?,
+    })
+}
+
+pub(crate) fn root(field: alloy_sol_types::Word) -> StateRoot {
+    StateRoot::new(field.0)
+}
+
 pub(crate) struct Event {
-    pub(crate) kind: Kind,
     pub(crate) position: Position,
+    pub(crate) layout: Layout,
     pub(crate) epoch: u64,
-    /// Every field of the signature, indexed or not. The epoch is field 0.
-    pub(crate) fields: Vec<Word>,
-    pub(crate) bytes: Vec<u8>,
-}
-
-pub(crate) fn number(word: &Word) -> Option<u64> {
-    u64::try_from(word.bits(127, 0)).ok().filter(|_| word.bits(255, 128) == 0)
+    pub(crate) body: Body,
 }
 
 impl Event {
     pub(crate) fn decode(log: &Log) -> Result<Self> {
-        let decoded = Kind::of(log).and_then(|kind| {
-            let (_, signature, indexed) = EVENTS[kind as usize];
-            let count = signature.split(',').count();
-            let unindexed =
-                log.data.as_chunks().0.get(..count - indexed)?.iter().copied().map(Word::new);
-            let fields: Vec<Word> = log.topics[1..].iter().copied().chain(unindexed).collect();
-            let bytes =
-                if signature.ends_with("bytes)") { tail(&log.data, fields.last()?)? } else { &[] };
-            let epoch = number(fields.first()?)?;
-            (fields.len() == count).then(|| Self {
-                kind,
+        let decoded = identify(log).and_then(|known| {
+            Some(Self {
                 position: log.position(),
-                epoch,
-                fields,
-                bytes: bytes.to_vec(),
+                layout: known.layout,
+                // Every event indexes its epoch first.
+                epoch: whole_number(log.topics.get(1)?.as_bytes())?,
+                body: (known.decode)(log)?,
             })
         });
         decoded.ok_or_else(|| Error::MalformedEvent(log.position()))
     }
 
+    pub(crate) fn reverts(&self) -> bool {
+        matches!(self.body, Body::Reverted)
+    }
+
     pub(crate) fn fault(&self, reason: String) -> Fault {
         Fault { epoch: self.epoch, log: self.position.clone(), reason }
     }
-
-    pub(crate) fn root(&self, field: usize) -> StateRoot {
-        StateRoot::new(*self.fields[field].as_bytes())
-    }
-}
-
-/// The byte string whose length stands at this offset of the data.
-fn tail<'a>(data: &'a [u8], offset: &Word) -> Option<&'a [u8]> {
-    let (length, rest) = data.get(usize::try_from(number(offset)?).ok()?..)?.split_first_chunk()?;
-    rest.get(..usize::try_from(number(&Word::new(*length))?).ok()?)
 }

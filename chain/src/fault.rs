@@ -3,6 +3,7 @@
 use crate::Position;
 use serde::Serialize;
 
+pub(crate) const WRONG_HASH: &str = "the patch hash is not that of its bytes";
 pub(crate) const WRONG_PARENT: &str = "the parent root is not the replayed one: an advance is missing, its epoch was reverted, or the starting state is not where the logs start";
 
 /// A log that does not follow from those before it.

@@ -1,5 +1,6 @@
 //! What does this registry's log say?
 
+mod abi;
 mod error;
 mod events;
 mod fault;

@@ -1,7 +1,7 @@
 //! One epoch of the `r5` registry. Its roots are replayed; it is not scored.
 
-use crate::events::{Event, Kind, number};
-use crate::fault::{Fault, WRONG_PARENT, require};
+use crate::events::{Body, Event, R5Advance, root};
+use crate::fault::{Fault, WRONG_HASH, WRONG_PARENT, require};
 use slotwise_merkle::keccak_joined;
 use slotwise_state::{Patch, Region, State, Word, reserved_mask};
 
@@ -11,45 +11,58 @@ const MIXED: u8 = 0xFF;
 
 /// Plays an epoch's events, and says whether it was finalized. The first may start part of the way in.
 pub(crate) fn play(events: &[Event], state: &mut State, is_first: bool) -> Result<bool, Fault> {
-    let first_advance = events.iter().find(|event| event.kind == Kind::R5Advanced);
-    let first_transition = first_advance.and_then(|event| number(&event.fields[1]));
+    let first_advance = events.iter().find_map(|event| match &event.body {
+        Body::R5Advanced(advanced) => Some(advanced),
+        _ => None,
+    });
+    let first_transition = first_advance.and_then(|advanced| advanced.transition);
     let parent = (!is_first || first_transition == Some(0)).then(|| state.root());
     let (mut transition, mut finalized) =
         (first_transition.filter(|_| is_first).unwrap_or(0), false);
     for event in events {
         let played = require(!finalized, "the epoch is already finalized").and_then(|()| {
-            if event.kind == Kind::R5Finalized {
-                finalized = true;
-                require(parent.is_none_or(|parent| parent == event.root(1)), WRONG_PARENT)?;
-                return require(
-                    event.root(2) == state.root(),
-                    "the final root is not the replayed one",
-                );
+            match &event.body {
+                Body::R5Finalized(end) => {
+                    finalized = true;
+                    require(
+                        parent.is_none_or(|parent| parent == root(end.parent_root)),
+                        WRONG_PARENT,
+                    )?;
+                    require(
+                        root(end.final_root) == state.root(),
+                        "the final root is not the replayed one",
+                    )
+                }
+                Body::R5Advanced(advanced) => {
+                    require(
+                        advanced.transition == Some(transition),
+                        &format!("transition {transition} is missing"),
+                    )?;
+                    transition = transition.wrapping_add(1);
+                    advance(advanced, state)
+                }
+                // A replay holds events of one layout only.
+                _ => Ok(()),
             }
-            require(
-                number(&event.fields[1]) == Some(transition),
-                &format!("transition {transition} is missing"),
-            )?;
-            transition = transition.wrapping_add(1);
-            advance(event, state)
         });
         played.map_err(|reason| event.fault(reason))?;
     }
     Ok(finalized)
 }
 
-fn advance(event: &Event, state: &mut State) -> Result<(), String> {
-    require(
-        *event.fields[5].as_bytes() == keccak_joined(&[HASH_DOMAIN, &event.bytes]),
-        "the patch hash is not that of its bytes",
-    )?;
+fn advance(advanced: &R5Advance, state: &mut State) -> Result<(), String> {
+    let event = &advanced.fields;
+    require(event.patch_hash == keccak_joined(&[HASH_DOMAIN, &event.wire]), WRONG_HASH)?;
     // The wire is V0's but for one more type.
-    let (mut wire, type_byte) = (event.bytes.clone(), event.bytes.first().copied().unwrap_or(0));
+    let (mut wire, type_byte) = (event.wire.to_vec(), event.wire.first().copied().unwrap_or(0));
     wire.first_mut().filter(|byte| **byte == POLICY).into_iter().for_each(|byte| *byte = MIXED);
     let patch = Patch::decode(&wire).map_err(|error| format!("the wire is malformed: {error}"))?;
-    require(event.root(3) == state.root() && patch.parent() == state.root(), WRONG_PARENT)?;
     require(
-        number(&event.fields[11]) == Some(patch.writes().len() as u64),
+        root(event.parent_root) == state.root() && patch.parent() == state.root(),
+        WRONG_PARENT,
+    )?;
+    require(
+        advanced.word_count == Some(patch.writes().len() as u64),
         "the word count is not the patch's",
     )?;
     require(patch.claimed_delta_ppm() >= 0, "the claimed delta is negative")?;
@@ -82,7 +95,10 @@ fn advance(event: &Event, state: &mut State) -> Result<(), String> {
         return Err(format!("word {index} breaks the r5 layout"));
     }
     let next = State::new(words);
-    require(event.root(4) == next.root(), "the new root is not the one that the patch gives")?;
+    require(
+        root(event.new_root) == next.root(),
+        "the new root is not the one that the patch gives",
+    )?;
     *state = next;
     Ok(())
 }

@@ -1,6 +1,6 @@
 //! Replays a registry contract's logs, and checks every hash and root that they allow.
 
-use crate::events::{Event, Kind};
+use crate::events::{Event, layout_of};
 use crate::{Error, Fault, Layout, Log, Result, logs, r5, v0};
 use slotwise_shards::Address;
 use slotwise_state::State;
@@ -30,7 +30,7 @@ fn select(
 ) -> Result<(Layout, Vec<Event>)> {
     let wanted = |log: &Log| {
         address.is_none_or(|address| address == log.address)
-            && Kind::of(log).is_some_and(|kind| layout.is_none_or(|layout| layout == kind.layout()))
+            && layout_of(log).is_some_and(|found| layout.is_none_or(|layout| layout == found))
     };
     let logs = logs::in_order(logs.into_iter().filter(wanted).collect());
     let contracts = BTreeSet::from_iter(logs.iter().map(|log| log.address));
@@ -44,8 +44,8 @@ fn select(
     }
     let events: Vec<Event> = logs.iter().map(Event::decode).collect::<Result<_>>()?;
     let first = events.first().ok_or(Error::NoKnownEvent)?;
-    let layout = first.kind.layout();
-    if events.iter().any(|event| event.kind.layout() != layout) {
+    let layout = first.layout;
+    if events.iter().any(|event| event.layout != layout) {
         return Err(Error::SeveralLayouts);
     }
     Ok((layout, events))
@@ -72,9 +72,9 @@ pub fn replay(
     };
     for (place, (epoch, events)) in epochs.into_iter().enumerate() {
         (replay.last_epoch, replay.finalized) = (epoch, false);
-        for attempt in events.split_inclusive(|event| event.kind == Kind::Reverted) {
+        for attempt in events.split_inclusive(Event::reverts) {
             // A reverted attempt is played on a copy, so an epoch that builds on it has a wrong parent.
-            if attempt.last().is_some_and(|event| event.kind == Kind::Reverted) {
+            if attempt.last().is_some_and(Event::reverts) {
                 let played = v0::play(attempt, &mut replay.state.clone(), &mut replay.warnings);
                 replay.warnings.extend(played.err());
                 replay.reverted.push(epoch);

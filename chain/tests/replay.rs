@@ -175,6 +175,76 @@ fn unknown_events_and_several_contracts_are_bad_input() {
     assert_eq!(try_play(&[other]), Err(Error::NoKnownEvent));
 }
 
+/// The log with one word of its data replaced.
+fn with_word(log: &Value, at: usize, word: Field) -> Value {
+    let (mut log, mut data) = (log.clone(), hex::decode(log["data"].as_str().unwrap()).unwrap());
+    data[32 * at..][..32].copy_from_slice(&word);
+    log["data"] = json!(hex::encode(&data));
+    log
+}
+
+fn with_topic(log: &Value, at: usize, word: Field) -> Value {
+    let mut log = log.clone();
+    log["topics"][at] = json!(Word::new(word));
+    log
+}
+
+/// A word that is this number only if its top bit is dropped.
+fn overflowing(value: u64) -> Field {
+    let mut word = number(value);
+    word[0] = 0x80;
+    word
+}
+
+#[test]
+fn a_log_that_does_not_fit_its_event_is_an_error() {
+    let good = advanced(1, &State::genesis(), ones(33));
+    assert_eq!(fault(std::slice::from_ref(&good)), None);
+    let (offset, length) = (5, 6);
+    let mut malformed = vec![
+        with_topic(&good, 1, overflowing(1)),
+        with_word(&good, offset, overflowing(6 * 32)),
+        log(0, &[], &[[0; 32]], None),
+        log(0, &[1, 1], &[[0; 32]], None),
+        log(0, &[1], &[], None),
+    ];
+    for word in [number(1000), number(1 << 40), number(u64::MAX), overflowing(0)] {
+        malformed.extend([offset, length].map(|at| with_word(&good, at, word)));
+    }
+    for log in malformed {
+        assert!(
+            matches!(try_play(std::slice::from_ref(&log)), Err(Error::MalformedEvent(_))),
+            "{log}"
+        );
+    }
+}
+
+#[test]
+fn an_overflowing_number_is_a_fault_only_where_it_is_checked() {
+    let good = r5(1, 0, &State::genesis(), 2, &[ones(32)]);
+    let reason = |log| try_play(&[log]).unwrap().fault.map(|fault| fault.reason);
+    let (transition, miner, word_count) = (2, 3, 8);
+    assert_eq!(reason(with_topic(&good, miner, overflowing(7))), None);
+    assert_eq!(
+        reason(with_topic(&good, transition, overflowing(0))).unwrap(),
+        "transition 0 is missing"
+    );
+    for word in [number(0x1_0001), overflowing(1)] {
+        assert_eq!(
+            reason(with_word(&good, word_count, word)).unwrap(),
+            "the word count is not the patch's"
+        );
+    }
+}
+
+#[test]
+fn a_snapshot_must_be_the_replayed_state() {
+    let snapshot = |state: &State| log(5, &[1], &[root(state)], Some(&state.words().pack()));
+    let (genesis, next) = (State::genesis(), after(&State::genesis(), &[ones(33)]));
+    let then = |snapshot| fault(&[advanced(1, &genesis, ones(33)), snapshot]);
+    assert_eq!([then(snapshot(&next)), then(snapshot(&genesis))], [None, Some((1, 1))]);
+}
+
 proptest! {
     #[test]
     fn an_advance_of_arbitrary_bytes_never_passes(r5: bool, fields in vec(0..400u64, 0..12), bytes in vec(any::<u8>(), 0..90)) {
