@@ -35,6 +35,17 @@ impl Signature {
         let key = SECP256K1.recover_ecdsa(digest(message), &signature).ok()?;
         (low == signature.to_standard()).then(|| address(&key))
     }
+
+    /// With a `v` of 0 or 1, as some wallets send it, turned into 27 or 28. For miners' signatures
+    /// only: an entry's has one form, so that an audit notices any edit.
+    #[doc(hidden)]
+    #[must_use]
+    pub fn normalized(mut self) -> Self {
+        if let v @ (0 | 1) = self.0[64] {
+            self.0[64] = v + 27;
+        }
+        self
+    }
 }
 
 impl std::str::FromStr for Signature {
@@ -104,6 +115,24 @@ impl std::fmt::Debug for SigningKey {
 #[cfg(test)]
 mod tests {
     use super::*;
+
+    #[test]
+    fn a_v_of_0_or_1_has_a_signer_only_once_normalized() {
+        let key = SigningKey::new([7; 32]).unwrap();
+        for v in [27, 28] {
+            let message = (0..=255).map(|byte| [byte]).find(|m| key.sign(m).0[64] == v).unwrap();
+            let canonical = key.sign(&message);
+            let with_v = |v| {
+                let mut signature = canonical;
+                signature.0[64] = v;
+                signature
+            };
+            assert_eq!(with_v(v - 27).signer(&message), None);
+            assert_eq!(with_v(v - 27).normalized().signer(&message), Some(key.address()));
+            assert_eq!(canonical.normalized(), canonical);
+            assert_eq!(with_v(v - 25).normalized(), with_v(v - 25));
+        }
+    }
 
     #[test]
     fn the_high_s_twin_of_a_signature_is_refused() {
