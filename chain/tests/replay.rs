@@ -245,6 +245,15 @@ fn a_snapshot_must_be_the_replayed_state() {
     assert_eq!([then(snapshot(&next)), then(snapshot(&genesis))], [None, Some((1, 1))]);
 }
 
+#[test]
+fn a_logs_address_needs_no_checksum() {
+    let mut committed = log(0, &[1], &[[0; 32]], None);
+    let address = "aB".repeat(20);
+    assert_eq!(address.parse::<Address>(), Err(hex::HexError::BadChecksum));
+    committed["address"] = json!(address);
+    assert_eq!(fault(&[committed]), None);
+}
+
 proptest! {
     #[test]
     fn an_advance_of_arbitrary_bytes_never_passes(r5: bool, fields in vec(0..400u64, 0..12), bytes in vec(any::<u8>(), 0..90)) {

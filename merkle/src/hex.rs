@@ -10,6 +10,8 @@ pub enum HexError {
     OddLength(usize),
     #[error("wrong length: expected {expected} hex digits, found {found}")]
     WrongLength { expected: usize, found: usize },
+    #[error("bad checksum: the address's mixed case fails EIP-55, so it may be mistyped")]
+    BadChecksum,
 }
 
 fn digits(text: &str) -> &str {
@@ -44,6 +46,23 @@ pub fn decode_array<const N: usize>(text: &str) -> Result<[u8; N], HexError> {
     }
 }
 
+/// Decodes an Ethereum address. One in mixed case must have its EIP-55 checksum.
+#[doc(hidden)]
+pub fn decode_address(text: &str) -> Result<[u8; 20], HexError> {
+    let (bytes, digits) = (decode_array(text)?, digits(text));
+    let (lower, upper) = (digits.to_ascii_lowercase(), digits.to_ascii_uppercase());
+    let nibbles =
+        crate::keccak(lower.as_bytes()).into_iter().flat_map(|byte| [byte >> 4, byte & 15]);
+    let checksum_holds = (digits.bytes().zip(nibbles)).all(|(digit, nibble)| {
+        digit.is_ascii_digit() || digit.is_ascii_uppercase() == (nibble >= 8)
+    });
+    if digits == lower || digits == upper || checksum_holds {
+        Ok(bytes)
+    } else {
+        Err(HexError::BadChecksum)
+    }
+}
+
 /// Writes `0x` and lower-case hex.
 pub fn encode(bytes: &[u8]) -> String {
     const_hex::encode_prefixed(bytes)
@@ -54,10 +73,15 @@ pub use serde as __serde;
 
 /// Declares a fixed-size byte string that reads and writes as hex, so that
 /// each kind of hash has its own type. For the Slotwise crates only.
+///
+/// `from_str` names a stricter parser for typed text. Serde stays lenient, so stored files open.
 #[doc(hidden)]
 #[macro_export]
 macro_rules! hex_type {
     ($(#[$doc:meta])* $visibility:vis $name:ident, $size:literal) => {
+        $crate::hex_type!($(#[$doc])* $visibility $name, $size, from_str = $crate::hex::decode_array);
+    };
+    ($(#[$doc:meta])* $visibility:vis $name:ident, $size:literal, from_str = $parse:path) => {
         $(#[$doc])*
         #[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord, Hash, Default)]
         $visibility struct $name([u8; $size]);
@@ -90,7 +114,7 @@ macro_rules! hex_type {
             type Err = $crate::hex::HexError;
 
             fn from_str(text: &str) -> ::std::result::Result<Self, Self::Err> {
-                $crate::hex::decode_array(text).map(Self)
+                $parse(text).map(Self)
             }
         }
 
@@ -106,7 +130,8 @@ macro_rules! hex_type {
 
             impl<'de> Deserialize<'de> for $name {
                 fn deserialize<D: Deserializer<'de>>(deserializer: D) -> Result<Self, D::Error> {
-                    String::deserialize(deserializer)?.parse().map_err(de::Error::custom)
+                    let text = String::deserialize(deserializer)?;
+                    $crate::hex::decode_array(&text).map(Self).map_err(de::Error::custom)
                 }
             }
         };

@@ -1,6 +1,6 @@
 //! An epoch's secret, its commitment, and the shard ids that follow from it.
 
-use crate::ShardId;
+use crate::{Address, ShardId};
 use slotwise_merkle::{hex_type, keccak, keccak_joined};
 use slotwise_state::StateRoot;
 
@@ -9,10 +9,6 @@ const RULES_VERSION: u32 = 0xC0;
 hex_type!(
     /// Keccak of an epoch's secret, published when the epoch opens.
     pub Commitment, 32
-);
-hex_type!(
-    /// An Ethereum address: a miner, a validator or a contract.
-    pub Address, 20
 );
 
 /// An epoch's secret. It cannot be printed or serialised by accident.
@@ -45,7 +41,7 @@ impl Secret {
     ) -> ShardId {
         let hash = keccak_joined(&[
             &self.0,
-            &miner.0,
+            miner.as_bytes(),
             &epoch.to_be_bytes(),
             &solve_index.to_be_bytes(),
             parent.as_bytes(),
