@@ -29,7 +29,7 @@ impl Node<'_> {
                 self.http.agent.post(self.url).content_type("application/json").send(&request);
             match self.http.finish(sent, MAX_REPLY_BYTES) {
                 Err(error @ HttpError::TooLarge { .. }) => return Ok(Err(error.to_string())),
-                Ok((429, _)) | Err(_) if attempt < ATTEMPTS => {
+                Ok((429, _)) | Err(HttpError::Unreachable { .. }) if attempt < ATTEMPTS => {
                     std::thread::sleep(Duration::from_millis(125 << attempt))
                 }
                 reply => break reply?,

@@ -1,52 +1,76 @@
-//! The HTTP client that the miner and the node reader share.
+//! The one HTTP client.
 
+mod environment;
+mod error;
+mod proxy;
+mod redirects;
+mod roots;
+#[cfg(test)]
+mod tests;
+
+pub use error::HttpError;
+
+use environment::Environment;
+use redirects::FollowRedirects;
 use std::time::Duration;
 use ureq::http::{Response, Uri};
-use ureq::{Agent, Body};
+use ureq::tls::TlsConfig;
+use ureq::{Agent, Body, ProxyProtocol};
 
-/// Why a request has no reply.
-#[derive(Debug, Clone, PartialEq, Eq, thiserror::Error)]
-#[non_exhaustive]
-pub enum HttpError {
-    #[error("the URL must start with http:// or https://")]
-    BadUrl,
-    /// The only failure that waiting may mend.
-    #[error("cannot reach {host}: {cause}")]
-    Unreachable { host: String, cause: String },
-    #[error("{host} sent more than the limit of {limit} bytes")]
-    TooLarge { host: String, limit: u64 },
-}
-
-/// A client for one server.
+/// A client for one server, with the proxy and the trusted roots that the environment gives for it.
 pub struct Http {
     pub agent: Agent,
     /// For messages. A node's URL often holds an API key, which must not be printed.
     host: String,
 }
 
+#[derive(Clone, Copy, PartialEq, Eq)]
+enum Redirects {
+    Return,
+    Follow,
+}
+
 impl Http {
+    /// A redirect is returned as any other reply is.
     pub fn new(url: &str) -> Result<Self, HttpError> {
-        let uri = url
-            .parse::<Uri>()
-            .ok()
-            .filter(|uri| matches!(uri.scheme_str(), Some("http" | "https")));
-        let host = uri.as_ref().and_then(Uri::host).ok_or(HttpError::BadUrl)?;
-        let is_local = host == "localhost"
-            || host
-                .trim_matches(['[', ']'])
-                .parse()
-                .is_ok_and(|ip: std::net::IpAddr| ip.is_loopback());
+        Self::build(url, Redirects::Return, &Environment::of_process())
+    }
+
+    /// For downloads: a `GET` or `HEAD` follows up to ten redirects.
+    pub fn following_redirects(url: &str) -> Result<Self, HttpError> {
+        Self::build(url, Redirects::Follow, &Environment::of_process())
+    }
+
+    fn build(
+        url: &str,
+        redirects: Redirects,
+        environment: &Environment,
+    ) -> Result<Self, HttpError> {
+        let uri: Uri = url.parse().or(Err(HttpError::BadUrl))?;
+        let (Some(scheme @ ("http" | "https")), Some(host)) = (uri.scheme_str(), uri.host()) else {
+            return Err(HttpError::BadUrl);
+        };
         // It fails only if a provider is already installed.
         #[allow(deprecated, reason = "its successor adds minutes of C to every install")]
         let provider = rustls::crypto::ring::default_provider();
         _ = provider.install_default();
-        let config = (Agent::config_builder().http_status_as_error(false).max_redirects(0))
+
+        let proxy = proxy::choose(&uri, environment)?;
+        let uses_tls = scheme == "https"
+            || proxy.as_ref().is_some_and(|proxy| proxy.protocol() == ProxyProtocol::Https);
+        let mut config = (Agent::config_builder().http_status_as_error(false).max_redirects(0))
             .timeout_connect(Some(Duration::from_secs(10)))
             .timeout_recv_response(Some(Duration::from_secs(60)))
             .timeout_global(Some(Duration::from_secs(1800)))
-            .proxy(ureq::Proxy::try_from_env().filter(|_| !is_local));
-        let port =
-            uri.as_ref().and_then(Uri::port_u16).map(|port| format!(":{port}")).unwrap_or_default();
+            .proxy(proxy);
+        if uses_tls {
+            let roots = roots::trusted(environment)?;
+            config = config.tls_config(TlsConfig::builder().root_certs(roots).build());
+        }
+        if redirects == Redirects::Follow {
+            config = config.middleware(FollowRedirects(environment.clone()));
+        }
+        let port = uri.port_u16().map(|port| format!(":{port}")).unwrap_or_default();
         Ok(Self { agent: config.build().into(), host: format!("{host}{port}") })
     }
 
@@ -62,11 +86,10 @@ impl Http {
                 reply.body_mut().with_config().limit(limit).read_to_vec()?,
             ))
         });
-        read.map_err(|error| match error {
-            ureq::Error::BodyExceedsLimit(_) => {
-                HttpError::TooLarge { host: self.host.clone(), limit }
-            }
-            _ => HttpError::Unreachable { host: self.host.clone(), cause: error.to_string() },
-        })
+        read.map_err(|error| self.explain(error))
+    }
+
+    fn explain(&self, error: ureq::Error) -> HttpError {
+        HttpError::of(error, self.host.clone(), self.agent.config().proxy())
     }
 }
