@@ -1,8 +1,8 @@
 //! Hashes files into leaves as they stream past, keeping only ids and hashes.
 
 use crate::error::{bail, quoted};
-use crate::input::{Batch, Envelope, Name, Row};
-use crate::record::{Kind, Record};
+use crate::input::{Batch, Envelope, Kind, Name, Row};
+use crate::record::Record;
 use crate::scheme::{LEAF_TAG, Payloads, write_v0_leaf};
 use crate::{CorpusRoot, Error, Input, Probe, Result, Scheme, Source, canonical};
 use rayon::prelude::*;
@@ -161,10 +161,11 @@ impl<T: Send + Sync> Digest<T> {
             return Ok(());
         };
         let root = self.root_of(blocks, scheme)?;
-        if stored != CorpusRoot::new(root) {
+        if stored != root {
             bail!(
-                "the stored `experience_corpus_root` is {stored}, but the records give {}; \
+                "the stored `experience_corpus_root` is {}, but the records give {}; \
                  they changed after it was written",
+                CorpusRoot::new(stored),
                 CorpusRoot::new(root)
             );
         }

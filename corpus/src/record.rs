@@ -2,7 +2,7 @@
 
 use crate::Result;
 use crate::error::bail;
-use crate::input::{Field, Name, Row};
+use crate::input::{Kind, Name, Row};
 use serde::{Deserialize, Serialize};
 use std::borrow::Cow;
 
@@ -126,31 +126,6 @@ pub struct Labels {
     /// True only for a temporal record that has been superseded.
     pub stale: bool,
     pub protected: bool,
-}
-
-#[derive(Debug, Clone, Copy, PartialEq, Eq)]
-pub(crate) enum Kind {
-    V0,
-    Memory,
-    Probe,
-    Textless,
-}
-
-impl Kind {
-    #[inline]
-    pub(crate) fn of(row: &Row) -> Self {
-        let lists_answers =
-            || matches!(row.get(Name::Relevant), Some(Field::Json(_))) || row.has(Name::Forbidden);
-        if row.has(Name::Truth) || row.has(Name::Passage) {
-            Self::V0
-        } else if row.has(Name::Text) {
-            Self::Memory
-        } else if row.has(Name::Query) && lists_answers() {
-            Self::Probe
-        } else {
-            Self::Textless
-        }
-    }
 }
 
 /// A checked record that still borrows from its row.

@@ -1,7 +1,6 @@
 //! Which files a folder stands for.
 
-use super::{Input, Source};
-use crate::record::Kind;
+use super::{Input, Kind, Source};
 use crate::{Error, Result};
 use std::collections::BTreeSet;
 use std::path::{Path, PathBuf};

@@ -4,10 +4,10 @@
 use super::bytes::Bytes;
 use super::row::{Field, Name, Row, trim_name};
 use super::scan::{RawField, Scanner, Stop, Token};
-use super::{MAX_DEPTH, MAX_RECORD_BYTES};
+use super::{Kind, MAX_DEPTH, MAX_RECORD_BYTES};
 use crate::error::{bail, quoted};
-use crate::record::Kind;
-use crate::{CorpusRoot, Error, Result};
+use crate::{Error, Result};
+use slotwise_merkle::{Node, hex};
 use std::io::Read;
 use std::ops::Range;
 
@@ -63,7 +63,7 @@ impl Batch {
 pub(crate) struct Envelope {
     pub(crate) batches: Range<usize>,
     pub(crate) count: Option<u64>,
-    pub(crate) root: Option<CorpusRoot>,
+    pub(crate) root: Option<Node>,
     pub(crate) has_next_page: bool,
 }
 
@@ -83,7 +83,7 @@ impl Envelope {
             set_once(&mut self.count, count, "record_count")?;
         }
         if let Some(field) = row.other("experience_corpus_root") {
-            let root = Field::as_text(field).unwrap_or_default().parse();
+            let root = hex::decode_array(Field::as_text(field).unwrap_or_default());
             let root = root.map_err(|e| Error::new(format!("`experience_corpus_root`: {e}")))?;
             set_once(&mut self.root, root, "experience_corpus_root")?;
         }

@@ -4,6 +4,7 @@ mod bytes;
 mod encoding;
 mod folder;
 mod json;
+mod kind;
 mod row;
 mod scan;
 mod table;
@@ -11,6 +12,7 @@ mod value;
 
 pub use encoding::decode_text;
 pub(crate) use json::{Batch, Envelope};
+pub(crate) use kind::Kind;
 pub(crate) use row::{Field, Name, Row, same_letters};
 pub use value::parse as strict_json;
 
