@@ -3,8 +3,8 @@
 use crate::error::{bail, quoted};
 use crate::input::{Batch, Envelope, Kind, Name, Row};
 use crate::record::Record;
-use crate::scheme::{LEAF_TAG, Payloads, write_v0_leaf};
-use crate::{CorpusRoot, Error, Input, Probe, Result, Scheme, Source, canonical};
+use crate::scheme::{LEAF_TAG, Payloads, no_v0_root, write_v0_leaf};
+use crate::{CorpusRoot, Error, ErrorKind, Input, Probe, Result, Scheme, Source, canonical};
 use rayon::prelude::*;
 use slotwise_merkle::{Backend, Node};
 
@@ -276,9 +276,7 @@ pub fn stream_root(
     let content = scheme == Some(Scheme::Content);
     let digest = Digest::read(&files, input, Wanted { v0: !content, content }, |row, _| {
         match Kind::of(row) {
-            Kind::Memory | Kind::Probe if scheme == Some(Scheme::V0) => {
-                bail!("only V0 records have a v0 root; use --scheme content")
-            }
+            Kind::Memory | Kind::Probe if scheme == Some(Scheme::V0) => Err(no_v0_root()),
             Kind::Probe => Probe::read(row).map(drop),
             _ => Record::read(row).map(drop),
         }
@@ -292,7 +290,7 @@ pub fn stream_root(
         return Ok(RootSummary { records: digest.len(), scheme, root });
     }
     if !files.iter().all(Source::rereadable) {
-        bail!("the input mixes V0 records with others; use --scheme content");
+        return Err(Error::of_kind(ErrorKind::NoV0Root, "the input mixes V0 records with others"));
     }
     drop(digest);
     stream_root(sources, Some(Scheme::Content), input)

@@ -9,8 +9,25 @@ pub type Result<T> = std::result::Result<T, Error>;
 #[derive(Debug, Clone, PartialEq, Eq)]
 pub struct Error(Box<Detail>);
 
+/// Which fault an [`Error`] is, for a caller that has its own remedy to offer.
+#[derive(Debug, Clone, Copy, PartialEq, Eq)]
+#[non_exhaustive]
+pub enum ErrorKind {
+    /// The input passes [`Input::max_bytes`](crate::Input::max_bytes).
+    TooLarge,
+    /// The V0 root cannot do what was asked, and [`Scheme::Content`](crate::Scheme::Content) can.
+    NoV0Root,
+    /// A probe stands where a memory belongs.
+    NotAMemory,
+    /// A probe names a memory that the corpus does not hold.
+    AbsentMemory,
+    /// Any other fault.
+    Other,
+}
+
 #[derive(Debug, Clone, PartialEq, Eq)]
 struct Detail {
+    kind: ErrorKind,
     file: Option<String>,
     line: Option<u64>,
     record: Option<String>,
@@ -19,7 +36,12 @@ struct Detail {
 
 impl Error {
     pub(crate) fn new(cause: impl fmt::Display) -> Self {
-        Self(Box::new(Detail { file: None, line: None, record: None, cause: cause.to_string() }))
+        Self::of_kind(ErrorKind::Other, cause)
+    }
+
+    pub(crate) fn of_kind(kind: ErrorKind, cause: impl fmt::Display) -> Self {
+        let cause = cause.to_string();
+        Self(Box::new(Detail { kind, file: None, line: None, record: None, cause }))
     }
 
     pub(crate) fn in_file(mut self, file: &str) -> Self {
@@ -37,6 +59,11 @@ impl Error {
         self
     }
 
+    /// Which fault this is.
+    pub fn kind(&self) -> ErrorKind {
+        self.0.kind
+    }
+
     /// The file at fault, if the fault lies in one.
     pub fn file(&self) -> Option<&str> {
         self.0.file.as_deref()
@@ -50,7 +77,7 @@ impl Error {
 
 impl fmt::Display for Error {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        let Detail { file, line, record, cause } = &*self.0;
+        let Detail { file, line, record, cause, .. } = &*self.0;
         let place = [file.clone(), line.map(|line| format!("line {line}")), record.clone()];
         let place: Vec<String> = place.into_iter().flatten().collect();
         if place.is_empty() {

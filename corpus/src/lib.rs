@@ -21,7 +21,7 @@ pub use {canonical::canonical_json, input::decode_text, input::strict_json};
 pub use corpus::Corpus;
 pub use diff::{Change, Diff};
 pub use digest::{RootSummary, stream_root};
-pub use error::{Error, Result};
+pub use error::{Error, ErrorKind, Result};
 pub use generate::generate;
 pub use input::{Input, Source};
 pub use probe::{Probe, Probes, Queries};

@@ -4,7 +4,7 @@ use crate::digest::{Digest, Wanted};
 use crate::error::{bail, quoted};
 use crate::input::{Field, Name, Row};
 use crate::proof::content_leaf;
-use crate::{ContentRoot, Corpus, Error, Family, Input, Result, Scheme, Source};
+use crate::{ContentRoot, Corpus, Error, ErrorKind, Family, Input, Result, Scheme, Source};
 use serde_json::{Value, json};
 use std::collections::{BTreeMap, BTreeSet};
 
@@ -172,7 +172,9 @@ impl Probes {
             let wanted = probe.relevant().map(|(id, _)| (id, true));
             for (id, wanted) in wanted.chain(probe.forbidden().map(|id| (id, false))) {
                 let Some(number) = corpus.find(id) else {
-                    bail!("it names the memory {}, which is not in the corpus", quoted(id));
+                    let cause =
+                        format!("it names the memory {}, which is not in the corpus", quoted(id));
+                    return Err(Error::of_kind(ErrorKind::AbsentMemory, cause));
                 };
                 let scope = corpus.memories()[number].scope();
                 if wanted && scope != probe.scope {

@@ -1,7 +1,7 @@
 //! Showing that a corpus holds a record.
 
 use crate::error::{bail, quoted};
-use crate::scheme::{LEAF_TAG, Payloads, write_v0_leaf};
+use crate::scheme::{LEAF_TAG, Payloads, no_v0_root, write_v0_leaf};
 use crate::{Corpus, Error, Result, Scheme, canonical};
 use rayon::prelude::*;
 use serde::{Deserialize, Serialize};
@@ -65,7 +65,7 @@ impl Corpus {
     pub fn prove(&self, id: &str, scheme: Scheme) -> Result<RecordProof> {
         let Some(number) = self.find(id) else { bail!("no record has the id {}", quoted(id)) };
         if scheme == Scheme::V0 && self.v0_root().is_none() {
-            bail!("only V0 records have a v0 root; use --scheme content");
+            return Err(no_v0_root());
         }
         let id_of = |number: usize| self.memories()[number].id();
         let mut order: Vec<usize> = (0..self.memories().len()).collect();

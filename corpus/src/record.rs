@@ -1,8 +1,8 @@
 //! What a record's fields mean. A record is a memory, with labels if it is a V0 record.
 
-use crate::Result;
 use crate::error::bail;
 use crate::input::{Kind, Name, Row};
+use crate::{Error, ErrorKind, Result};
 use serde::{Deserialize, Serialize};
 use std::borrow::Cow;
 
@@ -147,7 +147,9 @@ impl<'r> Record<'r> {
         let (text, labels) = match Kind::of(row) {
             Kind::V0 => (row.text(Name::Truth)?.or(row.text(Name::Passage)?), Some(labels(row)?)),
             Kind::Memory => (row.text(Name::Text)?, None),
-            Kind::Probe => bail!("this is a probe, not a memory; give probe files with --probes"),
+            Kind::Probe => {
+                return Err(Error::of_kind(ErrorKind::NotAMemory, "this is a probe, not a memory"));
+            }
             Kind::Textless => (None, None),
         };
         let Some(text) = text else { bail!("missing text: give `text`, `truth` or `passage`") };

@@ -2,7 +2,7 @@
 
 use crate::canonical::{self, utf16_order, utf16_rank};
 use crate::input::{Field, Name, Row};
-use crate::{Error, Result};
+use crate::{Error, ErrorKind, Result};
 use serde::{Deserialize, Serialize};
 use slotwise_merkle::{Shape, hex, hex_type};
 use std::cmp::Ordering;
@@ -59,6 +59,10 @@ impl Scheme {
             u128::from_be_bytes(if self == Self::V0 { bytes.map(utf16_rank) } else { bytes });
         ((prefix >> 64) as u64, prefix as u64)
     }
+}
+
+pub(crate) fn no_v0_root() -> Error {
+    Error::of_kind(ErrorKind::NoV0Root, "only V0 records have a v0 root")
 }
 
 /// Appends what a V0 leaf hashes.

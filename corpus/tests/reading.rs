@@ -194,7 +194,27 @@ fn a_mix_of_records_and_memories_has_only_a_content_root() {
     let text = json!(records).to_string();
     let summary = root(&text, None).unwrap();
     assert_eq!((summary.scheme, summary.root), (Scheme::Content, plain_content_root(&records)));
-    assert!(root(&text, Some(Scheme::V0)).unwrap_err().to_string().contains("--scheme content"));
+    assert_eq!(root(&text, Some(Scheme::V0)).unwrap_err().kind(), ErrorKind::NoV0Root);
+}
+
+#[test]
+fn errors_have_kinds_and_name_no_flag() {
+    let (memory, probe) =
+        (r#"{"id":"a","text":"t"}"#, r#"{"id":"q","query":"?","relevant":["b"]}"#);
+    let corpus = Corpus::parse(memory).unwrap();
+    let limited =
+        |bytes: &[u8]| Corpus::load(&[Source::bytes("m", bytes)], &Input::default().max_bytes(5));
+    for (error, kind) in [
+        (limited(memory.as_bytes()).err(), ErrorKind::TooLarge),
+        (limited(&gzip(memory.as_bytes())).err(), ErrorKind::TooLarge),
+        (corpus.prove("a", Scheme::V0).err(), ErrorKind::NoV0Root),
+        (Corpus::parse(probe).err(), ErrorKind::NotAMemory),
+        (Probes::parse(probe).unwrap().check(&corpus).err(), ErrorKind::AbsentMemory),
+        (Corpus::parse("{}").err(), ErrorKind::Other),
+    ] {
+        let error = error.unwrap();
+        assert!(error.kind() == kind && !error.to_string().contains("--"), "{error:?}");
+    }
 }
 
 #[test]

@@ -1,7 +1,7 @@
 //! From a source to its bytes: gunzipped, counted and limited.
 
 use super::{Reading, Source};
-use crate::{Error, Result};
+use crate::{Error, ErrorKind, Result};
 use flate2::read::MultiGzDecoder;
 use std::io::{self, Cursor, Read};
 use std::sync::atomic::Ordering::Relaxed;
@@ -78,9 +78,8 @@ fn raw(source: &Source) -> io::Result<(Bytes<'static>, Option<u64>)> {
 }
 
 fn too_large(limit: u64) -> Error {
-    Error::new(format!(
-        "more than the limit of {limit} bytes after decompression; --max-bytes raises it"
-    ))
+    let cause = format!("more than the limit of {limit} bytes after decompression");
+    Error::of_kind(ErrorKind::TooLarge, cause)
 }
 
 pub(super) fn open<'a>(source: &Source, reading: &'a Reading) -> Result<Bytes<'a>> {
