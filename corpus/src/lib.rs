@@ -16,7 +16,9 @@ mod scheme;
 mod slips;
 
 #[doc(hidden)]
-pub use {canonical::canonical_json, input::decode_text, input::strict_json};
+pub use {
+    canonical::canonical_json, input::decode_text, input::strict_json, probe::MAX_QUERY_BYTES,
+};
 
 pub use corpus::Corpus;
 pub use diff::{Change, Diff};

@@ -8,7 +8,8 @@ use crate::{ContentRoot, Corpus, Error, ErrorKind, Family, Input, Result, Scheme
 use serde_json::{Value, json};
 use std::collections::{BTreeMap, BTreeSet};
 
-pub(crate) const MAX_QUERY_BYTES: usize = 64 << 10;
+/// The longest query, in bytes of UTF-8.
+pub const MAX_QUERY_BYTES: usize = 64 << 10;
 const MAX_GRADE: u64 = 1_000_000;
 
 /// A question, with the memories that answer it and those that must not.

@@ -108,6 +108,12 @@ impl Input {
         Self { warn: Arc::new(warn), ..self }
     }
 
+    /// Passes a warning to the listener of [`Input::on_warning`].
+    #[doc(hidden)]
+    pub fn warn(&self, text: &str) {
+        (self.warn)(text.to_owned());
+    }
+
     /// A whole file, gunzipped and within the size limit.
     #[doc(hidden)]
     pub fn read_bytes(&self, source: &Source) -> Result<Vec<u8>> {
@@ -137,7 +143,7 @@ impl Reading<'_> {
     }
 
     pub(crate) fn warn(&self, source: &Source, warning: &str) {
-        (self.input.warn)(format!("{}: {warning}", source.name()));
+        self.input.warn(&format!("{}: {warning}", source.name()));
     }
 
     fn batches(&self, source: &Source) -> Result<JsonBatches<'_>> {
