@@ -1,8 +1,9 @@
 //! Labelled questions.
 
+use crate::canonical::canonical_json;
 use crate::digest::{Digest, Wanted};
 use crate::error::{bail, quoted};
-use crate::input::{Field, Name, Row};
+use crate::input::{Field, Name, Row, strict_json};
 use crate::proof::content_leaf;
 use crate::{ContentRoot, Corpus, Error, ErrorKind, Family, Input, Result, Scheme, Source};
 use serde_json::{Value, json};
@@ -62,6 +63,32 @@ impl Probe {
             bail!("{} is both relevant and forbidden; keep one", quoted(id));
         }
         Ok(probe)
+    }
+
+    fn within(&self, corpus: &Corpus) -> Result<Option<Self>> {
+        let is_held = |id: &str| corpus.find(id).is_some();
+        if self.relevant.keys().chain(&self.forbidden).all(|id| is_held(id)) {
+            return Ok(Some(self.clone()));
+        }
+        let still_tests_something = if self.relevant().next().is_some() {
+            self.relevant().any(|(id, _)| is_held(id))
+        } else {
+            self.forbidden.is_empty() || self.forbidden().any(is_held)
+        };
+        if !still_tests_something {
+            return Ok(None);
+        }
+        let mut fields = strict_json(&self.canonical)?;
+        for name in [Name::Relevant, Name::Forbidden] {
+            match fields.get_mut(name.as_str()) {
+                Some(Value::Array(ids)) => ids.retain(|id| id.as_str().is_some_and(is_held)),
+                Some(Value::Object(grades)) => grades.retain(|id, _| is_held(id)),
+                _ => {}
+            }
+        }
+        let canonical = canonical_json(&fields);
+        let probe = Self::read(&Row::parse(&canonical)?)?;
+        Ok(Some(Self { canonical, ..probe }))
     }
 
     /// Unique in its set.
@@ -197,12 +224,21 @@ impl Probes {
 
     /// The probes that pass a test, and the rest.
     pub fn partition(&self, test: impl Fn(&Probe) -> bool) -> (Self, Self) {
-        let set = |probes: Vec<Probe>| {
-            let leaves = probes.iter().map(|probe| content_leaf(&probe.canonical)).collect();
-            Self { root: ContentRoot::new(Scheme::Content.shape().root(leaves)), probes }
-        };
         let (passing, rest) = self.probes.iter().cloned().partition(test);
-        (set(passing), set(rest))
+        (Self::from_sorted(passing), Self::from_sorted(rest))
+    }
+
+    /// The same probes, less the ids that `corpus` does not hold. A probe is dropped if it loses
+    /// all its answers, or had only forbidden ids and loses them all: what was left of it would
+    /// claim that the right answer is UNKNOWN.
+    pub fn within(&self, corpus: &Corpus) -> Result<Self> {
+        let kept = self.probes.iter().filter_map(|probe| probe.within(corpus).transpose());
+        kept.collect::<Result<_>>().map(Self::from_sorted)
+    }
+
+    fn from_sorted(probes: Vec<Probe>) -> Self {
+        let leaves = probes.iter().map(|probe| content_leaf(&probe.canonical)).collect();
+        Self { root: ContentRoot::new(Scheme::Content.shape().root(leaves)), probes }
     }
 
     /// The probes.
