@@ -55,6 +55,38 @@ fn windows_1252_is_read_with_a_warning_in_a_table_and_refused_in_json() {
 }
 
 #[test]
+fn damaged_utf16_is_refused_and_a_written_replacement_character_is_kept() {
+    // The paddings put the pair before, across and after the end of a 64 KiB chunk.
+    for padding in [0, 32_756, 32_757, 32_758] {
+        let text = format!("id,text\na,{}🧠\u{FFFD}", "x".repeat(padding));
+        for order in [u16::to_le_bytes, u16::to_be_bytes] {
+            let sound = utf16(&text, order);
+            assert_eq!(Corpus::parse(&sound).unwrap(), Corpus::parse(&text).unwrap());
+            let without = |unit: usize| [&sound[..unit], &sound[unit + 2..]].concat();
+            let end = sound.len();
+            for damaged in [
+                without(end - 6),
+                without(end - 4),
+                sound[..end - 1].into(),
+                sound[..end - 4].into(),
+            ] {
+                let error = Corpus::parse(damaged).unwrap_err().to_string();
+                assert!(error.contains("UTF-16 text is damaged"), "{error}");
+            }
+        }
+    }
+}
+
+#[test]
+fn windows_1252_may_first_show_after_a_long_run_of_ascii() {
+    let head = format!("id,text\na,{}\nb,caf", "x".repeat(200_000));
+    let (read, _) = load([head.as_bytes(), b"\xE9 \x80"].concat());
+    assert_eq!(read.unwrap().memories()[1].text(), "café €");
+    let (read, _) = load([head.as_bytes(), b"\xE9 \x81"].concat());
+    assert!(read.unwrap_err().to_string().contains("neither UTF-8 nor Windows-1252"));
+}
+
+#[test]
 fn a_label_under_a_misspelt_name_is_not_lost_in_silence() {
     assert!(
         Corpus::parse("id,truth,Is Stale\na,t,true")

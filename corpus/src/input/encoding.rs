@@ -1,11 +1,15 @@
 //! From bytes to UTF-8, strictly: nothing is replaced or guessed in silence.
+//!
+//! `encoding_rs_io` decodes, but it replaces damage with U+FFFD, which a sound file may hold too.
+//! So the bytes are checked on their way to it.
 
 use super::bytes::{Bytes, CHUNK_BYTES, Chunks};
 use crate::error::bail;
-use crate::{Error, Result};
-use encoding_rs::{Decoder, DecoderResult, Encoding, UTF_16BE, UTF_16LE, WINDOWS_1252};
+use encoding_rs::{Encoding, UTF_16BE, UTF_16LE, WINDOWS_1252};
+use encoding_rs_io::DecodeReaderBytesBuilder;
 use std::borrow::Cow;
-use std::io::Read;
+use std::io::{self, BufReader, Cursor, Read};
+use std::mem;
 
 /// UTF-16, told by its byte-order mark or by the zeros beside its first two characters.
 pub(super) fn utf16(start: &[u8]) -> Option<&'static Encoding> {
@@ -29,48 +33,62 @@ pub fn decode_text(bytes: &[u8]) -> Option<Cow<'_, str>> {
     (!text.contains('\0')).then_some(text)
 }
 
-fn read_chunk(bytes: &mut Bytes, chunk: &mut Vec<u8>, count: usize) -> Result<bool> {
+/// Appends `count` bytes, and says whether the input ended first.
+fn read_chunk(bytes: &mut Bytes, chunk: &mut Vec<u8>, count: usize) -> io::Result<bool> {
     Ok(bytes.take(count as u64).read_to_end(chunk)? < count)
 }
 
-fn decode(decoder: &mut Decoder, chunk: &[u8], last: bool) -> Option<String> {
-    let mut text =
-        String::with_capacity(decoder.max_utf8_buffer_length_without_replacement(chunk.len())?);
-    let (result, _) = decoder.decode_to_string_without_replacement(chunk, &mut text, last);
-    (result == DecoderResult::InputEmpty).then_some(text)
+fn decoded<'a>(bytes: Bytes<'a>, encoding: &'static Encoding) -> Bytes<'a> {
+    let text = DecodeReaderBytesBuilder::new().encoding(Some(encoding)).build(bytes);
+    Box::new(BufReader::new(text))
 }
 
 pub(super) fn from_utf16<'a>(mut bytes: Bytes<'a>, encoding: &'static Encoding) -> Bytes<'a> {
-    let mut decoder = encoding.new_decoder_with_bom_removal();
-    Chunks::boxed(move |out| {
-        let mut chunk = Vec::new();
-        let last = read_chunk(&mut bytes, &mut chunk, CHUNK_BYTES)?;
-        let text = decode(&mut decoder, &chunk, last);
-        *out =
-            text.ok_or_else(|| Error::new("the UTF-16 text is damaged or cut off"))?.into_bytes();
+    let (high_byte, mut inside_pair) = (usize::from(encoding == UTF_16LE), false);
+    let checked = Chunks::boxed(move |out| {
+        let last = read_chunk(&mut bytes, out, CHUNK_BYTES)?;
+        let (units, odd_byte) = out.as_chunks::<2>();
+        let paired = units.iter().map(|unit| unit[high_byte]).all(|byte| {
+            let (opens, closes) = (matches!(byte, 0xD8..=0xDB), matches!(byte, 0xDC..=0xDF));
+            mem::replace(&mut inside_pair, opens) == closes
+        });
+        if !paired || !odd_byte.is_empty() || (last && inside_pair) {
+            bail!("the UTF-16 text is damaged or cut off");
+        }
         Ok(!last)
-    })
+    });
+    decoded(checked, encoding)
+}
+
+fn from_windows_1252(mut bytes: Bytes<'_>) -> Bytes<'_> {
+    let checked = Chunks::boxed(move |out| {
+        let last = read_chunk(&mut bytes, out, CHUNK_BYTES)?;
+        if out.iter().any(|byte| matches!(byte, 0x81 | 0x8D | 0x8F | 0x90 | 0x9D)) {
+            bail!("the text is neither UTF-8 nor Windows-1252; save it as CSV UTF-8");
+        }
+        Ok(!last)
+    });
+    decoded(checked, WINDOWS_1252)
 }
 
 /// Passes UTF-8 through. If the first character past ASCII is not UTF-8, the whole is taken as
 /// Windows-1252, as spreadsheets save it, and `warn` is told.
 pub(super) fn or_windows_1252<'a>(mut bytes: Bytes<'a>, warn: impl Fn() + Send + 'a) -> Bytes<'a> {
-    let mut is_legacy = None;
+    let mut decided = false;
     Chunks::boxed(move |out| {
         let last = read_chunk(&mut bytes, out, CHUNK_BYTES)?;
-        if is_legacy.is_none() && !out.is_ascii() {
-            read_chunk(&mut bytes, out, 3)?;
-            let rest = &out[Encoding::ascii_valid_up_to(out)..];
-            let invalid = rest.utf8_chunks().next().is_some_and(|chunk| chunk.valid().is_empty());
-            is_legacy = Some(invalid);
-            invalid.then(&warn);
+        if decided || out.is_ascii() {
+            return Ok(!last);
         }
-        if is_legacy == Some(true) {
-            if out.iter().any(|byte| matches!(byte, 0x81 | 0x8D | 0x8F | 0x90 | 0x9D)) {
-                bail!("the text is neither UTF-8 nor Windows-1252; save it as CSV UTF-8");
-            }
-            *out = WINDOWS_1252.decode_without_bom_handling(out).0.into_owned().into_bytes();
+        decided = true;
+        // The chunk may end inside that character.
+        read_chunk(&mut bytes, out, 3)?;
+        let past_ascii = &out[Encoding::ascii_valid_up_to(out)..];
+        if past_ascii.utf8_chunks().next().is_some_and(|chunk| chunk.valid().is_empty()) {
+            warn();
+            let rest = mem::replace(&mut bytes, Box::new(io::empty()));
+            bytes = from_windows_1252(Box::new(Cursor::new(mem::take(out)).chain(rest)));
         }
-        Ok(!last)
+        Ok(true)
     })
 }
