@@ -4,7 +4,8 @@
 use super::bytes::Bytes;
 use super::row::{Field, Name, Row, trim_name};
 use super::scan::{RawField, Scanner, Stop, Token};
-use super::{Kind, MAX_DEPTH, MAX_RECORD_BYTES};
+use super::size::{is_too_large, too_large};
+use super::{Kind, MAX_DEPTH};
 use crate::error::{bail, quoted};
 use crate::{Error, Result};
 use slotwise_merkle::{Node, hex};
@@ -13,7 +14,7 @@ use std::ops::Range;
 
 /// Small enough that a batch is still in the cache when it is hashed.
 const CHUNK_BYTES: usize = 256 << 10;
-/// An object with an `items` list is itself a record if it ends this soon and has an id and text.
+/// How far to look for the end of an object that opens as an envelope does, with `items` before `id`.
 const LOOKAHEAD_BYTES: usize = 128 << 10;
 
 /// Some consecutive rows of a file, scanned but not yet interpreted.
@@ -198,12 +199,12 @@ impl<'a> JsonBatches<'a> {
             }
             batch.in_envelope = in_envelope;
             let outcome = self.step(&text, &mut scanner, &mut batch);
-            if scanner.at - start.at > MAX_RECORD_BYTES {
+            if is_too_large(&text.as_bytes()[start.at..scanner.at.min(text.len())]) {
                 return Err(too_large().at_line(line_at(start)));
             }
             let error = match outcome {
                 Ok(()) => continue,
-                Err(Halt::Scan(Stop::Incomplete)) if text.len() - start.at > MAX_RECORD_BYTES => {
+                Err(Halt::Scan(Stop::Incomplete)) if is_too_large(&text.as_bytes()[start.at..]) => {
                     too_large().at_line(line_at(start))
                 }
                 Err(Halt::Scan(Stop::Incomplete)) if !self.ended => break start,
@@ -280,10 +281,15 @@ impl<'a> JsonBatches<'a> {
             scanner.at += '\u{FEFF}'.len_utf8();
             return Ok(());
         }
-        let is_list = |key: Token| trim_name(key.inner(text)).eq_ignore_ascii_case(self.list_key);
-        if !scanner.object(&mut batch.fields, is_list)? {
+        let is_list = |key: Token| self.is_list_key(key.inner(text));
+        if let Some(list_key) = scanner.object(&mut batch.fields, is_list)? {
             let head = batch.fields.split_off(first_field);
-            if !self.is_record(&text[start.at..])? {
+            // Canonical JSON must read back at any size. It puts `id` before `items`, though not
+            // before `Items`.
+            let may_be_canonical = list_key.inner(text) != self.list_key
+                || head.iter().any(|(key, _)| key.inner(text) == Name::Id.as_str());
+            let lookahead = if may_be_canonical { usize::MAX } else { LOOKAHEAD_BYTES };
+            if !self.is_record(&text[start.at..], lookahead)? {
                 let first = self.batches + usize::from(!batch.rows.is_empty());
                 let mut envelope = Envelope { batches: first..first, ..Envelope::default() };
                 envelope.note(text, &head, self.list_key).map_err(Halt::Fault)?;
@@ -297,26 +303,31 @@ impl<'a> JsonBatches<'a> {
         Ok(())
     }
 
-    fn is_record(&self, text: &str) -> std::result::Result<bool, Stop> {
-        let ahead = &text[..text.floor_char_boundary(LOOKAHEAD_BYTES)];
+    /// Whether the object that starts `text` is a record with a list, not an envelope of records.
+    fn is_record(&self, text: &str, lookahead: usize) -> std::result::Result<bool, Stop> {
+        let ahead = &text[..text.floor_char_boundary(lookahead)];
         let mut fields = Vec::new();
+        let may_end_later =
+            || ahead.len() == text.len() && !self.ended && !is_too_large(text.as_bytes());
         match Scanner::new(ahead).object(&mut fields, |_| false) {
-            Err(Stop::Incomplete) if ahead == text && !self.ended => Err(Stop::Incomplete),
+            Err(Stop::Incomplete) if may_end_later() => Err(Stop::Incomplete),
             Err(_) => Ok(false),
             Ok(_) => {
+                // The list cannot decide it, and may be long.
+                fields.retain(|&(key, _)| !self.is_list_key(key.inner(ahead)));
                 let mut row = Row::default();
                 let read = row.fill(ahead, &fields).is_ok();
                 Ok(read && row.has(Name::Id) && Kind::of(&row) != Kind::Textless)
             }
         }
     }
+
+    fn is_list_key(&self, key: &str) -> bool {
+        trim_name(key).eq_ignore_ascii_case(self.list_key)
+    }
 }
 
 type Step = std::result::Result<(), Halt>;
-
-pub(super) fn too_large() -> Error {
-    Error::new(format!("a record is larger than the limit of {} MiB", MAX_RECORD_BYTES >> 20))
-}
 
 fn describe(stop: Stop, text: &str, at: usize) -> Error {
     Error::new(match stop {

@@ -7,6 +7,7 @@ mod json;
 mod kind;
 mod row;
 mod scan;
+mod size;
 mod table;
 mod value;
 
@@ -25,7 +26,6 @@ use std::path::PathBuf;
 use std::sync::Arc;
 use std::sync::atomic::{AtomicBool, AtomicU64, Ordering::Relaxed};
 
-pub(crate) const MAX_RECORD_BYTES: usize = 16 << 20;
 pub(crate) const MAX_DEPTH: usize = 64;
 
 /// Something to read.

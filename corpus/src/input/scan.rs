@@ -203,13 +203,13 @@ impl<'a> Scanner<'a> {
         Ok(key)
     }
 
-    /// Appends an object's fields. It stops early, after the `[`, and returns false
-    /// at an array whose key `is_list`.
+    /// Appends an object's fields. It stops early, after the `[`, at an array whose key
+    /// `is_list`, and returns that key.
     pub(super) fn object(
         &mut self,
         fields: &mut Vec<RawField>,
         is_list: impl Fn(Token) -> bool,
-    ) -> Result<bool, Stop> {
+    ) -> Result<Option<Token>, Stop> {
         // A local copy stays in registers.
         let mut local = *self;
         let outcome = local.fields(fields, is_list);
@@ -222,20 +222,20 @@ impl<'a> Scanner<'a> {
         &mut self,
         fields: &mut Vec<RawField>,
         is_list: impl Fn(Token) -> bool,
-    ) -> Result<bool, Stop> {
+    ) -> Result<Option<Token>, Stop> {
         self.expect(b'{', "a record, which starts with `{`")?;
         if self.eat(b'}')? {
-            return Ok(true);
+            return Ok(None);
         }
         loop {
             let key = self.key()?;
             if self.peek()? == b'[' && is_list(key) {
                 self.at += 1;
-                return Ok(false);
+                return Ok(Some(key));
             }
             fields.push((key, self.value()?));
             if !self.eat(b',')? {
-                return self.expect(b'}', "`,` or `}` after a value").map(|()| true);
+                return self.expect(b'}', "`,` or `}` after a value").map(|()| None);
             }
         }
     }

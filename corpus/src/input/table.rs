@@ -1,10 +1,9 @@
 //! CSV and TSV, turned into JSON Lines so that one reader checks every form. Each row stays on
 //! the line where it began.
 
-use super::MAX_RECORD_BYTES;
 use super::bytes::{Bytes, CHUNK_BYTES, Chunks, peek};
-use super::json::too_large;
 use super::row::{Name, trim_name};
+use super::size::{MAX_RECORD_BYTES, too_large};
 use crate::error::{bail, quoted};
 use crate::{Error, Result};
 use csv::{ByteRecord, ReaderBuilder};
