@@ -1,5 +1,6 @@
 //! Which memories and probes are committed? Reading files, and their roots.
 
+mod ambiguity;
 mod canonical;
 mod corpus;
 mod diff;

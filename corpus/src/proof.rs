@@ -1,8 +1,9 @@
 //! Showing that a corpus holds a record.
 
+use crate::ambiguity::is_ambiguous;
 use crate::error::{bail, quoted};
 use crate::scheme::{LEAF_TAG, Payloads, no_v0_root, write_v0_leaf};
-use crate::{Corpus, Error, Result, Scheme, canonical};
+use crate::{Corpus, Error, ErrorKind, Result, Scheme, canonical};
 use rayon::prelude::*;
 use serde::{Deserialize, Serialize};
 use serde_json::Value;
@@ -24,10 +25,10 @@ enum Leaf {
     Content { record: Value },
 }
 
-fn v0_leaf(id: &str, payload: &[u8]) -> Node {
+fn v0_preimage(id: &str, payload: &[u8]) -> Vec<u8> {
     let mut preimage = Vec::new();
     write_v0_leaf(&mut preimage, id, payload);
-    keccak(&preimage)
+    preimage
 }
 
 pub(crate) fn content_leaf(canonical: &str) -> Node {
@@ -40,11 +41,14 @@ impl RecordProof {
         &self.id
     }
 
-    /// Whether the corpus with this root holds the record.
+    /// Whether the corpus with this root holds the record. A V0 proof that could be read in two
+    /// ways, with a node as a leaf or a leaf as a node, shows nothing.
     pub fn verify(&self, root: &[u8; 32]) -> bool {
         let (scheme, leaf) = match &self.leaf {
             Leaf::V0 { payload_hex } => {
-                (Scheme::V0, hex::decode(payload_hex).ok().map(|bytes| v0_leaf(&self.id, &bytes)))
+                let preimage = hex::decode(payload_hex).map(|bytes| v0_preimage(&self.id, &bytes));
+                let certain = preimage.ok().filter(|preimage| !is_ambiguous(preimage, &self.path));
+                (Scheme::V0, certain.map(|preimage| keccak(&preimage)))
             }
             Leaf::Content { record } => {
                 let json = canonical::canonical_json(record);
@@ -71,18 +75,28 @@ impl Corpus {
         let mut order: Vec<usize> = (0..self.memories().len()).collect();
         order.sort_by(|&a, &b| scheme.order(id_of(a), id_of(b)));
         let leaves = order.par_iter().map(|&number| match scheme {
-            Scheme::V0 => Ok(v0_leaf(id_of(number), &self.v0_payload(number)?)),
+            Scheme::V0 => Ok(keccak(&v0_preimage(id_of(number), &self.v0_payload(number)?))),
             Scheme::Content => Ok(content_leaf(self.canonical(number))),
         });
         let place = order.partition_point(|&other| scheme.order(id_of(other), id).is_lt());
         let path = scheme.shape().prove(leaves.collect::<Result<_>>()?, place);
+        let path = path.ok_or_else(|| Error::new("the record has no leaf"))?;
         let leaf = match scheme {
-            Scheme::V0 => Leaf::V0 { payload_hex: hex::encode(&self.v0_payload(number)?) },
+            Scheme::V0 => {
+                let payload = self.v0_payload(number)?;
+                if is_ambiguous(&v0_preimage(id, &payload), &path) {
+                    let cause = format!(
+                        "the v0 root cannot prove {}: 64 bytes on its path could be a leaf or a node",
+                        quoted(id)
+                    );
+                    return Err(Error::of_kind(ErrorKind::NoV0Root, cause));
+                }
+                Leaf::V0 { payload_hex: hex::encode(&payload) }
+            }
             Scheme::Content => Leaf::Content {
                 record: serde_json::from_str(self.canonical(number)).map_err(Error::new)?,
             },
         };
-        let path = path.ok_or_else(|| Error::new("the record has no leaf"))?;
         Ok(RecordProof { id: id.to_owned(), leaf, path })
     }
 }
