@@ -1,8 +1,8 @@
 //! From a source to its bytes: gunzipped, counted and limited.
 
+use super::gzip::{Gunzipped, Held, Reopened};
 use super::{Reading, Source};
 use crate::{Error, ErrorKind, Result};
-use flate2::read::MultiGzDecoder;
 use std::io::{self, Cursor, Read};
 use std::sync::atomic::Ordering::Relaxed;
 
@@ -10,9 +10,6 @@ pub(super) type Bytes<'a> = Box<dyn Read + Send + 'a>;
 
 pub(super) const CHUNK_BYTES: usize = 64 << 10;
 const GZIP_MAGIC: &[u8] = &[0x1F, 0x8B];
-/// Past this size, and this many times its own, a gzip file is measured before more of it is kept.
-const SUSPECT_BYTES: u64 = 48 << 20;
-const SUSPECT_RATIO: u64 = 20;
 
 #[doc(hidden)]
 impl From<io::Error> for Error {
@@ -85,15 +82,17 @@ fn too_large(limit: u64) -> Error {
 pub(super) fn open<'a>(source: &Source, reading: &'a Reading) -> Result<Bytes<'a>> {
     let (mut bytes, size) = raw(source)?;
     let room = reading.input.max_bytes.saturating_sub(reading.bytes_read.load(Relaxed));
-    let mut suspect = None;
     if peek(&mut bytes, GZIP_MAGIC.len())? == GZIP_MAGIC {
-        bytes = Box::new(MultiGzDecoder::new(bytes));
-        suspect = size
-            .map(|size| (source.clone(), SUSPECT_BYTES.max(size.saturating_mul(SUSPECT_RATIO))));
+        let (refusal, source) = (too_large(reading.input.max_bytes), source.clone());
+        let reopen = move || Ok(raw(&source)?.0);
+        bytes = match size {
+            Some(size) => Box::new(Gunzipped::new(Reopened { bytes, size, reopen }, room, refusal)),
+            None => Box::new(Gunzipped::new(Held::new(bytes, room), room, refusal)),
+        };
     } else if size.is_some_and(|size| size > room) {
         return Err(too_large(reading.input.max_bytes));
     }
-    Ok(Box::new(Limited { bytes, reading, count: 0, room, suspect }))
+    Ok(Box::new(Limited { bytes, reading, count: 0, room }))
 }
 
 struct Limited<'a> {
@@ -101,23 +100,13 @@ struct Limited<'a> {
     reading: &'a Reading<'a>,
     count: u64,
     room: u64,
-    /// A gzip file that can be read again, and the count at which to measure it.
-    suspect: Option<(Source, u64)>,
 }
 
 impl Read for Limited<'_> {
     fn read(&mut self, buffer: &mut [u8]) -> io::Result<usize> {
         let count = self.bytes.read(buffer)?;
         self.count += count as u64;
-        let mut size = self.count;
-        if let Some((source, _)) = self.suspect.take_if(|suspect| size > suspect.1) {
-            let again = MultiGzDecoder::new(raw(&source)?.0).take(self.room.saturating_add(1));
-            size = io::copy(
-                &mut io::BufReader::with_capacity(4 * CHUNK_BYTES, again),
-                &mut io::sink(),
-            )?;
-        }
-        if size > self.room {
+        if self.count > self.room {
             return Err(io::Error::other(too_large(self.reading.input.max_bytes)));
         }
         (self.reading.input.progress)(

@@ -3,6 +3,7 @@
 mod bytes;
 mod encoding;
 mod folder;
+mod gzip;
 mod json;
 mod kind;
 mod row;
