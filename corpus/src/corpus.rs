@@ -1,7 +1,8 @@
 //! A corpus in memory, together with its roots.
 
-use crate::digest::{Digest, Wanted, no_records};
+use crate::digest::{Digest, Wanted, joined_names, no_records};
 use crate::input::Row;
+use crate::near_names::lookalike_scopes;
 use crate::record::Record;
 use crate::{ContentRoot, CorpusRoot, Input, Labels, Memory, Result, Scheme, Source};
 use rayon::prelude::*;
@@ -16,6 +17,8 @@ pub struct Corpus {
     canonical: Vec<Box<str>>,
     v0_root: Option<CorpusRoot>,
     content_root: ContentRoot,
+    /// Warnings of fields and scopes that nearly match.
+    pub(crate) near_names: Vec<String>,
 }
 
 impl Corpus {
@@ -26,16 +29,26 @@ impl Corpus {
             let record = Record::read(row)?;
             Ok((record.labels, record.into_memory(), Box::<str>::from(canonical)))
         };
-        let digest = Digest::read(&files, input, Wanted { v0: true, content: true }, keep)?;
+        let digest = Digest::read(
+            &files,
+            input,
+            Wanted { v0: true, content: true, every_name: true },
+            keep,
+        )?;
         if digest.len() == 0 {
             return Err(no_records(sources));
         }
         let content_root = ContentRoot::new(digest.root(Scheme::Content)?.unwrap_or_default());
         let v0_root = digest.root(Scheme::V0)?.map(CorpusRoot::new);
+        let mut near_names = digest.misspelt.warnings();
         let mut records = digest.into_kept();
         records.par_sort_unstable_by(|a, b| a.1.id().cmp(b.1.id()));
         let (labels, memories, canonical): (_, Vec<_>, _) = records.into_iter().collect();
-        Ok(Self { memories: memories.into(), labels, canonical, v0_root, content_root })
+        if let Some(warning) = lookalike_scopes(memories.iter().map(Memory::scope)) {
+            input.warn(&format!("{}: {warning}", joined_names(sources)));
+            near_names.push(warning);
+        }
+        Ok(Self { memories: memories.into(), labels, canonical, v0_root, content_root, near_names })
     }
 
     /// Reads a corpus from text or bytes in any accepted form.

@@ -1,12 +1,14 @@
 //! Hashes files into leaves as they stream past, keeping only ids and hashes.
 
 use crate::error::{bail, quoted};
-use crate::input::{Batch, Envelope, Kind, Name, Row};
+use crate::input::{Batch, Envelope, Kind, Row};
+use crate::near_names::MisspeltFields;
 use crate::record::Record;
 use crate::scheme::{LEAF_TAG, Payloads, no_v0_root, write_v0_leaf};
 use crate::{CorpusRoot, Error, ErrorKind, Input, Probe, Result, Scheme, Source, canonical};
 use rayon::prelude::*;
 use slotwise_merkle::{Backend, Node};
+use std::sync::{Mutex, PoisonError};
 
 /// Messages laid end to end, to be hashed together.
 #[derive(Default)]
@@ -37,6 +39,8 @@ impl Preimages {
 pub(crate) struct Wanted {
     pub(crate) v0: bool,
     pub(crate) content: bool,
+    /// Whether to look for misspelt fields past a file's first batch.
+    pub(crate) every_name: bool,
 }
 
 /// The leaves of one batch, and what the caller kept of each row.
@@ -57,13 +61,18 @@ impl<T> Block<T> {
         batch: &Batch,
         wanted: Wanted,
         keep: &impl Keep<T>,
+        misspelt: &mut MisspeltFields,
     ) -> Result<Self> {
         let (mut v0, mut content) = (Preimages::default(), Preimages::default());
         let (mut payloads, mut json, mut ids) = (Payloads::default(), String::new(), String::new());
         let mut id_ends = Vec::with_capacity(batch.len());
         let mut lines = Vec::with_capacity(batch.len());
         let mut kept = Vec::with_capacity(batch.len());
+        let checks_names = wanted.every_name || batch.is_first();
         batch.for_each_row(|row| {
+            if checks_names {
+                misspelt.look_at(row);
+            }
             let (id, is_v0) = (row.id()?, Kind::of(row) == Kind::V0);
             json.clear();
             if wanted.content || !is_v0 {
@@ -118,6 +127,7 @@ pub(crate) struct Digest<T> {
     blocks: Vec<Block<T>>,
     /// A root that was computed to check a file, with the number of blocks under it.
     checked: Option<(Scheme, usize, Node)>,
+    pub(crate) misspelt: MisspeltFields,
 }
 
 impl<T: Send + Sync> Digest<T> {
@@ -129,15 +139,22 @@ impl<T: Send + Sync> Digest<T> {
         keep: impl Keep<T>,
     ) -> Result<Self> {
         let names = files.iter().map(Source::name).collect();
-        let mut digest = Self { names, blocks: Vec::new(), checked: None };
+        let mut digest =
+            Self { names, blocks: Vec::new(), checked: None, misspelt: MisspeltFields::default() };
         let reading = input.start();
         for (file, source) in files.iter().enumerate() {
-            let (blocks, envelopes) = reading.map_batches(source, |batch| {
-                if let Some(doubt) = batch.is_first().then(|| misspelt_name(batch)).flatten() {
-                    reading.warn(source, &doubt);
-                }
-                Block::read(file, &source.name(), batch, wanted, &keep)
-            })?;
+            let in_file = Mutex::new(MisspeltFields::default());
+            let read = reading.map_batches(source, |batch| {
+                let mut in_batch = MisspeltFields::default();
+                let block = Block::read(file, &source.name(), batch, wanted, &keep, &mut in_batch);
+                in_file.lock().unwrap_or_else(PoisonError::into_inner).absorb(in_batch);
+                block
+            });
+            // Before any error, which a misspelt name may explain.
+            let in_file = in_file.into_inner().unwrap_or_else(PoisonError::into_inner);
+            in_file.warnings().iter().for_each(|warning| reading.warn(source, warning));
+            digest.misspelt.absorb(in_file);
+            let (blocks, envelopes) = read?;
             if blocks.is_empty() && files.len() > 1 {
                 reading.warn(source, "the file holds no records");
             }
@@ -224,22 +241,6 @@ impl<T: Send + Sync> Digest<T> {
     }
 }
 
-/// The reference ignores such a field, so its root must too; but a label would be lost unseen.
-fn misspelt_name(batch: &Batch) -> Option<String> {
-    let mut doubt = None;
-    let read = batch.for_each_row(|row| {
-        if let Some((name, meant)) =
-            row.fields().find_map(|(name, _)| Some((name, Name::meant_by(name)?)))
-        {
-            doubt.get_or_insert_with(|| {
-                format!("the field {} has no meaning; did you mean `{meant}`?", quoted(name))
-            });
-        }
-        Ok(())
-    });
-    read.ok().and(doubt)
-}
-
 fn duplicate(id: &str, first_file: &str, first_line: u64) -> Error {
     Error::new(format!(
         "duplicate id {}, first used in {first_file}, line {first_line}; ids must be unique",
@@ -252,8 +253,11 @@ fn common_scheme<T>(blocks: &[Block<T>]) -> Option<Scheme> {
 }
 
 pub(crate) fn no_records(sources: &[Source]) -> Error {
-    let names: Vec<String> = sources.iter().map(Source::name).collect();
-    Error::new("no records found; a corpus needs at least one").in_file(&names.join(", "))
+    Error::new("no records found; a corpus needs at least one").in_file(&joined_names(sources))
+}
+
+pub(crate) fn joined_names(sources: &[Source]) -> String {
+    Vec::from_iter(sources.iter().map(Source::name)).join(", ")
 }
 
 /// The root of some files, and what it covers.
@@ -274,13 +278,16 @@ pub fn stream_root(
 ) -> Result<RootSummary> {
     let files = input.record_files(sources)?;
     let content = scheme == Some(Scheme::Content);
-    let digest = Digest::read(&files, input, Wanted { v0: !content, content }, |row, _| {
-        match Kind::of(row) {
+    let digest = Digest::read(
+        &files,
+        input,
+        Wanted { v0: !content, content, every_name: false },
+        |row, _| match Kind::of(row) {
             Kind::Memory | Kind::Probe if scheme == Some(Scheme::V0) => Err(no_v0_root()),
             Kind::Probe => Probe::read(row).map(drop),
             _ => Record::read(row).map(drop),
-        }
-    })?;
+        },
+    )?;
     if digest.len() == 0 {
         return Err(no_records(sources));
     }

@@ -31,7 +31,7 @@ impl Corpus {
             let matching = answers.iter().filter(move |((of, _), n)| *of == family && odd(**n));
             matching.map(|((_, query), _)| *query)
         };
-        let mut warnings = Vec::new();
+        let mut warnings = self.near_names.clone();
         for (what, family, odd) in [
             ("queries with several current answers", Family::Temporal, (|n| n > 1) as fn(_) -> _),
             ("queries with no current answer", Family::Temporal, |n| n == 0),

@@ -10,6 +10,7 @@ mod generate;
 pub mod import;
 mod input;
 mod inspect;
+mod near_names;
 mod probe;
 mod proof;
 mod record;

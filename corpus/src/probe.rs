@@ -4,6 +4,7 @@ use crate::canonical::canonical_json;
 use crate::digest::{Digest, Wanted};
 use crate::error::{bail, quoted};
 use crate::input::{Field, Name, Row, strict_json};
+use crate::near_names::lookalike_scopes;
 use crate::proof::content_leaf;
 use crate::{ContentRoot, Corpus, Error, ErrorKind, Family, Input, Result, Scheme, Source};
 use serde_json::{Value, json};
@@ -152,11 +153,14 @@ impl Probes {
             }
             Ok(Probe { canonical: canonical.to_owned(), ..probe })
         };
-        let wanted = Wanted { v0: false, content: true };
+        let wanted = Wanted { v0: false, content: true, every_name: true };
         let digest = Digest::read(std::slice::from_ref(source), input, wanted, keep)?;
         let root = ContentRoot::new(digest.root(Scheme::Content)?.unwrap_or_default());
         let mut probes = digest.into_kept();
         probes.sort_unstable_by(|a, b| a.id.cmp(&b.id));
+        if let Some(warning) = lookalike_scopes(probes.iter().map(Probe::scope)) {
+            input.warn(&format!("{}: {warning}", source.name()));
+        }
         Ok(Self { probes, root })
     }
 
@@ -264,7 +268,7 @@ pub struct Queries(Vec<Probe>);
 impl Queries {
     /// Reads a file of probes, labelled or not.
     pub fn load(source: &Source, input: &Input) -> Result<Self> {
-        let wanted = Wanted { v0: false, content: true };
+        let wanted = Wanted { v0: false, content: true, every_name: true };
         let keep = |row: &Row, _: &str| Probe::read(row);
         let digest = Digest::read(std::slice::from_ref(source), input, wanted, keep)?;
         // Computing the root is what finds a duplicate id.

@@ -1,6 +1,8 @@
 //! Files as people save them give the clean file's roots, or an error that names the cause.
 #![allow(clippy::unwrap_used)]
 
+mod support;
+
 use proptest::{collection::vec, prelude::*};
 use serde_json::json;
 use sha3::{Digest, Keccak256, Sha3_256};
@@ -16,9 +18,7 @@ fn utf16(text: &str, bytes: fn(u16) -> [u8; 2]) -> Vec<u8> {
 }
 
 fn load(bytes: Vec<u8>) -> (Result<Corpus>, Vec<String>) {
-    let (sender, warnings) = std::sync::mpsc::channel();
-    let input = Input::default().on_warning(move |warning| sender.send(warning).unwrap());
-    (Corpus::load(&[Source::bytes("sample", bytes)], &input), warnings.try_iter().collect())
+    support::with_warnings(|input| Corpus::load(&[Source::bytes("sample", bytes)], input))
 }
 
 #[test]

@@ -17,7 +17,7 @@ macro_rules! names {
         pub(crate) enum Name { $($variant,)* }
 
         impl Name {
-            const ALL: &[&str] = &[$($name,)*];
+            pub(crate) const ALL: &[&str] = &[$($name,)*];
 
             #[inline(always)]
             fn exact(name: &str) -> Option<Self> {
@@ -191,6 +191,11 @@ impl<'a> Row<'a> {
     pub(crate) fn fields(&self) -> impl Iterator<Item = (&str, &Field<'a>)> {
         let present = self.fields.iter().filter(|(_, field)| !matches!(field, Field::Null));
         present.map(|(name, field)| (&**name, field))
+    }
+
+    /// The names of the fields that have no [`Name`] and are not null.
+    pub(crate) fn unknown_names(&self) -> impl Iterator<Item = &str> {
+        self.fields().map(|(name, _)| name).filter(|name| Name::exact(name).is_none())
     }
 
     /// A field that has no [`Name`], in any letter case.
