@@ -130,6 +130,10 @@ impl Input {
     }
 }
 
+pub(crate) fn is_parquet() -> Error {
+    Error::new("this is a Parquet file, which cannot be read; convert it to JSON Lines")
+}
+
 /// One pass over some files.
 pub(crate) struct Reading<'a> {
     input: &'a Input,
@@ -176,11 +180,12 @@ impl Reading<'_> {
     /// A file's text, with UTF-16 turned into UTF-8.
     fn open(&self, source: &Source) -> Result<bytes::Bytes<'_>> {
         let mut bytes = bytes::open(source, self)?;
-        match &bytes::peek(&mut bytes, 4)?[..] {
-            b"PK\x03\x04" | [0xD0, 0xCF, 0x11, 0xE0] => {
+        match &bytes::peek(&mut bytes, 5)?[..] {
+            b"PAR1\x15" => Err(is_parquet()),
+            [b'P', b'K', 3, 4, ..] | [0xD0, 0xCF, 0x11, 0xE0, ..] => {
                 bail!("this is a workbook or a zip file; save it as CSV UTF-8")
             }
-            [0xFF, 0xFE, 0, 0] | [0, 0, 0xFE, 0xFF] => {
+            [0xFF, 0xFE, 0, 0, ..] | [0, 0, 0xFE, 0xFF, ..] => {
                 bail!("the text is UTF-32; save it as UTF-8")
             }
             start => Ok(encoding::utf16(start).into_iter().fold(bytes, encoding::from_utf16)),
