@@ -1,7 +1,7 @@
 //! LoCoMo: long conversations, and questions with the turns that are their evidence.
 
 use super::{Builder, Imported, required};
-use crate::error::bail;
+use crate::error::{bail, quoted};
 use crate::input::Row;
 use crate::{Error, Input, Result, Source};
 use serde::Deserialize;
@@ -33,7 +33,10 @@ struct Sample {
 }
 
 fn part<T: for<'de> Deserialize<'de>>(name: &str, value: &Value) -> Result<T> {
-    T::deserialize(value).map_err(|error| Error::new(format!("`{name}`: {error}")))
+    serde_path_to_error::deserialize(value).map_err(|error| {
+        let path = error.path().to_string();
+        Error::new(format!("`{name}{}`: {}", path.trim_matches('.'), error.inner()))
+    })
 }
 
 fn sample(row: &Row) -> Result<Sample> {
@@ -47,14 +50,25 @@ fn sample(row: &Row) -> Result<Sample> {
     })
 }
 
-fn add_turns(builder: &mut Builder, Sample { scope, conversation, .. }: &Sample) -> Result<()> {
+fn add_turns(
+    builder: &mut Builder,
+    Sample { scope, conversation, .. }: &Sample,
+    warn: impl Fn(&str),
+) -> Result<()> {
     for (thread, turns) in conversation {
         let Some(epoch) = thread.strip_prefix("session_").and_then(|n| n.parse::<u32>().ok())
         else {
             continue;
         };
-        let date = conversation.get(&format!("{thread}_date_time")).and_then(Value::as_str);
-        for (position, turn) in part::<Vec<Turn>>(thread, turns)?.into_iter().enumerate() {
+        let date = conversation.get(&format!("{thread}_date_time"));
+        if date.is_some_and(|date| !date.is_string() && !date.is_null()) {
+            warn(&format!(
+                "`conversation.{thread}_date_time` is not a string, so its turns get no date"
+            ));
+        }
+        let date = date.and_then(Value::as_str);
+        let turns: Vec<Turn> = part(&format!("conversation.{thread}"), turns)?;
+        for (position, turn) in turns.into_iter().enumerate() {
             let date = date.map(|date| format!("({date}) ")).unwrap_or_default();
             let caption =
                 turn.blip_caption.map(|caption| format!(" [{caption}]")).unwrap_or_default();
@@ -93,10 +107,13 @@ fn add_questions(builder: &mut Builder, Sample { scope, questions, .. }: &Sample
 
 /// Imports LoCoMo's JSON. Each turn is a memory, and each conversation a scope.
 pub fn locomo(source: &Source, input: &Input) -> Result<Imported> {
-    let mut builder = Builder::default();
-    for (line, sample) in input.start().map_rows(source, |row| Ok((row.line, sample(row)?)))? {
-        add_turns(&mut builder, &sample)
-            .map_err(|error| error.in_file(&source.name()).at_line(line))?;
+    let (reading, mut builder) = (input.start(), Builder::default());
+    for (line, sample) in reading.map_rows(source, |row| Ok((row.line, sample(row)?)))? {
+        let place = format!("sample {}", quoted(&sample.scope));
+        add_turns(&mut builder, &sample, |doubt| {
+            reading.warn(source, &format!("{place}: {doubt}"))
+        })
+        .map_err(|error| error.in_file(&source.name()).at_line(line).in_record(place))?;
         add_questions(&mut builder, &sample);
     }
     builder.finish(source, input)
