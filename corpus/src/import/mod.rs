@@ -12,9 +12,11 @@ pub use mem0::mem0;
 use crate::error::{bail, quoted};
 use crate::input::{Field, Row};
 use crate::{Corpus, Input, Probes, Result, Source};
+use jiff::Timestamp;
 use serde_json::Value;
 use std::collections::BTreeMap;
 use std::collections::btree_map::Entry;
+use std::time::SystemTime;
 
 /// What an importer made, and what it had to leave out.
 #[derive(Debug, Clone, PartialEq)]
@@ -24,6 +26,17 @@ pub struct Imported {
     pub probes: Probes,
     /// How many things were left out, by cause.
     pub skipped: BTreeMap<&'static str, usize>,
+    /// When each memory that does not last stops being current.
+    ends: BTreeMap<String, Timestamp>,
+}
+
+impl Imported {
+    /// The ids of the memories that were replaced, or have expired by `now`, in byte order.
+    pub fn out_of_date(&self, now: SystemTime) -> Vec<&str> {
+        let extreme = if now < SystemTime::UNIX_EPOCH { Timestamp::MIN } else { Timestamp::MAX };
+        let now = Timestamp::try_from(now).unwrap_or(extreme);
+        self.ends.iter().filter(|(_, end)| **end <= now).map(|(id, _)| id.as_str()).collect()
+    }
 }
 
 #[derive(Default)]
@@ -31,6 +44,7 @@ struct Builder {
     memories: BTreeMap<String, Value>,
     probes: Vec<Value>,
     skipped: BTreeMap<&'static str, usize>,
+    ends: BTreeMap<String, Timestamp>,
 }
 
 impl Builder {
@@ -60,6 +74,7 @@ impl Builder {
             memories: Corpus::load(&[source(&mut self.memories.values())], input)?,
             probes: Probes::load(&source(&mut self.probes.iter()), input)?,
             skipped: self.skipped,
+            ends: self.ends,
         })
     }
 }

@@ -2,6 +2,7 @@
 //! or objects following one another.
 
 use super::bytes::Bytes;
+use super::page::Page;
 use super::row::{Field, Name, Row, trim_name};
 use super::scan::{RawField, Scanner, Stop, Token};
 use super::size::{is_too_large, too_large};
@@ -65,7 +66,7 @@ pub(crate) struct Envelope {
     pub(crate) batches: Range<usize>,
     pub(crate) count: Option<u64>,
     pub(crate) root: Option<Node>,
-    pub(crate) has_next_page: bool,
+    pub(crate) page: Page,
 }
 
 impl Envelope {
@@ -78,7 +79,7 @@ impl Envelope {
         if [Name::Truth, Name::Passage, Name::Text].into_iter().any(|name| row.has(name)) {
             bail!("this object has both a text and a list of `{list_key}`; rename one");
         }
-        self.has_next_page |= row.other("next").is_some();
+        self.page.note(&row);
         if let Some(field) = row.other("record_count") {
             let Some(count) = field.as_whole() else { bail!("`record_count` must be a number") };
             set_once(&mut self.count, count, "record_count")?;

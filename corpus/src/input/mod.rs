@@ -6,6 +6,7 @@ mod folder;
 mod gzip;
 mod json;
 mod kind;
+mod page;
 mod row;
 mod scan;
 mod size;
@@ -15,6 +16,7 @@ mod value;
 pub use encoding::decode_text;
 pub(crate) use json::{Batch, Envelope};
 pub(crate) use kind::Kind;
+pub(crate) use page::Page;
 pub(crate) use row::{Field, Name, Row, same_letters};
 pub use value::parse as strict_json;
 
@@ -205,15 +207,30 @@ impl Reading<'_> {
         source: &Source,
         map: impl Fn(&Row) -> Result<T> + Sync,
     ) -> Result<Vec<T>> {
+        let (rows, pages) = self.map_pages(source, map)?;
+        if pages.last().is_some_and(|page| page.has_next) {
+            self.warn(source, "its `next` names another page, which is not in the file");
+        }
+        Ok(rows)
+    }
+
+    /// As [`Reading::map_rows`], with the pages that held the rows.
+    pub(crate) fn map_pages<T: Send>(
+        &self,
+        source: &Source,
+        map: impl Fn(&Row) -> Result<T> + Sync,
+    ) -> Result<(Vec<T>, Vec<Page>)> {
         let (batches, envelopes) = self.map_batches(source, |batch| {
             let mut mapped = Vec::with_capacity(batch.len());
             batch.for_each_row(|row| map(row).map(|item| mapped.push(item)))?;
             Ok(mapped)
         })?;
-        if envelopes.last().is_some_and(|envelope| envelope.has_next_page) {
-            self.warn(source, "its `next` names another page, which is not in the file");
-        }
-        Ok(batches.into_iter().flatten().collect())
+        let page = |envelope: Envelope| Page {
+            rows: batches[envelope.batches].iter().map(Vec::len).sum(),
+            ..envelope.page
+        };
+        let pages = envelopes.into_iter().map(page).collect();
+        Ok((batches.into_iter().flatten().collect(), pages))
     }
 
     /// A whole file as text.

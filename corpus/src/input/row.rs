@@ -118,6 +118,15 @@ impl<'a> Field<'a> {
         }
     }
 
+    /// Whether it says anything: it is not null, false or empty.
+    pub(crate) fn is_set(&self) -> bool {
+        match self {
+            Self::Null | Self::Flag(false) => false,
+            Self::Json(Value::Array(items)) => !items.is_empty(),
+            _ => self.as_text() != Some(""),
+        }
+    }
+
     fn describe(&self) -> String {
         match self.to_value() {
             Value::String(text) => format!("the string {}", quoted(&text)),
@@ -201,6 +210,12 @@ impl<'a> Row<'a> {
     /// A field that has no [`Name`], in any letter case.
     pub(crate) fn other(&self, name: &str) -> Option<&Field<'a>> {
         self.fields().find(|(found, _)| found.eq_ignore_ascii_case(name)).map(|(_, field)| field)
+    }
+
+    /// A field and its name as written, however the words are joined: `user_id` before `userId`.
+    pub(crate) fn any_spelling(&self, name: &str) -> Option<(&str, &Field<'a>)> {
+        let exact = self.fields().find(|(found, _)| found.eq_ignore_ascii_case(name));
+        exact.or_else(|| self.fields().find(|(found, _)| same_letters(found, name)))
     }
 
     #[inline]

@@ -1,0 +1,123 @@
+//! One memory of a mem0 export, as any of its SDKs spells it.
+
+use crate::Result;
+use crate::error::{bail, quoted};
+use crate::import::{label, required};
+use crate::input::{Field, Row};
+use jiff::civil::{Date, DateTime};
+use jiff::{Timestamp, tz::TimeZone};
+use serde_json::{Map, Value, json};
+
+/// Each field that names an owner, and the prefix of its scope. The first that is set decides.
+const OWNERS: [(&str, &str); 5] = [
+    ("user_id", ""),
+    ("agent_id", "agent:"),
+    ("app_id", "app:"),
+    ("run_id", "run:"),
+    ("session_id", "run:"),
+];
+
+pub(super) struct Entry {
+    pub(super) id: String,
+    pub(super) line: u64,
+    pub(super) memory: Value,
+    pub(super) created: Option<Timestamp>,
+    /// The prefix of its scope, which tells the kind of owner.
+    pub(super) owner_kind: Option<&'static str>,
+    pub(super) app: Option<String>,
+    /// When it stops being current.
+    pub(super) end: Option<Timestamp>,
+    pub(super) has_unreadable_expiry: bool,
+}
+
+/// A field as text, in any spelling.
+fn spelled(row: &Row, name: &str) -> Result<Option<String>> {
+    row.any_spelling(name).map_or(Ok(None), |(written, _)| label(row, &[written]))
+}
+
+/// A time with no offset is taken as UTC.
+fn instant(text: &str) -> Option<Timestamp> {
+    let zoneless = || TimeZone::UTC.to_timestamp(text.parse::<DateTime>().ok()?).ok();
+    text.parse().ok().or_else(zoneless)
+}
+
+fn created(row: &Row) -> Result<Option<Timestamp>> {
+    let Some(text) = spelled(row, "created_at")? else { return Ok(None) };
+    match instant(text.trim()) {
+        Some(time) => Ok(Some(time)),
+        None => {
+            bail!("`created_at` must be like 2024-11-27T16:53:43-08:00, but is {}", quoted(&text))
+        }
+    }
+}
+
+/// mem0 keeps a memory through the whole of its last day, in UTC.
+fn expiry(field: &Field) -> Option<Timestamp> {
+    let text = field.as_text()?.trim();
+    if text.contains(['T', 't', ' ']) {
+        return instant(text);
+    }
+    let next_day = text.parse::<Date>().ok()?.tomorrow();
+    Some(next_day.and_then(|day| TimeZone::UTC.to_timestamp(day.into())).unwrap_or(Timestamp::MAX))
+}
+
+/// The prefix and the name of the owner.
+fn owner(row: &Row) -> Result<Option<(&'static str, String)>> {
+    let mut unnamed = None;
+    for (field, prefix) in OWNERS {
+        match spelled(row, field)? {
+            Some(name) if !name.is_empty() => return Ok(Some((prefix, name))),
+            Some(name) if prefix.is_empty() => unnamed = Some((prefix, name)),
+            _ => {}
+        }
+    }
+    Ok(unnamed)
+}
+
+/// The text, and the field that holds nothing else. The reply to `add` nests it under `data`.
+fn text(row: &Row) -> Result<(String, Option<&'static str>)> {
+    if let (None, Some(Field::Json(data))) = (row.other("memory"), row.other("data"))
+        && let Some(text) = data["memory"].as_str()
+    {
+        return Ok((text.to_owned(), None));
+    }
+    let names = ["memory", "text", "content", "data"];
+    Ok((required(row, &names)?, names.into_iter().find(|name| row.other(name).is_some())))
+}
+
+impl Entry {
+    pub(super) fn read(row: &Row) -> Result<Self> {
+        // The self-hosted TypeScript SDK files under `metadata` what the others put beside it.
+        let metadata = row.other("metadata").map(|field| field.to_value().to_string());
+        let metadata =
+            metadata.as_deref().and_then(|json| Row::parse(json).ok()).unwrap_or_default();
+        let set = |name| {
+            let mut found = [row, &metadata].into_iter().filter_map(|row| row.any_spelling(name));
+            found.find(|(_, field)| field.is_set()).map(|(_, field)| field)
+        };
+        let (created, id, (text, text_field)) =
+            (created(row)?, required(row, &["id"])?, text(row)?);
+        let owner = owner(row)?.or_else(|| owner(&metadata).ok().flatten());
+        let expiry = set("expiration_date").or_else(|| set("expires_at")).map(expiry);
+        let used = [Some("id"), text_field, row.any_spelling("user_id").map(|(name, _)| name)];
+        let is_used =
+            |name: &str| used.iter().flatten().any(|used| used.eq_ignore_ascii_case(name));
+        let rest = row.fields().filter(|(name, _)| !is_used(name));
+        let rest = Map::from_iter(rest.map(|(name, field)| (name.to_owned(), field.to_value())));
+        let memory = json!({
+            "text": text, "scope": owner.as_ref().map(|(prefix, name)| format!("{prefix}{name}")),
+            "authority": label(row, &["role"])?.filter(|role| role == "user" || role == "assistant"),
+            "source": "mem0", "mem0": rest,
+        });
+        Ok(Self {
+            id,
+            line: row.line,
+            memory,
+            created,
+            owner_kind: owner.map(|(prefix, _)| prefix),
+            app: set("app_id").and_then(Field::as_label).map(Into::into),
+            end: set("replaced_by").map(|_| Timestamp::MIN).or(expiry.flatten()),
+            has_unreadable_expiry: expiry == Some(None),
+        })
+    }
+}
