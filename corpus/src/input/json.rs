@@ -14,7 +14,7 @@ use std::io::Read;
 use std::ops::Range;
 
 /// Small enough that a batch is still in the cache when it is hashed.
-const CHUNK_BYTES: usize = 256 << 10;
+pub(super) const CHUNK_BYTES: usize = 256 << 10;
 /// How far to look for the end of an object that opens as an envelope does, with `items` before `id`.
 const LOOKAHEAD_BYTES: usize = 128 << 10;
 

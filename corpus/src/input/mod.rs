@@ -1,5 +1,7 @@
 //! The one input layer: bytes of any accepted form in, rows out.
 
+#[cfg(test)]
+mod against_serde;
 mod bytes;
 mod encoding;
 mod folder;
