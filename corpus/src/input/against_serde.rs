@@ -114,6 +114,16 @@ proptest! {
         prop_assert_eq!(ours((padding + &file).as_bytes())?, ours(file.as_bytes())?);
     }
 
+    /// Random damage seldom lands in the values that the scanner reads without `serde_json`.
+    #[test]
+    fn near_misses_of_plain_values_get_the_same_verdict(
+        words in vec(r#"[-+0]?[019]{0,3}[.e]?[01]?|(true|false|null|tru|True)[e1 ]?|"a{0,20}[\t\x1F\\"]?a?""#, 8),
+    ) {
+        for word in words {
+            assert_agreement(format!(r#"{{"a":{word}}}"#).as_bytes());
+        }
+    }
+
     #[test]
     fn damaged_files_get_the_same_verdict(
         file in file(),
