@@ -4,8 +4,8 @@
 
 use proptest::{collection::vec, prelude::*};
 use serde_json::{Value, json};
-use slotwise_corpus::{Corpus, Family, Probes, generate};
-use slotwise_reader::internal::{Settings, member_cell, term_cell};
+use slotwise_corpus::{Corpus, Family, Probes};
+use slotwise_reader::internal::{BRIDGES, Settings, member_cell, term_cell};
 use slotwise_reader::{Library, Reader, Request};
 use slotwise_shards::{Shard, ShardId};
 use slotwise_state::*;
@@ -210,10 +210,12 @@ fn s02_and_s03_weigh_the_gain() {
 /// The score from the reader's plain answers, in floating point.
 fn plain_ppm(reader: &Reader, probes: &Probes) -> f64 {
     let value = |probe: &slotwise_corpus::Probe| {
-        let hits = reader.search(&Request::new(probe.query()));
+        let mut request = Request::new(probe.query());
+        request.scope = probe.scope();
+        let hits = reader.search(&request);
         let right: Vec<bool> =
             hits.iter().map(|hit| probe.relevant().any(|r| r.0 == hit.memory.id())).collect();
-        // Generated probes have one answer each.
+        // These probes have one answer each.
         let ndcg = right
             .iter()
             .position(|&right| right)
@@ -231,39 +233,101 @@ fn plain_ppm(reader: &Reader, probes: &Probes) -> f64 {
     1e6 * Family::ALL.map(mean).iter().sum::<f64>() / 3.0
 }
 
-proptest! {
-    #![proptest_config(ProptestConfig::with_cases(24))]
+const WORDS: [&str; 7] = ["pear", "plum", "fig", "lime", "kiwi", "date", "sloe"];
+/// The memories that patches and probes name. They lie in both scopes, in threads of five.
+const NAMED: u8 = 20;
 
-    /// The larger corpus takes the pruned search, and has probes that a patch cannot reach.
-    #[test]
-    fn incremental_scores_equal_plain_ones(seed: u64, large: bool, steps in vec(any::<[u8; 4]>(), 1..25)) {
-        let corpus = Arc::new(Corpus::parse(generate(if large { 2200 } else { 300 }, seed).collect::<String>())?);
-        let probes = Arc::new(Probes::from_records(&corpus)?.partition(|probe| probe.id() < "gen-00000030").0);
-        let validator = Validator::recall(corpus.clone(), probes.clone(), None)?;
+/// Memories in two scopes, the first of which takes the pruned search if there are many, and a
+/// probe for each of the named ones.
+fn orchard(count: usize, seed: u64) -> (Corpus, Arc<Probes>) {
+    let word = |n: usize, at: usize| {
+        WORDS[usize::from(slotwise_shards::percentile(&seed.to_le_bytes(), &format!("{n} {at}")))
+            % 7]
+    };
+    let scope = |n: usize| if (10..25).contains(&n) { "small" } else { "large" };
+    let memory = |n: usize| {
+        // Past the named ones most memories match no query, or nothing named would ever rank.
+        let words = (0..1 + n % 4).filter(|_| n < 30 || n % 97 == 0).map(|at| word(n, at));
+        let text = format!("w{} {}", n % 300, Vec::from_iter(words).join(" "));
+        json!({"id": format!("m{n}"), "text": text, "scope": scope(n), "thread": n / 5, "position": n, "epoch": n % 9})
+    };
+    let probe = |n: usize| {
+        let (query, rival) = (format!("{} {}", word(n, 0), word(n, 9)), format!("m{}", n ^ 1));
+        json!({
+            "id": format!("q{n}"), "query": query, "scope": scope(n), "family": Family::ALL[n % 3],
+            "relevant": [format!("m{n}")], "forbidden": Vec::from_iter((n % 2 == 0).then_some(rival)),
+        })
+    };
+    let corpus = Corpus::parse(Value::from_iter((0..count).map(memory)).to_string()).unwrap();
+    (corpus, probes((0..NAMED.into()).map(probe).collect()))
+}
+
+const KINDS: [&str; 7] = ["slot", "key", "relation", "span", "token", "bridge", "settings"];
+
+fn write(validator: &Validator, words: &mut Words, kind: &str, [a, b, c]: [u8; 3]) {
+    let (id, place, word) =
+        (format!("m{}", a % NAMED), usize::from(b % 4), WORDS[usize::from(b % 7)]);
+    let codebook = |entry_type, code, data| CodebookEntry { code, entry_type, active: true, data };
+    match kind {
+        "slot" => {
+            let (stale, revoked) = (c % 3 == 0, c % 11 == 0);
+            let mut entry = MemorySlot { stale, revoked, ..slot(validator.corpus(), &id) };
+            let member = member_cell(MemoryId::of(&format!("m{}", c % NAMED))) * u32::from(a % 2);
+            entry.payload[0] =
+                Word::from_cells([(i32::from(c) - 128).cast_unsigned(), member, 0, 0, 0, 0, 0, 0]);
+            words.set_entry(place, &entry);
+        }
+        "key" => words.set_entry(place, &key(validator, &id, word, c.cast_signed())),
+        "relation" => {
+            let [source, target, relation_type] = [a % 4, c % 4, 1 + b % 3].map(u16::from);
+            words.set_entry(place, &Relation { source, target, relation_type, weight: 256 });
+        }
+        "span" => {
+            let (slot, valid_until) = (u16::from(a % 4), u64::from(c % 10));
+            words.set_entry(
+                place,
+                &TemporalEntry { slot, valid_from: 1, valid_until, ..Default::default() },
+            );
+        }
+        "token" => words.set_entry(place, &codebook(2, 0, cell(validator, word, c.cast_signed()))),
+        "bridge" => {
+            let [from, to] = [word, WORDS[usize::from(a % 7)]]
+                .map(|w| cell(validator, w, c.cast_signed()).cells()[0]);
+            words.set_entry(
+                4 + place,
+                &codebook(1, BRIDGES, Word::from_cells([from, to, 0, 0, 0, 0, 0, 0])),
+            );
+        }
+        _ => {
+            let [length, recency, floor] = [a.into(), i32::from(b) - 128, (c / 2).into()];
+            let settings =
+                Settings { carry: [a / 2, b, c, 0].map(i32::from), length, recency, floor };
+            words.set_entry(9, &codebook(1, 1, settings.word()));
+        }
+    }
+}
+
+#[test]
+fn incremental_scores_equal_plain_ones() {
+    let moved = std::cell::RefCell::new(std::collections::BTreeSet::new());
+    let steps = vec((0..KINDS.len(), any::<[u8; 3]>()), 1..30);
+    proptest!(ProptestConfig::with_cases(32), |(seed: u64, large: bool, steps in steps)| {
+        let (corpus, probes) = orchard(if large { 2200 } else { 60 }, seed);
+        let validator = Validator::recall(corpus, probes.clone(), None)?;
         let draw = validator.draw(&Shard::new(ShardId::default(), 2.try_into()?));
-        let (library, mut judge) = (Library::new(corpus.memories().clone()), validator.judge(State::genesis()));
-        for [kind, a, b, c] in steps {
-            let (id, place) = (format!("gen-{:08}", a % 40), usize::from(b % 4));
-            let word = ["the", "who", "spare", "locker", "1", "3"][usize::from(b % 6)];
-            let next = edited(judge.state().words().clone(), |w| match kind % 6 {
-                0 | 1 => {
-                    let mut entry = MemorySlot { stale: c % 3 == 0, revoked: c % 11 == 0, ..slot(&corpus, &id) };
-                    entry.payload[0] = Word::from_cells([(i32::from(c) - 128).cast_unsigned(), 0, 0, 0, 0, 0, 0, 0]);
-                    w.set_entry(place, &entry);
-                }
-                2 => w.set_entry(place, &key(&validator, &id, word, c.cast_signed())),
-                3 => w.set_entry(place, &Relation { source: u16::from(a % 4), target: u16::from(c % 4), relation_type: u16::from(1 + b % 3), weight: 256 }),
-                4 => w.set_entry(place, &CodebookEntry { code: 0, entry_type: 2, active: true, data: cell(&validator, word, c.cast_signed()) }),
-                _ => {
-                    let data = Settings { length: i32::from(a), recency: i32::from(b) - 128, floor: i32::from(c), ..Default::default() }.word();
-                    w.set_entry(9, &CodebookEntry { code: 1, entry_type: 1, active: true, data });
-                }
-            });
+        let library = Library::new(validator.corpus().memories().clone());
+        // Relations and spans need slots to point at.
+        let start = edited(Words::genesis(), |w| (0..4).for_each(|n| w.set_entry(n, &slot(validator.corpus(), &format!("m{}", 2 * n)))));
+        let mut judge = validator.judge(State::new(start));
+        for (kind, values) in steps {
+            let next = edited(judge.state().words().clone(), |w| write(&validator, w, KINDS[kind], values));
             let Ok(patch) = Patch::new(judge.state().root(), &Vec::from_iter(judge.state().words().changes_to(&next))) else { continue };
             let [whole, drawn] = [None, Some(&draw)].map(|draw| judge.verdict(&patch, draw).effect().unwrap().candidate_ppm);
             prop_assert_eq!([whole, drawn], [None, Some(&draw)].map(|draw| validator.score(&next, draw).ppm()));
             prop_assert!((whole as f64 - plain_ppm(&Reader::new(library.clone(), &next, &[]), &probes)).abs() < 0.51);
+            moved.borrow_mut().extend((whole != judge.score_ppm(None)).then_some(KINDS[kind]));
             judge.apply(&patch)?;
         }
-    }
+    });
+    assert_eq!(moved.into_inner(), KINDS.into(), "a kind that moves no score is not tested");
 }

@@ -1,0 +1,125 @@
+//! Opening an epoch, submitting to it, and exporting a ledger. Sealing, forgetting and the status
+//! are methods of [`Ledger`].
+
+use crate::remote::protocol::{EPOCH_FULL, EPOCH_FULL_CAUSE};
+use crate::text::safe_json;
+use crate::{Error, Result, ScoringOptions, write};
+use serde::Serialize;
+use slotwise_ledger::{Answer, EntryHash, Ledger, Status, Terms};
+use slotwise_shards::{Address, Secret};
+use slotwise_state::{Patch, State, WireError};
+use std::path::Path;
+
+/// Patches in one commit. Other writers wait that long at most.
+const GROUP: usize = 64;
+
+/// The terms of an epoch beside its scoring. Anything unset gets its default.
+#[derive(Debug, Clone, Default)]
+#[non_exhaustive]
+pub struct EpochOptions {
+    /// For the first epoch; later ones start from the last one's state.
+    pub state: Option<State>,
+    /// By default, 32 random bytes.
+    pub secret: Option<Secret>,
+    pub max_submissions: Option<u32>,
+}
+
+/// Opens the next epoch of the ledger in a folder, making the ledger if there is none.
+pub fn open_epoch(folder: &Path, scoring: &ScoringOptions, options: EpochOptions) -> Result<Status> {
+    if scoring.shard_id.is_some() {
+        return Err(Error::ShardInLedger);
+    }
+    let (rules, probes) = scoring.choose()?;
+    let mut terms = Terms::new(scoring.corpus.clone());
+    // Probes made from the records are public; those given only to judge with are not.
+    terms.visible_probes = match (&scoring.probes, &scoring.visible_probes) {
+        (None, _) => probes.clone(),
+        (Some(judging), visible) => {
+            if visible.as_ref().is_some_and(|visible| visible.root() == judging.root()) {
+                tracing::warn!("the hidden and the visible probes are the same set, so nothing is hidden");
+            }
+            visible.clone()
+        }
+    };
+    (terms.rules, terms.probes) = (Some(rules), probes);
+    (terms.threshold_ppm, terms.shard_size) = (scoring.threshold_ppm, scoring.shard_size);
+    (terms.state, terms.secret, terms.max_submissions) =
+        (options.state, options.secret, options.max_submissions);
+    let (status, warnings) = Ledger::create(folder)?.open_epoch(&terms)?;
+    warnings.iter().for_each(|warning| tracing::warn!("{warning}"));
+    Ok(status)
+}
+
+/// What became of one submission.
+#[derive(Debug, Clone, PartialEq, Eq, Serialize)]
+#[non_exhaustive]
+pub struct Submitted {
+    pub accepted: bool,
+    /// A gate's code, or `EPOCH_FULL`.
+    pub code: Option<&'static str>,
+    /// `None` if it was not recorded.
+    pub entry_hash: Option<EntryHash>,
+    /// Whether these bytes had been judged before.
+    pub repeated: bool,
+    /// Why it was refused, for people.
+    #[serde(skip)]
+    pub cause: String,
+}
+
+impl Submitted {
+    fn unrecorded(code: &'static str, cause: String) -> Self {
+        Self { accepted: false, code: Some(code), entry_hash: None, repeated: false, cause }
+    }
+
+    fn of(answer: Option<Answer>) -> Self {
+        let Some(Answer { code, receipt, repeated, .. }) = answer else {
+            return Self::unrecorded(EPOCH_FULL, EPOCH_FULL_CAUSE.to_owned());
+        };
+        Self {
+            accepted: code.is_none(),
+            code: code.map(|code| code.as_str()),
+            entry_hash: Some(receipt.hash),
+            repeated,
+            cause: code.map_or("", |code| code.cause()).to_owned(),
+        }
+    }
+}
+
+/// Judges and records patches in order. Each item is one durable commit, made when it is asked for.
+/// With `rebase`, each patch is first aimed at the live root.
+pub fn submit<'a>(
+    ledger: &'a mut Ledger,
+    miner: Address,
+    patches: &'a [std::result::Result<Patch, WireError>],
+    rebase: bool,
+) -> impl Iterator<Item = Result<Vec<Submitted>>> + 'a {
+    patches.chunks(GROUP).map(move |group| {
+        let decoded = Vec::from_iter(group.iter().flatten().map(|patch| (miner, patch.clone())));
+        let mut answers = ledger.submit(&decoded, rebase)?.into_iter();
+        let each = group.iter().map(|patch| match patch {
+            Err(error) => Submitted::unrecorded(error.code().as_str(), error.to_string()),
+            Ok(_) => Submitted::of(answers.next().flatten()),
+        });
+        Ok(each.collect())
+    })
+}
+
+/// What an export holds.
+#[derive(Debug, Clone, PartialEq, Eq, Serialize)]
+#[non_exhaustive]
+pub struct Exported {
+    pub entries: usize,
+    pub head: Option<EntryHash>,
+}
+
+/// Writes every entry as JSON Lines, for an audit.
+pub fn export_ledger(ledger: &mut Ledger, path: &Path) -> Result<Exported> {
+    if !ledger.snapshot()?.is_sealed() {
+        tracing::warn!("the last epoch is open, so its outcomes are withheld and cannot be scored yet");
+    }
+    let entries = ledger.export()?;
+    write::stream(path, |out| {
+        entries.iter().try_for_each(|entry| writeln!(out, "{}", safe_json(serde_json::to_string(entry)?)))
+    })?;
+    Ok(Exported { entries: entries.len(), head: entries.last().map(|entry| entry.hash) })
+}

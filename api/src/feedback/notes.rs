@@ -1,0 +1,171 @@
+//! The rules by which feedback becomes probes. Nothing is guessed.
+
+use super::Feedback;
+use serde::{Deserialize, Serialize};
+use serde_json::{Value, json};
+use slotwise_corpus::{Corpus, Family, Probes};
+use slotwise_merkle::{hex, keccak_joined};
+use std::collections::BTreeSet;
+
+const ID_PREFIX: &str = "feedback-";
+
+type Ids = BTreeSet<String>;
+
+/// All that was said about one question.
+#[derive(Debug, Clone, PartialEq, Serialize, Deserialize)]
+#[serde(deny_unknown_fields)]
+pub(super) struct Note {
+    pub(super) id: String,
+    query: String,
+    #[serde(default, skip_serializing_if = "String::is_empty")]
+    scope: String,
+    family: Family,
+    pub(super) relevant: Ids,
+    pub(super) forbidden: Ids,
+    /// Release 1 guessed an answer where none was given, and said so here.
+    assumed: bool,
+    /// Stale memories that helped, as when the question is about the past. They stay forbidden.
+    #[serde(default, skip_serializing_if = "Ids::is_empty")]
+    historical: Ids,
+    /// Called out of date here, and later said to help here.
+    #[serde(default, skip_serializing_if = "Ids::is_empty")]
+    pub(super) lifted: Ids,
+    /// Called out of date in favour of a weaker memory, and so not retired.
+    #[serde(default, skip_serializing_if = "Ids::is_empty")]
+    pub(super) disputed: Ids,
+}
+
+impl Note {
+    fn new(query: &str, scope: &str) -> Self {
+        let key = keccak_joined(&[&keccak_joined(&[scope.as_bytes()]), query.as_bytes()]);
+        Self {
+            id: format!("{ID_PREFIX}{}", &hex::encode(&key[..12])[2..]),
+            query: query.to_owned(),
+            scope: scope.to_owned(),
+            family: Family::LongHorizon,
+            relevant: Ids::new(),
+            forbidden: Ids::new(),
+            assumed: false,
+            historical: Ids::new(),
+            lifted: Ids::new(),
+            disputed: Ids::new(),
+        }
+    }
+
+    /// Whether it was on this question that the memory was called out of date.
+    fn objects_to(&self, id: &str) -> bool {
+        (self.forbidden.contains(id) && !self.historical.contains(id)) || self.disputed.contains(id)
+    }
+
+    fn take_out(&mut self, id: &str) {
+        let Self { relevant, forbidden, historical, lifted, disputed, .. } = self;
+        for ids in [relevant, forbidden, historical, lifted, disputed] {
+            ids.remove(id);
+        }
+    }
+
+    fn keep_as_history(&mut self, id: &str) {
+        self.take_out(id);
+        self.historical.insert(id.to_owned());
+        self.forbidden.insert(id.to_owned());
+    }
+
+    /// Drops a guessed answer, and lets no memory give way to weaker ones.
+    fn settle(&mut self, corpus: &Corpus) {
+        if std::mem::take(&mut self.assumed) {
+            self.relevant.clear();
+        }
+        let authority = |id: &String| Some(corpus.memories()[corpus.find(id)?].authority());
+        let strongest = self.relevant.iter().filter_map(authority).max();
+        let objections = &(&self.forbidden | &self.disputed) - &self.historical;
+        (self.disputed, self.forbidden) =
+            objections.into_iter().partition(|id| strongest.is_some() && authority(id) > strongest);
+        self.forbidden.extend(self.historical.iter().cloned());
+        self.family = if self.forbidden.is_empty() { Family::LongHorizon } else { Family::Temporal };
+    }
+}
+
+/// A probe file: our notes, and any other probes, which are kept as they are.
+#[derive(Debug, Clone, PartialEq, Default)]
+pub(super) struct Notes {
+    pub(super) notes: Vec<Note>,
+    others: String,
+}
+
+impl Notes {
+    pub(super) fn read(probes: &Probes) -> Self {
+        let mut all = Self::default();
+        for (probe, line) in probes.as_slice().iter().zip(probes.to_json_lines().lines()) {
+            match probe.id().starts_with(ID_PREFIX).then(|| serde_json::from_str(line)) {
+                Some(Ok(note)) => all.notes.push(note),
+                _ => all.others.extend([line, "\n"]),
+            }
+        }
+        all
+    }
+
+    pub(super) fn to_json_lines(&self) -> String {
+        let lines = self.notes.iter().map(|note| format!("{}\n", json!(note)));
+        self.others.clone() + &String::from_iter(lines)
+    }
+
+    pub(super) fn settle(&mut self, corpus: &Corpus) {
+        self.notes.iter_mut().for_each(|note| note.settle(corpus));
+        // A probe with no ids would say that UNKNOWN is right.
+        self.notes.retain(|note| !note.relevant.is_empty() || !note.forbidden.is_empty());
+    }
+
+    /// Returns the question's note.
+    pub(super) fn record(
+        &mut self,
+        query: &str,
+        scope: &str,
+        said: &Feedback,
+        corpus: &Corpus,
+        is_stale: impl Fn(&str) -> bool,
+    ) -> Value {
+        self.settle(corpus);
+        let fresh = Note::new(query, scope);
+        let earlier = self.notes.extract_if(.., |note| note.id == fresh.id).next();
+        let mut note = earlier.unwrap_or(fresh);
+        for id in &said.out_of_date {
+            note.take_out(id);
+            note.forbidden.insert(id.clone());
+        }
+        for id in &said.helped {
+            let mut all = self.notes.iter().chain([&note]);
+            let is_lifted = all.any(|note| note.lifted.contains(id) || note.disputed.contains(id));
+            let is_marked = self.notes.iter().any(|other| other.forbidden.contains(id));
+            if note.objects_to(id) {
+                self.lift(id);
+                note.take_out(id);
+                note.lifted.insert(id.clone());
+            } else if is_marked || (is_stale(id) && !is_lifted) {
+                note.keep_as_history(id);
+                continue;
+            } else {
+                note.historical.remove(id);
+                note.forbidden.remove(id);
+            }
+            note.relevant.insert(id.clone());
+        }
+        note.settle(corpus);
+        // What was true when it helped is history now.
+        for id in note.forbidden.difference(&note.historical) {
+            let wanting = self.notes.iter_mut().filter(|other| other.relevant.contains(id));
+            wanting.for_each(|other| other.keep_as_history(id));
+        }
+        let recorded = json!(note);
+        self.notes.push(note);
+        self.settle(corpus);
+        recorded
+    }
+
+    fn lift(&mut self, id: &str) {
+        for other in &mut self.notes {
+            let had_helped = other.historical.contains(id) || other.relevant.contains(id);
+            other.take_out(id);
+            other.relevant.extend(had_helped.then(|| id.to_owned()));
+        }
+    }
+}

@@ -1,0 +1,78 @@
+//! Converting a data set or an export into memories and probes.
+
+use crate::{Index, Result, write};
+use serde::Serialize;
+use slotwise_corpus::{Input, import as importers};
+use slotwise_state::State;
+use std::collections::BTreeMap;
+use std::path::Path;
+use std::time::SystemTime;
+
+const FILES: [&str; 3] = ["memories.jsonl", "probes.jsonl", "stale-marks.bin"];
+
+/// What to import.
+#[derive(Debug, Clone, Copy)]
+#[non_exhaustive]
+pub enum ImportFrom<'a> {
+    /// A BEIR folder, and judgements to use in place of its test split.
+    Beir(&'a Path, Option<&'a Path>),
+    /// LoCoMo's JSON.
+    Locomo(&'a Path),
+    /// A mem0 `get_all` export.
+    Mem0(&'a Path),
+}
+
+/// What an import wrote, and what it left out.
+#[derive(Debug, Clone, PartialEq, Eq, Serialize)]
+#[non_exhaustive]
+pub struct ImportSummary {
+    pub memories: usize,
+    pub probes: usize,
+    pub skipped: usize,
+    pub skipped_by_cause: BTreeMap<&'static str, usize>,
+    /// The memories that have expired or were replaced.
+    pub out_of_date: Vec<String>,
+}
+
+/// Writes `memories.jsonl` and `probes.jsonl` to a folder. If some memories are out of date, it
+/// also writes `stale-marks.bin`, a state that says so.
+pub fn import(from: ImportFrom, folder: &Path, input: &Input) -> Result<ImportSummary> {
+    let (imported, origin) = match from {
+        ImportFrom::Beir(path, qrels) => (importers::beir(path, qrels, input)?, path),
+        ImportFrom::Locomo(path) => (importers::locomo(&path.into(), input)?, path),
+        ImportFrom::Mem0(path) => (importers::mem0(&path.into(), input)?, path),
+    };
+    write::spare(origin, folder, &FILES)?;
+    let summary = ImportSummary {
+        memories: imported.memories.memories().len(),
+        probes: imported.probes.as_slice().len(),
+        skipped: imported.skipped.values().sum(),
+        skipped_by_cause: imported.skipped.clone(),
+        out_of_date: imported.out_of_date(SystemTime::now()).into_iter().map(Into::into).collect(),
+    };
+    let (memories, probes) = (imported.memories.to_json_lines(), imported.probes.to_json_lines());
+    let mut files = vec![(FILES[0], memories.into_bytes())];
+    // An export with no questions must not empty probes that were collected there since.
+    if summary.probes > 0 || !folder.join(FILES[1]).exists() {
+        files.push((FILES[1], probes.into_bytes()));
+    } else if !matches!(from, ImportFrom::Mem0(_)) {
+        tracing::warn!("there are no probes, so the {} that is there stays", FILES[1]);
+    }
+    if let Some(example) = summary.out_of_date.first() {
+        let index = Index::new(imported.memories, State::genesis());
+        let (marked, left_out) = index.with_marks(&summary.out_of_date, &[]);
+        files.push((FILES[2], marked.words().pack()));
+        let room = match left_out.len() {
+            0 => String::new(),
+            count => format!(", apart from {count} for which a state has no room"),
+        };
+        tracing::warn!(
+            "{} memories have expired or were replaced, such as {example:?}. They are current unless \
+             they are read through the state {}, which marks them stale{room}",
+            summary.out_of_date.len(),
+            folder.join(FILES[2]).display(),
+        );
+    }
+    write::write_folder(folder, &Vec::from_iter(files.iter().map(|(name, bytes)| (*name, &bytes[..]))))?;
+    Ok(summary)
+}

@@ -1,0 +1,81 @@
+//! What can a user do? One function for each job, with options in and a serialisable result out.
+//!
+//! The `slotwise` crate re-exports all of this, and has the guide. Warnings go to [`tracing`].
+
+mod audit;
+mod case_file;
+mod chain;
+mod corpus;
+mod epoch;
+mod error;
+mod feedback;
+mod import;
+mod index;
+mod mine;
+mod patch;
+mod probes;
+mod proof;
+mod read;
+mod recall;
+mod remote;
+mod report;
+mod run;
+mod scoring;
+mod series;
+mod slots;
+mod state;
+mod text;
+mod validate;
+mod write;
+
+pub use audit::{AuditOptions, audit_export};
+pub use case_file::{CaseFile, Touch};
+pub use chain::{LogSource, ReplayOptions, Replayed, replay_chain};
+pub use corpus::{Expectation, Inspection, RootReport, corpus_root, generate_corpus, inspect};
+pub use epoch::{EpochOptions, Exported, Submitted, export_ledger, open_epoch, submit};
+pub use error::{Error, Result};
+pub use feedback::{Feedback, FeedbackFile, OwnerEdits};
+pub use import::{ImportFrom, ImportSummary, import};
+pub use index::Index;
+pub use mine::mine;
+pub use patch::{PatchFault, Patches, apply_patches};
+pub use probes::{Pruned, Split, load_probes, prune_probes, split_probes};
+pub use proof::{InclusionProof, Verified, prove_record, prove_word, verify};
+pub use read::{input, read_key, read_patches, read_proof, read_salt, read_secret, read_state};
+pub use recall::{Question, Recalled, Treatment};
+pub use remote::{Notice, Remote, RemoteRun, protocol::submission_message};
+pub use report::{Report, report_ledger, report_run};
+pub use run::{Run, RunSummary};
+pub use scoring::{Scored, Scorer, ScoringOptions};
+pub use state::{Listing, StateDiff, WordChange, diff_states, list_state};
+pub use validate::{Judged, Reduced, Rejected, Sequence, Validation};
+pub use write::{write_file, write_state};
+
+pub use slotwise_chain::{Fault as ReplayFault, Layout};
+pub use slotwise_corpus::{
+    ContentRoot, Corpus, Diff, Family, Input, Memory, Probe, Probes, Queries, Scheme, Source,
+};
+pub use slotwise_ledger::{Audit, EntryHash, Ledger, SigningKey, Status as EpochStatus};
+pub use slotwise_miner::{Options as SearchOptions, Progress};
+pub use slotwise_reader::{Hit, POINT, Status};
+pub use slotwise_shards::{Address, Secret, ShardId};
+pub use slotwise_state::{Code, Patch, State, StateRoot, WireError, Word, Words};
+pub use slotwise_validator::{Judge, Rules, Score, Validator, Verdict};
+
+/// The layers under the jobs, for whatever no job covers.
+pub mod layers {
+    pub use {
+        slotwise_chain as chain, slotwise_corpus as corpus, slotwise_ledger as ledger,
+        slotwise_merkle as merkle, slotwise_miner as miner, slotwise_reader as reader,
+        slotwise_shards as shards, slotwise_state as state, slotwise_validator as validator,
+    };
+}
+
+/// For the other Slotwise crates. Not part of the stable interface.
+#[doc(hidden)]
+pub mod internal {
+    pub use crate::error::protocol;
+    pub use crate::remote::protocol::*;
+    pub use crate::text::*;
+    pub use crate::write::{is_stdout, write_folder};
+}

@@ -1,0 +1,128 @@
+//! Asking an index a question.
+
+use crate::error::invalid;
+use crate::{Error, Index, Result};
+use serde::Serialize;
+use slotwise_reader::{Hit, MAX_QUERY_BYTES, ReasonKind, Request, Status};
+
+/// A query and how to read it.
+#[derive(Debug, Clone, Copy)]
+#[non_exhaustive]
+pub struct Question<'a> {
+    pub query: &'a str,
+    /// By default the memories that name no scope, or else the only scope there is.
+    pub scope: Option<&'a str>,
+    /// The most results.
+    pub k: usize,
+    /// Whether stale memories are returned too.
+    pub history: bool,
+    /// Read as at this epoch of the memories.
+    pub as_of: Option<u64>,
+    /// The most characters of text in all. No text is cut: results that do not fit are left out.
+    pub max_chars: Option<usize>,
+    /// Whether each result explains its score.
+    pub reasons: bool,
+}
+
+impl<'a> Question<'a> {
+    /// The ten best current memories, with their reasons.
+    pub fn new(query: &'a str) -> Self {
+        Self { query, scope: None, k: 10, history: false, as_of: None, max_chars: None, reasons: true }
+    }
+}
+
+/// What an agent should take a result for.
+#[derive(Debug, Clone, Copy, PartialEq, Eq, Serialize)]
+#[serde(rename_all = "snake_case")]
+#[non_exhaustive]
+pub enum Treatment {
+    Current,
+    Historical,
+    /// Context for another result, from which most of its score came.
+    Related,
+}
+
+/// The answer to a question.
+#[derive(Debug, Clone, PartialEq)]
+#[non_exhaustive]
+pub struct Recalled<'a> {
+    /// Best first.
+    pub results: Vec<Hit<'a>>,
+    /// How many more did not fit the budget.
+    pub omitted_for_size: usize,
+}
+
+impl Recalled<'_> {
+    /// Whether nothing is stored on the question.
+    pub fn is_unknown(&self) -> bool {
+        self.results.is_empty() && self.omitted_for_size == 0
+    }
+
+    /// How to take one of the results, and the id of the one that it is related to.
+    pub fn treatment<'h>(&self, hit: &'h Hit) -> (Treatment, Option<&'h str>) {
+        let is_current_result = |id: &str| {
+            self.results.iter().any(|other| other.memory.id() == id && other.status == Status::Current)
+        };
+        let borrowed = Vec::from_iter(hit.reasons.iter().filter(|reason| {
+            matches!(reason.kind, ReasonKind::Carry | ReasonKind::Relation)
+                && reason.from.as_deref().is_some_and(is_current_result)
+        }));
+        let mostly = 2 * borrowed.iter().map(|reason| reason.effect).sum::<i64>() > hit.score as i64;
+        let lender = borrowed.into_iter().max_by_key(|reason| reason.effect).filter(|_| mostly);
+        let related_to = lender.and_then(|reason| reason.from.as_deref());
+        let treatment = match (hit.status, related_to) {
+            (Status::Current, None) => Treatment::Current,
+            (Status::Current, Some(_)) => Treatment::Related,
+            _ => Treatment::Historical,
+        };
+        (treatment, related_to)
+    }
+}
+
+impl Serialize for Recalled<'_> {
+    fn serialize<S: serde::Serializer>(&self, to: S) -> std::result::Result<S::Ok, S::Error> {
+        let results = self.results.iter().map(|Hit { memory, score, status, reasons, .. }| {
+            serde_json::json!({
+                "id": memory.id(), "text": memory.text(), "score": score, "status": status,
+                "epoch": memory.epoch(), "authority": memory.authority(), "reasons": reasons,
+            })
+        });
+        serde_json::json!({"unknown": self.is_unknown(), "results": Vec::from_iter(results)}).serialize(to)
+    }
+}
+
+impl Index {
+    pub(crate) fn request<'a>(&'a self, question: &Question<'a>) -> Result<Request<'a>> {
+        if question.query.len() > MAX_QUERY_BYTES {
+            return Err(Error::QueryTooLong);
+        } else if question.k == 0 {
+            return Err(invalid("ask for at least one result"));
+        }
+        let mut request = Request::new(question.query);
+        request.scope = self.reader().library().choose_scope(question.scope)?;
+        (request.k, request.history, request.as_of) = (question.k, question.history, question.as_of);
+        Ok(request)
+    }
+
+    /// Whether the scope that a question would search holds any memory.
+    pub fn has_scope(&self, scope: Option<&str>) -> Result<bool> {
+        let library = self.reader().library();
+        let scope = library.choose_scope(scope)?;
+        Ok(library.scopes().any(|known| known == scope))
+    }
+
+    /// The best memories for a question.
+    pub fn recall(&self, question: &Question) -> Result<Recalled<'_>> {
+        let (reader, request) = (self.reader(), self.request(question)?);
+        let mut results = if question.reasons { reader.recall(&request) } else { reader.search(&request) };
+        let mut spent = 0;
+        let fitting = results.iter().take_while(|hit| {
+            question.max_chars.is_none_or(|budget| {
+                spent += hit.memory.text().chars().count();
+                spent <= budget
+            })
+        });
+        let omitted_for_size = results.split_off(fitting.count()).len();
+        Ok(Recalled { results, omitted_for_size })
+    }
+}

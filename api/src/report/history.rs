@@ -1,0 +1,59 @@
+//! The figures that a ledger's report shows.
+
+use crate::series::Series;
+use crate::slots::{Slot, slots};
+use crate::{Index, Result};
+use slotwise_ledger::{Forgetting, Ledger, Status};
+use slotwise_state::{Code, State};
+use std::collections::BTreeMap;
+
+/// A ledger as a report shows it. Before the seal it holds no hidden score.
+pub(crate) struct LedgerFigures {
+    /// The live epoch first.
+    pub(crate) epochs: Vec<Status>,
+    pub(crate) state: State,
+    pub(crate) series: Vec<Series>,
+    pub(crate) slots: Vec<Slot>,
+    pub(crate) refusals: BTreeMap<Code, usize>,
+    pub(crate) forgotten: Vec<Forgetting>,
+}
+
+impl LedgerFigures {
+    pub(crate) fn read(mut ledger: Ledger) -> Result<Self> {
+        let (judging, set_aside) = ledger.validators()?;
+        let live = ledger.snapshot()?;
+        let (opening, patches) = (live.opening(), Vec::from_iter(live.accepted().cloned()));
+        let public = !opening.rules.uses_probes() || opening.visible_probe_root.is_some();
+        let shown = [
+            (
+                if opening.rules.uses_probes() { "visible" } else { "whole corpus" },
+                public.then(|| judging.visible_only()),
+            ),
+            ("held out (set aside)", set_aside.filter(|_| live.is_sealed())),
+            (
+                "hidden (judging)",
+                (live.is_sealed() && opening.has_hidden_probes()).then_some(judging),
+            ),
+        ];
+        let series = shown.into_iter().filter_map(|(name, validator)| {
+            Some(Series::replayed(name, &validator?, None, live.start(), &patches))
+        });
+        let (series, state, last) =
+            (series.collect::<Result<_>>()?, live.state().clone(), opening.epoch);
+        let epochs = (1..=last)
+            .rev()
+            .filter_map(|epoch| ledger.status_of(epoch).transpose())
+            .collect::<slotwise_ledger::Result<_>>()?;
+        let refusals = ledger.refusals()?;
+        let index = Index::following(ledger)?;
+        let slots = slots(&index.reader().view().through(state.words()), state.words());
+        Ok(Self {
+            epochs,
+            state,
+            series,
+            slots,
+            refusals,
+            forgotten: index.forgettings().collect(),
+        })
+    }
+}

@@ -1,0 +1,122 @@
+//! Choosing the rules, binding them to their data, and scoring a state.
+
+use crate::{Error, Result};
+use serde::Serialize;
+use slotwise_corpus::{Corpus, Family, Probes};
+use slotwise_shards::{Shard, ShardId};
+use slotwise_state::{State, StateRoot};
+use slotwise_validator::{Draw, Rules, Score, SetupError, Validator};
+use std::collections::BTreeMap;
+use std::num::NonZeroUsize;
+use std::sync::Arc;
+
+/// How states are scored. Anything unset gets its default.
+#[derive(Debug, Clone)]
+#[non_exhaustive]
+pub struct ScoringOptions {
+    pub corpus: Arc<Corpus>,
+    /// By default `v0` for V0 records with no probes, and otherwise `recall-v1`.
+    pub rules: Option<Rules>,
+    /// The probes to score on. By default the visible ones, or one for each query of V0 records.
+    pub probes: Option<Arc<Probes>>,
+    /// The probes that miners may see, which makes `probes` the hidden ones.
+    pub visible_probes: Option<Arc<Probes>>,
+    /// Score on this shard, not on the whole set.
+    pub shard_id: Option<ShardId>,
+    /// The members that a shard takes from each family.
+    pub shard_size: Option<NonZeroUsize>,
+    /// The gain on the whole set that a patch must exceed.
+    pub threshold_ppm: Option<u32>,
+}
+
+impl ScoringOptions {
+    /// The defaults for this corpus.
+    pub fn new(corpus: impl Into<Arc<Corpus>>) -> Self {
+        Self {
+            corpus: corpus.into(),
+            rules: None,
+            probes: None,
+            visible_probes: None,
+            shard_id: None,
+            shard_size: None,
+            threshold_ppm: None,
+        }
+    }
+
+    /// The one place where the rules are chosen. Also gives the probes that judge.
+    pub(crate) fn choose(&self) -> Result<(Rules, Option<Arc<Probes>>)> {
+        let given = self.probes.clone().or_else(|| self.visible_probes.clone());
+        let is_v0 = self.corpus.v0_root().is_some() && given.is_none();
+        let rules = self.rules.unwrap_or(if is_v0 { Rules::V0 } else { Rules::RecallV1 });
+        match (rules.uses_probes(), given) {
+            (false, Some(_)) => Err(SetupError::NeedlessProbes(rules).into()),
+            (true, None) => match Probes::from_records(&self.corpus)? {
+                none if none.as_slice().is_empty() => Err(Error::NoQueries),
+                made => Ok((rules, Some(made.into()))),
+            },
+            (_, given) => Ok((rules, given)),
+        }
+    }
+}
+
+/// A state's score, with what it was reached under.
+#[derive(Debug, Clone, PartialEq, Serialize)]
+#[non_exhaustive]
+pub struct Scored {
+    #[serde(flatten)]
+    pub score: Score,
+    pub rules: Rules,
+    pub root: StateRoot,
+}
+
+/// Rules bound to a corpus, its probes and a shard. Build it once, and use it for any number of
+/// states and patches.
+#[derive(Debug, Clone)]
+pub struct Scorer {
+    pub(crate) validator: Validator,
+    shard: Option<Shard>,
+    pub(crate) draw: Option<Draw>,
+    /// Whether the threshold was given, since a batch has another default.
+    pub(crate) has_threshold: bool,
+}
+
+impl Scorer {
+    /// Indexes the corpus, and checks the probes against it.
+    pub fn new(options: &ScoringOptions) -> Result<Self> {
+        if options.shard_id.is_none() && options.shard_size.is_some() {
+            return Err(Error::ShardSizeWithoutId);
+        }
+        let (rules, probes) = options.choose()?;
+        let validator =
+            Validator::new(rules, options.corpus.clone(), probes, options.visible_probes.clone())?
+                .with_threshold(options.threshold_ppm.unwrap_or(0));
+        let size = options.shard_size.unwrap_or(rules.default_shard_size());
+        let shard = options.shard_id.map(|id| Shard::new(id, size));
+        let draw = shard.map(|shard| validator.draw(&shard));
+        Ok(Self { validator, shard, draw, has_threshold: options.threshold_ppm.is_some() })
+    }
+
+    /// The validator under it.
+    pub fn validator(&self) -> &Validator {
+        &self.validator
+    }
+
+    /// Scores a state.
+    pub fn score(&self, state: &State) -> Scored {
+        let score = self.validator.score(state.words(), self.draw.as_ref());
+        Scored { score, rules: self.validator.rules(), root: state.root() }
+    }
+
+    /// The ids of the records or probes that are scored on, by family.
+    pub fn members(&self) -> BTreeMap<Family, Vec<&str>> {
+        self.validator.members(self.draw.as_ref())
+    }
+}
+
+/// The rules and the shard, for people.
+impl std::fmt::Display for Scorer {
+    fn fmt(&self, f: &mut std::fmt::Formatter<'_>) -> std::fmt::Result {
+        write!(f, "{}", self.validator.rules())?;
+        self.shard.map_or(Ok(()), |s| write!(f, ", on shard {} of {} a family", s.id(), s.size()))
+    }
+}

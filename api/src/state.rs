@@ -1,0 +1,82 @@
+//! Looking inside a state, and comparing two.
+
+use serde::{Serialize, Serializer};
+use serde_json::json;
+use slotwise_corpus::{Corpus, Memory};
+use slotwise_state::{Key, KeyId, MemoryId, MemorySlot, Region, State, StateRoot, Word};
+use std::collections::HashMap;
+
+/// The memory that each id names, if the corpus has it.
+pub(crate) fn resolve<Id: std::hash::Hash + Eq + Copy>(
+    ids: Vec<Id>,
+    corpus: Option<&Corpus>,
+    id_of: fn(&str) -> Id,
+) -> Vec<Option<&Memory>> {
+    let mut found: HashMap<Id, Option<&Memory>> = ids.iter().map(|&id| (id, None)).collect();
+    for memory in corpus.iter().flat_map(|corpus| corpus.memories().iter()) {
+        found.entry(id_of(memory.id())).and_modify(|place| *place = Some(memory));
+    }
+    ids.iter().map(|id| found[id]).collect()
+}
+
+/// A state with the memories that it names. As JSON it has every region, and packs back to the
+/// same bytes.
+#[derive(Debug, Clone)]
+#[non_exhaustive]
+pub struct Listing<'a> {
+    pub state: &'a State,
+    /// The memory that each slot names, if the corpus has it.
+    pub slots: Vec<Option<&'a Memory>>,
+    /// The same for each key.
+    pub keys: Vec<Option<&'a Memory>>,
+}
+
+/// Resolves a state's ids to the memories of a corpus.
+pub fn list_state<'a>(state: &'a State, corpus: Option<&'a Corpus>) -> Listing<'a> {
+    let slots = state.words().entries().map(|slot: MemorySlot| slot.id).collect();
+    let keys = state.words().entries().map(|key: Key| key.id).collect();
+    Listing { state, slots: resolve(slots, corpus, MemoryId::of), keys: resolve(keys, corpus, KeyId::of) }
+}
+
+impl Serialize for Listing<'_> {
+    fn serialize<S: Serializer>(&self, serializer: S) -> Result<S::Ok, S::Error> {
+        let mut value = self.state.to_json();
+        for (region, records) in [("slots", &self.slots), ("keys", &self.keys)] {
+            for entry in value[region].as_array_mut().into_iter().flatten() {
+                if let Some(memory) = entry["index"].as_u64().and_then(|n| records[n as usize]) {
+                    entry["record"] = json!({"id": memory.id(), "text": memory.text()});
+                }
+            }
+        }
+        value.serialize(serializer)
+    }
+}
+
+/// One word that differs between two states.
+#[derive(Debug, Clone, PartialEq, Eq, Serialize)]
+#[non_exhaustive]
+pub struct WordChange {
+    pub index: usize,
+    pub region: Region,
+    pub entry: usize,
+    pub before: Word,
+    pub after: Word,
+}
+
+/// What turns one state into another.
+#[derive(Debug, Clone, PartialEq, Eq, Serialize)]
+#[non_exhaustive]
+pub struct StateDiff {
+    pub root_a: StateRoot,
+    pub root_b: StateRoot,
+    pub changed: Vec<WordChange>,
+}
+
+/// Lists the words that differ.
+pub fn diff_states(a: &State, b: &State) -> StateDiff {
+    let changed = a.words().changes_to(b.words()).map(|(index, after)| {
+        let (region, entry, _) = Region::locate(index);
+        WordChange { index, region, entry, before: a.words()[index], after }
+    });
+    StateDiff { root_a: a.root(), root_b: b.root(), changed: changed.collect() }
+}

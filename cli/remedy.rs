@@ -1,0 +1,64 @@
+//! The flag or command that mends an error. The library's own messages name none.
+
+use slotwise::Error;
+use slotwise::layers::corpus::ErrorKind;
+use slotwise::layers::validator::SetupError;
+use slotwise::layers::{chain, corpus, ledger};
+
+pub(crate) fn remedy(error: &anyhow::Error) -> Option<&'static str> {
+    (error.downcast_ref().and_then(of_job))
+        .or_else(|| error.downcast_ref().and_then(of_ledger))
+        .or_else(|| error.downcast_ref().and_then(of_data))
+}
+
+fn of_job(error: &Error) -> Option<&'static str> {
+    Some(match error.innermost() {
+        Error::Ledger(error) => of_ledger(error)?,
+        Error::Data(error) => of_data(error)?,
+        Error::Setup(error) => of_setup(error)?,
+        Error::Chain(chain::Error::SeveralContracts(_)) => "choose one with --address",
+        Error::Chain(chain::Error::SeveralLayouts) => "choose with --layout",
+        Error::Chain(chain::Error::NoKnownEvent) => "check --address and --layout",
+        Error::ScopeNeeded(_) => "give --scope",
+        Error::WouldOverwrite(_) => "choose another --out",
+        Error::NoQueries => "give --probes FILE",
+        Error::ShardSizeWithoutId => "--shard-size needs --shard-id",
+        Error::ShardInLedger => "drop --shard-id",
+        Error::NoWord(_) => "check --word",
+        Error::CorpusNeeded(..) => "add it with --corpus",
+        Error::ProbesNeeded(..) => "add it with --probes",
+        Error::KeyNeeded => "give the miner's key with --key-file",
+        _ => return None,
+    })
+}
+
+fn of_ledger(error: &ledger::Error) -> Option<&'static str> {
+    Some(match error {
+        ledger::Error::Data(error) => of_data(error)?,
+        ledger::Error::Setup(error) => of_setup(error)?,
+        ledger::Error::NoLedger(_) => "start one with `epoch open`",
+        ledger::Error::Sealed(_) => "open the next with `epoch open`",
+        ledger::Error::StillOpen(_) => "end it with `epoch seal`",
+        ledger::Error::OtherState => "drop --state",
+        _ => return None,
+    })
+}
+
+fn of_setup(error: &SetupError) -> Option<&'static str> {
+    Some(match error {
+        SetupError::Probe(error) => of_data(error)?,
+        SetupError::NotV0(_) => "use --rules recall",
+        SetupError::NeedlessProbes(_) => "drop them, or use --rules recall",
+        _ => return None,
+    })
+}
+
+fn of_data(error: &corpus::Error) -> Option<&'static str> {
+    Some(match error.kind() {
+        ErrorKind::TooLarge => "--max-bytes raises it",
+        ErrorKind::NoV0Root => "use --scheme content",
+        ErrorKind::NotAMemory => "give probe files with --probes",
+        ErrorKind::AbsentMemory => "`probes prune FILE --corpus PATH -o FILE` drops what has left the corpus",
+        _ => return None,
+    })
+}

@@ -1,0 +1,37 @@
+//! The server's events as lines of JSON.
+
+use serde_json::{Map, Value};
+use tracing::field::{Field, Visit};
+use tracing::{Event, Metadata, Subscriber};
+use tracing_subscriber::layer::{Context, Layer};
+
+/// Gives each event to a function. A field with no value is null, so every line has the same keys.
+pub(crate) struct JsonLines<F>(pub(crate) F);
+
+struct Fields(Map<String, Value>);
+
+impl Visit for Fields {
+    fn record_u64(&mut self, field: &Field, value: u64) {
+        self.0.insert(field.name().into(), value.into());
+    }
+
+    fn record_str(&mut self, field: &Field, value: &str) {
+        self.0.insert(field.name().into(), value.into());
+    }
+
+    fn record_debug(&mut self, field: &Field, value: &dyn std::fmt::Debug) {
+        self.record_str(field, &format!("{value:?}"));
+    }
+}
+
+impl<S: Subscriber, F: Fn(String) + 'static> Layer<S> for JsonLines<F> {
+    fn enabled(&self, metadata: &Metadata, _: Context<S>) -> bool {
+        metadata.target().starts_with("slotwise")
+    }
+
+    fn on_event(&self, event: &Event, _: Context<S>) {
+        let mut fields = Fields(event.fields().map(|field| (field.name().into(), Value::Null)).collect());
+        event.record(&mut fields);
+        (self.0)(Value::from(fields.0).to_string());
+    }
+}
