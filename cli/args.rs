@@ -56,7 +56,7 @@ pub(crate) enum Command {
     /// Convert a data set or an export into memories and probes
     #[command(subcommand, after_help = "Example:\n  slotwise import beir scifact --out data")]
     Import(import::Command),
-    /// Split probes into visible and hidden ones, or write their labels for other tools
+    /// Split probes into visible and hidden ones, prune them, or write their labels for other tools
     #[command(
         subcommand,
         after_help = "Example:\n  slotwise probes qrels data/probes.jsonl > qrels.txt"

@@ -1,11 +1,11 @@
 //! What every command shares: standard output, the output style, and how to read corpora.
 
-use crate::text::safe;
 use indicatif::{HumanBytes, ProgressBar, ProgressFinish, ProgressStyle};
 use serde::Serialize;
-use slotwise_corpus::{Corpus, Input, Source};
-use std::io::{self, BufWriter, Stdout, Write};
-use std::path::PathBuf;
+use slotwise::internal::is_stdout;
+use slotwise::{Corpus, Input, Source, State};
+use std::io::{self, BufWriter, Write};
+use std::path::{Path, PathBuf};
 
 /// Less than this is read before anyone could see a bar.
 const QUIET_BYTES: u64 = 32 << 20;
@@ -26,18 +26,46 @@ impl From<bool> for Conclusion {
 pub(crate) struct Context {
     pub(crate) json: bool,
     max_bytes: Option<u64>,
-    out: BufWriter<Stdout>,
+    out: BufWriter<Box<dyn Write>>,
 }
 
 impl Context {
     pub(crate) fn new(json: bool, max_bytes: Option<u64>) -> Self {
-        Self { json, max_bytes, out: BufWriter::with_capacity(1 << 16, io::stdout()) }
+        Self { json, max_bytes, out: BufWriter::with_capacity(1 << 16, Box::new(io::stdout())) }
+    }
+
+    /// Call it before printing. If this file is standard output, all else goes to standard error.
+    pub(crate) fn make_way_for(&mut self, output: Option<&Path>) {
+        if output.is_some_and(is_stdout) {
+            self.out = BufWriter::new(Box::new(io::stderr()));
+        }
+    }
+
+    /// Writes a state if there is a path for it.
+    pub(crate) fn write_state(
+        &mut self,
+        output: Option<&Path>,
+        state: &State,
+    ) -> anyhow::Result<()> {
+        self.make_way_for(output);
+        Ok(output.map_or(Ok(()), |path| slotwise::write_state(path, state))?)
+    }
+
+    /// As [`Context::report`], for a command whose whole result is a file. If that went to
+    /// standard output, there is nothing to add.
+    pub(crate) fn report_written(
+        &mut self,
+        output: &Path,
+        value: &impl Serialize,
+        text: impl FnOnce() -> String,
+    ) -> anyhow::Result<Conclusion> {
+        if is_stdout(output) { Ok(Conclusion::Yes) } else { self.report(value, text) }
     }
 
     /// Reading options whose progress line lasts as long as they do.
     pub(crate) fn input(&self) -> Input {
         let bar = spinner();
-        let input = Input::default().on_warning(|text| warn(&text)).on_progress(move |bytes| {
+        let input = slotwise::input().on_progress(move |bytes| {
             if bytes > QUIET_BYTES {
                 bar.set_message(format!("read {}", HumanBytes(bytes)));
             }
@@ -79,10 +107,6 @@ impl Write for Context {
 
 pub(crate) fn sources(paths: &[PathBuf]) -> Vec<Source> {
     paths.iter().map(Source::from).collect()
-}
-
-pub(crate) fn warn(text: &str) {
-    _ = writeln!(io::stderr(), "warning: {}", safe(text));
 }
 
 /// Bars draw on standard error, only if it is a terminal, and vanish when dropped.

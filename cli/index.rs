@@ -1,10 +1,8 @@
 //! The flags that say which index to read.
 
 use crate::context::Context;
-use crate::read;
 use anyhow::{Context as _, Result};
-use slotwise_ledger::Ledger;
-use slotwise_service::Index;
+use slotwise::{Index, Ledger, read_state};
 use std::path::PathBuf;
 
 #[derive(clap::Args)]
@@ -26,7 +24,7 @@ impl IndexArgs {
             return Ok(Index::following(Ledger::open(folder)?)?);
         }
         let state =
-            read::state(self.state.as_ref().context("give --ledger, or --state and --corpus")?)?;
+            read_state(self.state.as_ref().context("give --ledger, or --state and --corpus")?)?;
         Ok(Index::new(context.corpus(&self.corpus)?, state))
     }
 }

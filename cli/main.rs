@@ -5,16 +5,11 @@ mod commands;
 mod context;
 mod index;
 mod interrupt;
-#[path = "../api/src/read.rs"]
-mod read;
-#[path = "../api/src/report/mod.rs"]
-mod report;
-#[path = "../api/src/run.rs"]
-mod run;
+mod remedy;
 mod scoring;
+mod search;
 mod text;
-#[path = "../api/src/write.rs"]
-mod write;
+mod warnings;
 
 use clap::Parser;
 use context::{Conclusion, Context};
@@ -29,13 +24,16 @@ fn run(cli: args::Cli) -> anyhow::Result<Conclusion> {
     if let Some(threads) = cli.threads {
         rayon::ThreadPoolBuilder::new().num_threads(threads.into()).build_global()?;
     }
-    let takes_stdin =
-        |pair: &[OsString; 2]| pair[1] == "-" && pair[0] != "-o" && pair[0] != "--output";
+    let is_output =
+        |flag: &OsString| ["-o", "--output", "--state-out"].iter().any(|name| flag == name);
+    let takes_stdin = |pair: &[OsString; 2]| pair[1] == "-" && !is_output(&pair[0]);
     let stdin_uses = Vec::from_iter(std::env::args_os())
         .array_windows()
         .filter(|pair| takes_stdin(pair))
         .count();
     anyhow::ensure!(stdin_uses <= 1, "standard input (-) can be given only once");
+    interrupt::install();
+    warnings::install();
     let mut context = Context::new(cli.json, cli.max_bytes);
     let outcome = cli.command.run(&mut context);
     let flushed = context.flush();
@@ -47,11 +45,16 @@ fn main() -> ExitCode {
         Ok(Conclusion::Yes) => ExitCode::SUCCESS,
         Ok(Conclusion::No) => ExitCode::from(1),
         Err(error) => {
-            let io_error = error.downcast_ref::<std::io::Error>();
+            let io_error = match error.downcast_ref() {
+                Some(slotwise::Error::CannotWrite(_, cause)) => Some(cause),
+                _ => error.downcast_ref::<std::io::Error>(),
+            };
             if io_error.is_some_and(|error| error.kind() == ErrorKind::BrokenPipe) {
                 return ExitCode::from(CLOSED_PIPE);
             }
-            _ = writeln!(std::io::stderr(), "error: {}", text::safe(&format!("{error:#}")));
+            let remedy =
+                remedy::remedy(&error).map(|remedy| format!("; {remedy}")).unwrap_or_default();
+            _ = writeln!(std::io::stderr(), "error: {}{remedy}", text::safe(&format!("{error:#}")));
             ExitCode::from(2)
         }
     }

@@ -58,7 +58,9 @@ fn of_data(error: &corpus::Error) -> Option<&'static str> {
         ErrorKind::TooLarge => "--max-bytes raises it",
         ErrorKind::NoV0Root => "use --scheme content",
         ErrorKind::NotAMemory => "give probe files with --probes",
-        ErrorKind::AbsentMemory => "`probes prune FILE --corpus PATH -o FILE` drops what has left the corpus",
+        ErrorKind::AbsentMemory => {
+            "`probes prune FILE --corpus PATH -o FILE` drops what has left the corpus"
+        }
         _ => return None,
     })
 }

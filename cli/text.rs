@@ -1,51 +1,8 @@
-//! Text for terminals: tables, numbers, and users' text made harmless.
+//! Text for terminals.
 
 use console::{Alignment, measure_text_width, pad_str, style};
-use std::borrow::Cow;
+pub(crate) use slotwise::internal::{excerpt, is_unsafe, number, safe, safe_json, signed};
 use std::fmt::Write;
-
-/// Control characters, and those that reorder or break a line.
-fn is_unsafe(c: char) -> bool {
-    c.is_control() || matches!(c, '\u{2028}'..='\u{202E}' | '\u{2066}'..='\u{2069}')
-}
-
-fn escape(text: &str, write: impl Fn(&mut String, char)) -> String {
-    text.chars().fold(String::new(), |mut out, c| {
-        if is_unsafe(c) {
-            write(&mut out, c)
-        } else {
-            out.push(c)
-        }
-        out
-    })
-}
-
-/// Spells out anything that a terminal would obey.
-pub(crate) fn safe(text: &str) -> Cow<'_, str> {
-    match text.chars().any(is_unsafe) {
-        true => escape(text, |out, c| out.extend(c.escape_default())).into(),
-        false => text.into(),
-    }
-}
-
-/// The same JSON value, with the characters escaped that JSON allows but a terminal would obey.
-pub(crate) fn safe_json(json: String) -> String {
-    if json.bytes().all(|byte| byte < 0x7F) {
-        return json;
-    }
-    escape(&json, |out, c| match c {
-        '\n' => out.push(c),
-        _ => _ = write!(out, "\\u{:04x}", u32::from(c)),
-    })
-}
-
-/// At most `limit` characters, for a table cell.
-pub(crate) fn excerpt(text: &str, limit: usize) -> String {
-    match text.chars().nth(limit) {
-        Some(_) => text.chars().take(limit - 1).chain(['…']).collect(),
-        None => text.to_owned(),
-    }
-}
 
 /// A hash cut to what the eye compares.
 pub(crate) fn short(hash: impl ToString) -> String {
@@ -53,23 +10,9 @@ pub(crate) fn short(hash: impl ToString) -> String {
     format!("{}…{}", &hex[..10], &hex[hex.len() - 4..])
 }
 
-/// With commas between thousands.
-pub(crate) fn number(value: impl ToString) -> String {
-    let mut text = value.to_string();
-    let start = usize::from(text.starts_with('-'));
-    for at in (start + 1..text.len().saturating_sub(2)).rev().step_by(3) {
-        text.insert(at, ',');
-    }
-    text
-}
-
-pub(crate) fn signed(value: i64) -> String {
-    if value > 0 { format!("+{}", number(value)) } else { number(value) }
-}
-
 /// A reader's score in BM25 points.
 pub(crate) fn points(score: i64) -> f64 {
-    score as f64 / slotwise_reader::POINT as f64
+    score as f64 / slotwise::POINT as f64
 }
 
 /// An id as one column of a TREC file, which is split at white space.
@@ -119,23 +62,4 @@ pub(crate) fn facts<'a>(rows: impl IntoIterator<Item = (&'a str, String)>) -> St
 /// As [`facts`], leaving out the names that have no value.
 pub(crate) fn known_facts<'a>(rows: impl IntoIterator<Item = (&'a str, Option<String>)>) -> String {
     facts(rows.into_iter().filter_map(|(name, value)| Some((name, value?))))
-}
-
-#[cfg(test)]
-mod tests {
-    use super::*;
-
-    #[test]
-    fn numbers_get_commas() {
-        let written = [0, 999, -999, 1000, -123_456, 1_234_567].map(number);
-        assert_eq!(written, ["0", "999", "-999", "1,000", "-123,456", "1,234,567"]);
-    }
-
-    #[test]
-    fn escaping_json_keeps_its_value() {
-        let text = "a\u{1b}[2J\u{9b}\u{202e}é\u{7f}";
-        let json = safe_json(serde_json::to_string(text).unwrap());
-        assert!(!json.chars().any(is_unsafe) && !safe(text).chars().any(is_unsafe));
-        assert_eq!(serde_json::from_str::<String>(&json).unwrap(), text);
-    }
 }

@@ -22,5 +22,7 @@ impl<S: Subscriber> Layer<S> for Stderr {
 
 pub(crate) fn install() {
     // It fails only if there is one already.
-    _ = tracing::subscriber::set_global_default(tracing_subscriber::Registry::default().with(Stderr));
+    _ = tracing::subscriber::set_global_default(
+        tracing_subscriber::Registry::default().with(Stderr),
+    );
 }

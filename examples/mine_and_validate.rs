@@ -1,28 +1,28 @@
-//! The crates as a library: read a corpus, mine it, and judge the patches as a validator would.
+//! The library at work: read a corpus, mine it, and judge the patches as a validator would.
 //!
 //! `cargo run --example mine_and_validate [CORPUS...]`
 
-use slotwise_corpus::{Corpus, Input, Source, generate};
-use slotwise_state::State;
-use slotwise_validator::Validator;
+use slotwise::layers::corpus::generate;
+use slotwise::{Corpus, Scorer, ScoringOptions, Sequence, Source, State};
 
 fn main() -> Result<(), Box<dyn std::error::Error>> {
     let sources: Vec<Source> = std::env::args_os().skip(1).map(Source::from).collect();
     let corpus = match sources.is_empty() {
         true => Corpus::parse(generate(200, 1).collect::<String>())?,
-        false => Corpus::load(&sources, &Input::default())?,
+        false => Corpus::load(&sources, &slotwise::input())?,
     };
     println!("{} records, content root {}", corpus.memories().len(), corpus.content_root());
 
-    let validator = Validator::v0(corpus)?;
-    let mined = slotwise_miner::mine(&validator, State::genesis(), None);
+    let scorer = Scorer::new(&ScoringOptions::new(corpus))?;
+    let run = slotwise::mine(&scorer, &State::genesis(), Default::default())?;
 
-    let mut judge = validator.judge(State::genesis());
-    for patch in &mined.patches {
-        if let Some(code) = judge.submit(patch, None).code() {
-            return Err(format!("{} is refused with {code}", patch.hash()).into());
+    let mut validation = scorer.validate(State::genesis(), Sequence::Chained);
+    for judged in validation.judge(&Vec::from_iter(run.patches.into_iter().map(Ok))) {
+        if let Some(code) = judged.verdict.code() {
+            return Err(format!("a patch is refused with {code}").into());
         }
     }
-    println!("{} ppm at root {}", judge.score_ppm(None), judge.state().root());
+    let scored = scorer.score(validation.state());
+    println!("{} ppm at root {}", scored.score.ppm(), scored.root);
     Ok(())
 }

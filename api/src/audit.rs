@@ -75,7 +75,11 @@ impl Evidence for Given<'_> {
 
 /// Checks an exported history, scoring every submission again. A ledger audits itself with
 /// [`Ledger::audit`](crate::Ledger::audit).
-pub fn audit_export(export: impl Into<Source>, options: &AuditOptions, input: &Input) -> Result<Audit> {
+pub fn audit_export(
+    export: impl Into<Source>,
+    options: &AuditOptions,
+    input: &Input,
+) -> Result<Audit> {
     let (export, given) = (export.into(), Given { options, input, missing: Cell::new(None) });
     slotwise_ledger::audit(&read::text(&export, input)?, &given, options.head, options.signer)
         .map_err(|error| given.missing.take().unwrap_or(error.into()))

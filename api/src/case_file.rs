@@ -4,13 +4,14 @@ use crate::{Error, Index, Result};
 use serde::Serialize;
 use serde_json::Value;
 use slotwise_corpus::{Authority, ContentRoot, RecordProof, Scheme};
-use slotwise_ledger::{Event, Forgetting, Ledger};
+use slotwise_ledger::{Entry, Event, Forgetting, Ledger};
 use slotwise_reader::Library;
 use slotwise_reader::internal::{Effects, ONE};
 use slotwise_shards::Address;
 use slotwise_state::{
     Checksum, Key, KeyId, MemoryId, MemorySlot, Patch, PatchHash, Relation, StateRoot, Words,
 };
+use std::sync::PoisonError;
 
 /// A patch that changed what the index says about a memory.
 #[derive(Debug, Clone, PartialEq, Serialize)]
@@ -50,7 +51,7 @@ pub struct CaseFile {
     pub forgotten: Option<Forgetting>,
     pub state_root: StateRoot,
     pub content_root: ContentRoot,
-    /// Against the content root.
+    /// Against the content root. A reader that is kept from other scopes gets none.
     pub proof: Option<RecordProof>,
     /// Whether the ledger's hashes and signatures hold, if there is a ledger.
     pub chain_holds: Option<bool>,
@@ -114,16 +115,22 @@ fn facts(library: &Library, words: &Words, number: usize) -> Vec<String> {
 }
 
 /// Replays the ledger, noting the first epoch that held the memory and each patch that touched it.
-fn trace(ledger: &Ledger, library: &Library, number: usize, file: &mut CaseFile) -> Result<()> {
+fn trace(
+    ledger: &Ledger,
+    changes: &[Entry],
+    library: &Library,
+    number: usize,
+    file: &mut CaseFile,
+) -> Result<()> {
     let (mut words, mut known) = (Words::zero(), Vec::new());
-    for entry in ledger.export()? {
-        match entry.event {
+    for entry in changes {
+        match &entry.event {
             Event::Open(opening) => {
                 words = opening.words().unwrap_or(words);
                 known = facts(library, &words, number);
                 if file.admitted_in_ledger_epoch.is_none()
                     && (opening.content_root == file.content_root
-                        || ledger.corpus(&opening)?.find(&file.id).is_some())
+                        || ledger.corpus(opening)?.find(&file.id).is_some())
                 {
                     file.admitted_in_ledger_epoch = Some(opening.epoch);
                 }
@@ -161,12 +168,16 @@ fn trace(ledger: &Ledger, library: &Library, number: usize, file: &mut CaseFile)
 impl Index {
     /// The case file of the memory with this id. With a scope, no other scope's memory is found.
     pub fn explain(&self, id: &str, scope: Option<&str>) -> Result<CaseFile> {
-        let (number, forgotten) =
-            (self.find(id, scope), self.forgettings().find(|order| order.id == id));
+        let (number, forgotten) = (
+            self.find(id, scope),
+            self.forgotten.get(id).map(|order| self.without_quotations(order)),
+        );
         if number.is_none() && (forgotten.is_none() || scope.is_some()) {
             return Err(Error::NoMemory(id.to_owned()));
         }
         let status = number.and_then(|number| self.reader().status(number));
+        let mut history = self.history.lock().unwrap_or_else(PoisonError::into_inner);
+        self.ledger().map_or(Ok(()), |ledger| ledger.follow(&mut history))?;
         let mut file = CaseFile {
             id: id.to_owned(),
             status: status
@@ -176,12 +187,7 @@ impl Index {
             forgotten,
             state_root: self.root(),
             content_root: self.corpus.content_root(),
-            chain_holds: self
-                .ledger
-                .as_ref()
-                .map(Ledger::check_chain)
-                .transpose()?
-                .map(|fault| fault.is_none()),
+            chain_holds: self.ledger().map(|_| history.fault.is_none()),
             ..CaseFile::default()
         };
         let Some(number) = number else { return Ok(file) };
@@ -204,8 +210,8 @@ impl Index {
             file.supersedes.extend((link.source == number).then(|| id_of(link.target)));
             file.superseded_by.extend((link.target == number).then(|| id_of(link.source)));
         }
-        if let Some(ledger) = &self.ledger {
-            trace(ledger, library, number, &mut file)?;
+        if let Some(ledger) = self.ledger() {
+            trace(&ledger, &history.changes, library, number, &mut file)?;
         }
         if status.is_some() {
             let record: Value =
@@ -217,7 +223,9 @@ impl Index {
             );
             (file.text, file.source) =
                 (Some(memory.text().to_owned()), (!sources.is_empty()).then(|| sources.join(", ")));
-            file.proof = Some(self.corpus.prove(id, Scheme::Content)?);
+            // A path tells how many memories there are, and where this one stands among them.
+            let sees_all = scope.is_none() || library.scopes().count() == 1;
+            file.proof = sees_all.then(|| self.corpus.prove(id, Scheme::Content)).transpose()?;
         }
         Ok(file)
     }

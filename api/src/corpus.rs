@@ -74,7 +74,8 @@ fn diagnose(
         .into_iter()
         .find_map(|scheme| Some((scheme, corpus.as_ref()?.slips_giving(scheme, expected)?)));
     let Some((scheme, slips)) = explained else {
-        let hint = "no usual slip gives that root, so the records probably differ; diff the two corpora";
+        let hint =
+            "no usual slip gives that root, so the records probably differ; diff the two corpora";
         return (Vec::new(), hint.to_owned());
     };
     let under = (scheme != found.scheme).then(|| format!("the scheme {}", scheme.as_str()));

@@ -25,7 +25,11 @@ pub struct EpochOptions {
 }
 
 /// Opens the next epoch of the ledger in a folder, making the ledger if there is none.
-pub fn open_epoch(folder: &Path, scoring: &ScoringOptions, options: EpochOptions) -> Result<Status> {
+pub fn open_epoch(
+    folder: &Path,
+    scoring: &ScoringOptions,
+    options: EpochOptions,
+) -> Result<Status> {
     if scoring.shard_id.is_some() {
         return Err(Error::ShardInLedger);
     }
@@ -36,7 +40,9 @@ pub fn open_epoch(folder: &Path, scoring: &ScoringOptions, options: EpochOptions
         (None, _) => probes.clone(),
         (Some(judging), visible) => {
             if visible.as_ref().is_some_and(|visible| visible.root() == judging.root()) {
-                tracing::warn!("the hidden and the visible probes are the same set, so nothing is hidden");
+                tracing::warn!(
+                    "the hidden and the visible probes are the same set, so nothing is hidden"
+                );
             }
             visible.clone()
         }
@@ -115,11 +121,15 @@ pub struct Exported {
 /// Writes every entry as JSON Lines, for an audit.
 pub fn export_ledger(ledger: &mut Ledger, path: &Path) -> Result<Exported> {
     if !ledger.snapshot()?.is_sealed() {
-        tracing::warn!("the last epoch is open, so its outcomes are withheld and cannot be scored yet");
+        tracing::warn!(
+            "the last epoch is open, so its outcomes are withheld and cannot be scored yet"
+        );
     }
     let entries = ledger.export()?;
     write::stream(path, |out| {
-        entries.iter().try_for_each(|entry| writeln!(out, "{}", safe_json(serde_json::to_string(entry)?)))
+        entries
+            .iter()
+            .try_for_each(|entry| writeln!(out, "{}", safe_json(serde_json::to_string(entry)?)))
     })?;
     Ok(Exported { entries: entries.len(), head: entries.last().map(|entry| entry.hash) })
 }

@@ -73,6 +73,9 @@ pub fn import(from: ImportFrom, folder: &Path, input: &Input) -> Result<ImportSu
             folder.join(FILES[2]).display(),
         );
     }
-    write::write_folder(folder, &Vec::from_iter(files.iter().map(|(name, bytes)| (*name, &bytes[..]))))?;
+    write::write_folder(
+        folder,
+        &Vec::from_iter(files.iter().map(|(name, bytes)| (*name, &bytes[..]))),
+    )?;
     Ok(summary)
 }

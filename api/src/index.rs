@@ -2,19 +2,24 @@
 
 use crate::Result;
 use slotwise_corpus::Corpus;
-use slotwise_ledger::{Forgetting, Ledger};
-use slotwise_reader::{Library, Reader};
+use slotwise_ledger::{Forgetting, History, Ledger, without_quotations};
+use slotwise_miner::owner;
+use slotwise_reader::{Library, Reader, Status};
 use slotwise_state::{State, StateRoot};
 use std::collections::BTreeMap;
-use std::sync::Arc;
+use std::sync::{Arc, Mutex, MutexGuard, PoisonError};
 
 /// What agents and people read through.
 pub struct Index {
     pub(crate) corpus: Arc<Corpus>,
     pub(crate) state: State,
     pub(crate) forgotten: BTreeMap<String, Forgetting>,
-    pub(crate) ledger: Option<Ledger>,
+    ledger: Option<Mutex<Ledger>>,
     reader: Reader,
+    /// The ledger's entries, as far as a case file has needed them.
+    pub(crate) history: Mutex<History>,
+    /// Each forgotten memory's text when it was forgotten, if it can still be read.
+    forgotten_texts: Mutex<BTreeMap<String, Option<String>>>,
 }
 
 fn read_through(
@@ -37,14 +42,58 @@ impl Index {
         forgotten: BTreeMap<String, Forgetting>,
         ledger: Option<Ledger>,
     ) -> Self {
-        let reader =
-            read_through(&corpus, Library::new(corpus.memories().clone()), &state, &forgotten);
-        Self { corpus, state, forgotten, ledger, reader }
+        let library = Library::new(corpus.memories().clone());
+        let reader = read_through(&corpus, library, &state, &forgotten);
+        Self { forgotten, ledger: ledger.map(Mutex::new), ..Self::fixed(corpus, state, reader) }
     }
 
-    /// An index that never changes.
+    fn fixed(corpus: Arc<Corpus>, state: State, reader: Reader) -> Self {
+        let (forgotten, history, forgotten_texts) = Default::default();
+        Self { corpus, state, forgotten, ledger: None, reader, history, forgotten_texts }
+    }
+
+    /// An index that never changes. It warns if stale marks have lapsed because the corpus is not
+    /// the one that the state was mined on.
     pub fn new(corpus: impl Into<Arc<Corpus>>, state: State) -> Self {
-        Self::build(corpus.into(), state, BTreeMap::new(), None)
+        let index = Self::build(corpus.into(), state, BTreeMap::new(), None);
+        let (library, words) = (index.reader.library(), index.state.words());
+        let lapsed = index.reader.view().effects().lapsed(library, words);
+        if !lapsed.is_empty() {
+            tracing::warn!(
+                "{} stale memories are current again: their marks rested on a memory that was edited \
+                 or removed. Mine the state again",
+                lapsed.len()
+            );
+        }
+        index
+    }
+
+    /// The same memories through another state.
+    pub(crate) fn through(&self, state: State) -> Self {
+        let reader = Reader::new(self.reader.library().clone(), state.words(), &[]);
+        Self::fixed(self.corpus.clone(), state, reader)
+    }
+
+    pub(crate) fn ledger(&self) -> Option<MutexGuard<'_, Ledger>> {
+        self.ledger.as_ref().map(|ledger| ledger.lock().unwrap_or_else(PoisonError::into_inner))
+    }
+
+    pub(crate) fn status(&self, id: &str) -> Option<Status> {
+        self.reader.status(self.corpus.find(id)?)
+    }
+
+    /// The state with these memories marked stale and those made current, and the ids for which
+    /// that could not be done.
+    pub(crate) fn with_marks(&self, stale: &[String], current: &[String]) -> (State, Vec<String>) {
+        let numbers =
+            |ids: &[String]| Vec::from_iter(ids.iter().filter_map(|id| self.corpus.find(id)));
+        let words =
+            owner::set_marks(&self.reader, self.state.words(), &numbers(stale), &numbers(current));
+        let after = self.through(State::new(words));
+        let unmarked = stale.iter().filter(|id| after.status(id) == Some(Status::Current));
+        let unlifted = current.iter().filter(|id| after.status(id) == Some(Status::Stale));
+        let left_out = unmarked.chain(unlifted).cloned().collect();
+        (after.state, left_out)
     }
 
     /// An index that follows a ledger whenever it is refreshed.
@@ -59,6 +108,7 @@ impl Index {
     /// may be behind, so nothing should be read through it.
     pub fn refresh(&mut self) -> Result<()> {
         let Some(ledger) = &mut self.ledger else { return Ok(()) };
+        let ledger = ledger.get_mut().unwrap_or_else(PoisonError::into_inner);
         let live = ledger.snapshot()?;
         let same_corpus = live.opening().content_root == self.corpus.content_root();
         if same_corpus
@@ -89,19 +139,41 @@ impl Index {
         self.state.root()
     }
 
-    /// Each order to forget, with any quotation of the memory taken out of its reason.
+    /// Each order to forget, with any quotation of a forgotten memory taken out of its reason.
     pub fn forgettings(&self) -> impl Iterator<Item = Forgetting> {
-        self.forgotten.values().map(|order| {
-            let mut order = order.clone();
-            let text = self
-                .corpus
-                .find(&order.id)
-                .map(|number| self.corpus.memories()[number].text().trim());
-            if let Some(text) = text.filter(|text| !text.is_empty()) {
-                order.reason = order.reason.replace(text, "[withheld]");
+        self.forgotten.values().map(|order| self.without_quotations(order))
+    }
+
+    /// Release 1 recorded reasons as they were typed, and any reason may quote a memory that was
+    /// forgotten after it.
+    pub(crate) fn without_quotations(&self, order: &Forgetting) -> Forgetting {
+        let text_in =
+            |corpus: &Corpus, id: &str| Some(corpus.memories()[corpus.find(id)?].text().to_owned());
+        let mut texts = self.forgotten_texts.lock().unwrap_or_else(PoisonError::into_inner);
+        let mut corpora = BTreeMap::new();
+        for Forgetting { id, epoch, .. } in self.forgotten.values() {
+            if !texts.contains_key(id) {
+                let corpus = corpora.entry(*epoch).or_insert_with(|| self.corpus_of(*epoch));
+                texts.insert(id.clone(), corpus.as_ref().and_then(|corpus| text_in(corpus, id)));
             }
-            order
-        })
+        }
+        let mut order = order.clone();
+        order.reason = match texts.get(&order.id) {
+            Some(Some(_)) => texts
+                .values()
+                .flatten()
+                .fold(order.reason, |kept, text| without_quotations(&kept, text)),
+            _ => "[withheld]".to_owned(),
+        };
+        order
+    }
+
+    fn corpus_of(&self, epoch: u64) -> Option<Arc<Corpus>> {
+        let ledger = self.ledger()?;
+        match ledger.opening_of(epoch).ok()?? {
+            same if same.content_root == self.corpus.content_root() => Some(self.corpus.clone()),
+            earlier => ledger.corpus(&earlier).ok(),
+        }
     }
 
     /// The number of a memory, if it is in this scope. Other scopes' memories do not exist.

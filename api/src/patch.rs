@@ -18,7 +18,11 @@ pub struct PatchFault {
 }
 
 /// Applies patches one after another. With `rebase`, each is first aimed at the current root.
-pub fn apply_patches(mut state: State, patches: Patches, rebase: bool) -> Result<State, PatchFault> {
+pub fn apply_patches(
+    mut state: State,
+    patches: Patches,
+    rebase: bool,
+) -> Result<State, PatchFault> {
     for (place, patch) in (1..).zip(patches) {
         let fault = |code, message| PatchFault { code, patch: place, message };
         let patch = patch.map_err(|error| fault(error.code(), error.to_string()))?;

@@ -10,10 +10,15 @@ use std::path::Path;
 
 /// Reads probes, of which there must be some. With a corpus they are checked against it; without
 /// one, the file may also hold V0 records to make them from.
-pub fn load_probes(source: impl Into<Source>, corpus: Option<&Corpus>, input: &Input) -> Result<Probes> {
+pub fn load_probes(
+    source: impl Into<Source>,
+    corpus: Option<&Corpus>,
+    input: &Input,
+) -> Result<Probes> {
     let source = source.into();
     let probes = Probes::load(&source, input).or_else(|error| {
-        let records = corpus.is_none().then(|| Corpus::load(std::slice::from_ref(&source), input).ok());
+        let records =
+            corpus.is_none().then(|| Corpus::load(std::slice::from_ref(&source), input).ok());
         Probes::from_records(&records.flatten().filter(|c| c.v0_root().is_some()).ok_or(error)?)
     })?;
     if probes.as_slice().is_empty() {
@@ -41,7 +46,8 @@ pub struct Split {
 /// Hides about this many in a hundred, by a salted hash of the query, so that equal queries stay
 /// together.
 pub fn split_probes(probes: &Probes, hidden_percent: u8, salt: &[u8]) -> Split {
-    let (hidden, visible) = probes.partition(|probe| percentile(salt, probe.query()) < hidden_percent);
+    let (hidden, visible) =
+        probes.partition(|probe| percentile(salt, probe.query()) < hidden_percent);
     if hidden.as_slice().is_empty() || visible.as_slice().is_empty() {
         tracing::warn!("one side of the split is empty");
     }

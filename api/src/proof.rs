@@ -40,7 +40,10 @@ pub fn prove_record(corpus: &Corpus, id: &str, scheme: Option<Scheme>) -> Result
     let (default, root) = corpus.default_root();
     let scheme = scheme.unwrap_or(default);
     let root = if scheme == default { root } else { *corpus.content_root().as_bytes() };
-    Ok(InclusionProof { claim: Claim::Record(corpus.prove(id, scheme)?), root: Some(hex::encode(&root)) })
+    Ok(InclusionProof {
+        claim: Claim::Record(corpus.prove(id, scheme)?),
+        root: Some(hex::encode(&root)),
+    })
 }
 
 /// Proves the word at an index.
@@ -64,7 +67,10 @@ pub fn verify(proof: &InclusionProof, root: &[u8; 32]) -> Verified {
     match &proof.claim {
         Claim::Word(proof) => {
             let (index, word) = proof.claim();
-            Verified { ok: proof.verify(StateRoot::new(*root)), claim: format!("word {index} is {word}") }
+            Verified {
+                ok: proof.verify(StateRoot::new(*root)),
+                claim: format!("word {index} is {word}"),
+            }
         }
         Claim::Record(proof) => {
             Verified { ok: proof.verify(root), claim: format!("the corpus holds {}", proof.id()) }

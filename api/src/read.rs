@@ -1,107 +1,126 @@
 //! The small inputs: states, patches, secrets and proofs.
 
-use crate::context::warn;
-use anyhow::{Context, Result, bail, ensure};
+use crate::error::{invalid, within};
+use crate::{InclusionProof, Patches, Result};
 use rayon::prelude::*;
+use serde::Deserialize;
 use slotwise_corpus::{Input, Source, decode_text, strict_json};
+use slotwise_ledger::SigningKey;
 use slotwise_merkle::hex;
 use slotwise_shards::Secret;
-use slotwise_state::{Patch, PatchJson, State, StateError, WireError, Words};
+use slotwise_state::{Patch, PatchJson, State, StateError, Words};
 use std::io::Read;
-use std::path::Path;
 
 /// Far more than a state, secret or proof can be.
 const SMALL_FILE_BYTES: u64 = 64 << 20;
 
-fn name(path: &Path) -> String {
-    Source::from(path).name()
+/// The usual way to read: the default limit, with warnings sent to [`tracing`].
+pub fn input() -> Input {
+    Input::default().on_warning(|text| tracing::warn!("{text}"))
 }
 
 /// A file that may be raw bytes, and so is never taken for gzip.
-fn small<T>(path: &Path, parse: impl FnOnce(&[u8]) -> Result<T>) -> Result<T> {
+fn small<T>(source: &Source, parse: impl FnOnce(&[u8]) -> Result<T>) -> Result<T> {
     let read = || {
-        let file: Box<dyn Read> = match Source::from(path) {
-            Source::Stdin => Box::new(std::io::stdin()),
-            _ => Box::new(std::fs::File::open(path)?),
+        let file: Box<dyn Read> = match source {
+            Source::Path(path) => Box::new(std::fs::File::open(path).map_err(invalid)?),
+            Source::Bytes(_, bytes) => Box::new(&**bytes),
+            _ => Box::new(std::io::stdin()),
         };
         let mut bytes = Vec::new();
-        file.take(SMALL_FILE_BYTES + 1).read_to_end(&mut bytes)?;
-        ensure!(
-            bytes.len() as u64 <= SMALL_FILE_BYTES,
-            "larger than the limit of {} MiB",
-            SMALL_FILE_BYTES >> 20
-        );
+        file.take(SMALL_FILE_BYTES + 1).read_to_end(&mut bytes).map_err(invalid)?;
+        if bytes.len() as u64 > SMALL_FILE_BYTES {
+            return Err(invalid(format!(
+                "larger than the limit of {} MiB",
+                SMALL_FILE_BYTES >> 20
+            )));
+        }
         parse(&bytes)
     };
-    read().with_context(|| name(path))
+    read().map_err(within(source.name()))
 }
 
-/// A file (packed, hex or JSON), or the word `genesis`.
-pub(crate) fn state(path: &Path) -> Result<State> {
-    if path.as_os_str() == "genesis" {
+/// Reads a state: packed, hex or JSON. The path `genesis` names the built-in one.
+pub fn read_state(source: impl Into<Source>) -> Result<State> {
+    let source = source.into();
+    if matches!(&source, Source::Path(path) if path.as_os_str() == "genesis") {
         return Ok(State::genesis());
     }
-    small(path, |bytes| match decode_text(bytes) {
-        Some(text) => match State::from_text(&text) {
-            Err(StateError::Hex(error)) => {
-                bail!(
-                    "{error}; a state is 32768 packed bytes, their hex, or JSON from `state show`"
-                )
-            }
-            state => Ok(state?),
-        },
-        None => Ok(State::new(Words::unpack(bytes)?)),
+    small(&source, |bytes| match decode_text(bytes).map(|text| State::from_text(&text)) {
+        Some(Err(StateError::Hex(error))) => {
+            Err(invalid(format!("{error}; a state is 32768 packed bytes, their hex, or its JSON")))
+        }
+        Some(state) => state.map_err(invalid),
+        None => Words::unpack(bytes).map(State::new).map_err(invalid),
     })
 }
 
-/// 32 raw bytes, or their hex.
-pub(crate) fn secret(path: &Path) -> Result<Secret> {
-    small(path, |bytes| {
+/// Reads 32 raw bytes, or their hex.
+pub fn read_secret(source: impl Into<Source>) -> Result<Secret> {
+    small(&source.into(), |bytes| {
         let from_hex = decode_text(bytes).and_then(|text| hex::decode_array(&text).ok());
         // The cause is left vague: a hex error would quote part of the secret.
         let secret = from_hex.or_else(|| bytes.try_into().ok());
-        secret.map(Secret::new).context("a secret is 32 raw bytes or 64 hex digits")
+        secret.map(Secret::new).ok_or_else(|| invalid("a secret is 32 raw bytes or 64 hex digits"))
     })
 }
 
-/// Any bytes. Text counts without the white space around it, and a secret as its 32 bytes.
-pub(crate) fn salt(path: &Path) -> Result<Vec<u8>> {
-    small(path, |bytes| {
+/// Reads a private key: 32 raw bytes, or their hex.
+pub fn read_key(source: impl Into<Source>) -> Result<SigningKey> {
+    let source = source.into();
+    SigningKey::new(*read_secret(source.clone())?.reveal()).map_err(within(source.name()))
+}
+
+/// Reads any bytes. Text counts without the white space around it, and a secret as its 32 bytes.
+pub fn read_salt(source: impl Into<Source>) -> Result<Vec<u8>> {
+    small(&source.into(), |bytes| {
         let text = decode_text(bytes);
         let text = text.as_deref().map(str::trim);
         let secret = text.and_then(|text| hex::decode_array::<32>(text).ok());
         let salt = secret.map_or_else(|| text.map_or(bytes, str::as_bytes).to_vec(), Vec::from);
-        ensure!(!salt.is_empty(), "the salt is empty; put some random text in it");
+        if salt.is_empty() {
+            return Err(invalid("the salt is empty; put some random text in it"));
+        }
         Ok(salt)
     })
 }
 
 /// A text file that may be long: an export, or logs.
-pub(crate) fn text(path: &Path, input: &Input) -> Result<String> {
-    let bytes = input.read_bytes(&path.into())?;
-    Ok(decode_text(&bytes)
-        .with_context(|| format!("{}: not UTF-8 or UTF-16 text", name(path)))?
-        .into_owned())
+pub(crate) fn text(source: &Source, input: &Input) -> Result<String> {
+    let text = decode_text(&input.read_bytes(source)?).map(std::borrow::Cow::into_owned);
+    text.ok_or_else(|| invalid("not UTF-8 or UTF-16 text")).map_err(within(source.name()))
 }
 
-pub(crate) fn json(path: &Path) -> Result<serde_json::Value> {
-    small(path, |bytes| Ok(strict_json(&decode_text(bytes).context("not text")?)?))
+pub(crate) fn json<T>(
+    source: &Source,
+    parse: impl FnOnce(serde_json::Value) -> Result<T>,
+) -> Result<T> {
+    small(source, |bytes| {
+        parse(strict_json(&decode_text(bytes).ok_or_else(|| invalid("not text"))?)?)
+    })
 }
 
-/// Hex wires, one a line; or one binary wire; or JSON patches.
-pub(crate) fn patches(path: &Path, input: &Input) -> Result<Vec<Result<Patch, WireError>>> {
-    let patches = parse_patches(&input.read_bytes(&path.into())?).with_context(|| name(path))?;
+/// Reads the proof of a record or of a word.
+pub fn read_proof(source: impl Into<Source>) -> Result<InclusionProof> {
+    json(&source.into(), |value| {
+        InclusionProof::deserialize(value).map_err(|error| invalid(format!("not a proof: {error}")))
+    })
+}
+
+/// Reads hex wires, one a line; or one binary wire; or JSON patches.
+pub fn read_patches(source: impl Into<Source>, input: &Input) -> Result<Patches> {
+    let source = source.into();
+    let patches = parse_patches(&input.read_bytes(&source)?).map_err(within(source.name()))?;
     if patches.is_empty() {
-        warn(&format!("{} holds no patches", name(path)));
+        tracing::warn!("{} holds no patches", source.name());
     }
     Ok(patches)
 }
 
-fn parse_patches(bytes: &[u8]) -> Result<Vec<Result<Patch, WireError>>> {
-    ensure!(
-        !(bytes.starts_with(&[0xC0, 0x7E]) && Words::unpack(bytes).is_ok()),
-        "this is a state, not patches"
-    );
+fn parse_patches(bytes: &[u8]) -> Result<Patches> {
+    if bytes.starts_with(&[0xC0, 0x7E]) && Words::unpack(bytes).is_ok() {
+        return Err(invalid("this is a state, not patches"));
+    }
     // A wire starts with its type and its word count; UTF-8 starts with neither.
     let is_binary = matches!(bytes, [0..9 | 0xFF, ..] | [_, 0..9, ..]);
     let text = match decode_text(bytes) {
@@ -122,5 +141,6 @@ fn parse_patches(bytes: &[u8]) -> Result<Vec<Result<Patch, WireError>>> {
             return Ok(lines.into_par_iter().map(Patch::from_hex).collect());
         }
     };
-    Ok(spelled.context("bad or cut-off JSON")?.iter().map(PatchJson::to_patch).collect())
+    let spelled = spelled.map_err(|error| invalid(format!("bad or cut-off JSON: {error}")))?;
+    Ok(spelled.iter().map(PatchJson::to_patch).collect())
 }

@@ -27,7 +27,15 @@ pub struct Question<'a> {
 impl<'a> Question<'a> {
     /// The ten best current memories, with their reasons.
     pub fn new(query: &'a str) -> Self {
-        Self { query, scope: None, k: 10, history: false, as_of: None, max_chars: None, reasons: true }
+        Self {
+            query,
+            scope: None,
+            k: 10,
+            history: false,
+            as_of: None,
+            max_chars: None,
+            reasons: true,
+        }
     }
 }
 
@@ -61,13 +69,16 @@ impl Recalled<'_> {
     /// How to take one of the results, and the id of the one that it is related to.
     pub fn treatment<'h>(&self, hit: &'h Hit) -> (Treatment, Option<&'h str>) {
         let is_current_result = |id: &str| {
-            self.results.iter().any(|other| other.memory.id() == id && other.status == Status::Current)
+            self.results
+                .iter()
+                .any(|other| other.memory.id() == id && other.status == Status::Current)
         };
         let borrowed = Vec::from_iter(hit.reasons.iter().filter(|reason| {
             matches!(reason.kind, ReasonKind::Carry | ReasonKind::Relation)
                 && reason.from.as_deref().is_some_and(is_current_result)
         }));
-        let mostly = 2 * borrowed.iter().map(|reason| reason.effect).sum::<i64>() > hit.score as i64;
+        let mostly =
+            2 * borrowed.iter().map(|reason| reason.effect).sum::<i64>() > hit.score as i64;
         let lender = borrowed.into_iter().max_by_key(|reason| reason.effect).filter(|_| mostly);
         let related_to = lender.and_then(|reason| reason.from.as_deref());
         let treatment = match (hit.status, related_to) {
@@ -87,7 +98,8 @@ impl Serialize for Recalled<'_> {
                 "epoch": memory.epoch(), "authority": memory.authority(), "reasons": reasons,
             })
         });
-        serde_json::json!({"unknown": self.is_unknown(), "results": Vec::from_iter(results)}).serialize(to)
+        serde_json::json!({"unknown": self.is_unknown(), "results": Vec::from_iter(results)})
+            .serialize(to)
     }
 }
 
@@ -100,7 +112,8 @@ impl Index {
         }
         let mut request = Request::new(question.query);
         request.scope = self.reader().library().choose_scope(question.scope)?;
-        (request.k, request.history, request.as_of) = (question.k, question.history, question.as_of);
+        (request.k, request.history, request.as_of) =
+            (question.k, question.history, question.as_of);
         Ok(request)
     }
 
@@ -114,7 +127,8 @@ impl Index {
     /// The best memories for a question.
     pub fn recall(&self, question: &Question) -> Result<Recalled<'_>> {
         let (reader, request) = (self.reader(), self.request(question)?);
-        let mut results = if question.reasons { reader.recall(&request) } else { reader.search(&request) };
+        let mut results =
+            if question.reasons { reader.recall(&request) } else { reader.search(&request) };
         let mut spent = 0;
         let fitting = results.iter().take_while(|hit| {
             question.max_chars.is_none_or(|budget| {

@@ -64,4 +64,3 @@ impl Series {
         Ok(Self::new(name, validator, draw, [start, judge.state().words()], scores))
     }
 }
-

@@ -76,4 +76,3 @@ pub(crate) fn v0_slots(corpus: &slotwise_corpus::Corpus, words: &Words) -> Vec<S
     };
     named.filter_map(describe).collect()
 }
-

@@ -35,7 +35,11 @@ pub struct Listing<'a> {
 pub fn list_state<'a>(state: &'a State, corpus: Option<&'a Corpus>) -> Listing<'a> {
     let slots = state.words().entries().map(|slot: MemorySlot| slot.id).collect();
     let keys = state.words().entries().map(|key: Key| key.id).collect();
-    Listing { state, slots: resolve(slots, corpus, MemoryId::of), keys: resolve(keys, corpus, KeyId::of) }
+    Listing {
+        state,
+        slots: resolve(slots, corpus, MemoryId::of),
+        keys: resolve(keys, corpus, KeyId::of),
+    }
 }
 
 impl Serialize for Listing<'_> {

@@ -100,11 +100,15 @@ impl Scorer {
         let validator = self.validator.clone();
         let validator = if self.has_threshold { validator } else { validator.with_threshold(1) };
         let decoded = Vec::from_iter(patches.iter().flatten().cloned());
-        let reduction = slotwise_chain::reduce(validator.judge(state), &decoded, self.draw.as_ref());
-        let malformed = patches.iter().filter_map(|patch| Some((None, patch.as_ref().err()?.code())));
+        let reduction =
+            slotwise_chain::reduce(validator.judge(state), &decoded, self.draw.as_ref());
+        let malformed =
+            patches.iter().filter_map(|patch| Some((None, patch.as_ref().err()?.code())));
         let refused = reduction.rejected.iter().map(|&(hash, code)| (Some(hash), code));
         Reduced {
-            rejected: Vec::from_iter(malformed.chain(refused).map(|(patch_hash, code)| Rejected { patch_hash, code })),
+            rejected: Vec::from_iter(
+                malformed.chain(refused).map(|(patch_hash, code)| Rejected { patch_hash, code }),
+            ),
             patch_set_root: reduction.patch_set_root(),
             root: reduction.state.root(),
             accepted: reduction.accepted,

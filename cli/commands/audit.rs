@@ -1,14 +1,10 @@
 //! `slotwise audit`.
 
-use crate::context::{Conclusion, Context, spinner};
-use crate::read;
+use crate::context::{Conclusion, Context, sources, spinner};
 use crate::text::{known_facts, number};
 use anyhow::{Context as _, Result};
-use slotwise_corpus::{ContentRoot, Corpus, Input, Probes, Source};
-use slotwise_ledger::{EntryHash, Error, Evidence, Ledger, audit};
-use slotwise_shards::Address;
+use slotwise::{Address, AuditOptions, EntryHash, Ledger, audit_export};
 use std::path::PathBuf;
-use std::sync::Arc;
 
 /// Check a history, scoring every submission again
 #[derive(clap::Args)]
@@ -37,62 +33,16 @@ pub(crate) struct Args {
     signer: Option<Address>,
 }
 
-struct Given {
-    corpus: Vec<Source>,
-    probes: Vec<Source>,
-    input: Input,
-}
-
-/// The first candidate that has the root. Failing that, the first fault in reading one.
-fn matching<T>(
-    candidates: impl Iterator<Item = slotwise_corpus::Result<T>>,
-    has_root: impl Fn(&T) -> bool,
-    missing: String,
-) -> slotwise_ledger::Result<Arc<T>> {
-    let mut fault = None;
-    for candidate in candidates {
-        match candidate {
-            Ok(found) if has_root(&found) => return Ok(found.into()),
-            Ok(_) => {}
-            Err(error) => _ = fault.get_or_insert(error),
-        }
-    }
-    Err(Error::Invalid(fault.map_or(missing.clone(), |fault| format!("{missing} ({fault})"))))
-}
-
-impl Evidence for Given {
-    /// One epoch's corpus may be several neighbouring paths together.
-    fn corpus(&self, root: ContentRoot) -> slotwise_ledger::Result<Arc<Corpus>> {
-        let runs = (1..=self.corpus.len()).flat_map(|length| self.corpus.windows(length));
-        let missing = format!("no --corpus has the content root {root}, which an epoch records");
-        matching(
-            runs.map(|run| Corpus::load(run, &self.input)),
-            |corpus| corpus.content_root() == root,
-            missing,
-        )
-    }
-
-    fn probes(&self, root: ContentRoot) -> slotwise_ledger::Result<Arc<Probes>> {
-        let missing = format!("no --probes file has the root {root}, which an epoch records");
-        matching(
-            self.probes.iter().map(|file| Probes::load(file, &self.input)),
-            |probes| probes.root() == root,
-            missing,
-        )
-    }
-}
-
 impl Args {
     pub(crate) fn run(self, context: &mut Context) -> Result<Conclusion> {
         let working = spinner().with_message("auditing");
         working.enable_steady_tick(std::time::Duration::from_millis(200));
         let found = match (&self.export, &self.ledger) {
             (Some(path), _) => {
-                let [corpus, probes] =
-                    [&self.corpus, &self.probes].map(|paths| crate::context::sources(paths));
-                let given = Given { corpus, probes, input: context.input() };
-                audit(&read::text(path, &context.input())?, &given, self.head, self.signer)
-                    .with_context(|| path.display().to_string())?
+                let mut options = AuditOptions::default();
+                (options.corpora, options.probes) = (sources(&self.corpus), sources(&self.probes));
+                (options.head, options.signer) = (self.head, self.signer);
+                audit_export(path, &options, &context.input())?
             }
             (None, folder) => Ledger::open(folder.as_ref().context("give an export or --ledger")?)?
                 .audit(self.head, self.signer)?,

@@ -1,14 +1,10 @@
 //! `slotwise chain`.
 
 use super::STATE_HELP;
-use crate::context::{Conclusion, Context, progress, warn};
+use crate::context::{Conclusion, Context, progress};
 use crate::text::facts;
-use crate::{read, write};
-use anyhow::{Context as _, Result};
-use serde_json::json;
-use slotwise_ledger::chain::{Fault, Layout, Log, replay};
-use slotwise_service::fetch_logs;
-use slotwise_shards::Address;
+use anyhow::Result;
+use slotwise::{Address, Layout, LogSource, ReplayFault, ReplayOptions, read_state, replay_chain};
 use std::path::PathBuf;
 
 fn layout(name: &str) -> Result<Layout, &'static str> {
@@ -53,49 +49,29 @@ pub(crate) struct Replay {
     output: Option<PathBuf>,
 }
 
-fn describe(fault: &Fault) -> String {
+fn describe(fault: &ReplayFault) -> String {
     format!("epoch {}, {}: {}", fault.epoch, fault.log, fault.reason)
 }
 
 impl Command {
     pub(crate) fn run(self, context: &mut Context) -> Result<Conclusion> {
         let Self::Replay(args) = self;
-        let start = read::state(&args.state)?;
-        let (logs, origin) = match (&args.logs, &args.rpc) {
-            (Some(path), _) => (
-                Log::parse_all(&read::text(path, &context.input())?).map_err(anyhow::Error::from),
-                path.display().to_string(),
-            ),
-            (None, url) => {
-                let (bar, blocks) = (
-                    progress(0, "blocks"),
-                    args.from_block.unwrap_or(0)..=args.to_block.unwrap_or(u64::MAX),
-                );
-                let show = |done, total| (bar.set_length(total), bar.set_position(done)).0;
-                (
-                    fetch_logs(url.as_deref().unwrap_or_default(), args.address, blocks, show)
-                        .map_err(Into::into),
-                    "--rpc".to_owned(),
-                )
-            }
+        let mut options = ReplayOptions::default();
+        (options.state, options.address, options.layout) =
+            (Some(read_state(&args.state)?), args.address, args.layout);
+        let blocks = args.from_block.unwrap_or(0)..=args.to_block.unwrap_or(u64::MAX);
+        let logs = match args.logs {
+            Some(path) => LogSource::File(path.into()),
+            None => LogSource::Node(args.rpc.unwrap_or_default(), blocks),
         };
-        let found = logs
-            .and_then(|logs| Ok(replay(logs, start, args.address, args.layout)?))
-            .context(origin)?;
-        found.warnings.iter().for_each(|fault| warn(&describe(fault)));
-        let mut value = json!({
-            "ok": found.fault.is_none(), "root": found.state.root(), "layout": found.layout, "last_epoch": found.last_epoch,
-            "finalized": found.finalized, "reverted": found.reverted, "warnings": found.warnings,
-        });
-        match (&found.fault, &args.output) {
-            (Some(fault), _) => {
-                (value["epoch"], value["log"], value["reason"]) =
-                    (json!(fault.epoch), json!(fault.log), json!(fault.reason))
-            }
-            (None, Some(path)) => write::file(path, &found.state.words().pack())?,
-            (None, None) => {}
-        }
-        context.report(&value, || {
+        let bar = progress(0, "blocks");
+        let show = |done, total| (bar.set_length(total), bar.set_position(done)).0;
+        let found = replay_chain(&logs, options, &context.input(), show)?;
+        drop(bar);
+        found.warnings.iter().for_each(|fault| tracing::warn!("{}", describe(fault)));
+        context.make_way_for(args.output.as_deref());
+        context.write_state(args.output.as_deref().filter(|_| found.ok), &found.state)?;
+        context.report(&found, || {
             let verdict = found
                 .fault
                 .as_ref()
@@ -113,6 +89,6 @@ impl Command {
             rows.extend(found.reverted.iter().map(|epoch| ("reverted", format!("epoch {epoch}"))));
             facts(rows)
         })?;
-        Ok(found.fault.is_none().into())
+        Ok(found.ok.into())
     }
 }

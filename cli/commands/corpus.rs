@@ -2,19 +2,15 @@
 
 use super::verify::print_proof;
 use crate::context::{Conclusion, Context, progress, sources};
-use crate::text::{facts, heading, number, safe, table};
-use crate::write;
-use anyhow::{Result, ensure};
-use flate2::{Compression, write::GzEncoder};
+use crate::text::{facts, heading, known_facts, number, safe, table};
+use anyhow::Result;
 use serde_json::json;
-use slotwise_corpus::{Corpus, Diff, RootSummary, Scheme, Slip, Source, generate, stream_root};
-use slotwise_merkle::hex;
-use std::io::{self, BufWriter, Write};
+use slotwise::layers::merkle::hex;
+use slotwise::{
+    Diff, Inspection, RootReport, Scheme, corpus_root, generate_corpus, inspect, prove_record,
+};
 use std::num::NonZeroUsize;
-use std::path::{Path, PathBuf};
-
-/// Trying slips holds the corpus in memory.
-const MAX_DIAGNOSED: usize = 500_000;
+use std::path::PathBuf;
 
 fn scheme(name: &str) -> Result<Scheme, &'static str> {
     let known = [Scheme::V0, Scheme::Content];
@@ -86,26 +82,24 @@ pub(crate) enum Command {
 impl Command {
     pub(crate) fn run(self, context: &mut Context) -> Result<Conclusion> {
         match self {
-            Self::Root { paths, scheme, expect } => root(context, &paths, scheme, expect),
+            Self::Root { paths, scheme, expect } => {
+                let found = corpus_root(&sources(&paths), scheme, expect, &context.input())?;
+                context.report(&found, || describe_root(&found))?;
+                Ok(found.expectation.is_none_or(|expectation| expectation.matches).into())
+            }
             Self::Inspect { paths } => {
-                let corpus = context.corpus(&paths)?;
-                inspect(context, &corpus)
+                let found = inspect(&context.corpus(&paths)?);
+                context.report(&found, || describe_inspection(&found))
             }
             Self::Diff { a, b } => {
                 let diff = context.corpus(&[a])?.diff(&context.corpus(&[b])?)?;
                 context.report(&diff, || describe_diff(&diff))
             }
             Self::Generate { records, seed, output } => {
-                let name = output.to_string_lossy().to_lowercase();
-                ensure!(
-                    !name.ends_with(".csv") && !name.ends_with(".tsv"),
-                    "it writes JSON; name the file .jsonl or .json"
-                );
-                write::stream(&output, |out| write_generated(out, &output, records.get(), seed))?;
-                if output.as_os_str() == "-" {
-                    return Ok(Conclusion::Yes);
-                }
-                context.report(&json!({"records": records, "seed": seed}), || {
+                let bar = progress(records.get(), "records");
+                generate_corpus(&output, records.get(), seed, &|| bar.inc(1))?;
+                drop(bar);
+                context.report_written(&output, &json!({"records": records, "seed": seed}), || {
                     format!(
                         "wrote {} records to {}",
                         number(records),
@@ -114,102 +108,40 @@ impl Command {
                 })
             }
             Self::Prove { paths, id, scheme } => {
-                let corpus = context.corpus(&paths)?;
-                let root = match scheme {
-                    Some(Scheme::Content) => *corpus.content_root().as_bytes(),
-                    _ => corpus.default_root().1,
-                };
-                let proof = corpus.prove(&id, scheme.unwrap_or(corpus.default_root().0))?;
-                print_proof(context, json!(proof), &root)
+                let proof = prove_record(&context.corpus(&paths)?, &id, scheme)?;
+                print_proof(context, &proof)
             }
         }
     }
 }
 
-fn root(
-    context: &mut Context,
-    paths: &[PathBuf],
-    scheme: Option<Scheme>,
-    expect: Option<[u8; 32]>,
-) -> Result<Conclusion> {
-    let summary = stream_root(&sources(paths), scheme, &context.input())?;
-    let root = hex::encode(&summary.root);
-    let mut value = json!({"records": summary.records, "root": root, "scheme": summary.scheme});
-    let mut rows = vec![
-        ("root", root),
-        ("scheme", summary.scheme.as_str().to_owned()),
-        ("records", number(summary.records)),
-    ];
-    let matches = expect.is_none_or(|expected| expected == summary.root);
-    if let Some(expected) = expect {
-        value["expected"] = hex::encode(&expected).into();
-        value["matches"] = matches.into();
-        let verdict = if matches { "matches" } else { "does not match" };
-        rows.push(("expected", format!("{} ({verdict})", hex::encode(&expected))));
-        if !matches {
-            let (slips, hint) = diagnose(context, paths, &summary, &expected)?;
-            (value["slips"], value["hint"]) = (json!(slips), json!(hint));
-            rows.push(("hint", hint));
-        }
-    }
-    context.report(&value, || facts(rows))?;
-    Ok(matches.into())
+fn describe_root(found: &RootReport) -> String {
+    let expected = found.expectation.as_ref();
+    let verdict = |matches| if matches { "matches" } else { "does not match" };
+    known_facts([
+        ("root", Some(found.root.clone())),
+        ("scheme", Some(found.scheme.as_str().to_owned())),
+        ("records", Some(number(found.records))),
+        ("expected", expected.map(|e| format!("{} ({})", e.expected, verdict(e.matches)))),
+        ("hint", expected.and_then(|expected| expected.hint.clone())),
+    ])
 }
 
-/// The slips that give the expected root, and what to tell the user.
-fn diagnose(
-    context: &Context,
-    paths: &[PathBuf],
-    found: &RootSummary,
-    expected: &[u8; 32],
-) -> Result<(Vec<Slip>, String)> {
-    if found.records > MAX_DIAGNOSED || !sources(paths).iter().all(Source::rereadable) {
-        return Ok((
-            Vec::new(),
-            format!("slips are tried only on files, of up to {} records", number(MAX_DIAGNOSED)),
-        ));
+fn describe_inspection(found: &Inspection) -> String {
+    let mut rows = vec![("records", number(found.records))];
+    rows.extend((found.scheme == Scheme::V0).then(|| ("v0 root", found.root.clone())));
+    rows.push(("content root", found.content_root.to_string()));
+    let mut text = facts(rows);
+    if found.families.values().any(|&count| count > 0) {
+        let counts =
+            found.families.iter().map(|(family, n)| [family.as_str().to_owned(), number(n)]);
+        text += &format!("\n{}", table(["family", ">records"], counts));
     }
-    let corpus = context.corpus(paths).ok();
-    let other = if found.scheme == Scheme::V0 { Scheme::Content } else { Scheme::V0 };
-    let explained = [found.scheme, other]
-        .into_iter()
-        .find_map(|scheme| Some((scheme, corpus.as_ref()?.slips_giving(scheme, expected)?)));
-    let Some((scheme, slips)) = explained else {
-        return Ok((
-            Vec::new(),
-            "no usual slip gives that root, so the records probably differ; try `corpus diff`"
-                .to_owned(),
-        ));
-    };
-    let under = (scheme != found.scheme).then(|| format!("--scheme {}", scheme.as_str()));
-    let causes = Vec::from_iter(
-        under.as_deref().into_iter().chain(slips.iter().map(|slip| slip.describe())),
-    );
-    let hint = format!("the expected root comes from {}", causes.join(", and "));
-    Ok((slips, hint))
-}
-
-fn inspect(context: &mut Context, corpus: &Corpus) -> Result<Conclusion> {
-    let ((scheme, root), families) = (corpus.default_root(), corpus.families());
-    let (records, warnings) = (corpus.memories().len(), corpus.warnings());
-    let value = json!({
-        "records": records, "families": families, "root": hex::encode(&root), "scheme": scheme,
-        "content_root": corpus.content_root(), "warnings": warnings,
-    });
-    context.report(&value, || {
-        let mut rows = vec![("records", number(records))];
-        rows.extend(corpus.v0_root().map(|root| ("v0 root", root.to_string())));
-        rows.push(("content root", corpus.content_root().to_string()));
-        let mut text = facts(rows);
-        if corpus.labelled().next().is_some() {
-            let counts = families.iter().map(|(family, n)| [family.as_str().to_owned(), number(n)]);
-            text += &format!("\n{}", table(["family", ">records"], counts));
-        }
-        if !warnings.is_empty() {
-            text += &(heading("Warnings") + &table([""], warnings.into_iter().map(|line| [line])));
-        }
-        text
-    })
+    if !found.warnings.is_empty() {
+        text +=
+            &(heading("Warnings") + &table([""], found.warnings.iter().map(|line| [line.clone()])));
+    }
+    text
 }
 
 fn describe_diff(diff: &Diff) -> String {
@@ -224,20 +156,4 @@ fn describe_diff(diff: &Diff) -> String {
     let rows = (diff.added.iter().map(|id| listed("added", id)))
         .chain(diff.removed.iter().map(|id| listed("removed", id)));
     table(["", "id", "fields"], rows.chain(changed))
-}
-
-fn write_generated(out: &mut dyn Write, path: &Path, count: usize, seed: u64) -> io::Result<()> {
-    if path.extension().is_some_and(|extension| extension == "gz") {
-        let mut zipped = BufWriter::new(GzEncoder::new(out, Compression::fast()));
-        write_generated(&mut zipped, &path.with_extension(""), count, seed)?;
-        return zipped.into_inner()?.finish().map(drop);
-    }
-    let wrapped = path.extension().is_some_and(|extension| extension == "json");
-    if wrapped {
-        writeln!(out, "{{\"record_count\":{count},\"items\":[")?;
-    }
-    for (place, record) in progress(count, "records").wrap_iter(generate(count, seed)).enumerate() {
-        writeln!(out, "{record}{}", if wrapped && place + 1 < count { "," } else { "" })?;
-    }
-    out.write_all(if wrapped { b"]}\n" } else { b"" })
 }

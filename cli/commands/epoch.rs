@@ -1,20 +1,16 @@
 //! `slotwise epoch`.
 
 use super::{PATCHES_HELP, STATE_HELP};
-use crate::context::{Conclusion, Context, progress, warn};
+use crate::context::{Conclusion, Context, progress};
 use crate::scoring::Scoring;
-use crate::text::{facts, known_facts, number, short, signed, table};
-use crate::{read, write};
+use crate::text::{facts, known_facts, number, safe, short, signed, table};
 use anyhow::Result;
-use serde_json::{Value, json};
-use slotwise_ledger::{Answer, Ledger, Status, reduce};
-use slotwise_shards::Address;
-use slotwise_state::{Patch, WireError};
+use slotwise::{
+    Address, EpochOptions, EpochStatus, Ledger, Patches, Reduced, Submitted, export_ledger,
+    open_epoch, read_patches, read_secret, read_state,
+};
 use std::io::Write;
 use std::path::PathBuf;
-
-/// Patches in one commit. Other writers wait that long at most.
-const GROUP: usize = 64;
 
 #[derive(clap::Args)]
 pub(crate) struct Folder {
@@ -112,136 +108,88 @@ impl Command {
     pub(crate) fn run(self, context: &mut Context) -> Result<Conclusion> {
         match self {
             Self::Open { folder, state, secret_file, max_submissions, scoring } => {
-                let mut terms = scoring.terms(context)?;
-                (terms.state, terms.max_submissions) =
-                    (state.as_deref().map(read::state).transpose()?, max_submissions);
-                terms.secret = secret_file.as_deref().map(read::secret).transpose()?;
-                let (status, warnings) = Ledger::create(&folder.ledger)?.open_epoch(&terms)?;
-                warnings.iter().for_each(|warning| warn(warning));
-                show(context, &status)
+                let (scoring, mut options) = (scoring.options(context)?, EpochOptions::default());
+                options.state = state.map(read_state).transpose()?;
+                options.secret = secret_file.map(read_secret).transpose()?;
+                options.max_submissions = max_submissions;
+                show(context, &open_epoch(&folder.ledger, &scoring, options)?)
             }
-            Self::Submit { folder, miner, patches, rebase } => submit(
-                context,
-                folder.open()?,
-                miner,
-                &read::patches(&patches, &context.input())?,
-                rebase,
-            ),
+            Self::Submit { folder, miner, patches, rebase } => {
+                let (ledger, patches) = (folder.open()?, read_patches(&patches, &context.input())?);
+                submit(context, ledger, miner, &patches, rebase)
+            }
             Self::Status { folder, state_out } => {
                 let mut ledger = folder.open()?;
                 let live = ledger.snapshot()?;
-                state_out
-                    .map(|path| write::file(&path, &live.state().words().pack()))
-                    .transpose()?;
+                context.write_state(state_out.as_deref(), live.state())?;
                 show(context, &live.status())
             }
             Self::Seal(folder) => show(context, &folder.open()?.seal()?),
             Self::Export { folder, output } => {
-                let mut ledger = folder.open()?;
-                let (sealed, entries) = (ledger.snapshot()?.is_sealed(), ledger.export()?);
-                if !sealed {
-                    warn(
-                        "the last epoch is open, so its outcomes are withheld and cannot be scored yet",
-                    );
-                }
-                write::stream(&output, |out| {
-                    entries.iter().try_for_each(|entry| {
-                        writeln!(out, "{}", crate::text::safe_json(serde_json::to_string(entry)?))
-                    })
-                })?;
-                if output.as_os_str() == "-" {
-                    return Ok(Conclusion::Yes);
-                }
-                let value = json!({"entries": entries.len(), "head": entries.last().map(|entry| entry.hash)});
-                context.report(&value, || {
+                let done = export_ledger(&mut folder.open()?, &output)?;
+                context.report_written(&output, &done, || {
                     facts([
-                        ("entries", number(entries.len())),
+                        ("entries", number(done.entries)),
                         ("written to", output.display().to_string()),
                     ])
                 })
             }
             Self::Reduce { state, patches, output, scoring } => {
                 let (state, patches) =
-                    (read::state(&state)?, read::patches(&patches, &context.input())?);
-                let bench = scoring.load_with_threshold(context, 1)?;
-                let decoded = Vec::from_iter(patches.iter().flatten().cloned());
-                let reduced = reduce(bench.validator.judge(state), &decoded, bench.draw.as_ref());
-                output.map(|path| write::file(&path, &reduced.state.words().pack())).transpose()?;
-                let malformed =
-                    patches.iter().filter_map(|patch| Some((None, patch.as_ref().err()?.code())));
-                let rejected = Vec::from_iter(
-                    malformed
-                        .chain(reduced.rejected.iter().map(|&(hash, code)| (Some(hash), code))),
-                );
-                let value = json!({
-                    "accepted": reduced.accepted, "patch_set_root": reduced.patch_set_root(), "root": reduced.state.root(),
-                    "rejected": Value::from_iter(rejected.iter().map(|(hash, code)| json!({"patch_hash": hash, "code": code}))),
-                });
-                context.report(&value, || {
-                    let accepted = reduced
-                        .accepted
-                        .iter()
-                        .map(|hash| [short(hash), "accepted".into(), String::new()]);
-                    let refused = rejected.iter().map(|(hash, code)| {
-                        [hash.map(short).unwrap_or_default(), code.to_string(), code.cause().into()]
-                    });
-                    let roots = [
-                        ("patch-set root", reduced.patch_set_root().to_string()),
-                        ("root", reduced.state.root().to_string()),
-                    ];
-                    table(["patch", "verdict", ""], accepted.chain(refused)) + "\n" + &facts(roots)
-                })?;
-                Ok(rejected.is_empty().into())
+                    (read_state(&state)?, read_patches(&patches, &context.input())?);
+                let reduced = scoring.load(context)?.reduce(state, &patches);
+                context.write_state(output.as_deref(), &reduced.state)?;
+                context.report(&reduced, || describe_batch(&reduced))?;
+                Ok(reduced.rejected.is_empty().into())
             }
         }
     }
+}
+
+fn describe_batch(reduced: &Reduced) -> String {
+    let accepted =
+        reduced.accepted.iter().map(|hash| [short(hash), "accepted".into(), String::new()]);
+    let refused = reduced.rejected.iter().map(|patch| {
+        [
+            patch.patch_hash.map(short).unwrap_or_default(),
+            patch.code.to_string(),
+            patch.code.cause().into(),
+        ]
+    });
+    let roots = [
+        ("patch-set root", reduced.patch_set_root.to_string()),
+        ("root", reduced.root.to_string()),
+    ];
+    table(["patch", "verdict", ""], accepted.chain(refused)) + "\n" + &facts(roots)
 }
 
 fn submit(
     context: &mut Context,
     mut ledger: Ledger,
     miner: Address,
-    patches: &[Result<Patch, WireError>],
+    patches: &Patches,
     rebase: bool,
 ) -> Result<Conclusion> {
     let (bar, mut all_accepted, mut places) = (progress(patches.len(), "patches"), true, 1..);
-    for group in patches.chunks(GROUP) {
-        let decoded = Vec::from_iter(group.iter().flatten().map(|patch| (miner, patch.clone())));
-        let mut answers = ledger.submit(&decoded, rebase)?.into_iter();
-        for (patch, place) in group.iter().zip(&mut places) {
-            let answer: Option<Answer> = patch.as_ref().ok().and_then(|_| answers.next()?);
-            let (code, cause) = match (patch, &answer) {
-                (Err(error), _) => (Some(error.code().as_str()), error.to_string()),
-                (_, None) => {
-                    (Some("EPOCH_FULL"), "the epoch has reached its cap on submissions".to_owned())
-                }
-                (_, Some(answer)) => (
-                    answer.code.map(|code| code.as_str()),
-                    answer.code.map_or("", |code| code.cause()).to_owned(),
-                ),
-            };
-            let (hash, repeated) =
-                (answer.as_ref().map(|a| a.receipt.hash), answer.is_some_and(|a| a.repeated));
-            all_accepted &= code.is_none();
-            let value = json!({"accepted": code.is_none(), "code": code, "entry_hash": hash, "repeated": repeated});
-            let again = if repeated { "(as before) " } else { "" };
-            let entry = hash.map_or("not recorded".to_owned(), short);
-            let row = || {
-                format!(
-                    "{place:>6}  {:<10}  {entry:<15}  {again}{}",
-                    code.unwrap_or("accepted"),
-                    crate::text::safe(&cause)
-                )
-            };
-            bar.suspend(|| context.report(&value, row))?;
+    for commit in slotwise::submit(&mut ledger, miner, patches, rebase) {
+        for (submitted, place) in commit?.iter().zip(&mut places) {
+            all_accepted &= submitted.accepted;
+            bar.suspend(|| context.report(submitted, || row(place, submitted)))?;
+            bar.inc(1);
         }
         context.flush()?;
-        bar.inc(group.len() as u64);
     }
     Ok(all_accepted.into())
 }
 
-pub(super) fn show(context: &mut Context, status: &Status) -> Result<Conclusion> {
+fn row(place: usize, submitted: &Submitted) -> String {
+    let (code, cause) = (submitted.code.unwrap_or("accepted"), safe(&submitted.cause));
+    let entry = submitted.entry_hash.map_or("not recorded".to_owned(), short);
+    let again = if submitted.repeated { "(as before) " } else { "" };
+    format!("{place:>6}  {code:<10}  {entry:<15}  {again}{cause}")
+}
+
+pub(super) fn show(context: &mut Context, status: &EpochStatus) -> Result<Conclusion> {
     context.report(status, || {
         let cap = status
             .max_submissions

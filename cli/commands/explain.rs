@@ -4,7 +4,7 @@ use crate::context::{Conclusion, Context};
 use crate::index::IndexArgs;
 use crate::text::{heading, known_facts, short, table};
 use anyhow::Result;
-use slotwise_service::CaseFile;
+use slotwise::CaseFile;
 
 /// Show a memory's case file
 #[derive(clap::Args)]

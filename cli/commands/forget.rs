@@ -17,7 +17,7 @@ pub(crate) struct Args {
     id: String,
     #[command(flatten)]
     folder: Folder,
-    /// Why. It is published in exports, so do not quote the memory
+    /// Why. It is published in exports, with any quotation of the memory taken out
     #[arg(long, value_name = "TEXT")]
     reason: String,
 }

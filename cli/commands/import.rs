@@ -2,10 +2,8 @@
 
 use crate::context::{Conclusion, Context};
 use crate::text::{facts, heading, number, table};
-use crate::write;
 use anyhow::Result;
-use serde_json::json;
-use slotwise_corpus::import;
+use slotwise::{ImportFrom, import};
 use std::path::PathBuf;
 
 #[derive(clap::Args)]
@@ -38,37 +36,24 @@ pub(crate) enum Command {
 
 impl Command {
     pub(crate) fn run(self, context: &mut Context) -> Result<Conclusion> {
-        let input = context.input();
-        let (imported, paths) = match self {
-            Self::Beir { paths, qrels } => {
-                (import::beir(&paths.path, qrels.as_deref(), &input)?, paths)
-            }
-            Self::Mem0(paths) => (import::mem0(&(&paths.path).into(), &input)?, paths),
-            Self::Locomo(paths) => (import::locomo(&(&paths.path).into(), &input)?, paths),
+        let (from, paths) = match &self {
+            Self::Beir { paths, qrels } => (ImportFrom::Beir(&paths.path, qrels.as_deref()), paths),
+            Self::Mem0(paths) => (ImportFrom::Mem0(&paths.path), paths),
+            Self::Locomo(paths) => (ImportFrom::Locomo(&paths.path), paths),
         };
-        drop(input);
-        write::spare(&paths.path, &paths.out, &["memories.jsonl", "probes.jsonl"])?;
-        let (memories, probes) =
-            (imported.memories.to_json_lines(), imported.probes.to_json_lines());
-        let files = [("memories.jsonl", memories.as_bytes()), ("probes.jsonl", probes.as_bytes())];
-        // An export with no questions must not empty probes that were collected there since.
-        let keep_probes = probes.is_empty() && paths.out.join(files[1].0).exists();
-        write::folder(&paths.out, if keep_probes { &files[..1] } else { &files })?;
-        let (memories, probes) =
-            (imported.memories.memories().len(), imported.probes.as_slice().len());
-        let skipped: usize = imported.skipped.values().sum();
-        let value = json!({"memories": memories, "probes": probes, "skipped": skipped, "skipped_by_cause": imported.skipped});
-        context.report(&value, || {
-            let causes = imported.skipped.iter().map(|(cause, n)| [number(n), (*cause).to_owned()]);
-            let causes = if skipped > 0 {
+        let done = import(from, &paths.out, &context.input())?;
+        context.report(&done, || {
+            let causes =
+                done.skipped_by_cause.iter().map(|(cause, n)| [number(n), (*cause).to_owned()]);
+            let causes = if done.skipped > 0 {
                 heading("Skipped") + &table([">", ""], causes)
             } else {
                 String::new()
             };
             let folder = paths.out.display().to_string();
             facts([
-                ("memories", number(memories)),
-                ("probes", number(probes)),
+                ("memories", number(done.memories)),
+                ("probes", number(done.probes)),
                 ("written to", folder),
             ]) + &causes
         })

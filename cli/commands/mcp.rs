@@ -1,9 +1,9 @@
 //! `slotwise mcp`.
 
-use crate::context::{Conclusion, Context, warn};
+use crate::context::{Conclusion, Context};
 use crate::index::IndexArgs;
 use anyhow::Result;
-use slotwise_service::Tools;
+use slotwise::Tools;
 use std::path::PathBuf;
 
 /// Give an agent the index, as an MCP server on standard input and output
@@ -25,12 +25,10 @@ pub(crate) struct Args {
 impl Args {
     pub(crate) fn run(self, context: &mut Context) -> Result<Conclusion> {
         let index = self.index.open(context)?;
-        if let Some(scope) = self
-            .scope
-            .as_ref()
-            .filter(|scope| index.reader().library().scopes().all(|known| known != *scope))
+        if let Some(scope) = &self.scope
+            && !index.has_scope(Some(scope))?
         {
-            warn(&format!("no memory has the scope {scope:?}"));
+            tracing::warn!("no memory has the scope {scope:?}");
         }
         Tools::new(index, self.scope, self.feedback.as_deref())?.serve_stdio()?;
         Ok(Conclusion::Yes)

@@ -1,13 +1,11 @@
 //! `slotwise mine --server`.
 
-use super::mine::Search;
-use crate::context::{Conclusion, Context, spinner, warn};
+use crate::context::{Conclusion, Context, spinner};
+use crate::interrupt;
+use crate::search::Search;
 use crate::text::{facts, number};
-use crate::{interrupt, read};
 use anyhow::{Context as _, Result};
-use slotwise_ledger::SigningKey;
-use slotwise_service::{Notice, Remote};
-use slotwise_shards::Address;
+use slotwise::{Address, Notice, Remote, read_key};
 use std::path::PathBuf;
 use std::time::{Duration, Instant};
 
@@ -32,11 +30,7 @@ impl RemoteArgs {
     pub(super) fn run(&self, context: &mut Context, search: &Search) -> Result<Conclusion> {
         let (url, miner) =
             self.server.as_ref().zip(self.miner).context("give --out, or --server and --miner")?;
-        let key = |path: &PathBuf| {
-            SigningKey::new(*read::secret(path)?.reveal())
-                .with_context(|| path.display().to_string())
-        };
-        let remote = Remote::new(url, miner, self.key_file.as_ref().map(key).transpose()?)?;
+        let remote = Remote::new(url, miner, self.key_file.as_ref().map(read_key).transpose()?)?;
         let remote = self
             .patience
             .map(|seconds| Duration::from_secs(seconds.into()))
@@ -44,7 +38,7 @@ impl RemoteArgs {
             .fold(remote, Remote::with_patience);
         let bar = spinner();
         let tell = |notice| match notice {
-            Notice::Waiting(why) => warn(&format!("{why}; waiting")),
+            Notice::Waiting(why) => tracing::warn!("{why}; waiting"),
             Notice::Judged(run) => {
                 bar.set_message(format!("{} accepted, {} refused", run.accepted, run.refused))
             }
@@ -52,8 +46,7 @@ impl RemoteArgs {
         };
         interrupt::ask_first();
         let run = search
-            .run(Instant::now(), |options| remote.mine(options, &interrupt::requested, &tell))
-            .0?;
+            .run(Instant::now(), |options| remote.mine(options, &interrupt::requested, &tell))?;
         drop(bar);
         context.report(&run, || {
             facts([

@@ -23,7 +23,5 @@ mod state_show;
 pub(crate) mod validate;
 pub(crate) mod verify;
 
-pub(crate) use state_show::resolve;
-
 const STATE_HELP: &str = "A state file (packed, hex or JSON), `-`, or the word `genesis`";
 const PATCHES_HELP: &str = "Hex wires, one a line; one binary wire; JSON patches; or `-`";

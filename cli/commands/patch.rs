@@ -2,11 +2,10 @@
 
 use super::{PATCHES_HELP, STATE_HELP, state};
 use crate::context::{Conclusion, Context};
-use crate::read;
 use crate::text::{facts, heading, safe, signed, table};
 use anyhow::Result;
 use serde_json::{Value, json};
-use slotwise_state::{Patch, WireError};
+use slotwise::{Patch, WireError, apply_patches, read_patches, read_state};
 use std::path::PathBuf;
 
 #[derive(clap::Subcommand)]
@@ -37,7 +36,7 @@ impl Command {
     pub(crate) fn run(self, context: &mut Context) -> Result<Conclusion> {
         match self {
             Self::Show { patches } => {
-                let patches = read::patches(&patches, &context.input())?;
+                let patches = read_patches(&patches, &context.input())?;
                 let value = json!({"patches": Vec::from_iter(patches.iter().map(to_json))});
                 context.report(&value, || {
                     (1..).zip(&patches).map(to_text).collect::<String>().trim_start().to_owned()
@@ -45,22 +44,16 @@ impl Command {
                 Ok(patches.iter().all(Result::is_ok).into())
             }
             Self::Apply { state, patches, output, rebase } => {
-                let mut state = read::state(&state)?;
-                for (number, patch) in (1..).zip(read::patches(&patches, &context.input())?) {
-                    let applied = patch.map_err(|error| (error.code(), error.to_string()));
-                    let applied = applied.and_then(|patch| {
-                        let patch = if rebase { patch.rebased(state.root()) } else { patch };
-                        state.apply(&patch).map_err(|code| (code, code.cause().to_owned()))
-                    });
-                    if let Err((code, cause)) = applied {
-                        context.report(
-                            &json!({"code": code, "patch": number, "message": cause}),
-                            || format!("patch {number} is refused with {code}: {}", safe(&cause)),
-                        )?;
-                        return Ok(Conclusion::No);
+                let (start, patches) =
+                    (read_state(&state)?, read_patches(&patches, &context.input())?);
+                context.make_way_for(output.as_deref());
+                match apply_patches(start, patches, rebase) {
+                    Ok(state) => state::save(context, &state, output.as_deref()),
+                    Err(fault) => {
+                        context.report(&fault, || safe(&fault.to_string()).into_owned())?;
+                        Ok(Conclusion::No)
                     }
                 }
-                state::save(context, &state, output.as_deref())
             }
         }
     }

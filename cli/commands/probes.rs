@@ -1,14 +1,12 @@
 //! `slotwise probes`.
 
-use crate::context::{Conclusion, Context, warn};
+use crate::context::{Conclusion, Context};
 use crate::text::{facts, number, trec_id};
-use crate::{read, write};
-use anyhow::{Result, ensure};
+use anyhow::Result;
 use serde_json::json;
-use slotwise_corpus::Probes;
-use slotwise_shards::percentile;
+use slotwise::{load_probes, prune_probes, read_salt, split_probes, write_file};
 use std::io::Write;
-use std::path::{Path, PathBuf};
+use std::path::PathBuf;
 
 #[derive(clap::Subcommand)]
 pub(crate) enum Command {
@@ -28,6 +26,20 @@ pub(crate) enum Command {
         #[arg(long, value_name = "DIR")]
         out: PathBuf,
     },
+    /// Take the memories that have left a corpus out of probes, and drop those with no answer left
+    #[command(
+        after_help = "Example:\n  slotwise probes prune probes.jsonl --corpus memories.jsonl -o probes.jsonl"
+    )]
+    Prune {
+        /// The probes
+        file: PathBuf,
+        /// A file or folder of records; repeat it for more
+        #[arg(long, required = true, value_name = "PATH")]
+        corpus: Vec<PathBuf>,
+        /// Where to write what is left, as JSON Lines
+        #[arg(short, long, value_name = "FILE")]
+        output: PathBuf,
+    },
     /// Print the labels as TREC qrels, to go with `recall --format trec`
     #[command(after_help = "Example:\n  slotwise probes qrels split/hidden.jsonl > qrels.txt")]
     Qrels {
@@ -36,35 +48,19 @@ pub(crate) enum Command {
     },
 }
 
-fn load(context: &Context, path: &Path) -> Result<Probes> {
-    let probes = Probes::load(&path.into(), &context.input()).or_else(|error| {
-        let records = context.corpus(&[path.to_owned()]).ok().filter(|c| c.v0_root().is_some());
-        Probes::from_records(&records.ok_or(error)?)
-    })?;
-    ensure!(!probes.as_slice().is_empty(), "{}: the file holds no probes", path.display());
-    Ok(probes)
-}
-
 impl Command {
     pub(crate) fn run(self, context: &mut Context) -> Result<Conclusion> {
         match self {
             Self::Split { file, hidden_percent, salt_file, out } => {
-                write::spare(&file, &out, &["visible.jsonl", "hidden.jsonl"])?;
-                let salt = read::salt(&salt_file)?;
-                let (hidden, visible) = load(context, &file)?
-                    .partition(|p| percentile(&salt, p.query()) < hidden_percent);
-                let texts = [&visible, &hidden].map(Probes::to_json_lines);
-                write::folder(
-                    &out,
-                    &[
-                        ("visible.jsonl", texts[0].as_bytes()),
-                        ("hidden.jsonl", texts[1].as_bytes()),
-                    ],
-                )?;
-                let [visible, hidden] = [visible, hidden].map(|probes| probes.as_slice().len());
-                if visible.min(hidden) == 0 {
-                    warn("one side of the split is empty");
-                }
+                let salt = read_salt(&salt_file)?;
+                let split = split_probes(
+                    &load_probes(&file, None, &context.input())?,
+                    hidden_percent,
+                    &salt,
+                );
+                split.save(&out, Some(&file))?;
+                let [visible, hidden] =
+                    [split.visible, split.hidden].map(|probes| probes.as_slice().len());
                 context.report(&json!({"visible": visible, "hidden": hidden}), || {
                     facts([
                         ("visible", number(visible)),
@@ -73,8 +69,27 @@ impl Command {
                     ])
                 })
             }
+            Self::Prune { file, corpus, output } => {
+                let probes = load_probes(&file, None, &context.input())?;
+                let pruned = prune_probes(&probes, &context.corpus(&corpus)?)?;
+                write_file(&output, pruned.probes.to_json_lines().as_bytes())?;
+                context.report_written(&output, &pruned, || {
+                    facts([
+                        (
+                            "kept",
+                            format!(
+                                "{}, of which {} lost some ids",
+                                number(pruned.kept),
+                                number(pruned.trimmed.len())
+                            ),
+                        ),
+                        ("dropped", number(pruned.dropped.len())),
+                        ("written to", output.display().to_string()),
+                    ])
+                })
+            }
             Self::Qrels { file } => {
-                let probes = load(context, &file)?;
+                let probes = load_probes(&file, None, &context.input())?;
                 let labels = probes
                     .as_slice()
                     .iter()

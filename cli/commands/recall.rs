@@ -1,14 +1,13 @@
 //! `slotwise recall`.
 
-use crate::context::{Conclusion, Context, progress, warn};
+use crate::context::{Conclusion, Context, progress};
 use crate::index::IndexArgs;
 use crate::text::{points, safe, safe_json, trec_id};
 use anyhow::{Result, ensure};
 use console::style;
 use rayon::prelude::*;
-use serde_json::{Value, json};
-use slotwise_corpus::{Probe, Queries};
-use slotwise_reader::{Hit, MAX_QUERY_BYTES, Reader, Request, Status};
+use serde_json::json;
+use slotwise::{Hit, Index, Probe, Queries, Question, Status};
 use std::fmt::Write as _;
 use std::io::Write;
 use std::num::NonZeroUsize;
@@ -60,66 +59,65 @@ impl Args {
         let format = self.format.unwrap_or(if context.json { Format::Json } else { Format::Text });
         ensure!(!context.json || format == Format::Json, "give --json or --format, not both");
         let index = self.index.open(context)?;
-        let reader = index.reader();
-        let scope_of = |named: &str| -> Result<String> {
-            let named = Some(named).filter(|scope| !scope.is_empty());
-            Ok(reader.library().choose_scope(named.or(self.scope.as_deref()))?.to_owned())
-        };
-        let known = |scope: &str| reader.library().scopes().any(|found| found == scope);
         let Some(path) = &self.queries else {
-            let (query, scope) = (self.query.as_deref().unwrap_or_default(), scope_of("")?);
-            ensure!(query.len() <= MAX_QUERY_BYTES, "the query is longer than the limit of 64 KiB");
-            if !known(&scope) {
-                warn(&format!("no memory has the scope {scope:?}"));
+            if !index.has_scope(self.scope.as_deref())? {
+                tracing::warn!(
+                    "no memory has the scope {:?}",
+                    self.scope.as_deref().unwrap_or_default()
+                );
             }
-            context.write_all(self.answer(reader, None, query, &scope, format).as_bytes())?;
+            context.write_all(self.answer(&index, None, format)?.as_bytes())?;
             return Ok(Conclusion::Yes);
         };
         let queries = Queries::load(&path.into(), &context.input())?;
-        ensure!(!queries.as_slice().is_empty(), "{}: the file holds no queries", path.display());
-        let asked = queries.as_slice().iter().map(|probe| Ok((probe, scope_of(probe.scope())?)));
-        let asked: Vec<(&Probe, String)> = asked.collect::<Result<_>>()?;
-        if let Some((probe, scope)) = asked.iter().find(|(_, scope)| !known(scope)) {
-            warn(&format!("no memory has the scope {scope:?} of query {:?}", probe.id()));
+        let queries = queries.as_slice();
+        ensure!(!queries.is_empty(), "{}: the file holds no queries", path.display());
+        let mut warned = false;
+        for probe in queries {
+            let scope = self.scope_of(Some(probe));
+            if !index.has_scope(scope)? && !std::mem::replace(&mut warned, true) {
+                tracing::warn!(
+                    "no memory has the scope {:?} of query {:?}",
+                    scope.unwrap_or_default(),
+                    probe.id()
+                );
+            }
         }
-        let bar = progress(asked.len(), "queries");
-        for batch in asked.chunks(BATCH) {
-            let answer = |(p, scope): &(&Probe, String)| {
-                self.answer(reader, Some(p.id()), p.query(), scope, format)
-            };
-            let text: String = batch.par_iter().map(answer).collect();
+        let bar = progress(queries.len(), "queries");
+        for batch in queries.chunks(BATCH) {
+            let answers = batch.par_iter().map(|probe| self.answer(&index, Some(probe), format));
+            let text = answers.collect::<Result<String>>()?;
             bar.suspend(|| context.write_all(text.as_bytes()))?;
             bar.inc(batch.len() as u64);
         }
         Ok(Conclusion::Yes)
     }
 
-    fn answer(
-        &self,
-        reader: &Reader,
-        id: Option<&str>,
-        query: &str,
-        scope: &str,
-        format: Format,
-    ) -> String {
-        let mut request = Request::new(query);
-        (request.scope, request.k) = (scope, self.k.get());
-        (request.history, request.as_of) = (self.history, self.as_of);
-        match format {
-            Format::Trec => trec(id.unwrap_or("query"), &reader.search(&request)),
+    fn scope_of<'a>(&'a self, probe: Option<&'a Probe>) -> Option<&'a str> {
+        probe.map(Probe::scope).filter(|scope| !scope.is_empty()).or(self.scope.as_deref())
+    }
+
+    /// The answer to a probe of a file, or else to the typed question.
+    fn answer(&self, index: &Index, probe: Option<&Probe>, format: Format) -> Result<String> {
+        let (id, typed) = (probe.map(Probe::id), self.query.as_deref().unwrap_or_default());
+        let mut question = Question::new(probe.map_or(typed, Probe::query));
+        (question.scope, question.k) = (self.scope_of(probe), self.k.get());
+        (question.history, question.as_of) = (self.history, self.as_of);
+        question.reasons = format != Format::Trec;
+        let found = index.recall(&question)?;
+        Ok(match format {
+            Format::Trec => trec(id.unwrap_or("query"), &found.results),
             Format::Json => {
-                let hits = reader.recall(&request);
-                let mut value = json!({"unknown": hits.is_empty(), "results": Vec::from_iter(hits.iter().map(to_json))});
+                let mut value = json!(found);
                 id.into_iter().for_each(|id| value["id"] = id.into());
                 safe_json(value.to_string()) + "\n"
             }
             Format::Text => {
-                let title = id.map(|id| {
-                    format!("\n{}\n", style(format!("{}: {}", safe(id), safe(query))).bold())
-                });
-                title.unwrap_or_default() + &to_text(&reader.recall(&request))
+                let title = |id| style(format!("{}: {}", safe(id), safe(question.query))).bold();
+                id.map(|id| format!("\n{}\n", title(id))).unwrap_or_default()
+                    + &to_text(&found.results)
             }
-        }
+        })
     }
 }
 
@@ -134,13 +132,6 @@ fn trec(query: &str, hits: &[Hit]) -> String {
         )
     };
     (1..).zip(hits).map(line).collect()
-}
-
-fn to_json(hit: &Hit) -> Value {
-    json!({
-        "id": hit.memory.id(), "text": hit.memory.text(), "score": hit.score, "status": hit.status,
-        "epoch": hit.memory.epoch(), "authority": hit.memory.authority(), "reasons": hit.reasons,
-    })
 }
 
 fn to_text(hits: &[Hit]) -> String {

@@ -1,11 +1,9 @@
 //! `slotwise report`.
 
 use crate::context::{Conclusion, Context};
-use crate::report::{self, History};
 use crate::text::facts;
-use crate::{run, write};
 use anyhow::{Context as _, Result};
-use serde_json::json;
+use slotwise::{Ledger, Run, report_ledger, report_run, write_file};
 use std::path::PathBuf;
 
 /// Write a mining run or a ledger as one HTML page
@@ -25,21 +23,14 @@ pub(crate) struct Args {
 
 impl Args {
     pub(crate) fn run(self, context: &mut Context) -> Result<Conclusion> {
-        let (page, root) = match (&self.run, &self.ledger) {
-            (Some(folder), _) => {
-                let (record, state) = run::load(folder)?;
-                (report::of_run(&record, &state), state.root())
-            }
+        let report = match (&self.run, &self.ledger) {
+            (Some(folder), _) => report_run(&Run::load(folder)?),
             (None, folder) => {
-                let history = History::read(folder.as_ref().context("give --run or --ledger")?)?;
-                (report::of_ledger(&history), history.state.root())
+                report_ledger(Ledger::open(folder.as_ref().context("give --run or --ledger")?)?)?
             }
         };
-        write::file(&self.output, page.as_bytes())?;
-        if self.output.as_os_str() == "-" {
-            return Ok(Conclusion::Yes);
-        }
-        context.report(&json!({"root": root}), || {
+        write_file(&self.output, report.html.as_bytes())?;
+        context.report_written(&self.output, &report, || {
             facts([("written to", self.output.display().to_string())])
         })
     }

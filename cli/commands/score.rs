@@ -2,12 +2,11 @@
 
 use super::STATE_HELP;
 use crate::context::{Conclusion, Context};
-use crate::read;
 use crate::scoring::Scoring;
 use crate::text::{facts, number, table};
 use anyhow::Result;
-use serde_json::json;
-use slotwise_validator::{Score, v0::Part};
+use slotwise::layers::validator::{ScoreParts, v0::Part};
+use slotwise::{Score, read_state};
 use std::path::PathBuf;
 
 /// Score a state
@@ -22,30 +21,26 @@ pub(crate) struct Args {
 
 impl Args {
     pub(crate) fn run(self, context: &mut Context) -> Result<Conclusion> {
-        let state = read::state(&self.state)?;
-        let bench = self.scoring.load(context)?;
-        let score = bench.validator.score(state.words(), bench.draw.as_ref());
-        let mut value = json!(score);
-        value["rules"] = json!(bench.validator.rules());
-        value["root"] = json!(state.root());
-        context.report(&value, || {
-            let ppm = format!("{} ppm", number(score.ppm()));
-            facts([("score", ppm), ("rules", bench.describe())]) + "\n" + &parts(&score)
+        let (state, scorer) = (read_state(&self.state)?, self.scoring.load(context)?);
+        let scored = scorer.score(&state);
+        context.report(&scored, || {
+            let ppm = format!("{} ppm", number(scored.score.ppm()));
+            facts([("score", ppm), ("rules", scorer.to_string())]) + "\n" + &parts(&scored.score)
         })
     }
 }
 
 /// What the score is made of.
 pub(super) fn parts(score: &Score) -> String {
-    match score {
-        Score::V0(score) => {
+    match score.parts() {
+        ScoreParts::V0(score) => {
             let rows = Part::ALL.map(|part| {
                 let (hits, total) = (number(score.hits[part]), number(score.totals[part]));
                 [part.as_str().to_owned(), hits, total, format!("{:.2}", part.weight())]
             });
             table(["part", ">hits", ">of", ">weight"], rows)
         }
-        Score::Recall(score) => {
+        ScoreParts::Recall(score) => {
             let share =
                 |share: Option<f64>| share.map_or("-".to_owned(), |share| format!("{share:.4}"));
             let families =
@@ -66,6 +61,5 @@ pub(super) fn parts(score: &Score) -> String {
             );
             table(["", ">probes", ">ppm", ">nDCG@10", ">recall@10", ">clean@3"], rows)
         }
-        _ => String::new(),
     }
 }

@@ -6,7 +6,7 @@ use crate::interrupt;
 use crate::text::safe_json;
 use anyhow::{Context as _, Result};
 use serde_json::json;
-use slotwise_service::{Server, Settings};
+use slotwise::{Server, ServerSettings as Settings};
 use std::io::Write;
 use std::net::{SocketAddr, ToSocketAddrs};
 

@@ -1,13 +1,11 @@
 //! `slotwise shard`.
 
 use crate::context::{Conclusion, Context};
-use crate::read;
 use crate::scoring::Scoring;
 use crate::text::table;
 use anyhow::Result;
 use serde_json::json;
-use slotwise_shards::Address;
-use slotwise_state::StateRoot;
+use slotwise::{Address, StateRoot, read_secret};
 use std::path::PathBuf;
 
 #[derive(clap::Subcommand)]
@@ -53,19 +51,19 @@ impl Command {
     pub(crate) fn run(self, context: &mut Context) -> Result<Conclusion> {
         match self {
             Self::Commit { secret_file } => {
-                let commitment = read::secret(&secret_file)?.commitment();
+                let commitment = read_secret(&secret_file)?.commitment();
                 context.report(&json!({"commitment": commitment}), || commitment.to_string())
             }
             Self::Derive { secret_file, miner, epoch, solve_index, parent_root } => {
                 let id =
-                    read::secret(&secret_file)?.shard_id(miner, epoch, solve_index, parent_root);
+                    read_secret(&secret_file)?.shard_id(miner, epoch, solve_index, parent_root);
                 context.report(&json!({"shard_id": id}), || id.to_string())
             }
             Self::List { scoring } => {
-                let bench = scoring.load(context)?;
-                let members = bench.validator.members(bench.draw.as_ref());
+                let scorer = scoring.load(context)?;
+                let members = scorer.members();
                 context.report(
-                    &json!({"rules": bench.validator.rules(), "members": members}),
+                    &json!({"rules": scorer.validator().rules(), "members": members}),
                     || {
                         let rows = members.iter().flat_map(|(family, ids)| {
                             ids.iter().map(|id| [family.as_str(), id].map(str::to_owned))

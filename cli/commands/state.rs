@@ -3,10 +3,10 @@
 use super::{STATE_HELP, state_show, verify::print_proof};
 use crate::context::{Conclusion, Context};
 use crate::text::table;
-use crate::{read, write};
-use anyhow::{Context as _, Result};
+use anyhow::Result;
 use serde_json::json;
-use slotwise_state::{Region, State};
+use slotwise::layers::state::Region;
+use slotwise::{State, StateDiff, WordChange, diff_states, list_state, prove_word, read_state};
 use std::path::{Path, PathBuf};
 
 #[derive(clap::Subcommand)]
@@ -65,19 +65,20 @@ impl Command {
     pub(crate) fn run(self, context: &mut Context) -> Result<Conclusion> {
         match self {
             Self::Genesis { output } => save(context, &State::genesis(), Some(&output)),
-            Self::Pack { state, output } => save(context, &read::state(&state)?, Some(&output)),
-            Self::Root { state } => save(context, &read::state(&state)?, None),
+            Self::Pack { state, output } => save(context, &read_state(&state)?, Some(&output)),
+            Self::Root { state } => save(context, &read_state(&state)?, None),
             Self::Show { state, corpus } => {
-                let state = read::state(&state)?;
+                let state = read_state(&state)?;
                 let corpus = (!corpus.is_empty()).then(|| context.corpus(&corpus)).transpose()?;
-                let view = state_show::Listing::new(&state, corpus.as_ref());
-                context.report(&view.to_json(), || view.to_text())
+                let listing = list_state(&state, corpus.as_ref());
+                context.report(&listing, || state_show::to_text(&listing))
             }
-            Self::Diff { a, b } => diff(context, &read::state(&a)?, &read::state(&b)?),
+            Self::Diff { a, b } => {
+                let diff = diff_states(&read_state(&a)?, &read_state(&b)?);
+                context.report(&diff, || describe_diff(&diff))
+            }
             Self::Prove { state, word } => {
-                let state = read::state(&state)?;
-                let proof = state.prove(word).context("--word must be from 0 to 1023")?;
-                print_proof(context, json!(proof), state.root().as_bytes())
+                print_proof(context, &prove_word(&read_state(&state)?, word)?)
             }
         }
     }
@@ -89,13 +90,12 @@ pub(super) fn save(
     state: &State,
     output: Option<&Path>,
 ) -> Result<Conclusion> {
-    if let Some(path) = output {
-        write::file(path, &state.words().pack())?;
-        if path.as_os_str() == "-" {
-            return Ok(Conclusion::Yes);
-        }
+    context.write_state(output, state)?;
+    let (value, text) = (json!({"root": state.root()}), || state.root().to_string());
+    match output {
+        Some(path) => context.report_written(path, &value, text),
+        None => context.report(&value, text),
     }
-    context.report(&json!({"root": state.root()}), || state.root().to_string())
 }
 
 /// Such as `keys 3, word 0`.
@@ -107,22 +107,13 @@ pub(super) fn place(index: usize) -> String {
     }
 }
 
-fn diff(context: &mut Context, a: &State, b: &State) -> Result<Conclusion> {
-    let changes = || a.words().changes_to(b.words()).map(|(i, after)| (i, a.words()[i], after));
-    let changed = changes().map(|(index, before, after)| {
-        let (region, entry, _) = Region::locate(index);
-        json!({"index": index, "region": region, "entry": entry, "before": before, "after": after})
+fn describe_diff(diff: &StateDiff) -> String {
+    if diff.changed.is_empty() {
+        return "the states are identical".into();
+    }
+    let rows = diff.changed.iter().flat_map(|WordChange { index, before, after, .. }| {
+        let added = [String::new(), String::new(), format!("+ {after}")];
+        [[index.to_string(), place(*index), format!("- {before}")], added]
     });
-    let value = json!({"root_a": a.root(), "root_b": b.root(), "changed": Vec::from_iter(changed)});
-    context.report(&value, || {
-        let rows = changes().flat_map(|(index, before, after)| {
-            let added = [String::new(), String::new(), format!("+ {after}")];
-            [[index.to_string(), place(index), format!("- {before}")], added]
-        });
-        if a == b {
-            "the states are identical".into()
-        } else {
-            table([">word", "place", "value"], rows)
-        }
-    })
+    table([">word", "place", "value"], rows)
 }

@@ -2,36 +2,14 @@
 
 use crate::text::{excerpt, facts, heading, number, short, table};
 use serde_json::{Value, json};
-use slotwise_corpus::{Corpus, Memory};
-use slotwise_state::{
-    CodebookEntry, Entry, Header, Key, KeyId, MemoryId, MemorySlot, Region, Relation, State,
-    TemporalEntry, Word,
+use slotwise::layers::state::{
+    CodebookEntry, Entry, Header, Key, MemorySlot, Region, Relation, State, TemporalEntry, Word,
 };
-use std::collections::HashMap;
+use slotwise::{Listing, Memory};
 use std::fmt::Write;
 
 const MAP_WIDTH: usize = 64;
 const TEXT_WIDTH: usize = 60;
-
-pub(super) struct Listing<'a> {
-    state: &'a State,
-    /// The records that slots and keys name, by entry number.
-    slots: Vec<Option<&'a Memory>>,
-    keys: Vec<Option<&'a Memory>>,
-}
-
-/// The memory that each id names, if the corpus has it.
-pub(crate) fn resolve<Id: std::hash::Hash + Eq + Copy>(
-    ids: Vec<Id>,
-    corpus: Option<&Corpus>,
-    id_of: fn(&str) -> Id,
-) -> Vec<Option<&Memory>> {
-    let mut found: HashMap<Id, Option<&Memory>> = ids.iter().map(|&id| (id, None)).collect();
-    for memory in corpus.iter().flat_map(|corpus| corpus.memories().iter()) {
-        found.entry(id_of(memory.id())).and_modify(|place| *place = Some(memory));
-    }
-    ids.iter().map(|id| found[id]).collect()
-}
 
 fn named(code: u16, names: &[&str]) -> String {
     let name = usize::from(code).checked_sub(1).and_then(|place| names.get(place));
@@ -49,27 +27,18 @@ fn id_and_text(memory: Option<&Memory>, id: impl ToString) -> [String; 2] {
     )
 }
 
-impl<'a> Listing<'a> {
-    pub(super) fn new(state: &'a State, corpus: Option<&'a Corpus>) -> Self {
-        let slots = state.words().entries().map(|slot: MemorySlot| slot.id).collect();
-        let keys = state.words().entries().map(|key: Key| key.id).collect();
-        let slots = resolve(slots, corpus, MemoryId::of);
-        Self { state, slots, keys: resolve(keys, corpus, KeyId::of) }
-    }
+pub(super) fn to_text(listing: &Listing) -> String {
+    Page { state: listing.state, slots: &listing.slots, keys: &listing.keys }.to_text()
+}
 
-    pub(super) fn to_json(&self) -> Value {
-        let mut value = self.state.to_json();
-        for (region, records) in [("slots", &self.slots), ("keys", &self.keys)] {
-            for entry in value[region].as_array_mut().into_iter().flatten() {
-                if let Some(memory) = entry["index"].as_u64().and_then(|n| records[n as usize]) {
-                    entry["record"] = json!({"id": memory.id(), "text": memory.text()});
-                }
-            }
-        }
-        value
-    }
+struct Page<'a> {
+    state: &'a State,
+    slots: &'a [Option<&'a Memory>],
+    keys: &'a [Option<&'a Memory>],
+}
 
-    pub(super) fn to_text(&self) -> String {
+impl Page<'_> {
+    fn to_text(&self) -> String {
         let header: Header = self.state.words().entry(0);
         let mut rows = vec![("root", self.state.root().to_string())];
         let (fields, unset) = (json!(header), json!(Header::default()));

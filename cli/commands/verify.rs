@@ -1,14 +1,11 @@
 //! `slotwise verify`, and the form in which proofs are printed.
 
 use crate::context::{Conclusion, Context};
-use crate::read;
 use crate::text::{safe, safe_json};
-use anyhow::{Context as _, Result};
-use serde::Deserialize;
-use serde_json::{Value, json};
-use slotwise_corpus::RecordProof;
-use slotwise_merkle::hex;
-use slotwise_state::{StateRoot, WordProof};
+use anyhow::Result;
+use serde_json::json;
+use slotwise::layers::merkle::hex;
+use slotwise::{InclusionProof, read_proof, verify};
 use std::path::PathBuf;
 
 /// Check an inclusion proof against a root
@@ -24,34 +21,18 @@ pub(crate) struct Args {
 }
 
 /// A proof is JSON in either style, so that it can always be saved and verified.
-pub(super) fn print_proof(
-    context: &mut Context,
-    mut proof: Value,
-    root: &[u8],
-) -> Result<Conclusion> {
-    proof["root"] = hex::encode(root).into();
-    context.report(&proof, || safe_json(format!("{proof:#}")))
+pub(super) fn print_proof(context: &mut Context, proof: &InclusionProof) -> Result<Conclusion> {
+    context.report(proof, || safe_json(format!("{:#}", json!(proof))))
 }
 
 impl Args {
     pub(crate) fn run(self, context: &mut Context) -> Result<Conclusion> {
-        let value = read::json(&self.proof)?;
-        let checked = if value.get("word").is_some() {
-            WordProof::deserialize(&value).map(|proof| {
-                let (index, word) = proof.claim();
-                (proof.verify(StateRoot::new(self.root)), format!("word {index} is {word}"))
-            })
-        } else {
-            RecordProof::deserialize(&value).map(|proof| {
-                (proof.verify(&self.root), format!("the corpus holds {}", safe(proof.id())))
-            })
-        };
-        let (ok, claim) =
-            checked.with_context(|| format!("{}: not a proof", self.proof.display()))?;
-        context.report(&json!({"ok": ok}), || match ok {
+        let found = verify(&read_proof(&self.proof)?, &self.root);
+        let claim = safe(&found.claim);
+        context.report(&found, || match found.ok {
             true => format!("ok: {claim}"),
             false => format!("failed: this proof does not show that {claim} under that root"),
         })?;
-        Ok(ok.into())
+        Ok(found.ok.into())
     }
 }

@@ -74,7 +74,9 @@ impl Draft {
             builder.prefix(DRAFT_PREFIX);
             let file = match readers {
                 Readers::Owner => builder.tempfile_in(folder_of(target))?,
-                Readers::Usual => builder.make_in(folder_of(target), |path| File::create_new(path))?,
+                Readers::Usual => {
+                    builder.make_in(folder_of(target), |path| File::create_new(path))?
+                }
             };
             drafts.insert(file.path().to_owned());
             let listed = Listed(file.path().to_owned());

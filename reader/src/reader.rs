@@ -12,7 +12,7 @@ use slotwise_state::Words;
 use std::sync::{Arc, Mutex, PoisonError};
 
 /// The longest query. The reader ignores what follows, so callers should refuse a longer one.
-pub const MAX_QUERY_BYTES: usize = 64 << 10;
+pub const MAX_QUERY_BYTES: usize = slotwise_corpus::MAX_QUERY_BYTES;
 
 /// How to treat a memory today.
 #[derive(Debug, Clone, Copy, PartialEq, Eq, Serialize)]

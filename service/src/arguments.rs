@@ -12,7 +12,12 @@ impl Arguments {
         Self(given)
     }
 
-    fn take<T>(&mut self, name: &str, wanted: &str, read: impl Fn(&Value) -> Option<T>) -> Result<Option<T>> {
+    fn take<T>(
+        &mut self,
+        name: &str,
+        wanted: &str,
+        read: impl Fn(&Value) -> Option<T>,
+    ) -> Result<Option<T>> {
         let wrong = || protocol(format!("bad arguments: `{name}` must be {wanted}"));
         self.0.remove(name).map(|value| read(&value).ok_or_else(wrong)).transpose()
     }

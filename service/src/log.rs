@@ -30,7 +30,8 @@ impl<S: Subscriber, F: Fn(String) + 'static> Layer<S> for JsonLines<F> {
     }
 
     fn on_event(&self, event: &Event, _: Context<S>) {
-        let mut fields = Fields(event.fields().map(|field| (field.name().into(), Value::Null)).collect());
+        let mut fields =
+            Fields(event.fields().map(|field| (field.name().into(), Value::Null)).collect());
         event.record(&mut fields);
         (self.0)(Value::from(fields.0).to_string());
     }

@@ -34,9 +34,12 @@ impl ServerHandler for Handler {
     ) -> std::result::Result<ListToolsResult, ErrorData> {
         let tool =
             |(name, description, schema): (&'static str, &'static str, serde_json::Value)| {
+                // Feedback overrides earlier feedback, and saying it twice changes nothing.
+                let writes = name == "feedback";
                 let hints = ToolAnnotations::new()
-                    .read_only(name != "feedback")
-                    .destructive(false)
+                    .read_only(!writes)
+                    .destructive(writes)
+                    .idempotent(true)
                     .open_world(false);
                 Tool::new(name, description, schema.as_object().cloned().unwrap_or_default())
                     .with_annotations(hints)
@@ -49,7 +52,7 @@ impl ServerHandler for Handler {
         request: CallToolRequestParams,
         _: RequestContext<RoleServer>,
     ) -> std::result::Result<CallToolResponse, ErrorData> {
-        match self.tools().call(&request.name, request.arguments.unwrap_or_default().into()) {
+        match self.tools().call(&request.name, request.arguments.unwrap_or_default()) {
             Some(Ok(reply)) => Ok(CallToolResult::structured(reply).into()),
             Some(Err(error)) => {
                 Ok(CallToolResult::error(vec![ContentBlock::text(error.to_string())]).into())

@@ -1,6 +1,5 @@
 //! The HTTP routes.
 
-use crate::protocol::{Challenge, MAX_BODY_BYTES, corpus_root};
 use crate::worker::{Job, Offer, Refusal, Reply};
 use axum::body::Body;
 use axum::extract::{Path, Request, State};
@@ -11,12 +10,12 @@ use axum::routing::{get, post};
 use axum::{Json, Router};
 use serde::Deserialize;
 use serde_json::{Value, json};
+use slotwise_api::internal::{Challenge, MAX_BODY_BYTES, corpus_root};
 use slotwise_corpus::{CorpusRoot, strict_json};
-use slotwise_ledger::{Answer, EntryHash, Event, Ledger};
+use slotwise_ledger::{Answer, EntryHash, Event, Ledger, Signature};
 use slotwise_merkle::{hex, keccak_joined};
 use slotwise_shards::Address;
 use slotwise_state::{Code, Patch, PatchJson, StateRoot};
-use std::sync::Arc;
 use std::time::{Duration, Instant, SystemTime};
 use tokio::sync::{mpsc, oneshot};
 
@@ -30,7 +29,6 @@ pub(crate) struct App {
     pub(crate) worker: mpsc::Sender<Job>,
     pub(crate) ledger_id: EntryHash,
     pub(crate) require_signatures: bool,
-    pub(crate) log: Arc<dyn Fn(Value) + Send + Sync>,
 }
 
 /// Marks a response with its code, for the log.
@@ -102,12 +100,12 @@ impl App {
                     "submit takes POST, and the rest GET",
                 )
             })
-            .layer(middleware::from_fn_with_state(self.clone(), time_and_log))
+            .layer(middleware::from_fn(time_and_log))
             .with_state(self)
     }
 }
 
-async fn time_and_log(State(app): State<App>, request: Request, next: Next) -> Response {
+async fn time_and_log(request: Request, next: Next) -> Response {
     let (started, method, miner) =
         (Instant::now(), request.method().clone(), miner(request.headers()).ok());
     let path: String = request.uri().path().chars().take(200).collect();
@@ -117,11 +115,15 @@ async fn time_and_log(State(app): State<App>, request: Request, next: Next) -> R
                 .into_response()
         });
     let now = SystemTime::UNIX_EPOCH.elapsed().unwrap_or_default();
-    (app.log)(json!({
-        "time_ms": now.as_millis() as u64, "method": method.as_str(), "path": path, "miner": miner,
-        "status": response.status().as_u16(), "code": response.extensions().get().map(|LoggedCode(code)| code),
-        "took_ms": started.elapsed().as_millis() as u64,
-    }));
+    tracing::info!(
+        time_ms = now.as_millis() as u64,
+        method = method.as_str(),
+        path,
+        miner = miner.map(|miner| miner.to_string()),
+        status = response.status().as_u16(),
+        code = response.extensions().get().map(|LoggedCode(code)| *code),
+        took_ms = started.elapsed().as_millis() as u64,
+    );
     response
 }
 
@@ -164,7 +166,7 @@ async fn submit(State(app): State<App>, headers: HeaderMap, body: Body) -> Reply
         .get("x-signature")
         .map(|value| value.to_str().unwrap_or_default())
         .or(body["signature"].as_str());
-    let signature = written.map(str::parse).transpose();
+    let signature = written.map(|text| text.parse().map(Signature::normalized)).transpose();
     let signature = signature
         .map_err(|error| Refusal::new(StatusCode::UNAUTHORIZED, "BAD_SIGNATURE", error))?;
     let offer = Offer { miner, patch: patch.clone(), signature };

@@ -1,5 +1,6 @@
 //! Listening, timeouts, and a clean stop.
 
+use crate::log::JsonLines;
 use crate::rate::Limiter;
 use crate::routes::App;
 use crate::worker::LedgerWorker;
@@ -15,6 +16,7 @@ use std::sync::Arc;
 use std::time::Duration;
 use tokio::sync::{Semaphore, mpsc};
 use tokio::time::{sleep, timeout};
+use tracing_subscriber::{Registry, layer::SubscriberExt};
 
 /// For a request's headers, and so also for an idle connection.
 const HEADER_TIMEOUT: Duration = Duration::from_secs(10);
@@ -88,12 +90,11 @@ impl Server {
         log: impl Fn(String) + Send + Sync + 'static,
     ) -> Result<()> {
         let (worker, jobs) = mpsc::channel(MAX_CONNECTIONS);
-        let log = Arc::new(move |line: serde_json::Value| log(line.to_string()));
+        let _logging = tracing::subscriber::set_default(Registry::default().with(JsonLines(log)));
         let app = App {
             worker,
             ledger_id: self.worker.ledger_id,
             require_signatures: self.worker.require_signatures,
-            log,
         };
         let served = std::thread::scope(|scope| {
             scope.spawn(move || self.worker.run(jobs));

@@ -1,9 +1,11 @@
 //! The one thread that holds the ledger. What is waiting when it looks shares a commit.
 
-use crate::protocol::{EPOCH_FULL, SEALED, corpus_root, submission_message};
 use crate::rate::Limiter;
 use axum::http::StatusCode;
 use serde_json::{Value, json};
+use slotwise_api::internal::{
+    EPOCH_FULL, EPOCH_FULL_CAUSE, SEALED, corpus_root, submission_message,
+};
 use slotwise_corpus::CorpusRoot;
 use slotwise_ledger::{Answer, EntryHash, Error, Ledger, Signature};
 use slotwise_shards::Address;
@@ -45,7 +47,7 @@ impl From<Error> for Refusal {
             _ => Self::new(
                 StatusCode::INTERNAL_SERVER_ERROR,
                 "INTERNAL",
-                "the ledger cannot be used; its operator should run `audit --ledger`",
+                "the ledger cannot be used; its operator should audit it",
             ),
         }
     }
@@ -132,13 +134,7 @@ impl LedgerWorker {
         let mut answers = self.ledger.submit(&Vec::from_iter(patches), false)?.into_iter();
         let reply = |admitted: Reply<()>| {
             admitted?;
-            let full = || {
-                Refusal::new(
-                    StatusCode::TOO_MANY_REQUESTS,
-                    EPOCH_FULL,
-                    "the epoch has reached its cap on submissions",
-                )
-            };
+            let full = || Refusal::new(StatusCode::TOO_MANY_REQUESTS, EPOCH_FULL, EPOCH_FULL_CAUSE);
             Ok((answers.next().flatten().ok_or_else(full)?, corpus_root))
         };
         Ok(admitted.into_iter().map(reply).collect())

@@ -109,6 +109,12 @@ fn each_kind_of_submission_gets_its_status() {
     sandbox.fails("serve --ledger L --listen 127.0.0.1:0", &["already served"]);
     let (key, ledger) =
         (SigningKey::new([3; 32]).unwrap(), text(&served.challenge()["ledgerId"]).parse().unwrap());
+    // Some wallets write `v` as 0 or 1.
+    let with_bare_parity = |mut body: Value| {
+        let (rest, v) = text(&body["signature"]).split_at(130);
+        body["signature"] = format!("{rest}0{}", u8::from(v == "1c")).into();
+        body
+    };
     let signed = |patch: &Patch, epoch| {
         let message = slotwise_service::submission_message(ledger, epoch, patch.hash());
         json!({"patchBytesHex": patch.to_hex(), "signature": key.sign(message.as_bytes())})
@@ -124,7 +130,7 @@ fn each_kind_of_submission_gets_its_status() {
         (&miner, json!({"patchBytesHex": patches[0].to_hex()}), 401, json!("BAD_SIGNATURE")),
         (MINER, signed(&patches[0], 1), 401, json!("BAD_SIGNATURE")),
         (&miner, signed(&patches[0], 2), 401, json!("BAD_SIGNATURE")),
-        (&miner, signed(&patches[0], 1), 200, json!(null)),
+        (&miner, with_bare_parity(signed(&patches[0], 1)), 200, json!(null)),
         (&miner, signed(&patches[0], 1), 200, json!(null)),
         (&miner, signed(&patches[2], 1), 409, json!("E01")),
         (&miner, signed(&patches[0].clone().rebased(patches[1].parent()), 1), 422, json!("E05")),

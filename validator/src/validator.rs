@@ -171,6 +171,11 @@ impl Validator {
         })
     }
 
+    /// The probes that it judges on, if its rules use any.
+    pub fn probes(&self) -> Option<&Arc<Probes>> {
+        self.recall_scorer().map(|scorer| scorer.judged.probes())
+    }
+
     /// Whether it judges on probes other than the visible ones.
     pub fn has_hidden_probes(&self) -> bool {
         self.recall_scorer().is_some_and(|scorer| scorer.visible.is_some())

@@ -1,49 +1,42 @@
 //! An agent's feedback, kept as probes: one for each question.
 
-use crate::{Error, Result};
-use serde::{Deserialize, Serialize};
+mod notes;
+mod teaching;
+
+pub use teaching::OwnerEdits;
+pub(crate) use teaching::Teaching;
+
+use crate::error::invalid;
+use crate::{Error, Index, Question, Result};
+use notes::Notes;
 use serde_json::Value;
-use slotwise_corpus::{Family, Input, Probes};
-use slotwise_merkle::{hex, keccak_joined};
-use std::collections::BTreeSet;
-use std::io::Write;
+use slotwise_corpus::{Input, Probes};
+use slotwise_io::Readers;
+use slotwise_reader::Status;
 use std::path::{Path, PathBuf};
 
-const ID_PREFIX: &str = "feedback-";
-
-#[derive(Debug, Clone, Serialize, Deserialize)]
-#[serde(deny_unknown_fields)]
-pub(crate) struct Note {
-    id: String,
-    query: String,
-    #[serde(default, skip_serializing_if = "String::is_empty")]
-    scope: String,
-    family: Family,
-    relevant: BTreeSet<String>,
-    forbidden: BTreeSet<String>,
-    /// Whether `relevant` is only the best result that was not called wrong.
-    assumed: bool,
-}
-
 /// What an agent says about the results of one question.
-pub(crate) struct Report<'a> {
-    pub(crate) query: &'a str,
-    pub(crate) scope: &'a str,
-    pub(crate) helped: &'a [String],
-    pub(crate) out_of_date: &'a [String],
+#[derive(Debug, Clone, Default)]
+#[non_exhaustive]
+pub struct Feedback {
+    /// The ids that answered it.
+    pub helped: Vec<String>,
+    /// The ids that no longer hold.
+    pub out_of_date: Vec<String>,
 }
 
-pub(crate) struct FeedbackFile(PathBuf);
+/// A probe file that feedback is merged into. Any number of processes may share it.
+#[derive(Debug)]
+pub struct FeedbackFile(PathBuf);
 
 impl FeedbackFile {
     /// Checks now that the file can be used, so that an agent does not find out later.
-    pub(crate) fn new(path: &Path) -> Result<Self> {
+    pub fn new(path: &Path) -> Result<Self> {
         let file = Self(path.canonicalize().unwrap_or_else(|_| path.to_owned()));
         let name = path.to_string_lossy().to_lowercase();
         if [".gz", ".csv", ".tsv"].iter().any(|ending| name.ends_with(ending)) {
-            return Err(file.fault(std::io::Error::other(
-                "feedback is written as JSON Lines; name it .jsonl",
-            )));
+            let cause = "feedback is written as JSON Lines; name it .jsonl";
+            return Err(file.fault(std::io::Error::other(cause)));
         }
         file.lock().and_then(|_held| file.read())?;
         Ok(file)
@@ -61,90 +54,29 @@ impl FeedbackFile {
         locked.map_err(|cause| self.fault(cause))
     }
 
-    /// Our notes, and any other probes, which are kept as they are.
-    fn read(&self) -> Result<(Vec<Note>, String)> {
-        let (mut notes, mut others) = (Vec::new(), String::new());
-        let probes = self
-            .0
-            .exists()
-            .then(|| Probes::load(&(&self.0).into(), &Input::default()))
-            .transpose()?;
-        for line in probes.unwrap_or_default().to_json_lines().lines() {
-            match serde_json::from_str::<Note>(line) {
-                Ok(note) if note.id.starts_with(ID_PREFIX) => notes.push(note),
-                _ => others += &format!("{line}\n"),
-            }
-        }
-        Ok((notes, others))
+    fn read(&self) -> Result<Notes> {
+        let probes = self.0.exists().then(|| Probes::load(&(&self.0).into(), &Input::default()));
+        Ok(Notes::read(&probes.transpose()?.unwrap_or_default()))
     }
 
-    /// Merges a report into its question's probe, and returns that. `ranked` is what the question
-    /// finds now, best first.
-    pub(crate) fn record(&self, report: &Report, ranked: &[&str]) -> Result<Value> {
+    /// Merges feedback into its question's probe, and returns that probe.
+    pub fn record(&self, index: &Index, question: &Question, said: &Feedback) -> Result<Value> {
+        let scope = index.request(question)?.scope;
+        let status = |id: &str| index.reader().status(index.find(id, Some(scope))?);
+        let Feedback { helped, out_of_date } = said;
+        if let Some(id) = helped.iter().chain(out_of_date).find(|id| status(id).is_none()) {
+            return Err(Error::NoMemory(id.clone()));
+        }
+        if helped.len() + out_of_date.len() == 0 || helped.iter().any(|id| out_of_date.contains(id))
+        {
+            return Err(invalid("give ids in `helped` or in `out_of_date`, and no id in both"));
+        }
         let _held = self.lock()?;
-        let (mut notes, others) = self.read()?;
-        let key =
-            keccak_joined(&[&keccak_joined(&[report.scope.as_bytes()]), report.query.as_bytes()]);
-        let id = format!("{ID_PREFIX}{}", &hex::encode(&key[..12])[2..]);
-        let earlier = notes.extract_if(.., |note| note.id == id).next();
-        let mut note = earlier.unwrap_or_else(|| Note {
-            id,
-            query: report.query.to_owned(),
-            scope: report.scope.to_owned(),
-            family: Family::LongHorizon,
-            relevant: BTreeSet::new(),
-            forbidden: BTreeSet::new(),
-            assumed: false,
-        });
-        if note.assumed {
-            note.relevant.clear();
-        }
-        note.retire(report.out_of_date);
-        note.forbidden.retain(|id| !report.helped.contains(id));
-        note.relevant.extend(report.helped.iter().cloned());
-        // With no answer, the probe would say that UNKNOWN is right.
-        note.assumed = note.relevant.is_empty();
-        note.relevant.extend(
-            ranked
-                .iter()
-                .find(|id| note.assumed && !note.forbidden.contains(**id))
-                .map(|id| (*id).to_owned()),
-        );
-
-        // A memory cannot be marked stale while an older probe still wants it.
-        for older in &mut notes {
-            let wanted = Vec::from_iter(
-                report.out_of_date.iter().filter(|id| older.relevant.contains(*id)).cloned(),
-            );
-            older.retire(&wanted);
-            if !wanted.is_empty() && older.relevant.is_empty() {
-                (older.relevant, older.assumed) = (&note.relevant - &older.forbidden, true);
-            }
-        }
-        let recorded = serde_json::json!(note);
-        let lines =
-            notes.iter().chain([&note]).map(|note| format!("{}\n", serde_json::json!(note)));
-        self.replace(&(others + &String::from_iter(lines))).map_err(|cause| self.fault(cause))?;
+        let mut notes = self.read()?;
+        let is_stale = |id: &str| status(id) == Some(Status::Stale);
+        let recorded = notes.record(question.query, scope, said, &index.corpus, is_stale);
+        slotwise_io::replace(&self.0, Readers::Owner, notes.to_json_lines().as_bytes())
+            .map_err(|cause| self.fault(cause))?;
         Ok(recorded)
-    }
-
-    fn replace(&self, text: &str) -> std::io::Result<()> {
-        let folder = self
-            .0
-            .parent()
-            .filter(|folder| !folder.as_os_str().is_empty())
-            .unwrap_or(Path::new("."));
-        let mut draft = tempfile::NamedTempFile::new_in(folder)?;
-        draft.write_all(text.as_bytes())?;
-        draft.as_file().sync_all()?;
-        Ok(draft.persist(&self.0).map(drop)?)
-    }
-}
-
-impl Note {
-    fn retire(&mut self, ids: &[String]) {
-        self.relevant.retain(|id| !ids.contains(id));
-        self.forbidden.extend(ids.iter().cloned());
-        self.family = if self.forbidden.is_empty() { self.family } else { Family::Temporal };
     }
 }

@@ -81,7 +81,8 @@ impl Note {
         (self.disputed, self.forbidden) =
             objections.into_iter().partition(|id| strongest.is_some() && authority(id) > strongest);
         self.forbidden.extend(self.historical.iter().cloned());
-        self.family = if self.forbidden.is_empty() { Family::LongHorizon } else { Family::Temporal };
+        self.family =
+            if self.forbidden.is_empty() { Family::LongHorizon } else { Family::Temporal };
     }
 }
 
@@ -133,8 +134,8 @@ impl Notes {
             note.forbidden.insert(id.clone());
         }
         for id in &said.helped {
-            let mut all = self.notes.iter().chain([&note]);
-            let is_lifted = all.any(|note| note.lifted.contains(id) || note.disputed.contains(id));
+            let spares = |note: &Note| note.lifted.contains(id) || note.disputed.contains(id);
+            let is_lifted = spares(&note) || self.notes.iter().any(spares);
             let is_marked = self.notes.iter().any(|other| other.forbidden.contains(id));
             if note.objects_to(id) {
                 self.lift(id);

@@ -62,7 +62,8 @@ impl Teaching {
     /// said not to be.
     fn orders(&self) -> [Vec<String>; 2] {
         let all = self.probes.as_slice();
-        let wanted = BTreeSet::from_iter(all.iter().flat_map(Probe::relevant).map(|answer| answer.0));
+        let wanted =
+            BTreeSet::from_iter(all.iter().flat_map(Probe::relevant).map(|answer| answer.0));
         let unpaid = all.iter().filter(|probe| {
             probe.family() == Family::Temporal
                 && (probe.relevant().next().is_none() || self.is_feedback(probe))

@@ -1,7 +1,10 @@
 //! Mines against a server's live state, knowing only its URL.
 
-use crate::protocol::{Challenge, EPOCH_FULL, SEALED, submission_message};
-use crate::{Error, Result, protocol};
+pub(crate) mod protocol;
+
+use crate::error::protocol;
+use crate::{Error, Result};
+use protocol::{Challenge, EPOCH_FULL, SEALED, submission_message};
 use serde::de::DeserializeOwned;
 use serde_json::{Value, json};
 use slotwise_corpus::{Corpus, Input, Probes, Source};
@@ -282,9 +285,7 @@ impl Run<'_> {
                 parse(&self.get("challenge", MAX_REPLY_BYTES)?.unwrap_or_default())?;
             (report.root, report.epoch) = (challenge.parent_state_root, challenge.epoch);
             if challenge.signature_required && self.remote.key.is_none() {
-                return Err(protocol(
-                    "this server requires signatures; give the miner's key with --key-file",
-                ));
+                return Err(Error::KeyNeeded);
             } else if challenge.sealed {
                 return Ok("the epoch is sealed");
             } else if (self.stop)() {

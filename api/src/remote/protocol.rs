@@ -9,10 +9,11 @@ use slotwise_state::{MAX_PATCH_WORDS, PatchHash, StateRoot, Word};
 use slotwise_validator::Rules;
 use std::num::NonZeroUsize;
 
-pub(crate) const MAX_BODY_BYTES: usize = 64 << 10;
+pub const MAX_BODY_BYTES: usize = 64 << 10;
 /// Codes beside those of the gates.
-pub(crate) const SEALED: &str = "SEALED";
-pub(crate) const EPOCH_FULL: &str = "EPOCH_FULL";
+pub const SEALED: &str = "SEALED";
+pub const EPOCH_FULL: &str = "EPOCH_FULL";
+pub const EPOCH_FULL_CAUSE: &str = "the epoch has reached its cap on submissions";
 
 /// The text that a miner signs with EIP-191 to submit a patch.
 pub fn submission_message(ledger: EntryHash, epoch: u64, patch: PatchHash) -> String {
@@ -28,7 +29,7 @@ pub(crate) struct ShardDescriptor {
 /// The reference's keys, then ours.
 #[derive(Debug, Clone, PartialEq, Serialize, Deserialize)]
 #[serde(rename_all = "camelCase")]
-pub(crate) struct Challenge {
+pub struct Challenge {
     lane: String,
     pub(crate) epoch: u64,
     pub(crate) parent_state_root: StateRoot,
@@ -55,12 +56,12 @@ pub(crate) struct Challenge {
 }
 
 /// The V0 root, or for memories, which have none, the content root.
-pub(crate) fn corpus_root(live: Snapshot) -> CorpusRoot {
+pub fn corpus_root(live: Snapshot) -> CorpusRoot {
     live.opening().corpus_root.unwrap_or(CorpusRoot::new(*live.opening().content_root.as_bytes()))
 }
 
 impl Challenge {
-    pub(crate) fn new(
+    pub fn new(
         live: Snapshot,
         miner: Address,
         shard_id: ShardId,

@@ -1,6 +1,6 @@
 //! The report's two pictures, as inline SVG.
 
-use super::findings::Series;
+use crate::series::Series;
 use crate::text::number;
 use maud::{Markup, html};
 use slotwise_state::{Region, Word, Words};

@@ -1,16 +1,37 @@
 //! One HTML page that needs no network or script. `maud` escapes all text that goes into it.
 
 mod figures;
-mod findings;
+mod history;
 
-pub(crate) use findings::{History, Series, Slot, slots, v0_slots};
-
-use crate::run::Record;
+use crate::series::Series;
+use crate::slots::{Excerpt, Slot};
 use crate::text::{number, safe, signed};
+use crate::{Result, Run};
+use history::LedgerFigures;
 use maud::{DOCTYPE, Markup, PreEscaped, html};
-use slotwise_ledger::Status;
-use slotwise_state::State;
+use slotwise_ledger::{Ledger, Status};
+use slotwise_state::{State, StateRoot};
 use slotwise_validator::Rules;
+
+/// A page, and the root of the state that it shows.
+#[derive(Debug, Clone, PartialEq, Eq, serde::Serialize)]
+#[non_exhaustive]
+pub struct Report {
+    pub root: StateRoot,
+    #[serde(skip)]
+    pub html: String,
+}
+
+/// A mining run as one page.
+pub fn report_run(run: &Run) -> Report {
+    Report { root: run.state.root(), html: of_run(run) }
+}
+
+/// A ledger as one page. Before the seal it shows no hidden score.
+pub fn report_ledger(ledger: Ledger) -> Result<Report> {
+    let figures = LedgerFigures::read(ledger)?;
+    Ok(Report { root: figures.state.root(), html: of_ledger(&figures) })
+}
 
 /// Users' text, kept from reordering what stands around it.
 fn plain(text: &str) -> Markup {
@@ -92,7 +113,7 @@ fn families(all: &[Series]) -> Markup {
 }
 
 fn slot_table(slots: &[Slot]) -> Markup {
-    let memory = |memory: &findings::Excerpt| {
+    let memory = |memory: &Excerpt| {
         html! { @if let Some(text) = &memory.text { (plain(text)) } @else { em { "withheld" } } " " small { code { (plain(&memory.id)) } } }
     };
     html! {
@@ -120,8 +141,8 @@ fn slot_table(slots: &[Slot]) -> Markup {
     }
 }
 
-pub(crate) fn of_run(record: &Record, state: &State) -> String {
-    let summary = &record.summary;
+fn of_run(run: &Run) -> String {
+    let (summary, state) = (&run.summary, &run.state);
     let estimate =
         summary.cross_validated_ppm.map(|ppm| ("ppm cross-validated".to_owned(), number(ppm)));
     let bound = summary.upper_bound_ppm.map(|ppm| ("ppm upper bound".to_owned(), number(ppm)));
@@ -138,7 +159,7 @@ pub(crate) fn of_run(record: &Record, state: &State) -> String {
             }
         }
     };
-    let no_held_out = summary.rules != Rules::V0 && summary.held_out_ppm.is_none();
+    let no_held_out = summary.rules.uses_probes() && summary.held_out_ppm.is_none();
     let page = Page {
         title: "a mining run".to_owned(),
         rules: summary.rules,
@@ -148,12 +169,12 @@ pub(crate) fn of_run(record: &Record, state: &State) -> String {
             .chain(bound)
             .chain([("patches".to_owned(), number(summary.patches))])
             .collect(),
-        series: &record.series,
+        series: &run.series,
         estimate_ppm: summary.cross_validated_ppm,
         note: no_held_out
-            .then_some("For a held-out line, mine with both --visible-probes and --probes."),
+            .then_some("For a held-out line, mine with both visible and hidden probes."),
         own,
-        slots: &record.slots,
+        slots: &run.slots,
     };
     page.render()
 }
@@ -172,7 +193,7 @@ fn miners(status: &Status) -> Markup {
     }
 }
 
-pub(crate) fn of_ledger(history: &History) -> String {
+fn of_ledger(history: &LedgerFigures) -> String {
     let Some(live) = history.epochs.first() else { return String::new() };
     let own = html! {
         section {
@@ -194,7 +215,7 @@ pub(crate) fn of_ledger(history: &History) -> String {
         tiles: vec![(format!("accepted, of {}", number(live.submissions)), number(live.accepted))],
         series: &history.series,
         estimate_ppm: None,
-        note: (live.rules != Rules::V0 && !live.sealed)
+        note: (live.rules.uses_probes() && !live.sealed)
             .then_some("Scores on hidden probes are withheld until the seal."),
         own,
         slots: &history.slots,

@@ -5,14 +5,11 @@ mod v0;
 
 use super::validate;
 use crate::context::{Conclusion, Context};
-use crate::run;
-use crate::scoring::Bench;
 use crate::text::number;
 use anyhow::Result;
 use serde_json::{Value, json};
-use slotwise_miner::Mined;
-use slotwise_state::State;
-use slotwise_validator::Verdict;
+use slotwise::internal::write_folder;
+use slotwise::{Judged, Run, Scorer, ScoringOptions, Sequence, State};
 use std::path::{Path, PathBuf};
 
 /// Patches listed before the rest are summed up.
@@ -29,47 +26,50 @@ pub(crate) struct Args {
 
 /// A mining run, with each patch judged afresh by the validator that the miner has.
 struct Trial {
-    mined: Mined,
-    verdicts: Vec<Verdict>,
+    scorer: Scorer,
+    run: Run,
+    verdicts: Vec<Judged>,
 }
 
 impl Trial {
-    fn new(bench: &Bench, folder: Option<&Path>, data: &[(&str, &str)]) -> Result<Self> {
-        let mined = slotwise_miner::mine(&bench.validator, State::genesis(), None);
-        let mut judge = bench.validator.visible_only().judge(State::genesis());
-        let verdicts = mined.patches.iter().map(|patch| judge.submit(patch, None)).collect();
+    fn new(options: &ScoringOptions, folder: Option<&Path>, data: &[(&str, &str)]) -> Result<Self> {
+        let (scorer, start) = (Scorer::new(options)?, State::genesis());
+        let run = slotwise::mine(&scorer, &start, Default::default())?;
+        let mut seen = options.clone();
+        seen.probes = None;
+        let patches = Vec::from_iter(run.patches.iter().cloned().map(Ok));
+        let verdicts = Scorer::new(&seen)?.validate(start, Sequence::Chained).judge(&patches);
         if let Some(folder) = folder {
-            crate::write::folder(
+            write_folder(
                 folder,
                 &Vec::from_iter(data.iter().map(|(name, text)| (*name, text.as_bytes()))),
             )?;
-            run::save(folder, bench, &State::genesis(), &mined, false)?;
+            run.save(folder)?;
         }
-        Ok(Self { mined, verdicts })
+        Ok(Self { scorer, run, verdicts })
     }
 
     fn accepted(&self) -> usize {
-        self.verdicts.iter().filter(|verdict| verdict.accepted()).count()
+        self.verdicts.iter().filter(|judged| judged.verdict.accepted()).count()
     }
 
     fn to_json(&self) -> Value {
         json!({
-            "baseline_ppm": self.mined.baseline_ppm, "score_ppm": self.mined.score_ppm,
-            "patches": self.verdicts.len(), "accepted": self.accepted(), "root": self.mined.state.root(),
+            "baseline_ppm": self.run.summary.baseline_ppm, "score_ppm": self.run.summary.score_ppm,
+            "patches": self.verdicts.len(), "accepted": self.accepted(), "root": self.run.summary.root,
         })
     }
 
     fn to_text(&self) -> String {
-        let rows =
-            (1..).zip(&self.verdicts).take(ROWS).map(|(n, v)| validate::row(n, v, None) + "\n");
+        let rows = (1..).zip(&self.verdicts).take(ROWS).map(|(n, v)| validate::row(n, v) + "\n");
         format!(
             "{}\n{}      …  {} of {} patches accepted: {} ppm before, {} after\n",
             validate::HEADER,
             String::from_iter(rows),
             self.accepted(),
             self.verdicts.len(),
-            number(self.mined.baseline_ppm),
-            number(self.mined.score_ppm),
+            number(self.run.summary.baseline_ppm),
+            number(self.run.summary.score_ppm),
         )
     }
 }

@@ -1,14 +1,10 @@
 //! The demo's second half: what an agent finds before and after mining.
 
 use super::Trial;
-use crate::scoring::Bench;
 use crate::text::{facts, heading, number};
 use anyhow::Result;
 use serde_json::{Value, json};
-use slotwise_corpus::{Corpus, Family, Memory, Probe, Probes};
-use slotwise_reader::{Library, Reader, Request};
-use slotwise_state::Words;
-use slotwise_validator::Validator;
+use slotwise::{Corpus, Family, Index, Memory, Probe, Probes, Question, ScoringOptions, State};
 use std::path::Path;
 use std::sync::Arc;
 
@@ -16,26 +12,23 @@ const MEMORIES: &str = include_str!("../../../fixtures/demo/memories.jsonl");
 const VISIBLE: &str = include_str!("../../../fixtures/demo/visible.jsonl");
 const HIDDEN: &str = include_str!("../../../fixtures/demo/hidden.jsonl");
 
-fn first<'a>(reader: &'a Reader, probe: &Probe) -> Option<&'a Memory> {
-    reader.search(&Request::new(probe.query())).first().map(|hit| hit.memory)
+fn first<'a>(index: &'a Index, probe: &Probe) -> Option<&'a Memory> {
+    index.recall(&Question::new(probe.query())).ok()?.results.first().map(|hit| hit.memory)
 }
 
 pub(super) fn run(folder: Option<&Path>) -> Result<(Trial, Value, String)> {
     let (hidden, visible) = (Arc::new(Probes::parse(HIDDEN)?), Arc::new(Probes::parse(VISIBLE)?));
-    let bench = Bench::new(
-        Validator::recall(Corpus::parse(MEMORIES)?, hidden.clone(), Some(visible.clone()))?,
-        None,
-    );
+    let mut options = ScoringOptions::new(Corpus::parse(MEMORIES)?);
+    (options.probes, options.visible_probes) = (Some(hidden.clone()), Some(visible.clone()));
     let data = [("memories.jsonl", MEMORIES), ("visible.jsonl", VISIBLE), ("hidden.jsonl", HIDDEN)];
-    let trial = Trial::new(&bench, folder, &data)?;
+    let trial = Trial::new(&options, folder, &data)?;
 
-    let states = [&Words::genesis(), trial.mined.state.words()];
-    let [before, after] = states.map(|words| bench.validator.score(words, None).ppm());
-    let library = Library::new(bench.validator.corpus().memories().clone());
-    let readers = states.map(|words| Reader::new(library.clone(), words, &[]));
+    let states = [State::genesis(), trial.run.state.clone()];
+    let [before, after] = states.each_ref().map(|state| trial.scorer.score(state).score.ppm());
+    let indexes = states.map(|state| Index::new(options.corpus.clone(), state));
     let mut text = heading(&format!(
         "2. The recall rules, on {} memories and {} questions",
-        library.memories().len(),
+        options.corpus.memories().len(),
         visible.as_slice().len()
     )) + &trial.to_text();
     text += &format!(
@@ -52,7 +45,7 @@ pub(super) fn run(folder: Option<&Path>) -> Result<(Trial, Value, String)> {
         let improved =
             hidden.as_slice().iter().filter(|probe| probe.family() == family).find_map(|probe| {
                 let right = |memory: &Memory| probe.relevant().any(|(id, _)| id == memory.id());
-                let (old, new) = (first(&readers[0], probe)?, first(&readers[1], probe)?);
+                let (old, new) = (first(&indexes[0], probe)?, first(&indexes[1], probe)?);
                 (!right(old) && right(new)).then_some((probe.query(), old.text(), new.text()))
             });
         let Some((query, old, new)) = improved else { continue };

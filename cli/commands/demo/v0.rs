@@ -2,28 +2,26 @@
 
 use super::Trial;
 use crate::commands::score;
-use crate::scoring::Bench;
 use crate::text::{heading, table};
 use anyhow::Result;
 use serde_json::Value;
-use slotwise_corpus::Corpus;
-use slotwise_state::{MemoryId, MemorySlot, Relation, Words};
-use slotwise_validator::Validator;
+use slotwise::layers::state::{MemoryId, MemorySlot, Relation};
+use slotwise::{Corpus, ScoringOptions, Words};
 use std::path::Path;
 
 const RECORDS: &str = include_str!("../../../fixtures/demo/records.jsonl");
 
 pub(super) fn run(folder: Option<&Path>) -> Result<(Trial, Value, String)> {
-    let bench = Bench::new(Validator::v0(Corpus::parse(RECORDS)?)?, None);
-    let trial = Trial::new(&bench, folder, &[("records.jsonl", RECORDS)])?;
-    let (corpus, words) = (bench.validator.corpus(), trial.mined.state.words());
+    let options = ScoringOptions::new(Corpus::parse(RECORDS)?);
+    let trial = Trial::new(&options, folder, &[("records.jsonl", RECORDS)])?;
+    let (corpus, words) = (&options.corpus, trial.run.state.words());
     let text = [
         heading(&format!(
             "1. The v0 rules, on {} records of a mountain station",
             corpus.memories().len()
         )),
         trial.to_text(),
-        format!("\n{}", score::parts(&bench.validator.score(words, None))),
+        format!("\n{}", score::parts(&trial.scorer.score(&trial.run.state).score)),
         "\nA current fact is kept, and its stale version marked:\n".to_owned(),
         superseded_pair(words, corpus),
     ];
