@@ -121,6 +121,11 @@ impl Sandbox {
         String::from_utf8(self.expect(status, arguments).stdout).unwrap()
     }
 
+    /// Standard error of a run that must succeed.
+    pub(crate) fn warnings(&self, arguments: &str) -> String {
+        String::from_utf8(self.expect(0, arguments).stderr).unwrap()
+    }
+
     pub(crate) fn each(&self, status: i32, arguments: &str) -> Vec<Value> {
         json_lines(&self.run(status, &format!("{arguments} --json")))
     }

@@ -1,0 +1,160 @@
+//! What is accepted can be read back, nothing comes back unannounced, and output stays whole.
+
+use crate::mcp_client::Agent;
+use crate::support::{MINER, Sandbox, json_lines};
+use serde_json::{Value, json};
+
+fn lines(values: impl IntoIterator<Item = Value>) -> String {
+    values.into_iter().map(|value| format!("{value}\n")).collect()
+}
+
+#[test]
+fn a_ledger_reads_back_a_large_record_with_a_list_of_items() {
+    let sandbox = Sandbox::new();
+    sandbox.write(
+        "c.json",
+        json!([{"id": "a", "items": [1], "truth": "pear ".repeat(40_000)}]).to_string(),
+    );
+    sandbox.run(0, "epoch open --ledger L --corpus c.json");
+    sandbox.run(0, "epoch seal --ledger L");
+    assert_eq!(sandbox.json(0, "recall pear --ledger L")["results"][0]["id"], "a");
+}
+
+#[test]
+fn revived_memories_are_counted_and_probes_of_absent_ones_can_be_pruned() {
+    let sandbox = Sandbox::new();
+    let versions = |n: usize| {
+        [
+            json!({"id": format!("old{n}"), "text": format!("gate{n} code"), "epoch": 1}),
+            json!({"id": format!("new{n}"), "text": format!("gate{n} has a new code now"), "epoch": 2}),
+        ]
+    };
+    let probe = |n| json!({"id": format!("q{n}"), "query": format!("gate{n} code"), "family": "temporal", "relevant": [format!("new{n}")], "forbidden": [format!("old{n}")]});
+    sandbox.write("m.jsonl", lines((0..5).flat_map(versions)));
+    sandbox.write("p.jsonl", lines((0..5).map(probe)));
+    let slot = slotwise_state::MemorySlot {
+        id: slotwise_state::MemoryId::of("old0"),
+        checksum: slotwise_state::Checksum::of("gate0 code"),
+        corpus_epoch: 1,
+        stale: true,
+        ..Default::default()
+    };
+    let mut words = slotwise_state::Words::genesis();
+    words.set_entry(0, &slot);
+    let member = |id| slotwise_reader::internal::member_cell(slotwise_state::MemoryId::of(id));
+    words[34] =
+        slotwise_state::Word::from_cells([0, member("old1"), member("old2"), 0, 0, 0, 0, 0]);
+    sandbox.write("state", words.pack());
+    let open = "epoch open --ledger L --corpus m.jsonl --visible-probes p.jsonl";
+    assert_eq!(sandbox.warnings(&format!("{open} --state state")), "");
+    assert_eq!(sandbox.warnings("recall gate1 --state state --corpus m.jsonl"), "");
+    sandbox.run(0, "epoch seal --ledger L");
+
+    sandbox.write("m.jsonl", lines((1..5).flat_map(versions).filter(|m| m["id"] != "old4")));
+    sandbox.fails(open, &["not in the corpus", "probes prune"]);
+    let pruned = sandbox.json(0, "probes prune p.jsonl --corpus m.jsonl -o p.jsonl");
+    assert_eq!(pruned, json!({"kept": 4, "trimmed": ["q4"], "dropped": ["q0"]}));
+    for command in [open, "recall gate1 --state state --corpus m.jsonl"] {
+        assert!(sandbox.warnings(command).contains("2 stale memories are current again"));
+    }
+}
+
+#[test]
+fn a_reason_never_gives_a_forgotten_text_back() {
+    let sandbox = Sandbox::new();
+    let [safe, key, lunch] = [
+        ("safe", "The safe opens with 4417."),
+        ("key", "The key is under the gnome."),
+        ("lunch", "Lunch is at noon."),
+    ]
+    .map(|(id, truth)| json!({"id": id, "truth": truth}));
+    sandbox.write("m.jsonl", lines([safe, key, lunch.clone()]));
+    sandbox.run(0, "epoch open --ledger L --corpus m.jsonl");
+    sandbox.run(0, "forget safe --ledger L --reason 'Asked: the SAFE opens with 4417; also the key is under the gnome'");
+    sandbox.run(0, "forget key --ledger L --reason asked");
+    sandbox.run(0, "epoch seal --ledger L");
+    sandbox.write("m.jsonl", lines([lunch]));
+    sandbox.run(0, "epoch open --ledger L --corpus m.jsonl");
+    assert!(!sandbox.run(0, "epoch export --ledger L -o -").contains("with 4417"));
+    let reason = &sandbox.json(0, "explain safe --ledger L")["forgotten"]["reason"];
+    assert_eq!(reason, "Asked: [withheld]; also [withheld]");
+    assert!(!sandbox.run(0, "report --ledger L -o -").contains("gnome"));
+}
+
+#[test]
+fn a_scoped_case_file_is_the_same_whatever_other_scopes_hold() {
+    let files = [1, 40].map(|others| {
+        let sandbox = Sandbox::new();
+        let theirs =
+            (0..others).map(|n| json!({"id": format!("a{n}"), "text": "x", "scope": "them"}));
+        sandbox.write(
+            "m.jsonl",
+            lines(theirs.chain([json!({"id": "mine", "text": "y", "scope": "me"})])),
+        );
+        let mut agent = Agent::new(&sandbox, "--state genesis --corpus m.jsonl --scope me");
+        let mut file = agent.call("explain", json!({"id": "mine"}))["structuredContent"].take();
+        file["content_root"].take();
+        file
+    });
+    assert_eq!((&files[0], &files[0]["text"]), (&files[1], &json!("y")));
+}
+
+#[test]
+fn a_running_server_follows_the_chain_as_it_grows() {
+    let sandbox = Sandbox::new();
+    sandbox.run(0, "demo --out demo");
+    sandbox.run(0, "epoch open --ledger L --corpus demo/records.jsonl");
+    let mut agent = Agent::new(&sandbox, "--ledger L");
+    let mut explain =
+        || agent.call("explain", json!({"id": "fact-1-old"}))["structuredContent"].take();
+    assert_eq!(explain()["patches"], json!([]));
+    sandbox.run(0, &format!("epoch submit --ledger L --miner {MINER} demo/patches.hex"));
+    assert_eq!(explain(), sandbox.json(0, "explain fact-1-old --ledger L"));
+    sandbox.run(0, "forget fact-1-new --ledger L --reason asked");
+    let database = rusqlite::Connection::open(sandbox.path("L/ledger.db")).unwrap();
+    database.execute("UPDATE entries SET entry = replace(entry, 'asked', 'other')", []).unwrap();
+    assert_eq!(explain()["chain_holds"], false);
+}
+
+#[test]
+fn a_state_on_standard_output_stands_alone() {
+    let sandbox = Sandbox::new();
+    sandbox.run(0, "demo --out .");
+    sandbox.run(0, "epoch open --ledger L --corpus records.jsonl");
+    sandbox.write("one.hex", sandbox.text("patches.hex").lines().next().unwrap());
+    for command in [
+        "state genesis -o -",
+        "patch apply genesis patches.hex -o /dev/stdout",
+        "validate genesis patches.hex --corpus records.jsonl --chain -o -",
+        "validate genesis patches.hex --corpus records.jsonl --chain -o - --json",
+        "epoch status --ledger L --state-out -",
+        "epoch reduce genesis one.hex --corpus records.jsonl -o -",
+    ] {
+        let output = sandbox.command(command).output().unwrap();
+        assert_eq!((output.status.code(), output.stdout.len()), (Some(0), 32_768), "{command}");
+    }
+}
+
+#[test]
+fn expired_and_replaced_imports_come_with_a_state_that_marks_them() {
+    let sandbox = Sandbox::new();
+    let export = json!([
+        {"id": "a", "memory": "Gate code 11", "created_at": "2020-01-01T00:00:00Z", "expiration_date": "2020-02-01"},
+        {"id": "b", "memory": "Gate code 22", "created_at": "2020-03-01T00:00:00Z", "replaced_by": "c"},
+        {"id": "c", "memory": "The gate code is now 33", "created_at": "2020-04-01T00:00:00Z"},
+    ]);
+    sandbox.write("all.json", export.to_string());
+    assert!(
+        sandbox
+            .warnings("import mem0 all.json --out data")
+            .contains("2 memories have expired or were replaced")
+    );
+    let found =
+        sandbox.run(0, "recall 'gate code' --corpus data --state data/stale-marks.bin --json");
+    assert_eq!(
+        Value::from_iter(
+            json_lines(&found)[0]["results"].as_array().unwrap().iter().map(|r| r["id"].clone())
+        ),
+        json!(["c"])
+    );
+}
