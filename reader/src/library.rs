@@ -14,22 +14,16 @@ use std::sync::{Arc, OnceLock};
 #[error("the memories belong to {0} scopes; name the one to search")]
 pub struct ScopeNeeded(usize);
 
-/// Memories made searchable. Build it once, and read it through any number of states.
+/// The number of the memory that each id in a state names.
 #[derive(Debug)]
-pub struct Library {
-    memories: Arc<[Memory]>,
-    /// Built on first use, since what a state says about memories can be read without it.
-    index: OnceLock<Arc<TermIndex>>,
+struct Names {
     by_memory_id: FxHashMap<MemoryId, u32>,
     by_key_id: FxHashMap<KeyId, u32>,
     by_member_cell: FxHashMap<u32, u32>,
-    newest_epoch: u64,
 }
 
-impl Library {
-    /// Indexes a corpus's memories, which are in the order of their ids. Their places in the
-    /// slice are their numbers.
-    pub fn new(memories: Arc<[Memory]>) -> Arc<Self> {
+impl Names {
+    fn new(memories: &[Memory]) -> Self {
         let derive = |memory: &Memory| (MemoryId::of(memory.id()), KeyId::of(memory.id()));
         let ids: Vec<_> = memories.par_iter().map(derive).collect();
         let members = || {
@@ -42,12 +36,33 @@ impl Library {
             }
             by_member_cell
         };
-        let (by_member_cell, (by_memory_id, by_key_id)) = rayon::join(members, || {
-            (0..).zip(&ids).map(|(n, ids)| ((ids.0, n), (ids.1, n))).collect()
-        });
-        let index = OnceLock::new();
+        let others = || (0..).zip(&ids).map(|(n, ids)| ((ids.0, n), (ids.1, n))).collect();
+        let (by_member_cell, (by_memory_id, by_key_id)) = rayon::join(members, others);
+        Self { by_memory_id, by_key_id, by_member_cell }
+    }
+}
+
+/// Memories made searchable. Build it once, and read it through any number of states.
+#[derive(Debug)]
+pub struct Library {
+    memories: Arc<[Memory]>,
+    /// Each is built on first use: an empty state names no memory, and what a state says can be
+    /// read without an index.
+    names: OnceLock<Names>,
+    index: OnceLock<Arc<TermIndex>>,
+    newest_epoch: u64,
+}
+
+impl Library {
+    /// Takes a corpus's memories, which are in the order of their ids. Their places in the slice
+    /// are their numbers.
+    pub fn new(memories: Arc<[Memory]>) -> Arc<Self> {
         let newest_epoch = memories.iter().map(Memory::epoch).max().unwrap_or(0);
-        Arc::new(Self { memories, index, by_memory_id, by_key_id, by_member_cell, newest_epoch })
+        Arc::new(Self { memories, names: OnceLock::new(), index: OnceLock::new(), newest_epoch })
+    }
+
+    fn names(&self) -> &Names {
+        self.names.get_or_init(|| on_own_threads(|| Names::new(&self.memories)))
     }
 
     /// The memories, by number.
@@ -75,17 +90,17 @@ impl Library {
 
     /// The number of the memory that a slot with this id names.
     pub fn by_memory_id(&self, id: MemoryId) -> Option<usize> {
-        self.by_memory_id.get(&id).map(|&number| number as usize)
+        self.names().by_memory_id.get(&id).map(|&number| number as usize)
     }
 
     /// The number of the memory that a key with this id names.
     pub fn by_key_id(&self, id: KeyId) -> Option<usize> {
-        self.by_key_id.get(&id).map(|&number| number as usize)
+        self.names().by_key_id.get(&id).map(|&number| number as usize)
     }
 
     #[doc(hidden)]
     pub fn by_member_cell(&self, cell: u32) -> Option<usize> {
-        self.by_member_cell.get(&cell).map(|&number| number as usize)
+        self.names().by_member_cell.get(&cell).map(|&number| number as usize)
     }
 
     #[doc(hidden)]
