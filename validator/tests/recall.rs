@@ -247,7 +247,7 @@ fn orchard(count: usize, seed: u64) -> (Corpus, Arc<Probes>) {
     let scope = |n: usize| if (10..25).contains(&n) { "small" } else { "large" };
     let memory = |n: usize| {
         // Past the named ones most memories match no query, or nothing named would ever rank.
-        let words = (0..1 + n % 4).filter(|_| n < 30 || n % 97 == 0).map(|at| word(n, at));
+        let words = (0..1 + n % 4).filter(|_| n < 30 || n.is_multiple_of(97)).map(|at| word(n, at));
         let text = format!("w{} {}", n % 300, Vec::from_iter(words).join(" "));
         json!({"id": format!("m{n}"), "text": text, "scope": scope(n), "thread": n / 5, "position": n, "epoch": n % 9})
     };
@@ -255,7 +255,7 @@ fn orchard(count: usize, seed: u64) -> (Corpus, Arc<Probes>) {
         let (query, rival) = (format!("{} {}", word(n, 0), word(n, 9)), format!("m{}", n ^ 1));
         json!({
             "id": format!("q{n}"), "query": query, "scope": scope(n), "family": Family::ALL[n % 3],
-            "relevant": [format!("m{n}")], "forbidden": Vec::from_iter((n % 2 == 0).then_some(rival)),
+            "relevant": [format!("m{n}")], "forbidden": Vec::from_iter(n.is_multiple_of(2).then_some(rival)),
         })
     };
     let corpus = Corpus::parse(Value::from_iter((0..count).map(memory)).to_string()).unwrap();
