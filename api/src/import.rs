@@ -58,7 +58,10 @@ pub fn import(from: ImportFrom, folder: &Path, input: &Input) -> Result<ImportSu
     } else if !matches!(from, ImportFrom::Mem0(_)) {
         tracing::warn!("there are no probes, so the {} that is there stays", FILES[1]);
     }
-    if let Some(example) = summary.out_of_date.first() {
+    if summary.out_of_date.is_empty() && folder.join(FILES[2]).exists() {
+        // The last import's marks no longer hold.
+        files.push((FILES[2], State::genesis().words().pack()));
+    } else if let Some(example) = summary.out_of_date.first() {
         let index = Index::new(imported.memories, State::genesis());
         let (marked, left_out) = index.with_marks(&summary.out_of_date, &[]);
         files.push((FILES[2], marked.words().pack()));

@@ -124,3 +124,19 @@ fn a_scope_that_joins_what_mem0_kept_apart_gets_a_warning() {
     );
     assert_eq!(warnings(in_app("shop"), json!({"user_id": "ro", "run_id": "r"})), "");
 }
+
+#[test]
+fn near_misses_of_a_field_get_a_warning_and_metadata_may_hold_the_creation() {
+    for (typed, meant) in
+        [("usr_id", "user_id"), ("createAt", "created_at"), ("replace_by", "replaced_by")]
+    {
+        let (_, warnings) = import(memories(&[json!({typed: "x"})]));
+        assert!(warnings[0].contains(&format!("did you mean `{meant}`")), "{warnings:?}");
+    }
+    let dated = |day| json!({"metadata": {"createdAt": format!("2030-01-0{day}T00:00:00Z")}, "role": "User"});
+    let (imported, warnings) =
+        import(json!({"count": "9", "results": memories(&[dated(2), dated(1)])}));
+    let read = imported.memories.memories().iter().map(|m| (m.epoch(), m.authority().as_str()));
+    assert_eq!(Vec::from_iter(read), [(2, "user"), (1, "user")]);
+    assert!(warnings[0].contains("2 of 9"));
+}

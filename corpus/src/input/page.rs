@@ -17,7 +17,10 @@ impl Page {
     /// Takes in some of the object's fields.
     pub(crate) fn note(&mut self, row: &Row) {
         let is_set = |name| row.any_spelling(name).is_some_and(|(_, field)| field.is_set());
-        let number = |name| row.any_spelling(name).and_then(|(_, field)| Field::as_whole(field));
+        let number = |name| {
+            row.any_spelling(name)
+                .and_then(|(_, field)| Field::as_label(field)?.parse::<u64>().ok())
+        };
         let totals = ["count", "total", "total_count", "total_memories"].map(number);
         self.total = totals.into_iter().fold(self.total, Option::max);
         self.has_previous |= is_set("previous") || number("page") > Some(1);

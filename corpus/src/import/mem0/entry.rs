@@ -4,6 +4,7 @@ use crate::Result;
 use crate::error::{bail, quoted};
 use crate::import::{label, required};
 use crate::input::{Field, Row};
+use crate::near_names::is_slip_of;
 use jiff::civil::{Date, DateTime};
 use jiff::{Timestamp, tz::TimeZone};
 use serde_json::{Map, Value, json};
@@ -28,6 +29,8 @@ pub(super) struct Entry {
     /// When it stops being current.
     pub(super) end: Option<Timestamp>,
     pub(super) has_unreadable_expiry: bool,
+    /// A field that is one slip from one that we read, and that one.
+    pub(super) misspelt: Option<(String, &'static str)>,
 }
 
 /// A field as text, in any spelling.
@@ -85,6 +88,18 @@ fn text(row: &Row) -> Result<(String, Option<&'static str>)> {
     Ok((required(row, &names)?, names.into_iter().find(|name| row.other(name).is_some())))
 }
 
+fn misspelt(row: &Row) -> Option<(String, &'static str)> {
+    let meaningful = ["created_at", "expiration_date", "expires_at", "replaced_by"];
+    let absent = || {
+        let all = OWNERS.iter().map(|owner| owner.0).chain(meaningful);
+        all.filter(|known| row.any_spelling(known).is_none())
+    };
+    row.fields().find_map(|(name, _)| {
+        let typed = Vec::from_iter(name.to_lowercase().chars().filter(char::is_ascii_alphanumeric));
+        Some((name.to_owned(), absent().find(|known| is_slip_of(&typed, known))?))
+    })
+}
+
 impl Entry {
     pub(super) fn read(row: &Row) -> Result<Self> {
         // The self-hosted TypeScript SDK files under `metadata` what the others put beside it.
@@ -95,8 +110,11 @@ impl Entry {
             let mut found = [row, &metadata].into_iter().filter_map(|row| row.any_spelling(name));
             found.find(|(_, field)| field.is_set()).map(|(_, field)| field)
         };
-        let (created, id, (text, text_field)) =
-            (created(row)?, required(row, &["id"])?, text(row)?);
+        let (created, id, (text, text_field)) = (
+            created(row)?.or_else(|| created(&metadata).ok().flatten()),
+            required(row, &["id"])?,
+            text(row)?,
+        );
         let owner = owner(row)?.or_else(|| owner(&metadata).ok().flatten());
         let expiry = set("expiration_date").or_else(|| set("expires_at")).map(expiry);
         let used = [Some("id"), text_field, row.any_spelling("user_id").map(|(name, _)| name)];
@@ -106,7 +124,7 @@ impl Entry {
         let rest = Map::from_iter(rest.map(|(name, field)| (name.to_owned(), field.to_value())));
         let memory = json!({
             "text": text, "scope": owner.as_ref().map(|(prefix, name)| format!("{prefix}{name}")),
-            "authority": label(row, &["role"])?.filter(|role| role == "user" || role == "assistant"),
+            "authority": label(row, &["role"])?.map(|role| role.trim().to_lowercase()).filter(|role| role == "user" || role == "assistant"),
             "source": "mem0", "mem0": rest,
         });
         Ok(Self {
@@ -118,6 +136,7 @@ impl Entry {
             app: set("app_id").and_then(Field::as_label).map(Into::into),
             end: set("replaced_by").map(|_| Timestamp::MIN).or(expiry.flatten()),
             has_unreadable_expiry: expiry == Some(None),
+            misspelt: misspelt(row),
         })
     }
 }

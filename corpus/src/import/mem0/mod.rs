@@ -62,6 +62,7 @@ fn doubts(entries: &[Entry], pages: &[Page]) -> impl Iterator<Item = String> {
             "memories whose expiry is not a date such as 2030-01-31, and so never comes: {}, such as {}",
             1 + undated.count(), quoted(&first.id)
         )),
+        entries.iter().find_map(|entry| entry.misspelt.as_ref()).map(|(name, meant)| format!("the field {} has no meaning; did you mean `{meant}`?", quoted(name))),
         pages.iter().any(|page| page.has_relations).then(|| "the graph under `relations` is left out".to_owned()),
     ];
     doubts.into_iter().flatten()
