@@ -95,7 +95,7 @@ fn only_the_question_that_set_a_mark_lifts_it() {
             owner.mine();
             assert_eq!(owner.status("ghent"), "stale");
         }
-        owner.tell(json!({"query": "Where do I study?", "helped": ["ghent"]}));
+        owner.tell(json!({"query": "where do I study ", "helped": ["ghent"]}));
         assert_eq!(owner.mine()["owner_edits"]["lifted"], json!(["ghent"]));
         assert_eq!(owner.status("ghent"), "current");
     }
@@ -109,11 +109,29 @@ fn a_tools_memory_does_not_retire_the_users() {
         json!({"query": query, "out_of_date": ["fee-user"]}),
     );
     let both = json!({"query": query, "helped": ["fee-web"], "out_of_date": ["fee-user"]});
-    for said in [vec![both], vec![helped.clone(), retired.clone()], vec![retired, helped]] {
+    let reworded = json!({"query": "club fee account", "out_of_date": ["fee-user"]});
+    let padded =
+        json!({"query": query, "helped": ["fee-web", "bike"], "out_of_date": ["fee-user"]});
+    for said in [
+        vec![both, reworded],
+        vec![padded],
+        vec![helped.clone(), retired.clone()],
+        vec![retired, helped],
+    ] {
         let owner = Owner::new(MEMORIES);
         said.into_iter().for_each(|said| _ = (owner.tell(said), owner.mine()));
         assert!(owner.agent().ids(json!({"query": query})).contains(&"fee-user".to_owned()));
         assert_eq!(json_lines(&owner.0.text("f.jsonl"))[0]["disputed"], json!(["fee-user"]));
+    }
+}
+
+#[test]
+fn a_second_answer_is_found_beside_the_first() {
+    let owner = Owner::new(MEMORIES);
+    for id in ["coach-old", "lille"] {
+        owner.tell(json!({"query": "Who is my coach?", "helped": [id]}));
+        owner.mine();
+        assert!(owner.agent().ids(json!({"query": "Who is my coach?"})).contains(&id.to_owned()));
     }
 }
 

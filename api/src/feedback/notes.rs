@@ -5,6 +5,7 @@ use serde::{Deserialize, Serialize};
 use serde_json::{Value, json};
 use slotwise_corpus::{Corpus, Family, Probes};
 use slotwise_merkle::{hex, keccak_joined};
+use slotwise_reader::terms;
 use std::collections::BTreeSet;
 
 const ID_PREFIX: &str = "feedback-";
@@ -70,16 +71,16 @@ impl Note {
         self.forbidden.insert(id.to_owned());
     }
 
-    /// Drops a guessed answer, and lets no memory give way to weaker ones.
+    /// Drops a guessed answer, and lets no memory give way to a weaker one.
     fn settle(&mut self, corpus: &Corpus) {
         if std::mem::take(&mut self.assumed) {
             self.relevant.clear();
         }
         let authority = |id: &String| Some(corpus.memories()[corpus.find(id)?].authority());
-        let strongest = self.relevant.iter().filter_map(authority).max();
+        let weakest = self.relevant.iter().filter_map(authority).min();
         let objections = &(&self.forbidden | &self.disputed) - &self.historical;
         (self.disputed, self.forbidden) =
-            objections.into_iter().partition(|id| strongest.is_some() && authority(id) > strongest);
+            objections.into_iter().partition(|id| weakest.is_some() && authority(id) > weakest);
         self.forbidden.extend(self.historical.iter().cloned());
         self.family =
             if self.forbidden.is_empty() { Family::LongHorizon } else { Family::Temporal };
@@ -110,6 +111,11 @@ impl Notes {
         self.others.clone() + &String::from_iter(lines)
     }
 
+    /// What the notes say of each memory, apart from how they are filed.
+    pub(super) fn labels(&self) -> Vec<[&Ids; 2]> {
+        self.notes.iter().map(|note| [&note.relevant, &note.forbidden]).collect()
+    }
+
     pub(super) fn settle(&mut self, corpus: &Corpus) {
         self.notes.iter_mut().for_each(|note| note.settle(corpus));
         // A probe with no ids would say that UNKNOWN is right.
@@ -126,10 +132,17 @@ impl Notes {
         is_stale: impl Fn(&str) -> bool,
     ) -> Value {
         self.settle(corpus);
-        let fresh = Note::new(query, scope);
-        let earlier = self.notes.extract_if(.., |note| note.id == fresh.id).next();
-        let mut note = earlier.unwrap_or(fresh);
-        for id in &said.out_of_date {
+        let asked = terms(query);
+        let is_same = |note: &mut Note| {
+            note.scope == scope
+                && (note.query == query || (!asked.is_empty() && terms(&note.query) == asked))
+        };
+        let earlier = self.notes.extract_if(.., is_same).next();
+        let mut note = earlier.unwrap_or_else(|| Note::new(query, scope));
+        // A dispute is not settled by saying it again in other words, but by an answer.
+        let has_answer = !said.helped.is_empty() || !note.relevant.is_empty();
+        let is_disputed = |id: &String| self.notes.iter().any(|other| other.disputed.contains(id));
+        for id in said.out_of_date.iter().filter(|id| has_answer || !is_disputed(id)) {
             note.take_out(id);
             note.forbidden.insert(id.clone());
         }

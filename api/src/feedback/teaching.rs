@@ -43,7 +43,7 @@ impl Teaching {
         let given = Notes::read(&probes);
         let mut notes = given.clone();
         notes.settle(validator.corpus());
-        let is_as_given = notes == given;
+        let is_as_given = notes.labels() == given.labels();
         if !is_as_given {
             tracing::warn!(
                 "some feedback has a guessed answer, or retires a memory for a weaker one; that part is left out"

@@ -41,15 +41,6 @@ pub(super) fn raise_known_answers(fold: &Fold, weight: i32) -> Batch {
     weigh(fold, commonest(answers(fold), 1), weight)
 }
 
-/// Some memories match many questions and answer none.
-pub(super) fn lower_distractors(fold: &Fold, weight: i32) -> Batch {
-    let sampled = fold.lessons.par_iter().filter(|lesson| lesson.sampled);
-    let hits: Vec<usize> =
-        sampled.flat_map_iter(|lesson| lesson.top(&fold.view, 5)).map(|hit| hit.0).collect();
-    let wanted: std::collections::BTreeSet<usize> = answers(fold).collect();
-    weigh(fold, commonest(hits.into_iter().filter(|number| !wanted.contains(number)), 3), weight)
-}
-
 /// Memories that were evidence together more than once share their matches.
 pub(super) fn relate_shared_evidence(fold: &Fold, weight: i32) -> Batch {
     let pairs = fold.lessons.iter().flat_map(|lesson| {

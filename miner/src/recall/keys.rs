@@ -159,3 +159,27 @@ pub(super) fn draw_answers(fold: &Fold) -> Batch {
         },
     )
 }
+
+/// Draws a question's other answers among its first few results, once one of them leads.
+pub(super) fn draw_other_answers(fold: &Fold) -> Batch {
+    fill(
+        fold,
+        |question| question.relevant.len() > 1,
+        |lesson, scoring| {
+            let answers = &lesson.question.relevant;
+            let hits = lesson.top(&fold.view, answers.len() + 2);
+            let last_rival = hits.iter().rfind(|hit| lesson.question.grade(hit.0) == 0);
+            let missing = answers.iter().map(|answer| answer.0).filter(|&number| {
+                fold.view.returns(number) && hits.iter().all(|hit| hit.0 != number)
+            });
+            let draw = |number| Shift {
+                number,
+                by: 1 + last_rival.map_or(0, |hit| hit.1).saturating_sub(scoring.score(number))
+                    as i64,
+                winner: Some(number),
+                loser: last_rival.map(|hit| hit.0),
+            };
+            missing.map(draw).collect()
+        },
+    )
+}

@@ -34,7 +34,10 @@ pub(crate) fn teach(scorer: &Scorer, words: &Words, probes: &[usize]) -> Words {
         sampled: true,
     });
     let mut fold = Fold::new(lessons.collect(), Vec::new(), words.clone(), &scorer.view(words));
-    let next = |fold: &Fold<'_>| Some(keys::draw_answers(fold)).filter(|batch| !batch.is_empty());
+    let next = |fold: &Fold<'_>| {
+        let moves = [keys::draw_answers, keys::draw_other_answers];
+        moves.into_iter().map(|make| make(fold)).find(|batch| !batch.is_empty())
+    };
     for _ in 0..ROUNDS {
         let Some(batch) = next(&fold) else { break };
         fold = fold.with(&batch);

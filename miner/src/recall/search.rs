@@ -119,7 +119,6 @@ fn stages<'a>(
             guesses::raise_known_answers,
             &[26, 13, 51, 38, 102],
         ),
-        weights("lower weights for distractors", guesses::lower_distractors, &[-26, -51, -13, -90]),
         once("keys toward answers", Bar::Taught, keys::draw_answers),
         once("supersessions", Bar::NoClearHarm, facts::supersessions),
         weights("relations between shared evidence", guesses::relate_shared_evidence, &[64, 128]),
