@@ -54,7 +54,8 @@ fn revived_memories_are_counted_and_probes_of_absent_ones_can_be_pruned() {
     sandbox.fails(open, &["not in the corpus", "probes prune"]);
     let pruned = sandbox.json(0, "probes prune p.jsonl --corpus m.jsonl -o p.jsonl");
     assert_eq!(pruned, json!({"kept": 4, "trimmed": ["q4"], "dropped": ["q0"]}));
-    for command in [open, "recall gate1 --state state --corpus m.jsonl"] {
+    let first = format!("{} --state state", open.replace(" L ", " other "));
+    for command in [open, &first, "recall gate1 --state state --corpus m.jsonl"] {
         assert!(sandbox.warnings(command).contains("2 stale memories are current again"));
     }
 }

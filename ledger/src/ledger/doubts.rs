@@ -10,10 +10,12 @@ use slotwise_state::Words;
 use std::collections::BTreeSet;
 use std::sync::Arc;
 
-fn retired<'a>(corpus: &'a Corpus, words: &Words) -> BTreeSet<&'a str> {
+/// The ids of the memories that a state retires, and of those whose marks have lapsed.
+fn marked(corpus: &Corpus, words: &Words) -> [BTreeSet<String>; 2] {
     let library = Library::new(corpus.memories().clone());
-    let numbers = Effects::new(&library, words).retired(&library);
-    numbers.into_iter().map(|number| corpus.memories()[number].id()).collect()
+    let effects = Effects::new(&library, words);
+    [effects.retired(&library), effects.lapsed(&library, words)]
+        .map(|numbers| numbers.into_iter().map(|n| corpus.memories()[n].id().to_owned()).collect())
 }
 
 impl Ledger {
@@ -57,22 +59,23 @@ impl Ledger {
         Ok(doubts.into_iter().filter(|doubt| doubt.0).map(|doubt| doubt.1).collect())
     }
 
-    /// The memories that the state retired in the last corpus, and does not in the next.
+    /// The memories that were stale, and are current in the next corpus.
     pub(super) fn revivals(
         &self,
         last: Option<&EpochState>,
         terms: &Terms,
         words: &Words,
     ) -> Option<String> {
-        let last = last.filter(|last| last.opening.content_root != terms.corpus.content_root())?;
+        let [retired, mut revived] = marked(&terms.corpus, words);
+        let changed = last.filter(|last| last.opening.content_root != terms.corpus.content_root());
         // A damaged copy of the last corpus must not keep the next epoch from opening.
-        let Ok(before) = self.corpus(&last.opening) else {
-            return Some("the last corpus cannot be read, so stale marks were not compared".into());
-        };
-        let (was, is) = (retired(&before, words), retired(&terms.corpus, words));
-        let readable =
-            |id: &&&str| terms.corpus.find(id).is_some() && !last.forgotten.contains_key(**id);
-        let revived = Vec::from_iter(was.difference(&is).filter(readable));
+        if let Some(before) = changed.and_then(|last| self.corpus(&last.opening).ok()) {
+            revived.extend(&marked(&before, words)[0] - &retired);
+        }
+        revived.retain(|id| {
+            terms.corpus.find(id).is_some()
+                && last.is_none_or(|last| !last.forgotten.contains_key(id))
+        });
         Some(format!(
             "{} stale memories are current again, such as {:?}: their marks rested on a memory that \
              was edited or removed. They stay current until they are mined again",
