@@ -1,7 +1,7 @@
 //! Text for terminals.
 
 use console::{Alignment, measure_text_width, pad_str, style};
-pub(crate) use slotwise::internal::{excerpt, is_unsafe, number, safe, safe_json, signed};
+pub(crate) use slotwise::internal::{excerpt, number, safe, safe_json, signed};
 use std::fmt::Write;
 
 /// A hash cut to what the eye compares.
@@ -13,14 +13,6 @@ pub(crate) fn short(hash: impl ToString) -> String {
 /// A reader's score in BM25 points.
 pub(crate) fn points(score: i64) -> f64 {
     score as f64 / slotwise::POINT as f64
-}
-
-/// An id as one column of a TREC file, which is split at white space.
-pub(crate) fn trec_id(id: &str) -> String {
-    let encode = |c: char| c.to_string().bytes().map(|byte| format!("%{byte:02X}")).collect();
-    id.chars()
-        .map(|c| if c.is_whitespace() || is_unsafe(c) { encode(c) } else { c.to_string() })
-        .collect()
 }
 
 pub(crate) fn heading(title: &str) -> String {

@@ -25,6 +25,7 @@ mod series;
 mod slots;
 mod state;
 mod text;
+mod trec;
 mod validate;
 mod write;
 
@@ -38,7 +39,7 @@ pub use feedback::{Feedback, FeedbackFile, OwnerEdits};
 pub use import::{ImportFrom, ImportSummary, import};
 pub use index::Index;
 pub use mine::mine;
-pub use patch::{PatchFault, Patches, apply_patches};
+pub use patch::{PatchFault, Patches, apply_patches, describe_patch};
 pub use probes::{Pruned, Split, load_probes, prune_probes, split_probes};
 pub use proof::{InclusionProof, Verified, prove_record, prove_word, verify};
 pub use read::{input, read_key, read_patches, read_proof, read_salt, read_secret, read_state};
@@ -48,6 +49,7 @@ pub use report::{Report, report_ledger, report_run};
 pub use run::{Run, RunSummary};
 pub use scoring::{Scored, Scorer, ScoringOptions};
 pub use state::{Listing, StateDiff, WordChange, diff_states, list_state};
+pub use trec::{qrels, trec_qrels, trec_run};
 pub use validate::{Judged, Reduced, Rejected, Sequence, Validation};
 pub use write::{write_file, write_state};
 

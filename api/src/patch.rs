@@ -1,6 +1,7 @@
 //! Applying patches without scoring them.
 
 use serde::Serialize;
+use serde_json::{Value, json};
 use slotwise_state::{Code, Patch, State, WireError};
 
 /// The patches of a file. One that cannot be decoded keeps its place, and gets a verdict too.
@@ -30,4 +31,19 @@ pub fn apply_patches(
         state.apply(&patch).map_err(|code| fault(code, code.cause().to_owned()))?;
     }
     Ok(state)
+}
+
+/// A patch's fields as JSON, or why it cannot be decoded.
+pub fn describe_patch(patch: &Result<Patch, WireError>) -> Value {
+    match patch {
+        Err(error) => json!({"code": error.code(), "message": error.to_string()}),
+        Ok(patch) => {
+            let (indices, words): (Vec<_>, Vec<_>) = patch.writes().iter().copied().unzip();
+            json!({
+                "patch_hash": patch.hash(), "patch_type": patch.type_byte(),
+                "type_name": patch.type_name(), "score_delta": patch.claimed_delta_ppm(),
+                "parent_root": patch.parent(), "indices": indices, "words": words,
+            })
+        }
+    }
 }

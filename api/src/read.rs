@@ -1,6 +1,7 @@
 //! The small inputs: states, patches, secrets and proofs.
 
 use crate::error::{invalid, within};
+use crate::text::number;
 use crate::{InclusionProof, Patches, Result};
 use rayon::prelude::*;
 use serde::Deserialize;
@@ -13,6 +14,9 @@ use std::io::Read;
 
 /// Far more than a state, secret or proof can be.
 const SMALL_FILE_BYTES: u64 = 64 << 20;
+
+/// Each takes far more memory than the shortest line does.
+const MAX_PATCHES: usize = 4_000_000;
 
 /// The usual way to read: the default limit, with warnings sent to [`tracing`].
 pub fn input() -> Input {
@@ -129,7 +133,14 @@ fn parse_patches(bytes: &[u8]) -> Result<Patches> {
         None => String::from_utf8_lossy(bytes),
     };
     let text = text.trim_start_matches('\u{FEFF}');
+    let too_many = || invalid(format!("more than the limit of {} patches", number(MAX_PATCHES)));
     let spelled: serde_json::Result<Vec<PatchJson>> = match text.trim_start().bytes().next() {
+        // Each of these starts a value, which takes far more memory than its text.
+        Some(b'{' | b'[')
+            if text.bytes().filter(|b| b"{[,".contains(b)).nth(4 * MAX_PATCHES).is_some() =>
+        {
+            return Err(invalid("too many JSON patches; give them as hex wires, one a line"));
+        }
         Some(b'{') => serde_json::Deserializer::from_str(text).into_iter().collect(),
         Some(b'[') => serde_json::from_str(text),
         _ => {
@@ -137,7 +148,11 @@ fn parse_patches(bytes: &[u8]) -> Result<Patches> {
                 .lines()
                 .flat_map(|line| line.split('\r'))
                 .filter(|line| !line.trim().is_empty())
+                .take(MAX_PATCHES + 1)
                 .collect();
+            if lines.len() > MAX_PATCHES {
+                return Err(too_many());
+            }
             return Ok(lines.into_par_iter().map(Patch::from_hex).collect());
         }
     };

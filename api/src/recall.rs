@@ -2,8 +2,14 @@
 
 use crate::error::invalid;
 use crate::{Error, Index, Result};
+use rayon::prelude::*;
 use serde::Serialize;
+use slotwise_corpus::Probe;
 use slotwise_reader::{Hit, MAX_QUERY_BYTES, ReasonKind, Request, Status};
+use std::collections::BTreeSet;
+
+/// Queries answered together.
+const BATCH: usize = 512;
 
 /// A query and how to read it.
 #[derive(Debug, Clone, Copy)]
@@ -117,11 +123,38 @@ impl Index {
         Ok(request)
     }
 
-    /// Whether the scope that a question would search holds any memory.
-    pub fn has_scope(&self, scope: Option<&str>) -> Result<bool> {
+    /// Fails if a scope must be named, and warns if the one that would be searched is empty.
+    pub fn check_scope(&self, scope: Option<&str>) -> Result<()> {
         let library = self.reader().library();
         let scope = library.choose_scope(scope)?;
-        Ok(library.scopes().any(|known| known == scope))
+        if library.scopes().all(|known| known != scope) {
+            tracing::warn!("no memory has the scope {scope:?}");
+        }
+        Ok(())
+    }
+
+    /// Answers many queries in parallel, each as `how` says. Its scope is for those that name none.
+    /// Each item is the next few answers, in order.
+    pub fn recall_each<'a>(
+        &'a self,
+        queries: &'a [Probe],
+        how: Question<'a>,
+    ) -> Result<impl Iterator<Item = Result<Vec<(&'a Probe, Recalled<'a>)>>>> {
+        if queries.is_empty() {
+            return Err(invalid("the file holds no queries"));
+        }
+        let scope = move |probe: &'a Probe| {
+            Some(probe.scope()).filter(|scope| !scope.is_empty()).or(how.scope)
+        };
+        let scopes = BTreeSet::from_iter(queries.iter().map(scope));
+        scopes.into_iter().try_for_each(|scope| self.check_scope(scope))?;
+        let answer = move |probe: &'a Probe| {
+            Ok((
+                probe,
+                self.recall(&Question { query: probe.query(), scope: scope(probe), ..how })?,
+            ))
+        };
+        Ok(queries.chunks(BATCH).map(move |batch| batch.par_iter().map(answer).collect()))
     }
 
     /// The best memories for a question.

@@ -25,11 +25,7 @@ pub(crate) struct Args {
 impl Args {
     pub(crate) fn run(self, context: &mut Context) -> Result<Conclusion> {
         let index = self.index.open(context)?;
-        if let Some(scope) = &self.scope
-            && !index.has_scope(Some(scope))?
-        {
-            tracing::warn!("no memory has the scope {scope:?}");
-        }
+        self.scope.as_deref().map_or(Ok(()), |scope| index.check_scope(Some(scope)))?;
         Tools::new(index, self.scope, self.feedback.as_deref())?.serve_stdio()?;
         Ok(Conclusion::Yes)
     }

@@ -2,10 +2,10 @@
 
 use super::{PATCHES_HELP, STATE_HELP, state};
 use crate::context::{Conclusion, Context};
-use crate::text::{facts, heading, safe, signed, table};
+use crate::text::{facts, heading, safe, safe_json, signed, table};
 use anyhow::Result;
-use serde_json::{Value, json};
-use slotwise::{Patch, WireError, apply_patches, read_patches, read_state};
+use slotwise::{Patch, WireError, apply_patches, describe_patch, read_patches, read_state};
+use std::io::Write;
 use std::path::PathBuf;
 
 #[derive(clap::Subcommand)]
@@ -37,10 +37,24 @@ impl Command {
         match self {
             Self::Show { patches } => {
                 let patches = read_patches(&patches, &context.input())?;
-                let value = json!({"patches": Vec::from_iter(patches.iter().map(to_json))});
-                context.report(&value, || {
-                    (1..).zip(&patches).map(to_text).collect::<String>().trim_start().to_owned()
-                })?;
+                // One at a time, since a description is many times the size of its patch.
+                if context.json {
+                    context.write_all(b"{\"patches\":[")?;
+                    for (place, patch) in patches.iter().enumerate() {
+                        let comma = if place == 0 { "" } else { "," };
+                        write!(context, "{comma}{}", safe_json(describe_patch(patch).to_string()))?;
+                    }
+                    context.write_all(b"]}\n")?;
+                } else {
+                    for numbered in (1..).zip(&patches) {
+                        let text = to_text(numbered);
+                        write!(
+                            context,
+                            "{}",
+                            if numbered.0 == 1 { text.trim_start() } else { &text }
+                        )?;
+                    }
+                }
                 Ok(patches.iter().all(Result::is_ok).into())
             }
             Self::Apply { state, patches, output, rebase } => {
@@ -55,20 +69,6 @@ impl Command {
                     }
                 }
             }
-        }
-    }
-}
-
-fn to_json(patch: &Result<Patch, WireError>) -> Value {
-    match patch {
-        Err(error) => json!({"code": error.code(), "message": error.to_string()}),
-        Ok(patch) => {
-            let (indices, words): (Vec<_>, Vec<_>) = patch.writes().iter().copied().unzip();
-            json!({
-                "patch_hash": patch.hash(), "patch_type": patch.type_byte(),
-                "type_name": patch.type_name(), "score_delta": patch.claimed_delta_ppm(),
-                "parent_root": patch.parent(), "indices": indices, "words": words,
-            })
         }
     }
 }

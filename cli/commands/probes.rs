@@ -1,10 +1,10 @@
 //! `slotwise probes`.
 
 use crate::context::{Conclusion, Context};
-use crate::text::{facts, number, trec_id};
+use crate::text::{facts, number};
 use anyhow::Result;
 use serde_json::json;
-use slotwise::{load_probes, prune_probes, read_salt, split_probes, write_file};
+use slotwise::{load_probes, prune_probes, qrels, read_salt, split_probes, trec_qrels, write_file};
 use std::io::Write;
 use std::path::PathBuf;
 
@@ -90,16 +90,11 @@ impl Command {
             }
             Self::Qrels { file } => {
                 let probes = load_probes(&file, None, &context.input())?;
-                let labels = probes
-                    .as_slice()
-                    .iter()
-                    .flat_map(|p| p.relevant().map(|(id, grade)| (p.id(), id, grade)));
                 if context.json {
-                    return context.report(&json!({"qrels": Vec::from_iter(labels)}), String::new);
+                    return context
+                        .report(&json!({"qrels": Vec::from_iter(qrels(&probes))}), String::new);
                 }
-                for (probe, memory, grade) in labels {
-                    writeln!(context, "{} 0 {} {grade}", trec_id(probe), trec_id(memory))?;
-                }
+                context.write_all(trec_qrels(&probes).as_bytes())?;
                 Ok(Conclusion::Yes)
             }
         }

@@ -159,3 +159,10 @@ fn expired_and_replaced_imports_come_with_a_state_that_marks_them() {
         json!(["c"])
     );
 }
+
+#[test]
+fn a_file_of_countless_tiny_patches_is_refused() {
+    let sandbox = Sandbox::new();
+    sandbox.write("many", "0\n".repeat(4_000_001));
+    sandbox.fails("patch show many", &["limit of 4,000,000 patches"]);
+}
