@@ -27,7 +27,7 @@ impl Corpus {
         let files = input.record_files(sources)?;
         let keep = |row: &Row, canonical: &str| {
             let record = Record::read(row)?;
-            Ok((record.labels, record.into_memory(), Box::<str>::from(canonical)))
+            Ok((record.labels, record.into_memory(row), Box::<str>::from(canonical)))
         };
         let digest = Digest::read(
             &files,

@@ -3,6 +3,7 @@
 use crate::canonical::canonical_json;
 use crate::digest::{Digest, Wanted};
 use crate::error::{bail, quoted};
+use crate::extras::{Extras, Vector};
 use crate::input::{Field, Name, Row, strict_json};
 use crate::near_names::lookalike_scopes;
 use crate::proof::content_leaf;
@@ -25,6 +26,7 @@ pub struct Probe {
     relevant: BTreeMap<String, u32>,
     forbidden: BTreeSet<String>,
     protected: bool,
+    extras: Option<Box<Extras>>,
     canonical: String,
 }
 
@@ -58,6 +60,7 @@ impl Probe {
             relevant: relevant.unwrap_or_default(),
             forbidden: forbidden.unwrap_or_default(),
             protected: row.flag(Name::Protected)?.unwrap_or(false),
+            extras: Extras::read(row),
             canonical: String::new(),
         };
         if let Some((id, _)) = probe.relevant().find(|(id, _)| probe.forbidden.contains(*id)) {
@@ -131,6 +134,21 @@ impl Probe {
     /// Whether a patch that loses its answer is refused.
     pub fn protected(&self) -> bool {
         self.protected
+    }
+
+    /// Its `vector`, or else its `embedding` as one.
+    pub fn vector(&self) -> Option<&Vector> {
+        self.extras.as_ref()?.vector.as_ref()
+    }
+
+    /// The encoder that made its vector.
+    pub fn model(&self) -> Option<&str> {
+        self.extras.as_ref()?.model.as_deref()
+    }
+
+    /// What is wrong with a field that only `recall-v2` interprets. That field reads as absent.
+    pub fn fault(&self) -> Option<&str> {
+        self.extras.as_ref()?.fault.as_deref()
     }
 }
 

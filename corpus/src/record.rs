@@ -1,6 +1,7 @@
 //! What a record's fields mean. A record is a memory, with labels if it is a V0 record.
 
 use crate::error::bail;
+use crate::extras::{Extras, Time, Vector};
 use crate::input::{Kind, Name, Row};
 use crate::{Error, ErrorKind, Result};
 use serde::{Deserialize, Serialize};
@@ -72,6 +73,7 @@ pub struct Memory {
     thread: Option<Box<str>>,
     position: Option<u64>,
     authority: Authority,
+    extras: Option<Box<Extras>>,
 }
 
 impl Memory {
@@ -113,6 +115,31 @@ impl Memory {
     /// Who stated it.
     pub fn authority(&self) -> Authority {
         self.authority
+    }
+
+    /// The name of whoever said it.
+    pub fn speaker(&self) -> Option<&str> {
+        self.extras.as_ref()?.speaker.as_deref()
+    }
+
+    /// When it was said.
+    pub fn time(&self) -> Option<Time> {
+        self.extras.as_ref()?.time
+    }
+
+    /// Its `vector`, or else its `embedding` as one.
+    pub fn vector(&self) -> Option<&Vector> {
+        self.extras.as_ref()?.vector.as_ref()
+    }
+
+    /// The encoder that made its vector.
+    pub fn model(&self) -> Option<&str> {
+        self.extras.as_ref()?.model.as_deref()
+    }
+
+    /// What is wrong with a field that only `recall-v2` interprets. That field reads as absent.
+    pub fn fault(&self) -> Option<&str> {
+        self.extras.as_ref()?.fault.as_deref()
     }
 }
 
@@ -173,7 +200,7 @@ impl<'r> Record<'r> {
         })
     }
 
-    pub(crate) fn into_memory(self) -> Memory {
+    pub(crate) fn into_memory(self, row: &Row) -> Memory {
         Memory {
             id: self.id.into(),
             text: self.text.into(),
@@ -183,6 +210,7 @@ impl<'r> Record<'r> {
             thread: self.thread.map(Into::into),
             position: self.position,
             authority: self.authority,
+            extras: Extras::read(row),
         }
     }
 }

@@ -50,6 +50,12 @@ fn sample(row: &Row) -> Result<Sample> {
     })
 }
 
+/// A session's date is written as `1:56 pm on 8 May, 2023`, with no zone.
+fn session_time(written: &str) -> Option<String> {
+    let time = jiff::civil::DateTime::strptime("%I:%M %P on %d %B, %Y", written.trim()).ok()?;
+    Some(format!("{time}Z"))
+}
+
 fn add_turns(
     builder: &mut Builder,
     Sample { scope, conversation, .. }: &Sample,
@@ -68,12 +74,13 @@ fn add_turns(
         }
         let date = date.and_then(Value::as_str);
         let turns: Vec<Turn> = part(&format!("conversation.{thread}"), turns)?;
+        let time = date.and_then(session_time);
         for (position, turn) in turns.into_iter().enumerate() {
             let date = date.map(|date| format!("({date}) ")).unwrap_or_default();
             let caption =
                 turn.blip_caption.map(|caption| format!(" [{caption}]")).unwrap_or_default();
             let text = format!("{date}{}: {}{caption}", turn.speaker, turn.text);
-            let memory = json!({"text": text, "scope": scope, "thread": thread, "position": position, "epoch": epoch});
+            let memory = json!({"text": text, "scope": scope, "thread": thread, "position": position, "epoch": epoch, "speaker": turn.speaker, "time": time});
             builder.add_memory(format!("{scope}/{}", turn.dia_id), memory)?;
         }
     }

@@ -125,7 +125,7 @@ impl Entry {
         let memory = json!({
             "text": text, "scope": owner.as_ref().map(|(prefix, name)| format!("{prefix}{name}")),
             "authority": label(row, &["role"])?.map(|role| role.trim().to_lowercase()).filter(|role| role == "user" || role == "assistant"),
-            "source": "mem0", "mem0": rest,
+            "source": "mem0", "time": created.map(|time| time.to_string()), "mem0": rest,
         });
         Ok(Self {
             id,
