@@ -5,6 +5,7 @@ mod canonical;
 mod corpus;
 mod diff;
 mod digest;
+mod embeddable;
 mod error;
 mod extras;
 mod generate;
@@ -22,6 +23,9 @@ mod slips;
 pub use {
     canonical::canonical_json, input::decode_text, input::strict_json, probe::MAX_QUERY_BYTES,
 };
+
+#[doc(hidden)]
+pub use embeddable::Embeddable;
 
 pub use corpus::Corpus;
 pub use diff::{Change, Diff};
