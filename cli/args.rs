@@ -56,6 +56,7 @@ pub(crate) enum Command {
     /// Convert a data set or an export into memories and probes
     #[command(subcommand, after_help = "Example:\n  slotwise import beir scifact --out data")]
     Import(import::Command),
+    Embed(embed::Args),
     /// Split probes into visible and hidden ones, prune them, or write their labels for other tools
     #[command(
         subcommand,
@@ -95,6 +96,7 @@ impl Command {
             Self::Validate(args) => args.run(context),
             Self::Mine(args) => args.run(context),
             Self::Import(command) => command.run(context),
+            Self::Embed(args) => args.run(context),
             Self::Probes(command) => command.run(context),
             Self::Recall(args) => args.run(context),
             Self::Explain(args) => args.run(context),

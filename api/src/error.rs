@@ -20,6 +20,8 @@ pub enum Error {
     Chain(#[from] slotwise_chain::Error),
     #[error(transparent)]
     ScopeNeeded(#[from] slotwise_reader::ScopeNeeded),
+    #[error(transparent)]
+    Model(#[from] slotwise_embed::Error),
     /// Another error, in the input with this name.
     #[error("{0}: {1}")]
     In(String, Box<Self>),

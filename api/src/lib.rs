@@ -6,6 +6,7 @@ mod audit;
 mod case_file;
 mod chain;
 mod corpus;
+mod embed;
 mod epoch;
 mod error;
 mod feedback;
@@ -33,6 +34,7 @@ pub use audit::{AuditOptions, audit_export};
 pub use case_file::{CaseFile, Touch};
 pub use chain::{LogSource, ReplayOptions, Replayed, replay_chain};
 pub use corpus::{Expectation, Inspection, RootReport, corpus_root, generate_corpus, inspect};
+pub use embed::{EmbedOptions, EmbedProgress, Embedded, VectorCheck, check_vectors, embed};
 pub use epoch::{EpochOptions, Exported, Submitted, export_ledger, open_epoch, submit};
 pub use error::{Error, Result};
 pub use feedback::{Feedback, FeedbackFile, OwnerEdits};
@@ -57,6 +59,7 @@ pub use slotwise_chain::{Fault as ReplayFault, Layout};
 pub use slotwise_corpus::{
     ContentRoot, Corpus, Diff, Family, Input, Memory, Probe, Probes, Queries, Scheme, Source,
 };
+pub use slotwise_embed::{DEFAULT_MODEL, Encoder};
 pub use slotwise_ledger::{Audit, EntryHash, Ledger, SigningKey, Status as EpochStatus};
 pub use slotwise_miner::{Options as SearchOptions, Progress};
 pub use slotwise_reader::{Hit, POINT, Status};
@@ -67,9 +70,10 @@ pub use slotwise_validator::{Judge, Rules, Score, Validator, Verdict};
 /// The layers under the jobs, for whatever no job covers.
 pub mod layers {
     pub use {
-        slotwise_chain as chain, slotwise_corpus as corpus, slotwise_ledger as ledger,
-        slotwise_merkle as merkle, slotwise_miner as miner, slotwise_reader as reader,
-        slotwise_shards as shards, slotwise_state as state, slotwise_validator as validator,
+        slotwise_chain as chain, slotwise_corpus as corpus, slotwise_embed as embed,
+        slotwise_ledger as ledger, slotwise_merkle as merkle, slotwise_miner as miner,
+        slotwise_reader as reader, slotwise_shards as shards, slotwise_state as state,
+        slotwise_validator as validator,
     };
 }
 

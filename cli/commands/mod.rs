@@ -4,6 +4,7 @@ pub(crate) mod audit;
 pub(crate) mod chain;
 pub(crate) mod corpus;
 pub(crate) mod demo;
+pub(crate) mod embed;
 pub(crate) mod epoch;
 pub(crate) mod explain;
 pub(crate) mod forget;
