@@ -50,9 +50,9 @@ fn other_fields_are_kept_and_creation_orders_the_epochs() {
     assert_eq!(
         imported.memories.to_json_lines(),
         concat!(
-            r#"{"epoch":2,"id":"a","mem0":{"createdAt":"2031-03-02T00:00:00Z","data":{"memory":"Newer"}},"scope":"ro","source":"mem0","text":"Newer"}"#,
+            r#"{"epoch":2,"id":"a","mem0":{"createdAt":"2031-03-02T00:00:00Z","data":{"memory":"Newer"}},"scope":"ro","source":"mem0","text":"Newer","time":"2031-03-02T00:00:00Z"}"#,
             "\n",
-            r#"{"authority":"user","epoch":1,"id":"b","mem0":{"created_at":"2031-03-01","role":"user","run_id":"r"},"scope":"ro","source":"mem0","text":"Older"}"#,
+            r#"{"authority":"user","epoch":1,"id":"b","mem0":{"created_at":"2031-03-01","role":"user","run_id":"r"},"scope":"ro","source":"mem0","text":"Older","time":"2031-03-01T00:00:00Z"}"#,
             "\n",
         )
     );
