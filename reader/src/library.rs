@@ -3,8 +3,9 @@
 use crate::alone::on_own_threads;
 use crate::v1::cells::member_cell;
 use crate::v1::index::TermIndex;
+use crate::v2::{RankIndex, VectorFault};
 use rayon::prelude::*;
-use rustc_hash::FxHashMap;
+use rustc_hash::{FxHashMap, FxHashSet};
 use slotwise_corpus::Memory;
 use slotwise_state::{KeyId, MemoryId};
 use std::sync::{Arc, OnceLock};
@@ -50,6 +51,9 @@ pub struct Library {
     /// read without an index.
     names: OnceLock<Names>,
     index: OnceLock<Arc<TermIndex>>,
+    rank_index: OnceLock<Result<Arc<RankIndex>, VectorFault>>,
+    /// In byte order.
+    scopes: Vec<Box<str>>,
     newest_epoch: u64,
 }
 
@@ -58,7 +62,11 @@ impl Library {
     /// are their numbers.
     pub fn new(memories: Arc<[Memory]>) -> Arc<Self> {
         let newest_epoch = memories.iter().map(Memory::epoch).max().unwrap_or(0);
-        Arc::new(Self { memories, names: OnceLock::new(), index: OnceLock::new(), newest_epoch })
+        let runs = memories.chunk_by(|a, b| a.scope() == b.scope()).map(|run| run[0].scope());
+        let mut scopes = Vec::from_iter(FxHashSet::from_iter(runs).into_iter().map(Box::from));
+        scopes.sort_unstable();
+        let (names, index, rank_index) = Default::default();
+        Arc::new(Self { memories, names, index, rank_index, scopes, newest_epoch })
     }
 
     fn names(&self) -> &Names {
@@ -72,18 +80,16 @@ impl Library {
 
     /// The scopes that have memories, in byte order. The empty one holds those that name none.
     pub fn scopes(&self) -> impl Iterator<Item = &str> {
-        self.index().scopes.iter().map(|scope| &*scope.name)
+        self.scopes.iter().map(|scope| &**scope)
     }
 
     /// The scope to search: the one that is named, or else the memories that name none, or else
     /// the only scope there is.
     pub fn choose_scope<'a>(&'a self, named: Option<&'a str>) -> Result<&'a str, ScopeNeeded> {
-        match (named, &self.index().scopes[..]) {
+        match (named, &self.scopes[..]) {
             (Some(named), _) => Ok(named),
-            (None, [only]) => Ok(&only.name),
-            (None, [first, ..]) if !first.name.is_empty() => {
-                Err(ScopeNeeded(self.index().scopes.len()))
-            }
+            (None, [only]) => Ok(only),
+            (None, [first, ..]) if !first.is_empty() => Err(ScopeNeeded(self.scopes.len())),
             (None, _) => Ok(""),
         }
     }
@@ -107,6 +113,12 @@ impl Library {
     pub fn index(&self) -> &Arc<TermIndex> {
         self.index
             .get_or_init(|| on_own_threads(|| TermIndex::new(&self.memories, u64::MAX)).into())
+    }
+
+    #[doc(hidden)]
+    pub fn rank_index(&self) -> Result<&Arc<RankIndex>, VectorFault> {
+        let build = || on_own_threads(|| RankIndex::new(&self.memories)).map(Arc::new);
+        self.rank_index.get_or_init(build).as_ref().map_err(Clone::clone)
     }
 
     /// The epoch that counts as now.

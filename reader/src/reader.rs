@@ -1,15 +1,12 @@
 //! Asking a question through a state.
 
-use crate::alone::on_own_threads;
-use crate::v1::bound::BoundState;
-use crate::v1::ranking::Scoring;
-use crate::v1::reasons;
-use crate::v1::search::Strategy;
+use crate::v1::{self, bound::BoundState};
+use crate::v2::{self, BoundRanker, VectorFault};
 use crate::{Library, Reason};
 use serde::Serialize;
 use slotwise_corpus::Memory;
 use slotwise_state::Words;
-use std::sync::{Arc, Mutex, PoisonError};
+use std::sync::Arc;
 
 /// The longest query. The reader ignores what follows, so callers should refuse a longer one.
 pub const MAX_QUERY_BYTES: usize = slotwise_corpus::MAX_QUERY_BYTES;
@@ -44,12 +41,14 @@ pub struct Request<'a> {
     pub history: bool,
     /// Read as at this epoch of the memories.
     pub as_of: Option<u64>,
+    /// The query's vector, by the memories' model. Without one, `recall-v2` reads on words alone.
+    pub vector: Option<&'a [i8]>,
 }
 
 impl<'a> Request<'a> {
     /// The ten best current memories with no scope.
     pub fn new(query: &'a str) -> Self {
-        Self { query, scope: "", k: 10, history: false, as_of: None }
+        Self { query, scope: "", k: 10, history: false, as_of: None, vector: None }
     }
 }
 
@@ -68,34 +67,71 @@ pub struct Hit<'a> {
 /// The results, best first. With none, the answer is UNKNOWN.
 pub type Answer<'a> = Vec<Hit<'a>>;
 
-/// A library read through one state.
+/// A state as its rules read it.
+#[derive(Debug, Clone, Copy)]
+pub enum Bound<'a> {
+    V1(&'a BoundState),
+    V2(&'a BoundRanker),
+}
+
+#[derive(Debug)]
+enum Versioned {
+    V1(Box<v1::reader::Reader>),
+    V2(Box<BoundRanker>),
+}
+
+/// A library read through one state, by the rules that the state names, or else by `recall-v1`.
 #[derive(Debug)]
 pub struct Reader {
-    view: BoundState,
-    /// The last earlier epoch that was asked for, since it needs an index of its own.
-    earlier: Mutex<Option<(u64, Arc<BoundState>)>>,
+    library: Arc<Library>,
+    versioned: Versioned,
 }
 
 impl Reader {
-    /// Reads through these words. The memories numbered in `forgotten` are never returned.
+    /// As [`Reader::try_new`]. If the memories cannot be read by the state's rules, it finds none.
     pub fn new(library: Arc<Library>, words: &Words, forgotten: &[usize]) -> Self {
-        Self { view: BoundState::new(library, words, forgotten), earlier: Mutex::new(None) }
+        Self::try_new(library.clone(), words, forgotten).unwrap_or_else(|_| Self {
+            library,
+            versioned: Versioned::V2(BoundRanker::new(Arc::default(), words, &[]).into()),
+        })
+    }
+
+    /// Reads through these words. The memories numbered in `forgotten` are never returned.
+    pub fn try_new(
+        library: Arc<Library>,
+        words: &Words,
+        forgotten: &[usize],
+    ) -> Result<Self, VectorFault> {
+        let versioned = match v2::names_rules(words) {
+            true => Versioned::V2(
+                BoundRanker::new(library.rank_index()?.clone(), words, forgotten).into(),
+            ),
+            false => Versioned::V1(
+                v1::reader::Reader::new(BoundState::new(library.clone(), words, forgotten)).into(),
+            ),
+        };
+        Ok(Self { library, versioned })
     }
 
     /// Its memories.
     pub fn library(&self) -> &Arc<Library> {
-        &self.view.library
+        &self.library
     }
 
     #[doc(hidden)]
-    pub fn view(&self) -> &BoundState {
-        &self.view
+    pub fn bound(&self) -> Bound<'_> {
+        match &self.versioned {
+            Versioned::V1(reader) => Bound::V1(&reader.view),
+            Versioned::V2(bound) => Bound::V2(bound),
+        }
     }
 
     /// The status of the memory with this number, or `None` if it is revoked or forgotten.
     pub fn status(&self, number: usize) -> Option<Status> {
-        let place = self.view.index.place_of(number).filter(|&place| !self.view.blocked(place))?;
-        Some(self.view.treatment(place).map_or(Status::Current, |treatment| treatment.status))
+        match &self.versioned {
+            Versioned::V1(reader) => reader.status(number),
+            Versioned::V2(bound) => bound.status(number),
+        }
     }
 
     /// The best memories, without reasons.
@@ -108,28 +144,23 @@ impl Reader {
         self.answer(request, true)
     }
 
-    fn view_as_of(&self, epoch: u64) -> Arc<BoundState> {
-        let mut earlier = self.earlier.lock().unwrap_or_else(PoisonError::into_inner);
-        let kept = earlier.take().filter(|kept| kept.0 == epoch);
-        let build = || (epoch, on_own_threads(|| self.view.as_of(epoch)).into());
-        earlier.insert(kept.unwrap_or_else(build)).1.clone()
-    }
-
     fn answer(&self, request: &Request, with_reasons: bool) -> Answer<'_> {
-        let earlier = request.as_of.map(|epoch| self.view_as_of(epoch));
-        let view = earlier.as_deref().unwrap_or(&self.view);
-        let text = &request.query[..request.query.floor_char_boundary(MAX_QUERY_BYTES)];
-        let query = view.index.query(text, request.scope);
-        let scoring = Scoring::new(view, &query, request.history);
-        let words = with_reasons.then(|| reasons::QueryWords::new(view, text));
-        let hit = |(number, score): (usize, u64)| {
+        let bound = match &self.versioned {
+            Versioned::V1(reader) => return reader.answer(request, with_reasons),
+            Versioned::V2(bound) => bound,
+        };
+        let mut reading = bound.reading();
+        (reading.history, reading.as_of) = (request.history, request.as_of);
+        let ranked = reading.rank(&bound.index.query(request.query, request.scope, request.vector));
+        let hit = |row: usize| {
+            let number = ranked.found.numbers[row] as usize;
             Some(Hit {
-                memory: &self.library().memories()[number],
-                score,
-                status: self.status(number)?,
-                reasons: words.as_ref().map_or_else(Vec::new, |w| w.explain(&scoring, number)),
+                memory: &self.library.memories()[number],
+                score: ranked.shown_score(row),
+                status: bound.status(number)?,
+                reasons: if with_reasons { bound.explain(&ranked, row) } else { Vec::new() },
             })
         };
-        scoring.top(request.k, Strategy::Fastest).into_iter().filter_map(hit).collect()
+        ranked.top(request.k).into_iter().filter_map(hit).collect()
     }
 }

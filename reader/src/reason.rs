@@ -7,7 +7,7 @@ use serde::Serialize;
 #[serde(rename_all = "snake_case")]
 #[non_exhaustive]
 pub enum ReasonKind {
-    /// Plain BM25.
+    /// The memory's own words.
     Match,
     Token,
     Bridge,
@@ -17,6 +17,12 @@ pub enum ReasonKind {
     Slot,
     Key,
     Relation,
+    /// Any other weighted feature of `recall-v2`.
+    Feature,
+    Trees,
+    Direction,
+    /// What every result has, so that no score is negative.
+    Base,
 }
 
 /// One step's part in a score.
@@ -28,7 +34,10 @@ pub struct Reason {
     pub effect: i64,
     /// For people.
     pub text: String,
-    /// The id of the memory that a carry or a relation comes from.
+    /// The id of the memory that a carry or a relation comes from, or that restates this one.
     #[serde(skip_serializing_if = "Option::is_none")]
     pub from: Option<String>,
+    /// Under `recall-v2`, the name of the feature.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub feature: Option<&'static str>,
 }

@@ -211,7 +211,8 @@ proptest! {
         let library = library(records);
         let reader = Reader::new(library.clone(), &state(&library, &choices).0, &[7]);
         let query = library.index().query(&query, "0");
-        let scoring = Scoring::new(reader.view(), &query, history);
+        let slotwise_reader::internal::Bound::V1(view) = reader.bound() else { unreachable!() };
+        let scoring = Scoring::new(view, &query, history);
         let plain = scoring.top(k, Search::Plain);
         let ranks = |hits: &[(usize, u64)]| Vec::from_iter(watched.iter().map(|&n| hits.iter().position(|hit| hit.0 == n)));
         for search in [Search::Sweep, Search::Pruned] {

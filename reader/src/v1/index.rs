@@ -12,7 +12,7 @@ const ABSENT: u32 = u32::MAX;
 
 #[derive(Debug)]
 pub(crate) struct Scope {
-    pub(crate) name: Box<str>,
+    name: Box<str>,
     pub(crate) places: Range<usize>,
     /// The threads of two or more memories.
     pub(crate) threads: Vec<Range<usize>>,

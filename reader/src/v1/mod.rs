@@ -2,7 +2,7 @@
 //!
 //! `docs/recall-v1.md` is its specification, and [`ranking`] follows that page step by step.
 
-mod bm25;
+pub(crate) mod bm25;
 pub(crate) mod bound;
 pub(crate) mod cells;
 pub(crate) mod effects;
@@ -10,8 +10,9 @@ pub(crate) mod index;
 mod postings;
 mod prune;
 pub(crate) mod ranking;
-pub(crate) mod reasons;
+pub(crate) mod reader;
+mod reasons;
 pub(crate) mod search;
 mod sweep;
 pub(crate) mod terms;
-mod unicode;
+pub(crate) mod unicode;

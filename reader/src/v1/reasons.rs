@@ -24,6 +24,7 @@ impl Steps {
             effect,
             text,
             from: from.map(str::to_owned),
+            feature: None,
         }));
     }
 }

@@ -1,0 +1,155 @@
+//! Dot products of byte vectors, on the widest instructions that the processor has.
+
+/// Vectors are padded with zeros to a multiple of this.
+pub(super) const LANES: usize = 32;
+
+/// `2^26 / |v|`, or 0 for the zero vector.
+pub(super) fn inverse_length(vector: &[i8]) -> u32 {
+    let squares: u64 = vector.iter().map(|&x| u64::from(x.unsigned_abs()).pow(2)).sum();
+    (1u64 << 30).checked_div((squares << 8).isqrt()).unwrap_or(0) as u32
+}
+
+/// A cosine in 1,024ths, rounded down.
+#[inline(always)]
+pub(super) fn cosine(dot: i32, a: u32, b: u32) -> i16 {
+    (i64::from(dot).wrapping_mul(a.into()).wrapping_mul(b.into()) >> 42) as i16
+}
+
+/// One vector, made ready to meet many.
+#[derive(Debug, Clone, PartialEq, Eq)]
+pub struct Widened {
+    values: Vec<i16>,
+    pub(super) inverse_length: u32,
+}
+
+impl Widened {
+    pub fn new(vector: &[i8]) -> Self {
+        let mut values = Vec::from_iter(vector.iter().map(|&x| i16::from(x)));
+        values.resize(vector.len().next_multiple_of(LANES), 0);
+        Self { values, inverse_length: inverse_length(vector) }
+    }
+}
+
+/// A set of instructions. Every one gives the same products.
+#[derive(Debug, Clone, Copy, PartialEq, Eq)]
+pub struct Backend(Instructions);
+
+#[derive(Debug, Clone, Copy, PartialEq, Eq)]
+enum Instructions {
+    /// Whatever the compiler's target has: SSE2 on x86-64, NEON on Arm.
+    Portable,
+    #[cfg(target_arch = "x86_64")]
+    Avx2,
+    #[cfg(target_arch = "x86_64")]
+    Avx512,
+}
+
+impl Backend {
+    /// Those that this processor has, the fastest last.
+    pub fn available() -> impl Iterator<Item = Self> {
+        let all = [
+            Some(Instructions::Portable),
+            #[cfg(target_arch = "x86_64")]
+            is_x86_feature_detected!("avx2").then_some(Instructions::Avx2),
+            #[cfg(target_arch = "x86_64")]
+            is_x86_feature_detected!("avx512bw").then_some(Instructions::Avx512),
+        ];
+        all.into_iter().flatten().map(Self)
+    }
+
+    pub fn fastest() -> Self {
+        Self::available().last().unwrap_or(Self(Instructions::Portable))
+    }
+
+    /// Gives the product of the probe with each row, as far as both reach. A row's length must be
+    /// a multiple of 32.
+    #[allow(unsafe_code)]
+    pub fn dots<'a>(
+        self,
+        probe: &Widened,
+        rows: impl Iterator<Item = &'a [i8]>,
+        mut emit: impl FnMut(i32),
+    ) {
+        match self.0 {
+            Instructions::Portable => rows.for_each(|row| emit(portable(&probe.values, row))),
+            // SAFETY: `available` is the only source of this variant, and it detected AVX2.
+            #[cfg(target_arch = "x86_64")]
+            Instructions::Avx2 => unsafe { x86::avx2(&probe.values, rows, emit) },
+            // SAFETY: as above, for AVX-512BW.
+            #[cfg(target_arch = "x86_64")]
+            Instructions::Avx512 => unsafe { x86::avx512(&probe.values, rows, emit) },
+        }
+    }
+}
+
+fn portable(probe: &[i16], row: &[i8]) -> i32 {
+    probe
+        .iter()
+        .zip(row)
+        .fold(0, |sum: i32, (&a, &b)| sum.wrapping_add(i32::from(a) * i32::from(b)))
+}
+
+#[cfg(target_arch = "x86_64")]
+mod x86 {
+    use bytemuck::cast;
+    use std::arch::x86_64::*;
+
+    #[target_feature(enable = "avx2")]
+    pub(super) fn avx2<'a>(
+        probe: &[i16],
+        rows: impl Iterator<Item = &'a [i8]>,
+        mut emit: impl FnMut(i32),
+    ) {
+        for row in rows {
+            let mut sums = _mm256_setzero_si256();
+            for (a, b) in probe.as_chunks::<16>().0.iter().zip(row.as_chunks::<16>().0) {
+                sums = _mm256_add_epi32(
+                    sums,
+                    _mm256_madd_epi16(cast(*a), _mm256_cvtepi8_epi16(cast(*b))),
+                );
+            }
+            emit(cast::<_, [i32; 8]>(sums).into_iter().fold(0, i32::wrapping_add));
+        }
+    }
+
+    #[target_feature(enable = "avx512bw")]
+    pub(super) fn avx512<'a>(
+        probe: &[i16],
+        rows: impl Iterator<Item = &'a [i8]>,
+        mut emit: impl FnMut(i32),
+    ) {
+        for row in rows {
+            let mut sums = _mm512_setzero_si512();
+            for (a, b) in probe.as_chunks::<32>().0.iter().zip(row.as_chunks::<32>().0) {
+                sums = _mm512_add_epi32(
+                    sums,
+                    _mm512_madd_epi16(cast(*a), _mm512_cvtepi8_epi16(cast(*b))),
+                );
+            }
+            emit(_mm512_reduce_add_epi32(sums));
+        }
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+    use proptest::{collection::vec, prelude::*};
+
+    proptest! {
+        #[test]
+        fn every_backend_gives_the_plain_product_and_a_close_cosine(pairs in vec(any::<(i8, i8)>(), 8..500)) {
+            let (a, mut b): (Vec<i8>, Vec<i8>) = pairs.iter().copied().unzip();
+            let product = |a: &[i8], b: &[i8]| a.iter().zip(b).map(|(&a, &b)| i32::from(a) * i32::from(b)).sum::<i32>();
+            b.resize(a.len().next_multiple_of(LANES), 0);
+            for backend in Backend::available() {
+                let mut found = Vec::new();
+                backend.dots(&Widened::new(&a), [&b[..]].into_iter(), |dot| found.push(dot));
+                prop_assert_eq!(found, [product(&a, &b)]);
+            }
+            let exact = f64::from(product(&a, &b)) / (f64::from(product(&a, &a)) * f64::from(product(&b, &b))).sqrt();
+            let ours = cosine(product(&a, &b), inverse_length(&a), inverse_length(&b));
+            prop_assert!((f64::from(ours) - 1024.0 * exact).abs() < 2.5);
+        }
+    }
+}

@@ -1,0 +1,145 @@
+//! What the reader measures about a query and a memory. A feature's number is part of the rules.
+
+/// One, as a feature's value.
+pub const ONE: i32 = 1024;
+
+macro_rules! features {
+    ($($variant:ident = $name:literal: $meaning:literal,)*) => {
+        #[derive(Debug, Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
+        pub enum Feature { $($variant,)* }
+
+        impl Feature {
+            pub const ALL: &[Self] = &[$(Self::$variant,)*];
+
+            pub fn name(self) -> &'static str {
+                match self { $(Self::$variant => $name,)* }
+            }
+
+            /// For people.
+            pub fn meaning(self) -> &'static str {
+                match self { $(Self::$variant => $meaning,)* }
+            }
+        }
+    };
+}
+
+features! {
+    Match = "match": "BM25, over the mass",
+    MatchOfBest = "match_of_best": "BM25, over the best candidate's",
+    Cover = "cover": "holds the query's words",
+    Phrase = "phrase": "has them side by side",
+    Rarest = "rarest": "holds the query's weightiest word",
+    WordRank = "word_rank": "its rank by words",
+    Window = "window": "the words are near it in its thread",
+    ThreadCover = "thread_cover": "the words are in its thread",
+    ThreadMatch = "thread_match": "its thread's best match",
+    ThreadCosine = "thread_cosine": "its thread's best likeness",
+    ReplyMatch = "reply_match": "answers a question that matches",
+    ReplyCosine = "reply_cosine": "answers a question that is alike",
+    MatchBefore2 = "match_before_2": "the match two before it",
+    MatchBefore = "match_before": "the match before it",
+    MatchAfter = "match_after": "the match after it",
+    MatchAfter2 = "match_after_2": "the match two after it",
+    CosineBefore2 = "cosine_before_2": "the likeness two before it",
+    CosineBefore = "cosine_before": "the likeness before it",
+    CosineAfter = "cosine_after": "the likeness after it",
+    CosineAfter2 = "cosine_after_2": "the likeness two after it",
+    Cosine = "cosine": "is alike in meaning",
+    CosineSpread = "cosine_spread": "is more alike than most",
+    CosineGap = "cosine_gap": "is less alike than the likest",
+    VectorRank = "vector_rank": "its rank by meaning",
+    LoneMatch = "lone_match": "matches, and the query has no vector",
+    LoneCosine = "lone_cosine": "is alike, and words find little",
+    WordAgreement = "word_agreement": "shares words with the best others",
+    VectorAgreement = "vector_agreement": "is like the best others",
+    Speaker = "speaker": "the query names its speaker",
+    Period = "period": "lies in a period that the query names",
+    Restated = "restated": "a newer memory restates it",
+    IsQuestion = "is_question": "is a question",
+    HoldsQuestion = "holds_question": "holds a question",
+    User = "user": "the user said it",
+    Assistant = "assistant": "the assistant said it",
+    BestMatch = "best_match": "the best candidate's match",
+    BestCover = "best_cover": "the best candidate's cover",
+    BestCosine = "best_cosine": "the best candidate's likeness",
+    QueryLength = "query_length": "the query's length",
+    InThread = "in_thread": "is in a thread",
+    Length = "length": "its length",
+    Early = "early": "is early in its thread",
+    Recency = "recency": "its recency",
+}
+
+impl Feature {
+    pub const COUNT: usize = Self::ALL.len();
+    /// Trees may ask about the features before this one. With the others, a tree could tell one
+    /// memory from all the rest, and bury it.
+    pub const FOR_TREES: usize = Self::Length as usize;
+
+    /// How far along a thread the four neighbours are, with their features.
+    pub(super) const NEIGHBOURS: [(i32, Self, Self); 4] = [
+        (-2, Self::MatchBefore2, Self::CosineBefore2),
+        (-1, Self::MatchBefore, Self::CosineBefore),
+        (1, Self::MatchAfter, Self::CosineAfter),
+        (2, Self::MatchAfter2, Self::CosineAfter2),
+    ];
+}
+
+/// The memories that compete for one query, the winner of any tie first, and their features.
+#[derive(Debug, Clone, Default, PartialEq, Eq)]
+pub struct Candidates {
+    pub numbers: Vec<u32>,
+    /// A column for each feature.
+    values: Vec<i16>,
+    /// What keys add to each row that they draw.
+    pub pulls: Vec<(usize, i32)>,
+    /// Whether a key that draws one stands for the whole query, which is then not UNKNOWN.
+    pub is_taught: bool,
+    /// Each restated row, and the row of the newer memory.
+    pub(super) restaters: Vec<(usize, usize)>,
+    pub(super) has_vector: bool,
+}
+
+impl Candidates {
+    pub(super) fn new(numbers: Vec<u32>, has_vector: bool) -> Self {
+        Self {
+            values: vec![0; numbers.len() * Feature::COUNT],
+            numbers,
+            has_vector,
+            ..Self::default()
+        }
+    }
+
+    pub fn len(&self) -> usize {
+        self.numbers.len()
+    }
+
+    pub fn is_empty(&self) -> bool {
+        self.numbers.is_empty()
+    }
+
+    pub fn has_vector(&self) -> bool {
+        self.has_vector
+    }
+
+    pub fn row_of(&self, number: usize) -> Option<usize> {
+        self.numbers.iter().position(|&found| found as usize == number)
+    }
+
+    #[inline]
+    pub fn column(&self, feature: usize) -> &[i16] {
+        &self.values[feature * self.len()..][..self.len()]
+    }
+
+    pub fn get(&self, feature: Feature, row: usize) -> i32 {
+        self.column(feature as usize)[row].into()
+    }
+
+    /// Values are kept within four times [`ONE`].
+    #[inline]
+    pub(super) fn fill(&mut self, feature: Feature, mut value: impl FnMut(usize) -> i64) {
+        let (rows, limit) = (self.len(), 4 * i64::from(ONE));
+        for (row, cell) in self.values[feature as usize * rows..][..rows].iter_mut().enumerate() {
+            *cell = value(row).clamp(-limit, limit) as i16;
+        }
+    }
+}

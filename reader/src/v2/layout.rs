@@ -1,0 +1,222 @@
+//! Where each part of a ranker lies in V0's layout, and how its word is written.
+//!
+//! Each part has fixed words that need no other word to mean something, so a patch does not
+//! depend on the ones before it.
+
+use super::Query;
+use super::features::{Candidates, Feature};
+use slotwise_state::{CodebookEntry, Entry, Key, Region, Word};
+use std::ops::{Range, RangeInclusive};
+
+/// A feature's weight is in 64ths of a point for each whole of the feature.
+pub const WEIGHTS: RangeInclusive<i16> = -2048..=2048;
+/// A token's weight, in 64ths.
+pub const TOKEN_ONE: u8 = 64;
+pub const TOKEN_FLOOR: u8 = 8;
+/// The most that a slot raises its members, in 256ths of a point.
+pub const MAX_RAISE: u32 = 768;
+pub const KEY_TERMS: usize = 7;
+pub const DEPTH: usize = 4;
+
+/// A run of whole words with one meaning.
+#[derive(Debug, Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
+pub enum Part {
+    Weights,
+    Floor,
+    Direction,
+    Trees,
+    Keys,
+    Tokens,
+}
+
+impl Part {
+    pub const ALL: [Self; 6] =
+        [Self::Weights, Self::Floor, Self::Direction, Self::Trees, Self::Keys, Self::Tokens];
+
+    /// Among the vector words of the key region; for tokens, among the codebook's data words.
+    fn places(self) -> Range<usize> {
+        match self {
+            Self::Weights => 0..3,
+            Self::Floor => 3..4,
+            Self::Direction => 4..16,
+            Self::Trees => 16..112,
+            Self::Keys => 112..252,
+            Self::Tokens => 0..CodebookEntry::COUNT,
+        }
+    }
+
+    /// The indices of its words, in order.
+    pub fn words(self) -> impl ExactSizeIterator<Item = usize> + DoubleEndedIterator + Clone {
+        self.places().map(move |place| match self {
+            Self::Tokens => CodebookEntry::first_word(place) + 1,
+            _ => Key::first_word(place / 7) + 1 + place % 7,
+        })
+    }
+
+    /// The part that a word belongs to, and which of its words it is.
+    pub fn of(index: usize) -> Option<(Self, usize)> {
+        match Region::locate(index) {
+            (Region::Codebook, entry, 1) => Some((Self::Tokens, entry)),
+            (Region::Keys, entry, word @ 1..) => {
+                let place = 7 * entry + word - 1;
+                let part = Self::ALL.into_iter().find(|part| part.places().contains(&place))?;
+                Some((part, place - part.places().start))
+            }
+            _ => None,
+        }
+    }
+}
+
+/// A word as sixteen signed halves of cells, highest first.
+pub fn halves(word: Word) -> [i16; 16] {
+    std::array::from_fn(|at| i16::from_be_bytes(word.as_bytes().as_chunks().0[at]))
+}
+
+/// The inverse of [`halves`]. Those that are not given are zero.
+pub fn from_halves(values: &[i16]) -> Word {
+    Word::new(std::array::from_fn(|at| {
+        values.get(at / 2).map_or(0, |value| value.to_be_bytes()[at % 2])
+    }))
+}
+
+/// When the answer is UNKNOWN. Each is in 1,024ths, and a floor of 0 is off.
+#[derive(Debug, Clone, Copy, PartialEq, Eq, Default)]
+pub struct Floor {
+    /// With a vector, some candidate's cosine plus this share of its cover must reach `together`.
+    pub together: i16,
+    pub cover_share: i16,
+    /// On words alone, some candidate's cover must reach this.
+    pub cover: i16,
+}
+
+impl Floor {
+    pub fn read(word: Word) -> Self {
+        let [together, cover_share, cover, ..] = halves(word).map(|value| value.clamp(0, 1024));
+        Self { together, cover_share, cover }
+    }
+
+    pub fn word(self) -> Word {
+        from_halves(&[self.together, self.cover_share, self.cover])
+    }
+
+    /// The greatest value among the candidates of what the floor is set against.
+    pub fn strength(self, found: &Candidates) -> i32 {
+        let [cosines, covers] = [Feature::Cosine, Feature::Cover].map(|f| found.column(f as usize));
+        let share = if found.has_vector { i32::from(self.cover_share) } else { 1024 };
+        let each = cosines
+            .iter()
+            .zip(covers)
+            .map(|(&cosine, &cover)| i32::from(cosine) + ((share * i32::from(cover)) >> 10));
+        each.max().unwrap_or(0)
+    }
+
+    pub fn is_unknown(self, found: &Candidates) -> bool {
+        let floor = if found.has_vector { self.together } else { self.cover };
+        found.is_empty() || (floor > 0 && !found.is_taught && self.strength(found) < floor.into())
+    }
+}
+
+/// Four questions, the same on every path, and a leaf for each set of answers.
+#[derive(Debug, Clone, Copy, PartialEq, Eq, Default)]
+pub struct Tree {
+    /// Whether this feature is at least this value. The first gives a leaf's highest bit.
+    pub splits: [(u16, i16); DEPTH],
+    /// In 128ths of a point.
+    pub leaves: [i8; 1 << DEPTH],
+}
+
+impl Tree {
+    /// `None` for an empty word, or one that asks about a feature that trees may not.
+    pub fn read(word: Word) -> Option<Self> {
+        let halves = halves(word);
+        let splits =
+            std::array::from_fn(|level| (halves[2 * level].cast_unsigned(), halves[2 * level + 1]));
+        let tree = Self {
+            splits,
+            leaves: std::array::from_fn(|leaf| word.as_bytes()[16 + leaf].cast_signed()),
+        };
+        (word != Word::ZERO && splits.iter().all(|split| usize::from(split.0) < Feature::FOR_TREES))
+            .then_some(tree)
+    }
+
+    pub fn word(&self) -> Word {
+        let splits = from_halves(
+            self.splits.map(|(feature, least)| [feature.cast_signed(), least]).as_flattened(),
+        );
+        Word::new(std::array::from_fn(|at| {
+            if at < 16 { splits.as_bytes()[at] } else { self.leaves[at - 16].cast_unsigned() }
+        }))
+    }
+
+    /// A bit for each leaf that some candidate reaches.
+    pub fn reached(&self, found: &Candidates) -> u16 {
+        let leaf = |row: usize| {
+            self.splits.iter().fold(0, |leaf, &(feature, least)| {
+                leaf << 1 | u16::from(found.column(feature.into())[row] >= least)
+            })
+        };
+        (0..found.len()).fold(0, |reached, row| reached | 1 << leaf(row))
+    }
+
+    /// Adds each candidate's leaf to its score, or with a `sign` of -1 takes it away.
+    pub fn add_to(&self, found: &Candidates, sign: i32, scores: &mut [i32]) {
+        const RUN: usize = 64;
+        let points = self.leaves.map(|leaf| sign * 512 * i32::from(leaf));
+        for (first, scores) in (0..).step_by(RUN).zip(scores.chunks_mut(RUN)) {
+            let mut leaves = [0u16; RUN];
+            for (feature, least) in self.splits {
+                for (leaf, &value) in leaves.iter_mut().zip(&found.column(feature.into())[first..])
+                {
+                    *leaf = *leaf << 1 | u16::from(value >= least);
+                }
+            }
+            scores
+                .iter_mut()
+                .zip(leaves)
+                .for_each(|(score, leaf)| *score += points[usize::from(leaf & 15)]);
+        }
+    }
+}
+
+/// Draws the questions that have most of its terms to one memory.
+#[derive(Debug, Clone, PartialEq, Eq)]
+pub struct KeyWord {
+    pub cell: u32,
+    /// In 16ths of a point.
+    pub weight: u8,
+    /// Distinct term hashes, ascending.
+    pub terms: Vec<u32>,
+}
+
+impl KeyWord {
+    /// `None` unless it has a memory, a weight and a term.
+    pub fn read(word: Word) -> Option<Self> {
+        let [cell, terms @ ..] = word.cells();
+        let weight = terms[0] as u8;
+        let mut terms =
+            Vec::from_iter(terms.into_iter().map(|cell| cell >> 8).filter(|&hash| hash != 0));
+        terms.sort_unstable();
+        terms.dedup();
+        (cell != 0 && weight > 0 && !terms.is_empty()).then_some(Self { cell, weight, terms })
+    }
+
+    /// How many of its terms a query has.
+    pub fn terms_in(&self, query: &Query) -> usize {
+        self.terms.iter().filter(|&&hash| query.has(hash)).count()
+    }
+
+    /// Whether a query has over half of its terms.
+    pub fn draws(&self, query: &Query) -> bool {
+        2 * self.terms_in(query) > self.terms.len()
+    }
+
+    pub fn word(&self) -> Word {
+        Word::from_cells(std::array::from_fn(|at| match at {
+            0 => self.cell,
+            _ => {
+                self.terms.get(at - 1).map_or(0, |hash| hash << 8)
+                    | if at == 1 { self.weight.into() } else { 0 }
+            }
+        }))
+    }
+}

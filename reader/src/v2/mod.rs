@@ -1,0 +1,33 @@
+//! The `recall-v2` reader: the state is a learned ranker over words, vectors, threads and time.
+//!
+//! `docs/recall-v2.md` is its specification. A reading goes through [`query`], [`seeds`],
+//! [`gather`] and [`bound`], in that order. From `v1` it only calls what is frozen there: the
+//! character table, the stemmer, the hash of a term, and idf.
+
+mod bound;
+mod convert;
+mod dot;
+mod features;
+mod gather;
+mod index;
+mod inflections;
+pub mod layout;
+mod likeness;
+mod marks;
+mod near;
+mod period;
+mod query;
+mod ranker;
+mod reasons;
+mod seeds;
+mod terms;
+
+pub use bound::{BASE, BoundRanker, Ranked, Reading};
+pub use convert::{FUNCTION_WORDS, convert, names_rules, starter, unranked};
+pub use dot::{Backend, Widened};
+pub use features::{Candidates, Feature, ONE};
+pub use index::{RankIndex, VectorFault};
+pub use marks::{Marks, Standing};
+pub use query::{Query, QueryTerm};
+pub use ranker::Ranker;
+pub use terms::{hash_of_word, terms};

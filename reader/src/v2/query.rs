@@ -1,0 +1,157 @@
+//! A query's terms, looked up once for any number of states.
+
+use super::dot::Widened;
+use super::index::{RankIndex, Scope};
+use super::near;
+use super::period::{Period, periods};
+use super::terms::{self, Role};
+use crate::MAX_QUERY_BYTES;
+use crate::v1::{bm25, terms::hash};
+use std::cmp::Reverse;
+
+/// Later distinct terms are ignored.
+const MAX_TERMS: usize = 256;
+/// A term counts for each time that it stands in the query, up to this.
+const MAX_REPEATS: u32 = 4;
+/// Near terms are sought for this many absent ones.
+const MAX_GUESSES: usize = 16;
+
+#[derive(Debug, Clone)]
+pub struct QueryTerm {
+    pub hash: u32,
+    /// The scope's term that it searches for: itself, or else a near one.
+    pub(super) sought: Option<u32>,
+    /// Its idf, and what it is worth in a memory, each times its count. In 2,048ths.
+    pub(super) mass: u32,
+    pub(super) worth: u32,
+}
+
+#[derive(Debug, Clone, Default)]
+pub struct Query {
+    pub(super) scope: Option<u32>,
+    /// In the order of their first use.
+    pub terms: Vec<QueryTerm>,
+    /// The distinct pairs of terms that stand side by side, sorted.
+    pub(super) pairs: Vec<(u8, u8)>,
+    pub(super) periods: Vec<Period>,
+    pub(super) vector: Option<Widened>,
+}
+
+impl Query {
+    pub fn has(&self, hash: u32) -> bool {
+        self.terms.iter().any(|term| term.hash == hash)
+    }
+
+    pub fn scope(&self) -> Option<usize> {
+        self.scope.map(|scope| scope as usize)
+    }
+
+    pub fn has_vector(&self) -> bool {
+        self.vector.is_some()
+    }
+}
+
+/// A term's id in the scope, or else its text.
+type Found = Result<u32, String>;
+
+impl Scope {
+    fn look_up(&self, word: &str) -> Found {
+        self.by_word.get(word).copied().map(Ok).unwrap_or_else(|| {
+            let term = terms::term(word);
+            self.by_term.get(&*term).copied().ok_or(term)
+        })
+    }
+
+    /// Of the near terms, the one that most memories hold, and then the least.
+    fn nearest(&self, absent: &str) -> Option<u32> {
+        let signature = near::signature(absent);
+        let alike =
+            (0..).zip(&self.signatures).filter(|(_, other)| near::may_be_near(signature, **other));
+        let text = |term: u32| &*self.terms[term as usize];
+        let near = alike
+            .map(|alike| alike.0)
+            .filter(|&term| near::is_plain(text(term)) && near::are_near(absent, text(term)));
+        near.min_by_key(|&term| (Reverse(self.postings[term as usize].len()), text(term)))
+    }
+
+    /// In 1,024ths, and at least 1.
+    fn idf(&self, term: Option<u32>) -> u32 {
+        (bm25::idf(self.docs.len(), term.map_or(0, |term| self.postings[term as usize].len())) >> 6)
+            .max(1)
+    }
+
+    /// `halves` is twice the term's count.
+    fn weigh(&self, found: &Found, halves: u32, guesses: &mut usize) -> QueryTerm {
+        let mass = self.idf(found.as_ref().ok().copied()) * halves;
+        match found {
+            &Ok(term) => QueryTerm {
+                hash: self.hashes[term as usize],
+                sought: Some(term),
+                mass,
+                worth: mass,
+            },
+            Err(absent) => {
+                *guesses += usize::from(near::is_plain(absent));
+                let sought = (near::is_plain(absent) && *guesses <= MAX_GUESSES)
+                    .then(|| self.nearest(absent))
+                    .flatten();
+                let worth = sought.map_or(0, |_| self.idf(sought) * halves * 3 / 4);
+                QueryTerm { hash: hash(absent), sought, mass, worth }
+            }
+        }
+    }
+}
+
+impl RankIndex {
+    /// A vector that is absent, or not of the memories' size, leaves the reading to words alone.
+    pub fn query(&self, text: &str, scope: &str, vector: Option<&[i8]>) -> Query {
+        let Some(&number) = self.scope_names.get(scope) else { return Query::default() };
+        let scope = &self.scopes[number as usize];
+        let mut counted: Vec<(Found, u32)> = Vec::new();
+        let (mut pairs, mut words, mut last) = (Vec::new(), Vec::new(), None);
+        terms::for_each_word(&text[..text.floor_char_boundary(MAX_QUERY_BYTES)], |word, role| {
+            let found = scope.look_up(word);
+            // A compound that no memory has was only ever its parts.
+            if role == Role::Compound && found.is_err() {
+                return;
+            }
+            let place = counted.iter().position(|known| known.0 == found).unwrap_or(counted.len());
+            counted.extend((place == counted.len() && place < MAX_TERMS).then_some((found, 0)));
+            if let Some((_, halves)) = counted.get_mut(place) {
+                *halves =
+                    (*halves + if role == Role::Character { 1 } else { 2 }).min(2 * MAX_REPEATS);
+            }
+            if role != Role::Compound {
+                let place = u8::try_from(place).ok();
+                pairs.extend(std::mem::replace(&mut last, place).zip(place));
+                words.extend(scope.times.is_some().then(|| word.to_owned()));
+            }
+        });
+        pairs.sort_unstable();
+        pairs.dedup();
+        let mut guesses = 0;
+        Query {
+            scope: Some(number),
+            terms: counted
+                .iter()
+                .map(|(found, halves)| scope.weigh(found, *halves, &mut guesses))
+                .collect(),
+            pairs,
+            periods: periods(&words),
+            vector: vector
+                .filter(|vector| Some(vector.len()) == self.dimensions())
+                .map(Widened::new),
+        }
+    }
+
+    /// The query for the memory's rarest piece, on words alone, unless over `most` memories hold
+    /// it. Of equally rare ones, it takes the first.
+    pub fn rarest_term_query(&self, number: usize, most: usize) -> Option<Query> {
+        let (home, place) = self.homes[number];
+        let scope = &self.scopes[home as usize];
+        let holders = |term: u32| scope.postings[term as usize].len();
+        let rarest = scope.sequence(place).iter().copied().min_by_key(|&term| holders(term))?;
+        let terms = vec![scope.weigh(&Ok(rarest), 2, &mut 0)];
+        (holders(rarest) <= most).then(|| Query { scope: Some(home), terms, ..Query::default() })
+    }
+}

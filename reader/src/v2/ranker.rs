@@ -1,0 +1,134 @@
+//! What a state says about ranking, apart from any corpus.
+
+use super::features::{Candidates, Feature};
+use super::layout::{Floor, KeyWord, Part, TOKEN_FLOOR, TOKEN_ONE, Tree, WEIGHTS, halves};
+use super::{Backend, Query, RankIndex, Widened};
+use crate::POINT;
+use crate::v1::cells::read_term_cell;
+use rustc_hash::FxHashMap;
+use slotwise_state::{Word, Words};
+
+/// The most that the direction adds or takes away.
+const MAX_LEANING: i64 = POINT as i64;
+
+/// Every value is brought within its range, so any words are a ranker.
+#[derive(Debug, Clone, PartialEq, Eq)]
+pub struct Ranker {
+    pub weights: [i16; Feature::COUNT],
+    pub floor: Floor,
+    direction: Option<Widened>,
+    /// One for each word of their parts.
+    pub trees: Vec<Option<Tree>>,
+    pub keys: Vec<Option<KeyWord>>,
+    pub tokens: FxHashMap<u32, u8>,
+}
+
+impl Ranker {
+    pub fn new(words: &Words) -> Self {
+        let of = |part: Part| part.words().map(|index| words[index]);
+        let weights = Vec::from_iter(of(Part::Weights).flat_map(halves));
+        let direction = Vec::from_iter(
+            of(Part::Direction).flat_map(|word| word.as_bytes().map(u8::cast_signed)),
+        );
+        let mut tokens = FxHashMap::default();
+        for (hash, weight) in
+            of(Part::Tokens).flat_map(|word| word.cells()).filter_map(read_term_cell)
+        {
+            tokens.entry(hash).or_insert(weight.max(TOKEN_FLOOR));
+        }
+        Self {
+            weights: std::array::from_fn(|at| weights[at].clamp(*WEIGHTS.start(), *WEIGHTS.end())),
+            floor: Floor::read(of(Part::Floor).next().unwrap_or(Word::ZERO)),
+            direction: direction.iter().any(|&x| x != 0).then(|| Widened::new(&direction)),
+            trees: of(Part::Trees).map(Tree::read).collect(),
+            keys: of(Part::Keys).map(KeyWord::read).collect(),
+            tokens,
+        }
+    }
+
+    pub fn token(&self, hash: u32) -> u8 {
+        self.tokens.get(&hash).copied().unwrap_or(TOKEN_ONE)
+    }
+
+    /// Whether a term keeps over half of its weight.
+    pub fn is_telling(&self, hash: u32) -> bool {
+        self.token(hash) > TOKEN_ONE / 2
+    }
+
+    pub fn has_direction(&self) -> bool {
+        self.direction.is_some()
+    }
+
+    /// Each query term's part of the mass, and its worth in a memory, in 1,024ths.
+    pub fn weigh(&self, query: &Query) -> Vec<(u32, u32)> {
+        let weigh = |term: &super::QueryTerm| {
+            let token = u32::from(self.token(term.hash));
+            ((term.mass * token).div_ceil(128), (term.worth * token).div_ceil(128))
+        };
+        query.terms.iter().map(weigh).collect()
+    }
+
+    /// What the weights, the trees and the direction give each candidate.
+    pub fn scores(&self, index: &RankIndex, found: &Candidates) -> Vec<i32> {
+        let mut scores = vec![0; found.len()];
+        for (feature, &weight) in self.weights.iter().enumerate() {
+            add_weighted(found, feature, weight, &mut scores);
+        }
+        self.trees.iter().flatten().for_each(|tree| tree.add_to(found, 1, &mut scores));
+        self.add_leanings(index, found, 1, &mut scores);
+        scores
+    }
+
+    /// Turns another ranker's [`Ranker::scores`] into this one's, at the cost of what differs.
+    pub fn rescorer<'a>(
+        &'a self,
+        old: &'a Self,
+        index: &'a RankIndex,
+    ) -> Option<impl Fn(&Candidates, &mut [i32]) + Sync + 'a> {
+        let trees =
+            Vec::from_iter(old.trees.iter().zip(&self.trees).filter(|(old, new)| old != new));
+        let turned = self.direction != old.direction;
+        (turned || !trees.is_empty() || self.weights != old.weights).then_some(
+            move |found: &Candidates, scores: &mut [i32]| {
+                for (feature, (new, old)) in self.weights.iter().zip(old.weights).enumerate() {
+                    add_weighted(found, feature, new - old, scores);
+                }
+                for (old, new) in &trees {
+                    old.iter().for_each(|tree| tree.add_to(found, -1, scores));
+                    new.iter().for_each(|tree| tree.add_to(found, 1, scores));
+                }
+                if turned {
+                    old.add_leanings(index, found, -1, scores);
+                    self.add_leanings(index, found, 1, scores);
+                }
+            },
+        )
+    }
+
+    /// How far each candidate leans in the direction.
+    pub fn add_leanings(
+        &self,
+        index: &RankIndex,
+        found: &Candidates,
+        sign: i32,
+        scores: &mut [i32],
+    ) {
+        let Some(direction) = self.direction.as_ref().filter(|_| found.has_vector) else { return };
+        let (vectors, mut row) =
+            (Vec::from_iter(found.numbers.iter().map(|&n| index.vector(n as usize))), 0);
+        Backend::fastest().dots(direction, vectors.iter().map(|vector| vector.0), |dot| {
+            let leaning = (i64::from(dot) * i64::from(vectors[row].1)) >> 17;
+            scores[row] += sign * leaning.clamp(-MAX_LEANING, MAX_LEANING) as i32;
+            row += 1;
+        });
+    }
+}
+
+#[inline]
+fn add_weighted(found: &Candidates, feature: usize, weight: i16, scores: &mut [i32]) {
+    if weight != 0 {
+        for (score, &value) in scores.iter_mut().zip(found.column(feature)) {
+            *score = score.wrapping_add(i32::from(weight) * i32::from(value));
+        }
+    }
+}

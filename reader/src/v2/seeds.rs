@@ -1,0 +1,173 @@
+//! The first pass of a reading: every memory's match and cosine, and from them the candidates.
+
+use super::bound::Reading;
+use super::dot::{Backend, cosine};
+use super::index::{NONE, Scope};
+use super::query::Query;
+use std::cmp::Reverse;
+
+/// How many memories words and vectors each bring. Words alone bring both shares.
+const BY_WORDS: usize = 40;
+const BY_VECTOR: usize = 30;
+const BY_PERIOD: usize = 10;
+/// How many of the first of each bring their neighbours too.
+const WORDS_WITH_NEIGHBOURS: usize = 12;
+const VECTORS_WITH_NEIGHBOURS: usize = 4;
+const MAX_COUNT: u32 = 1000;
+
+/// One query in one scope. Each list has an extra zero at the end, for an absent neighbour.
+pub(super) struct Survey<'a> {
+    pub(super) scope: &'a Scope,
+    pub(super) reading: &'a Reading<'a>,
+    pub(super) query: &'a Query,
+    /// By query term, after its token: its part of the mass, and its worth in a memory.
+    pub(super) weights: Vec<(u32, u32)>,
+    /// For each query term in turn, what it adds at each of its postings.
+    pub(super) impacts: Vec<u32>,
+    pub(super) matches: Vec<u32>,
+    /// Empty on words alone.
+    pub(super) cosines: Vec<i16>,
+}
+
+/// The candidates, and each one's rank in the lists that brought them.
+pub(super) struct Seeds {
+    pub(super) places: Vec<u32>,
+    pub(super) by_words: Vec<u32>,
+    pub(super) by_vector: Vec<u32>,
+}
+
+impl<'a> Survey<'a> {
+    pub(super) fn new(scope: &'a Scope, reading: &'a Reading, query: &'a Query) -> Self {
+        let weights = reading.bound.ranker.weigh(query);
+        let (size, mut impacts) = (scope.docs.len(), Vec::new());
+        let mut matches = vec![0; size + 1];
+        // BM25 with k1 = 1.2 and b = 0.75, in 1,024ths.
+        let per_length = ((922 * size as u64) << 16) / scope.total_length.max(1);
+        for (term, &(_, worth)) in query.terms.iter().zip(&weights) {
+            impacts.extend(scope.postings_of(term.sought).iter().map(|&(place, count)| {
+                let length = u64::from(scope.lengths[place as usize]);
+                let damping = 307 + ((length * per_length) >> 16).min(1 << 24) as u32;
+                let count = count.min(MAX_COUNT);
+                let impact =
+                    ((worth * (2_306_867 * count / (1024 * count + damping))) >> 10).max(1);
+                matches[place as usize] += impact;
+                impact
+            }));
+        }
+        let mut cosines = Vec::new();
+        if let Some(vector) = &query.vector {
+            let mut dots = Vec::with_capacity(size);
+            Backend::fastest().dots(vector, scope.vectors(), |dot| dots.push(dot));
+            let lengths = scope.inverse_lengths.iter();
+            cosines.reserve(size + 1);
+            cosines.extend(
+                dots.into_iter()
+                    .zip(lengths)
+                    .map(|(dot, &own)| cosine(dot, vector.inverse_length, own)),
+            );
+            cosines.push(0);
+        }
+        Self { scope, reading, query, weights, impacts, matches, cosines }
+    }
+
+    pub(super) fn is_blocked(&self, place: u32) -> bool {
+        self.reading.blocks(&self.scope.docs[place as usize])
+    }
+
+    fn is_returnable(&self, place: u32) -> bool {
+        self.reading.returns(&self.scope.docs[place as usize])
+    }
+
+    /// Whether it may be returned, and no more senior copy of it may.
+    fn stands_for_its_text(&self, place: u32) -> bool {
+        let senior = |&place: &u32| {
+            Some(self.scope.docs[place as usize].senior_copy).filter(|&copy| copy != NONE)
+        };
+        self.is_returnable(place)
+            && !std::iter::successors(senior(&place), senior).any(|copy| self.is_returnable(copy))
+    }
+
+    /// The places at -2, -1, 1 and 2 in a memory's thread. One that is absent or blocked is the
+    /// place past the last.
+    pub(super) fn neighbours(&self, place: u32) -> [u32; 4] {
+        let docs = &self.scope.docs;
+        let step =
+            |place: u32, side: usize| docs.get(place as usize).map_or(NONE, |doc| doc.beside[side]);
+        let [before, after] = docs[place as usize].beside;
+        [step(before, 0), before, after, step(after, 1)].map(|place| {
+            if place == NONE || self.is_blocked(place) { docs.len() as u32 } else { place }
+        })
+    }
+
+    /// The `count` places with the greatest values above `i64::MIN`, best first.
+    fn best(&self, count: usize, values: impl Iterator<Item = i64>) -> Vec<u32> {
+        let docs = &self.scope.docs;
+        let order = |a: &(i64, u32), b: &(i64, u32)| {
+            Reverse(a.0)
+                .cmp(&Reverse(b.0))
+                .then_with(|| docs[a.1 as usize].seniority(&docs[b.1 as usize]))
+        };
+        let (mut kept, mut least) = (Vec::with_capacity(3 * count), i64::MIN + 1);
+        for (place, value) in (0..docs.len() as u32).zip(values) {
+            if value >= least && self.stands_for_its_text(place) {
+                kept.push((value, place));
+                if kept.len() == 3 * count {
+                    least = kept.select_nth_unstable_by(count - 1, order).1.0;
+                    kept.truncate(count);
+                }
+            }
+        }
+        kept.sort_unstable_by(order);
+        kept.into_iter().take(count).map(|kept| kept.1).collect()
+    }
+
+    pub(super) fn is_in_period(&self, place: u32) -> bool {
+        let time = self.scope.docs[place as usize].time;
+        time.is_some_and(|time| self.query.periods.iter().any(|period| period.holds(time.date)))
+    }
+
+    /// `keyed` are the places that keys draw.
+    pub(super) fn seeds(&self, keyed: impl Iterator<Item = u32>) -> Seeds {
+        let count = if self.cosines.is_empty() { BY_WORDS + BY_VECTOR } else { BY_WORDS };
+        let by_words =
+            self.best(count, self.matches.iter().map(|&m| if m > 0 { m.into() } else { i64::MIN }));
+        let by_vector = self.best(BY_VECTOR, self.cosines.iter().map(|&cosine| cosine.into()));
+        let dated = (0..).zip(&self.matches).take(if self.query.periods.is_empty() {
+            0
+        } else {
+            self.scope.docs.len()
+        });
+        let by_period = self.best(
+            BY_PERIOD,
+            dated.map(|(at, &m)| if self.is_in_period(at) { m.into() } else { i64::MIN }),
+        );
+        let leaders = by_words
+            .iter()
+            .take(WORDS_WITH_NEIGHBOURS)
+            .chain(by_vector.iter().take(VECTORS_WITH_NEIGHBOURS));
+        let neighbours = leaders.flat_map(|&place| self.neighbours(place));
+
+        let (docs, mut places) = (&self.scope.docs, Vec::with_capacity(128));
+        let mut texts = Vec::with_capacity(128);
+        for place in keyed
+            .chain([&by_words, &by_vector, &by_period].into_iter().flatten().copied())
+            .chain(neighbours)
+        {
+            if let Some(doc) = docs
+                .get(place as usize)
+                .filter(|doc| !texts.contains(&doc.text) && self.reading.returns(doc))
+            {
+                texts.push(doc.text);
+                places.push(place);
+            }
+        }
+        places.sort_unstable_by(|&a, &b| docs[a as usize].seniority(&docs[b as usize]));
+        Seeds { places, by_words, by_vector }
+    }
+}
+
+impl Scope {
+    pub(super) fn postings_of(&self, term: Option<u32>) -> &[(u32, u32)] {
+        term.map_or(&[], |term| &self.postings[term as usize])
+    }
+}

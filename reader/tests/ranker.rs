@@ -1,0 +1,95 @@
+//! Reading through `starter`, and the index of `recall-v2`.
+#![allow(clippy::unwrap_used)]
+
+use proptest::{collection::vec, prelude::*};
+use serde_json::{Value, json};
+use slotwise_corpus::Corpus;
+use slotwise_reader::v2::{BoundRanker, RankIndex};
+use slotwise_reader::{Library, Reader, Request, starter};
+
+fn reader(records: impl IntoIterator<Item = Value>) -> Reader {
+    let corpus = Corpus::parse(Value::from_iter(records).to_string()).unwrap();
+    Reader::try_new(Library::new(corpus.memories().clone()), &starter(), &[]).unwrap()
+}
+
+fn found(texts: &[&str], query: &str) -> Vec<String> {
+    let records =
+        (0..).zip(texts).map(|(n, text)| json!({"id": format!("m{n}"), "text": text, "epoch": n}));
+    reader(records)
+        .search(&Request::new(query))
+        .iter()
+        .map(|hit| hit.memory.text().to_owned())
+        .collect()
+}
+
+#[test]
+fn the_starter_finds_what_people_type() {
+    for (query, wanted, rival) in [
+        ("京都", "来月は京都へ出張する予定です", "都の北京"),
+        ("retry limit", "We raised uploadRetryLimit last spring", "The speed limit"),
+        ("wifi", "The guest Wi-Fi is off at night", "Hi-fi"),
+        ("2.4.1", "The fix is in version 2.4.1 of the app", "1.4.2"),
+        ("C#", "The billing tool was written in C#", "Vitamin C"),
+        ("48000", "The roof will cost 48,000 crowns", "48 crowns"),
+        ("passprot", "The passport is in the blue drawer", "The port"),
+        ("🐢", "Nilo named his 🐢 Pebble", "Nilo has a 🐈"),
+        ("children", "Her child starts school in May", "A chill"),
+    ] {
+        assert_eq!(found(&[wanted, rival, "Bins go out on Monday"], query)[0], wanted);
+    }
+}
+
+#[test]
+fn copies_take_one_place_and_facts_of_one_shape_all_come_back() {
+    let facts =
+        ["Tove is allergic to soy", "Tove is allergic to latex", "Tove is allergic to bees"];
+    let mut texts = vec![facts[0]; 4];
+    texts.extend([facts[1], facts[2], "Tove plays the tuba", "The boiler is new"]);
+    let mut first = found(&texts, "What is Tove allergic to?")[..3].to_vec();
+    first.sort();
+    assert_eq!(first, [facts[2], facts[1], facts[0]]);
+}
+
+fn records() -> impl Strategy<Value = Vec<Value>> {
+    let words = vec(prop::sample::select(&["ant", "bee", "cow", "dog", "the", "elk?"][..]), 1..5);
+    vec((words, 0..3u8, 0..4u8, 0..3u8, vec(-9..9i8, 3)), 1..60).prop_map(|all| {
+        let record = |(n, (words, epoch, thread, position, vector)): (usize, (Vec<&str>, u8, u8, u8, Vec<i8>))| {
+            let thread = (thread > 0).then_some(thread);
+            json!({"id": format!("m{n}"), "text": words.join(" "), "epoch": epoch, "thread": thread, "position": position, "vector": vector})
+        };
+        all.into_iter().enumerate().map(record).collect()
+    })
+}
+
+proptest! {
+    #![proptest_config(ProptestConfig { cases: 64, rng_seed: prop::test_runner::RngSeed::Fixed(2), failure_persistence: None, ..Default::default() })]
+
+    #[test]
+    fn memories_added_one_at_a_time_in_any_order_rank_as_all_at_once(records in records(), turn in 0..60usize) {
+        let corpus = Corpus::parse(json!(records).to_string()).unwrap();
+        let (memories, mut grown) = (corpus.memories(), RankIndex::default());
+        for memory in memories.iter().rev().cycle().skip(turn).take(memories.len()) {
+            grown.push(memory).unwrap();
+        }
+        let [whole, grown] = [RankIndex::new(memories).unwrap(), grown].map(|index| {
+            let bound = BoundRanker::new(index.into(), &starter(), &[]);
+            let ranked = bound.reading().rank(&bound.index.query("the cow dog", "", Some(&[3, -1, 2])));
+            let result = |row: usize| (bound.index.id(ranked.found.numbers[row] as usize).to_owned(), ranked.scores[row]);
+            Vec::from_iter((0..ranked.scores.len()).map(result))
+        });
+        prop_assert!(!whole.is_empty());
+        prop_assert_eq!(whole, grown);
+    }
+
+    #[test]
+    fn reasons_add_up_and_the_newest_epoch_reads_as_today(records in records()) {
+        let (reader, mut request) = (reader(records), Request::new("ant elk"));
+        request.vector = Some(&[1, 2, -3]);
+        let today = reader.recall(&request);
+        for hit in &today {
+            prop_assert_eq!(hit.reasons.iter().map(|reason| reason.effect).sum::<i64>(), hit.score as i64);
+        }
+        request.as_of = Some(reader.library().newest_epoch());
+        prop_assert_eq!(reader.recall(&request), today);
+    }
+}
