@@ -48,6 +48,8 @@ codes! {
     Unsound = "S07": "it leaves an unsound entry, or retires a memory without evidence",
     Revocation = "S08": "it adds, removes or alters a revocation",
     VisibleLoss = "S09": "the score on the visible probes falls",
+    Unfindable = "S10": "a memory can no longer be found by its own words",
+    IdleWord = "S11": "one of its words earns nothing on the visible probes",
 }
 
 impl std::fmt::Display for Code {

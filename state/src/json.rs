@@ -21,6 +21,9 @@ struct StateJson {
     codebook: Vec<Value>,
     #[serde(default)]
     reserved_bits: BTreeMap<usize, Word>,
+    /// A listing says in words what the regions hold.
+    #[serde(default, rename = "ranker")]
+    _ranker: serde::de::IgnoredAny,
 }
 
 fn filled<E: Entry + Default + PartialEq + Serialize>(words: &Words) -> Vec<Value> {

@@ -2,7 +2,7 @@
 
 use crate::validator::Scorer;
 use crate::verdict::Assessment;
-use crate::{Draw, Validator, Verdict, recall, v0};
+use crate::{Draw, Validator, Verdict, ranker, recall, v0};
 use rayon::prelude::*;
 use slotwise_state::{Code, Patch, Region, State, WireError};
 
@@ -13,6 +13,14 @@ const GROUP: usize = 64;
 enum Tally {
     V0(v0::Tally),
     Recall(Box<recall::Tally>),
+    Ranker(Box<ranker::Tally>),
+}
+
+/// What assessing a patch found out, which saves scoring it again when it is applied.
+enum Update {
+    None,
+    Recall(Box<recall::Update>),
+    Ranker(Box<ranker::Update>),
 }
 
 /// Judges patches against one state, and advances it.
@@ -29,6 +37,9 @@ impl Judge {
             Scorer::V0(scorer) => Tally::V0(v0::Tally::new(scorer.clone(), state.words())),
             Scorer::Recall(scorer) => {
                 Tally::Recall(recall::Tally::new(scorer.clone(), state.words()).into())
+            }
+            Scorer::Ranker(scorer) => {
+                Tally::Ranker(ranker::Tally::new(scorer, state.words()).into())
             }
         };
         Self { validator, state, tally }
@@ -48,8 +59,13 @@ impl Judge {
     pub fn view(&self) -> Option<&slotwise_reader::internal::BoundState> {
         match &self.tally {
             Tally::Recall(tally) => Some(&tally.view),
-            Tally::V0(_) => None,
+            Tally::V0(_) | Tally::Ranker(_) => None,
         }
+    }
+
+    #[doc(hidden)]
+    pub fn reach(&self) -> Option<ranker::Reach<'_>> {
+        if let Tally::Ranker(tally) = &self.tally { Some(tally.reach()) } else { None }
     }
 
     /// The live state's score in ppm.
@@ -57,6 +73,7 @@ impl Judge {
         match &self.tally {
             Tally::V0(tally) => tally.score_ppm(draw),
             Tally::Recall(tally) => tally.score_ppm(draw),
+            Tally::Ranker(tally) => tally.score_ppm(draw),
         }
     }
 
@@ -83,7 +100,7 @@ impl Judge {
         };
         let group = match self.tally {
             Tally::V0(_) => GROUP,
-            Tally::Recall(_) => 1,
+            Tally::Recall(_) | Tally::Ranker(_) => 1,
         };
         patches.par_chunks(group).flat_map_iter(judge_group).collect()
     }
@@ -114,18 +131,18 @@ impl Judge {
 
     /// Applies a patch that someone else has accepted. Only the E codes are checked.
     pub fn apply(&mut self, patch: &Patch) -> Result<(), Code> {
-        self.advance(patch, None)
+        self.advance(patch, Update::None)
     }
 
-    /// `update` saves rescoring a patch that has just been assessed.
-    fn advance(&mut self, patch: &Patch, update: Option<recall::Update>) -> Result<(), Code> {
+    fn advance(&mut self, patch: &Patch, update: Update) -> Result<(), Code> {
         self.state.apply(patch)?;
-        match &mut self.tally {
-            Tally::V0(tally) => tally.apply(patch.writes()),
-            Tally::Recall(tally) => {
-                let update = update.unwrap_or_else(|| tally.rescore(self.state.words()));
-                tally.apply(update);
-            }
+        let words = self.state.words();
+        match (&mut self.tally, update) {
+            (Tally::V0(tally), _) => tally.apply(patch.writes()),
+            (Tally::Recall(tally), Update::Recall(update)) => tally.apply(*update),
+            (Tally::Recall(tally), _) => tally.apply(tally.rescore(words)),
+            (Tally::Ranker(tally), Update::Ranker(update)) => tally.apply(*update),
+            (Tally::Ranker(tally), _) => tally.apply(tally.rescore(words)),
         }
         Ok(())
     }
@@ -141,12 +158,16 @@ impl Judge {
     }
 
     /// The patch must write no reserved word.
-    fn assess(&self, patch: &Patch, draw: Option<&Draw>) -> (Assessment, Option<recall::Update>) {
+    fn assess(&self, patch: &Patch, draw: Option<&Draw>) -> (Assessment, Update) {
         let (assessment, update) = match &self.tally {
-            Tally::V0(tally) => (tally.assess(patch.writes(), draw), None),
+            Tally::V0(tally) => (tally.assess(patch.writes(), draw), Update::None),
             Tally::Recall(tally) => {
                 let (assessment, update) = tally.assess(self.state.words(), patch.writes(), draw);
-                (assessment, Some(update))
+                (assessment, Update::Recall(update.into()))
+            }
+            Tally::Ranker(tally) => {
+                let (assessment, update) = tally.assess(self.state.root(), patch.writes(), draw);
+                (assessment, Update::Ranker(update.into()))
             }
         };
         let header = patch.writes().iter().any(|&(index, _)| Region::of(index) == Region::Header);

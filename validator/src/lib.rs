@@ -1,6 +1,8 @@
 //! What is this state worth, and is this patch accepted?
 
 mod judge;
+#[doc(hidden)]
+pub mod ranker;
 pub mod recall;
 mod rules;
 pub mod v0;

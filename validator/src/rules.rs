@@ -1,6 +1,7 @@
 //! The rule sets.
 
 use serde::{Deserialize, Serialize};
+use slotwise_state::{State, Words};
 use std::num::NonZeroUsize;
 
 /// A way to score states. A version's scores never change.
@@ -13,6 +14,9 @@ pub enum Rules {
     /// What an agent retrieves through the state, on probes.
     #[serde(rename = "recall-v1")]
     RecallV1,
+    /// The same, where the state is a learned ranker over words, vectors, threads and time.
+    #[serde(rename = "recall-v2")]
+    RecallV2,
 }
 
 /// The twin of [`Rules`] that the other Slotwise crates match on. It is exhaustive, so a new rule
@@ -22,6 +26,7 @@ pub enum Rules {
 pub enum RuleSet {
     V0,
     RecallV1,
+    RecallV2,
 }
 
 impl Rules {
@@ -30,6 +35,20 @@ impl Rules {
         match self {
             Self::V0 => RuleSet::V0,
             Self::RecallV1 => RuleSet::RecallV1,
+            Self::RecallV2 => RuleSet::RecallV2,
+        }
+    }
+
+    /// The rules that a state names in its header. Only `recall-v2` states name any.
+    pub fn named_by(words: &Words) -> Option<Self> {
+        slotwise_reader::v2::names_rules(words).then_some(Self::RecallV2)
+    }
+
+    /// The state that these rules start from: `starter` under `recall-v2`, and otherwise genesis.
+    pub fn first_state(self) -> State {
+        match self {
+            Self::V0 | Self::RecallV1 => State::genesis(),
+            Self::RecallV2 => State::new(slotwise_reader::starter()),
         }
     }
 
@@ -37,7 +56,7 @@ impl Rules {
     pub fn uses_probes(self) -> bool {
         match self {
             Self::V0 => false,
-            Self::RecallV1 => true,
+            Self::RecallV1 | Self::RecallV2 => true,
         }
     }
 
@@ -46,6 +65,7 @@ impl Rules {
         match self {
             Self::V0 => "v0",
             Self::RecallV1 => "recall-v1",
+            Self::RecallV2 => "recall-v2",
         }
     }
 
@@ -53,7 +73,7 @@ impl Rules {
     pub fn default_shard_size(self) -> NonZeroUsize {
         match self {
             Self::V0 => const { NonZeroUsize::new(256).unwrap() },
-            Self::RecallV1 => const { NonZeroUsize::new(1024).unwrap() },
+            Self::RecallV1 | Self::RecallV2 => const { NonZeroUsize::new(1024).unwrap() },
         }
     }
 }
@@ -71,6 +91,7 @@ impl std::str::FromStr for Rules {
         match name {
             "v0" => Ok(Self::V0),
             "recall" | "recall-v1" => Ok(Self::RecallV1),
+            "recall-v2" => Ok(Self::RecallV2),
             _ => Err(crate::SetupError::UnknownRules(name.to_owned())),
         }
     }

@@ -1,11 +1,11 @@
 //! A rule set bound to its data.
 
-use crate::{Judge, Rules, recall, v0};
+use crate::{Judge, Rules, ranker, recall, v0};
 use bitvec::vec::BitVec;
 use serde::Serialize;
 use slotwise_corpus::{Corpus, Family, Probes};
 use slotwise_reader::Library;
-use slotwise_shards::Shard;
+use slotwise_shards::{Shard, ShardId};
 use slotwise_state::{State, Words};
 use std::collections::BTreeMap;
 use std::sync::Arc;
@@ -14,7 +14,7 @@ use std::sync::Arc;
 #[derive(Debug, Clone, PartialEq, Eq, thiserror::Error)]
 #[non_exhaustive]
 pub enum SetupError {
-    #[error("unknown rules {0:?}; use v0, recall or recall-v1")]
+    #[error("unknown rules {0:?}; use v0, recall, recall-v1 or recall-v2")]
     UnknownRules(String),
     #[error("the v0 rules need V0 records, but {0:?} is a plain memory")]
     NotV0(String),
@@ -24,6 +24,8 @@ pub enum SetupError {
     NeedlessProbes(Rules),
     #[error(transparent)]
     Probe(#[from] slotwise_corpus::Error),
+    #[error(transparent)]
+    Vector(#[from] slotwise_reader::VectorFault),
 }
 
 /// A state's score, with the parts that its rule set reports.
@@ -64,6 +66,7 @@ impl Score {
 /// The members of one shard. It belongs to the validator that drew it.
 #[derive(Debug, Clone)]
 pub struct Draw {
+    pub(crate) id: ShardId,
     members: BitVec,
     /// The size of each group that the rule set averages over.
     pub(crate) totals: [u32; 4],
@@ -81,6 +84,17 @@ impl Draw {
 pub(crate) enum Scorer {
     V0(Arc<v0::Scorer>),
     Recall(recall::Scorer),
+    Ranker(ranker::Scorer),
+}
+
+impl Scorer {
+    fn probes(&self) -> Option<&Arc<Probes>> {
+        match self {
+            Self::V0(_) => None,
+            Self::Recall(scorer) => Some(scorer.judged.probes()),
+            Self::Ranker(scorer) => Some(scorer.judged.probes()),
+        }
+    }
 }
 
 /// Scores states and judges patches. Cloning it is cheap.
@@ -114,6 +128,13 @@ impl Validator {
             }
             Rules::V0 => Self::v0(corpus),
             Rules::RecallV1 => Self::recall(corpus, probes.ok_or(SetupError::NoProbes)?, visible),
+            Rules::RecallV2 => {
+                let (corpus, probes) = (corpus.into(), probes.ok_or(SetupError::NoProbes)?);
+                let library = Library::new(corpus.memories().clone());
+                library.rank_index()?;
+                let scorer = ranker::Scorer::new(&corpus, library, probes, visible)?;
+                Ok(Self::on(corpus, Scorer::Ranker(scorer), 0))
+            }
         }
     }
 
@@ -135,64 +156,72 @@ impl Validator {
         let corpus = corpus.into();
         let library = Library::new(corpus.memories().clone());
         let scorer = recall::Scorer::new(&corpus, library, probes, visible)?;
-        Ok(Self::of_recall(corpus, scorer, 0))
+        Ok(Self::on(corpus, Scorer::Recall(scorer), 0))
     }
 
-    fn of_recall(corpus: Arc<Corpus>, scorer: recall::Scorer, threshold_ppm: i64) -> Self {
-        let families = by_family(scorer.judged.questions().iter().map(|q| q.family).enumerate());
-        Self { corpus, scorer: Scorer::Recall(scorer), families, threshold_ppm }
+    /// The scorer must be one that uses probes.
+    fn on(corpus: Arc<Corpus>, scorer: Scorer, threshold_ppm: i64) -> Self {
+        let probes = scorer.probes().into_iter().flat_map(|probes| probes.as_slice());
+        let families = by_family(probes.map(|probe| probe.family()).enumerate());
+        Self { corpus, scorer, families, threshold_ppm }
     }
 
-    /// Changes a `recall` validator. Under `v0` the change has no meaning, and is not made.
-    fn map_recall(&self, change: impl FnOnce(recall::Scorer) -> recall::Scorer) -> Self {
-        self.recall_scorer().map_or_else(
-            || self.clone(),
-            |scorer| {
-                Self::of_recall(self.corpus.clone(), change(scorer.clone()), self.threshold_ppm)
-            },
-        )
+    fn with(&self, scorer: Scorer) -> Self {
+        Self::on(self.corpus.clone(), scorer, self.threshold_ppm)
     }
 
-    /// A `recall` validator of the same corpus on other probes, without indexing it again.
+    /// A validator of the same corpus on other probes, without indexing it again. From `v0` it
+    /// gives one of `recall-v1`.
     pub fn on_probes(&self, probes: Arc<Probes>) -> Result<Self, SetupError> {
-        let Some(old) = self.recall_scorer() else {
-            return Self::recall(self.corpus.clone(), probes, None);
-        };
-        let scorer = recall::Scorer::new(&self.corpus, old.library.clone(), probes, None)?;
-        Ok(self.map_recall(|old| recall::Scorer { forgotten: old.forgotten, ..scorer }))
+        Ok(self.with(match &self.scorer {
+            Scorer::V0(_) => return Self::recall(self.corpus.clone(), probes, None),
+            Scorer::Recall(scorer) => Scorer::Recall(scorer.on_probes(&self.corpus, probes)?),
+            Scorer::Ranker(scorer) => Scorer::Ranker(scorer.on_probes(&self.corpus, probes)?),
+        }))
     }
 
     /// The validator that a miner can run: it has never seen a hidden probe.
     #[must_use]
     pub fn visible_only(&self) -> Self {
-        self.map_recall(|mut scorer| {
-            scorer.judged = scorer.visible.take().unwrap_or(scorer.judged);
-            scorer
-        })
+        match &self.scorer {
+            Scorer::V0(_) => self.clone(),
+            Scorer::Recall(scorer) => self.with(Scorer::Recall(scorer.visible_only())),
+            Scorer::Ranker(scorer) => self.with(Scorer::Ranker(scorer.visible_only())),
+        }
     }
 
     /// The probes that it judges on, if its rules use any.
     pub fn probes(&self) -> Option<&Arc<Probes>> {
-        self.recall_scorer().map(|scorer| scorer.judged.probes())
+        self.scorer.probes()
     }
 
     /// Whether it judges on probes other than the visible ones.
     pub fn has_hidden_probes(&self) -> bool {
-        self.recall_scorer().is_some_and(|scorer| scorer.visible.is_some())
+        match &self.scorer {
+            Scorer::V0(_) => false,
+            Scorer::Recall(scorer) => scorer.visible.is_some(),
+            Scorer::Ranker(scorer) => scorer.visible.is_some(),
+        }
     }
 
     /// The same validator, to which the memories with these numbers are never returned.
     #[must_use]
     pub fn forgetting(&self, numbers: &[usize]) -> Self {
-        self.map_recall(|scorer| recall::Scorer { forgotten: numbers.into(), ..scorer })
+        match &self.scorer {
+            Scorer::V0(_) => self.clone(),
+            Scorer::Recall(scorer) => self.with(Scorer::Recall(scorer.forgetting(numbers))),
+            Scorer::Ranker(scorer) => self.with(Scorer::Ranker(scorer.forgetting(numbers))),
+        }
     }
 
     #[doc(hidden)]
     pub fn recall_scorer(&self) -> Option<&recall::Scorer> {
-        match &self.scorer {
-            Scorer::Recall(scorer) => Some(scorer),
-            Scorer::V0(_) => None,
-        }
+        if let Scorer::Recall(scorer) = &self.scorer { Some(scorer) } else { None }
+    }
+
+    #[doc(hidden)]
+    pub fn ranker_scorer(&self) -> Option<&ranker::Scorer> {
+        if let Scorer::Ranker(scorer) = &self.scorer { Some(scorer) } else { None }
     }
 
     /// Sets the gain on the whole set that a patch must exceed.
@@ -211,6 +240,7 @@ impl Validator {
         match self.scorer {
             Scorer::V0(_) => Rules::V0,
             Scorer::Recall(_) => Rules::RecallV1,
+            Scorer::Ranker(_) => Rules::RecallV2,
         }
     }
 
@@ -220,22 +250,25 @@ impl Validator {
     }
 
     /// The id of something that shards draw from, and the group that it is averaged in.
-    fn item(&self, number: usize) -> (&str, Option<usize>) {
+    fn item<'a>(&'a self, number: usize) -> (&'a str, Option<usize>) {
+        let probe = |probes: &'a Probes| {
+            let probe = &probes.as_slice()[number];
+            (probe.id(), Some(probe.family() as usize))
+        };
         match &self.scorer {
             Scorer::V0(scorer) => {
                 (self.corpus.memories()[number].id(), scorer.part(number).map(|p| p as usize))
             }
-            Scorer::Recall(scorer) => {
-                let probe = &scorer.judged.probes().as_slice()[number];
-                (probe.id(), Some(probe.family() as usize))
-            }
+            Scorer::Recall(scorer) => probe(scorer.judged.probes()),
+            Scorer::Ranker(scorer) => probe(scorer.judged.probes()),
         }
     }
 
     /// Finds the members of a shard.
     pub fn draw(&self, shard: &Shard) -> Draw {
         let count = self.families.iter().map(Vec::len).sum();
-        let mut draw = Draw { members: BitVec::repeat(false, count), totals: [0; 4] };
+        let mut draw =
+            Draw { id: shard.id(), members: BitVec::repeat(false, count), totals: [0; 4] };
         for number in self.families.iter().flat_map(|all| shard.draw(all, |n| self.item(n).0)) {
             draw.members.set(number, true);
             self.item(number).1.into_iter().for_each(|group| draw.totals[group] += 1);
@@ -257,6 +290,7 @@ impl Validator {
         match &self.scorer {
             Scorer::V0(_) => Score::V0(v0::plain_score(&self.corpus, words, draw)),
             Scorer::Recall(scorer) => Score::Recall(scorer.score(words, draw)),
+            Scorer::Ranker(scorer) => Score::Recall(scorer.plain_score(words, draw)),
         }
     }
 

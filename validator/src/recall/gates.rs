@@ -26,11 +26,9 @@ fn revokes(words: &Words, index: usize) -> bool {
 }
 
 /// `S08`.
-pub(super) fn alters_a_revocation(before: Side, after: Side, writes: &[(usize, Word)]) -> bool {
-    let changed = writes.iter().filter(|(index, word)| before.words[*index] != *word);
-    changed
-        .into_iter()
-        .any(|&(index, _)| revokes(before.words, index) || revokes(after.words, index))
+pub(crate) fn alters_a_revocation(before: &Words, after: &Words, writes: &[(usize, Word)]) -> bool {
+    let changed = writes.iter().filter(|(index, word)| before[*index] != *word);
+    changed.into_iter().any(|&(index, _)| revokes(before, index) || revokes(after, index))
 }
 
 /// Whether an unsound member's cell stayed, or an unsound entry's words stayed or were cleared.

@@ -6,7 +6,7 @@ use slotwise_corpus::{Family, Probe};
 use slotwise_reader::internal::Ranking;
 use std::collections::BTreeMap;
 
-pub(super) const DEPTH: usize = 10;
+pub(crate) const DEPTH: usize = 10;
 /// No forbidden memory may stand in this many first places.
 pub const CLEAN_DEPTH: usize = 3;
 /// A perfect probe's value.
@@ -38,9 +38,9 @@ pub struct ProbeResult {
     pub value: u64,
     ndcg: u64,
     /// How many relevant memories are in the top ten.
-    pub(super) found: usize,
+    pub(crate) found: usize,
     clean: bool,
-    pub(super) cutoff: u64,
+    pub(crate) cutoff: u64,
     pub work: usize,
 }
 
@@ -49,29 +49,35 @@ impl ProbeResult {
         self.value == FULL
     }
 
-    pub(super) fn new(question: &Question, ranking: &Ranking) -> Self {
-        let grades = || ranking.hits.iter().map(|hit| question.grade(hit.0));
+    pub(crate) fn new(question: &Question, ranking: &Ranking) -> Self {
+        let plain = Self::of(question, ranking.hits.iter().map(|hit| hit.0));
+        Self { cutoff: ranking.cutoff, work: ranking.work, ..plain }
+    }
+
+    /// `top` are the numbers of the first ten results.
+    pub(crate) fn of<Q>(question: &Question<Q>, top: impl Iterator<Item = usize> + Clone) -> Self {
+        let grades = || top.clone().map(|number| question.grade(number));
         let mut ideal: Vec<u32> = question.relevant.iter().map(|answer| answer.1).collect();
         ideal.sort_unstable();
         let ndcg = (dcg(grades()) * u128::from(FULL))
             .checked_div(dcg(ideal.into_iter().rev()))
             .unwrap_or(0) as u64;
         let clean = grades().next().is_some_and(|grade| grade > 0)
-            && !ranking.hits.iter().take(CLEAN_DEPTH).any(|hit| question.forbids(hit.0));
+            && !top.clone().take(CLEAN_DEPTH).any(|number| question.forbids(number));
         let value = if question.relevant.is_empty() {
-            FULL * u64::from(ranking.hits.is_empty())
+            FULL * u64::from(grades().next().is_none())
         } else if question.forbidden.is_empty() {
             ndcg
         } else {
             (ndcg + FULL * u64::from(clean)) / 2
         };
         let found = grades().filter(|&grade| grade > 0).count();
-        Self { value, ndcg, found, clean, cutoff: ranking.cutoff, work: ranking.work }
+        Self { value, ndcg, found, clean, cutoff: 0, work: 0 }
     }
 }
 
 /// The mean of the families' means, in units of 10^-12.
-pub(super) fn mean_of_families(sums: [u64; 3], totals: [u32; 4]) -> i64 {
+pub(crate) fn mean_of_families(sums: [u64; 3], totals: [u32; 4]) -> i64 {
     let means = sums
         .iter()
         .zip(totals)
@@ -81,7 +87,7 @@ pub(super) fn mean_of_families(sums: [u64; 3], totals: [u32; 4]) -> i64 {
 }
 
 /// Halves go up, as under `v0`.
-pub(super) fn round_ppm(value: i64) -> i64 {
+pub(crate) fn round_ppm(value: i64) -> i64 {
     (value + PER_PPM / 2).div_euclid(PER_PPM)
 }
 
@@ -135,7 +141,7 @@ pub struct Score {
 }
 
 impl Score {
-    pub(super) fn new(asked: &[Asked]) -> Self {
+    pub(crate) fn new(asked: &[Asked]) -> Self {
         fn grouped<K: Ord>(asked: &[Asked], key: fn(&Probe) -> Option<K>) -> BTreeMap<K, Score> {
             let mut groups: BTreeMap<K, Vec<Asked>> = BTreeMap::new();
             for (key, item) in asked.iter().filter_map(|item| Some((key(item.0)?, *item))) {

@@ -1,7 +1,7 @@
 //! The `recall` rules: a state is worth what an agent retrieves through it.
 
-mod gates;
-mod metric;
+pub(crate) mod gates;
+pub(crate) mod metric;
 mod questions;
 mod tally;
 
@@ -11,28 +11,35 @@ pub(crate) use tally::{Tally, Update};
 #[doc(hidden)]
 pub use {
     metric::{CLEAN_DEPTH, FULL, ProbeResult},
-    questions::{Question, Questions},
+    questions::{Prepared, Question, Questions},
 };
 
 use crate::{Draw, SetupError};
 use rayon::prelude::*;
 use slotwise_corpus::{Corpus, Probes};
 use slotwise_reader::Library;
-use slotwise_reader::internal::BoundState;
+use slotwise_reader::internal::{BoundState, Query};
 use slotwise_state::Words;
 use std::sync::Arc;
 
 #[doc(hidden)]
-#[derive(Debug, Clone)]
-pub struct Scorer {
+#[derive(Debug)]
+pub struct Scorer<Q = Query> {
     pub library: Arc<Library>,
-    pub judged: Arc<Questions>,
+    pub judged: Arc<Questions<Q>>,
     /// `None` when the judged probes are the visible ones.
-    pub(crate) visible: Option<Arc<Questions>>,
+    pub(crate) visible: Option<Arc<Questions<Q>>>,
     pub(crate) forgotten: Arc<[usize]>,
 }
 
-impl Scorer {
+impl<Q> Clone for Scorer<Q> {
+    fn clone(&self) -> Self {
+        let (judged, visible) = (self.judged.clone(), self.visible.clone());
+        Self { library: self.library.clone(), judged, visible, forgotten: self.forgotten.clone() }
+    }
+}
+
+impl<Q: Prepared> Scorer<Q> {
     pub(crate) fn new(
         corpus: &Corpus,
         library: Arc<Library>,
@@ -48,17 +55,39 @@ impl Scorer {
         Ok(Self { judged: prepare(probes)?, visible, library, forgotten: [].into() })
     }
 
+    pub fn on_probes(&self, corpus: &Corpus, probes: Arc<Probes>) -> Result<Self, SetupError> {
+        let scorer = Self::new(corpus, self.library.clone(), probes, None)?;
+        Ok(Self { forgotten: self.forgotten.clone(), ..scorer })
+    }
+
+    pub(crate) fn visible_only(&self) -> Self {
+        let judged = self.visible.as_ref().unwrap_or(&self.judged).clone();
+        Self { judged, visible: None, ..self.clone() }
+    }
+
+    pub(crate) fn forgetting(&self, numbers: &[usize]) -> Self {
+        Self { forgotten: numbers.into(), ..self.clone() }
+    }
+
+    pub(crate) fn score_by(
+        &self,
+        draw: Option<&Draw>,
+        ask: impl Fn(&Question<Q>) -> ProbeResult + Sync,
+    ) -> Score {
+        let probes = self.judged.probes().as_slice().par_iter().zip(self.judged.questions());
+        let drawn =
+            probes.enumerate().filter(|(number, _)| draw.is_none_or(|draw| draw.contains(*number)));
+        Score::new(&drawn.map(|(_, (probe, question))| (probe, ask(question))).collect::<Vec<_>>())
+    }
+}
+
+impl Scorer {
     pub fn view(&self, words: &Words) -> BoundState {
         BoundState::new(self.library.clone(), words, &self.forgotten)
     }
 
     pub(crate) fn score(&self, words: &Words, draw: Option<&Draw>) -> Score {
         let view = self.view(words);
-        let probes = self.judged.probes().as_slice().par_iter().zip(self.judged.questions());
-        let drawn =
-            probes.enumerate().filter(|(number, _)| draw.is_none_or(|draw| draw.contains(*number)));
-        Score::new(
-            &drawn.map(|(_, (probe, question))| (probe, question.ask(&view))).collect::<Vec<_>>(),
-        )
+        self.score_by(draw, |question| question.ask(&view))
     }
 }

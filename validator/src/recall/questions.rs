@@ -11,8 +11,8 @@ use std::collections::{BTreeMap, BTreeSet};
 use std::sync::Arc;
 
 #[derive(Debug)]
-pub struct Question {
-    pub query: Query,
+pub struct Question<Q = Query> {
+    pub query: Q,
     pub family: Family,
     /// Sorted memory numbers, with their grades.
     pub relevant: Vec<(usize, u32)>,
@@ -20,11 +20,33 @@ pub struct Question {
     pub forbidden: Vec<usize>,
     pub(crate) protected: bool,
     /// The memories whose ranks decide the outcome.
-    watched: Vec<usize>,
+    pub(crate) watched: Vec<usize>,
 }
 
-impl Question {
-    fn new(corpus: &Corpus, library: &Library, probe: &Probe) -> Self {
+/// A query as one version of the reader prepares it.
+pub trait Prepared: Sized + Send + Sync {
+    fn new(library: &Library, probe: &Probe) -> Result<Self, SetupError>;
+    fn hashes(&self) -> impl Iterator<Item = u32>;
+}
+
+impl Prepared for Query {
+    fn new(library: &Library, probe: &Probe) -> Result<Self, SetupError> {
+        Ok(library.index().query(probe.query(), probe.scope()))
+    }
+
+    fn hashes(&self) -> impl Iterator<Item = u32> {
+        self.terms.iter().map(|term| term.hash)
+    }
+}
+
+impl<Q> Question<Q> {
+    /// A question with one answer, which no probe asked.
+    pub fn wanting(query: Q, number: usize) -> Self {
+        let (relevant, forbidden, watched) = (vec![(number, 1)], Vec::new(), vec![number]);
+        Self { query, family: Family::LongHorizon, relevant, forbidden, protected: false, watched }
+    }
+
+    fn new(corpus: &Corpus, probe: &Probe, query: Q) -> Self {
         let graded = probe.relevant().filter_map(|(id, grade)| Some((corpus.find(id)?, grade)));
         let relevant: Vec<(usize, u32)> = graded.collect();
         let forbidden: Vec<usize> = probe.forbidden().filter_map(|id| corpus.find(id)).collect();
@@ -34,7 +56,6 @@ impl Question {
                 relevant.iter().map(|answer| answer.0).chain(forbidden.iter().copied()).collect()
             }
         };
-        let query = library.index().query(probe.query(), probe.scope());
         Self {
             query,
             family: probe.family(),
@@ -60,7 +81,9 @@ impl Question {
     pub fn forbids(&self, number: usize) -> bool {
         self.forbidden.binary_search(&number).is_ok()
     }
+}
 
+impl Question {
     pub fn ask(&self, view: &BoundState) -> ProbeResult {
         let ranking =
             Scoring::new(view, &self.query, false).rank(DEPTH, &self.watched, Strategy::Fastest);
@@ -69,34 +92,33 @@ impl Question {
 }
 
 #[derive(Debug)]
-pub struct Questions {
+pub struct Questions<Q = Query> {
     probes: Arc<Probes>,
-    questions: Vec<Question>,
-    pub(super) by_hash: FxHashMap<u32, Vec<usize>>,
-    pub(super) by_scope: BTreeMap<String, Vec<usize>>,
-    pub(super) totals: [u32; 4],
+    questions: Vec<Question<Q>>,
+    pub(crate) by_hash: FxHashMap<u32, Vec<usize>>,
+    pub(crate) by_scope: BTreeMap<String, Vec<usize>>,
+    pub(crate) totals: [u32; 4],
     /// The memories that these probes show to be stale.
-    pub(super) evidence: BTreeSet<usize>,
+    pub(crate) evidence: BTreeSet<usize>,
 }
 
-impl Questions {
-    pub(super) fn new(
+impl<Q: Prepared> Questions<Q> {
+    pub(crate) fn new(
         corpus: &Corpus,
         library: &Library,
         probes: Arc<Probes>,
     ) -> Result<Self, SetupError> {
         probes.check(corpus)?;
-        let questions: Vec<_> =
-            probes.as_slice().par_iter().map(|p| Question::new(corpus, library, p)).collect();
+        let prepare = |probe| Ok(Question::new(corpus, probe, Q::new(library, probe)?));
+        // Collected in full first, so that the fault named is the first at any thread count.
+        let questions: Vec<Result<_, SetupError>> =
+            probes.as_slice().par_iter().map(prepare).collect();
+        let questions = questions.into_iter().collect::<Result<Vec<_>, _>>()?;
         let (mut by_hash, mut by_scope) =
             (FxHashMap::<_, Vec<_>>::default(), BTreeMap::<_, Vec<_>>::new());
         let mut totals = [0; 4];
         for (number, (probe, question)) in probes.as_slice().iter().zip(&questions).enumerate() {
-            question
-                .query
-                .terms
-                .iter()
-                .for_each(|term| by_hash.entry(term.hash).or_default().push(number));
+            question.query.hashes().for_each(|hash| by_hash.entry(hash).or_default().push(number));
             by_scope.entry(probe.scope().to_owned()).or_default().push(number);
             totals[question.family as usize] += 1;
         }
@@ -106,8 +128,11 @@ impl Questions {
 
     /// The memories that a temporal question forbids and no question wants.
     pub fn shown_stale<'a>(
-        questions: impl Iterator<Item = &'a Question> + Clone,
-    ) -> BTreeSet<usize> {
+        questions: impl Iterator<Item = &'a Question<Q>> + Clone,
+    ) -> BTreeSet<usize>
+    where
+        Q: 'a,
+    {
         let temporal = questions.clone().filter(|question| question.family == Family::Temporal);
         let mut stale: BTreeSet<usize> =
             temporal.flat_map(|q| q.forbidden.iter().copied()).collect();
@@ -122,7 +147,7 @@ impl Questions {
     }
 
     /// In the order of the probes.
-    pub fn questions(&self) -> &[Question] {
+    pub fn questions(&self) -> &[Question<Q>] {
         &self.questions
     }
 }

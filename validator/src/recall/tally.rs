@@ -178,7 +178,7 @@ impl Tally {
             self.visible.as_ref().map_or((&self.judged, &update.judged), |v| (v, &update.visible));
         let delta = |(before, after): (i64, i64)| after - before;
 
-        let harm = if gates::alters_a_revocation(before, after, writes) {
+        let harm = if gates::alters_a_revocation(words, &patched, writes) {
             Some(Code::Revocation)
         } else if gates::leaves_a_new_unsound_entry(before, after)
             || gates::retires_without_evidence(before, after, &visible.set.evidence)

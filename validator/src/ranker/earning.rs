@@ -1,0 +1,51 @@
+//! `S11`: each word that changes how memories rank earns something on the visible probes.
+
+use super::Sheet;
+use super::sheet::remarked;
+use slotwise_reader::v2::BoundRanker;
+use slotwise_reader::v2::layout::{KeyWord, Part};
+use slotwise_state::Word;
+
+/// `value` is that of the visible probes through `after`, and their sheet is that of `before`.
+pub(super) fn has_an_idle_word(
+    before: &BoundRanker,
+    after: &BoundRanker,
+    visible: &Sheet,
+    value: i64,
+) -> bool {
+    let with = |index: usize, word: Word| {
+        let mut words = after.words.clone();
+        words[index] = word;
+        after.through(&words)
+    };
+    let does_as_well =
+        |other: &BoundRanker| visible.value(&visible.rescore(before, other), None) >= value;
+    before.words.changes_to(&after.words).any(|(index, word)| {
+        let without = with(index, before.words[index]);
+        match Part::of(index) {
+            None => {
+                let raise = |bound: &BoundRanker, number| bound.marks().of(number).raise;
+                let is_raised = |number: usize| {
+                    after.returns(number) && raise(&without, number) != raise(after, number)
+                };
+                remarked(&without, after).into_iter().any(is_raised) && does_as_well(&without)
+            }
+            Some((Part::Keys, place)) => match KeyWord::read(word) {
+                // A key that is stronger than its question needs would take other questions too.
+                Some(key) => {
+                    does_as_well(&without)
+                        || does_as_well(&with(
+                            index,
+                            KeyWord { weight: key.weight / 2, ..key }.word(),
+                        ))
+                }
+                None => {
+                    let old = before.ranker.keys[place].as_ref();
+                    old.is_some_and(|old| before.index.by_cell(old.cell).is_some())
+                        && does_as_well(&without)
+                }
+            },
+            Some(_) => does_as_well(&without),
+        }
+    })
+}

@@ -1,0 +1,76 @@
+//! `S10`: a memory that its own words found is still found by them.
+
+use super::sheet::{remarked, reweighed};
+use rayon::prelude::*;
+use slotwise_merkle::keccak_joined;
+use slotwise_reader::Library;
+use slotwise_reader::v2::{BoundRanker, Feature, Query, RankIndex};
+use std::collections::BTreeSet;
+
+const SAMPLE: u8 = 16;
+/// Of the memories that a patch names or reweighs.
+const MOST_NAMED: usize = 128;
+/// The first places. A term is rare if all that hold it fit there.
+const TOP: usize = 3;
+
+/// A memory's own text, and its rarest term if that is rare. Both are read on words alone, since
+/// its own vector would always find it.
+pub fn searches_for(
+    library: &Library,
+    index: &RankIndex,
+    number: usize,
+) -> impl Iterator<Item = Query> + use<> {
+    let memory = &library.memories()[number];
+    let by_text = index.query(memory.text(), memory.scope(), None);
+    [by_text].into_iter().chain(index.rarest_term_query(number, TOP))
+}
+
+fn lot(seed: &[u8], number: u64) -> u64 {
+    let hash = keccak_joined(&[b"findable", seed, &number.to_be_bytes()]);
+    u64::from_be_bytes(std::array::from_fn(|at| hash[at]))
+}
+
+fn suspects(before: &BoundRanker, after: &BoundRanker, seed: &[u8]) -> BTreeSet<usize> {
+    let (index, mut named) = (&after.index, remarked(before, after));
+    let keys = before.ranker.keys.iter().zip(&after.ranker.keys).filter(|(old, new)| old != new);
+    let keys = keys.flat_map(|(old, new)| old.iter().chain(new));
+    named.extend(keys.filter_map(|key| index.by_cell(key.cell)));
+    let holders = reweighed(before, after).into_iter().flat_map(|hash| index.holders(hash));
+    named.extend(holders.map(|term| term.1).filter(|holders| holders.len() <= TOP).flatten());
+    let mut named = Vec::from_iter(named.into_iter().filter(|&number| after.returns(number)));
+    if named.len() > MOST_NAMED {
+        named.sort_by_cached_key(|&number| lot(seed, number as u64));
+        named.truncate(MOST_NAMED);
+    }
+    let drawn =
+        (0..SAMPLE).filter_map(|turn| lot(seed, turn.into()).checked_rem(index.len() as u64));
+    drawn.map(|number| number as usize).chain(named).collect()
+}
+
+/// Whether its text is among the first results, and whether a newer memory restates it.
+fn search(bound: &BoundRanker, query: &Query, number: usize) -> (bool, bool) {
+    let ranked = bound.reading().rank(query);
+    let has_its_text =
+        |&row: &usize| bound.index.have_one_text(ranked.found.numbers[row] as usize, number);
+    let row = (0..ranked.found.len()).find(has_its_text);
+    (
+        ranked.top(TOP).iter().any(has_its_text),
+        row.is_some_and(|row| ranked.found.get(Feature::Restated, row) > 0),
+    )
+}
+
+/// `seed` is the shard's id, or with no shard the parent root.
+pub(super) fn loses_a_memory(
+    library: &Library,
+    before: &BoundRanker,
+    after: &BoundRanker,
+    seed: &[u8],
+) -> bool {
+    suspects(before, after, seed).into_par_iter().filter(|&number| after.returns(number)).any(
+        |number| {
+            searches_for(library, &after.index, number).any(|query| {
+                search(after, &query, number) == (false, false) && search(before, &query, number).0
+            })
+        },
+    )
+}

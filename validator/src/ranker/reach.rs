@@ -1,0 +1,75 @@
+//! How far the visible probes let a value go. A word that earns may hold values that no probe
+//! exercises, so each is bounded by the number of probes that do.
+
+use super::Sheet;
+use slotwise_reader::starter;
+use slotwise_reader::v2::layout::Tree;
+use slotwise_reader::v2::{BoundRanker, Feature, Ranker};
+use std::cmp::Reverse;
+use std::sync::LazyLock;
+
+/// For each probe: half a point of a weight, a sixteenth of one in a leaf, an eighth of a token.
+const WEIGHT_STEP: i64 = 32;
+const LEAF_STEP: i64 = 8;
+const TOKEN_STEP: i64 = 8;
+const LEADERS: usize = 3;
+
+static STARTER: LazyLock<Ranker> = LazyLock::new(|| Ranker::new(&starter()));
+
+/// The nearest value that is within reach of the starter's, or on the way back to it.
+fn within(wanted: i64, old: i64, starter: i64, reach: i64) -> i64 {
+    wanted.clamp(old.min(starter - reach), old.max(starter + reach))
+}
+
+/// The visible probes, and the state through which they were asked.
+#[derive(Debug, Clone, Copy)]
+pub struct Reach<'a> {
+    pub sheet: &'a Sheet,
+    pub bound: &'a BoundRanker,
+}
+
+impl Reach<'_> {
+    /// A probe exercises a feature that one of its labelled or leading candidates has.
+    pub fn weights(self, wanted: [i16; Feature::COUNT]) -> [i16; Feature::COUNT] {
+        let mut probes = [0; Feature::COUNT];
+        for (question, asked) in self.sheet.set.questions().iter().zip(&self.sheet.asked) {
+            let (scores, found) = (asked.scores(self.bound), &asked.found);
+            let mut rows = Vec::from_iter(0..found.len());
+            if rows.len() > LEADERS {
+                rows.select_nth_unstable_by_key(LEADERS, |&row| (Reverse(scores[row]), row));
+                rows.truncate(LEADERS);
+            }
+            rows.extend(question.watched.iter().filter_map(|&number| found.row_of(number)));
+            for (feature, probes) in probes.iter_mut().enumerate() {
+                *probes += i64::from(rows.iter().any(|&row| found.column(feature)[row] != 0));
+            }
+        }
+        std::array::from_fn(|at| {
+            let (old, starter) = (self.bound.ranker.weights[at], STARTER.weights[at]);
+            within(wanted[at].into(), old.into(), starter.into(), WEIGHT_STEP * probes[at]) as i16
+        })
+    }
+
+    /// A probe exercises each leaf that one of its candidates reaches.
+    pub fn tree(self, wanted: Tree) -> Tree {
+        let mut reach = wanted.leaves.map(|_| 0);
+        let bounded = |reach: &[i64]| {
+            std::array::from_fn(|leaf| within(wanted.leaves[leaf].into(), 0, 0, reach[leaf]) as i8)
+        };
+        for asked in &self.sheet.asked {
+            if bounded(&reach) == wanted.leaves {
+                break;
+            }
+            let reached = wanted.reached(&asked.found);
+            (0..reach.len())
+                .for_each(|leaf| reach[leaf] += LEAF_STEP * i64::from(reached >> leaf & 1));
+        }
+        Tree { leaves: bounded(&reach), ..wanted }
+    }
+
+    pub fn token(self, hash: u32, wanted: u8) -> u8 {
+        let (old, reach) =
+            (self.bound.ranker.token(hash), TOKEN_STEP * self.sheet.asking(hash).len() as i64);
+        within(wanted.into(), old.into(), STARTER.token(hash).into(), reach) as u8
+    }
+}
