@@ -2,10 +2,16 @@
 
 #[doc(hidden)]
 pub mod owner;
+mod proposer;
+mod ranker;
 mod recall;
 mod v0;
 
-pub use recall::{Finding, Progress, Proposer};
+pub use proposer::Proposer;
+pub use ranker::Interval;
+#[doc(hidden)]
+pub use ranker::starter;
+pub use recall::{Finding, Progress};
 
 use slotwise_state::{Patch, State, Word, Words, reserved_mask};
 use slotwise_validator::{Draw, RuleSet, Validator};
@@ -31,6 +37,10 @@ pub struct Mined {
     pub cross_validated_ppm: Option<i64>,
     /// Under `recall`, each kind of move that was tried.
     pub findings: Vec<Finding>,
+    /// Under `recall-v2`, the gain that is expected on new probes.
+    pub expected_gain_ppm: Option<Interval>,
+    /// Under `recall-v2`, the visible probes whose first result is still not an answer.
+    pub left_out: Vec<String>,
 }
 
 /// Hears of progress, from any thread, and may end the search. What was found by then is kept.
@@ -77,10 +87,13 @@ pub fn mine_with(
         filler_relations: 0,
         cross_validated_ppm: None,
         findings: Vec::new(),
+        expected_gain_ppm: None,
+        left_out: Vec::new(),
     };
     match validator.rules().set() {
         RuleSet::V0 => v0::mine(&mut judge, draw, &mut mined),
         RuleSet::RecallV1 => recall::mine(&mut judge, draw, options, &mut mined),
+        RuleSet::RecallV2 => ranker::mine(&mut judge, draw, options, &mut mined),
     }
     Mined { score_ppm: judge.score_ppm(draw), state: judge.state().clone(), ..mined }
 }

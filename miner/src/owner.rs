@@ -1,14 +1,18 @@
 //! What the owner of an index may write outright. No validator would pay for it.
 
-use crate::recall;
+use crate::{ranker, recall};
 use slotwise_reader::Reader;
+use slotwise_reader::internal::Bound;
 use slotwise_state::Words;
 use slotwise_validator::{RuleSet, Validator};
 
 /// Lifts the stale marks of the memories numbered in `current`, and marks those in `stale` while
 /// there is room. `reader` reads through `words`.
 pub fn set_marks(reader: &Reader, words: &Words, stale: &[usize], current: &[usize]) -> Words {
-    recall::owner::set_marks(reader.view(), words, stale, current)
+    match reader.bound() {
+        Bound::V1(view) => recall::owner::set_marks(view, words, stale, current),
+        Bound::V2(bound) => ranker::owner::set_marks(&bound.index, words, stale, current),
+    }
 }
 
 /// Makes the probes with these numbers find their answers first, while there is room.
@@ -17,6 +21,9 @@ pub fn teach(validator: &Validator, words: &Words, probes: &[usize]) -> Words {
         RuleSet::V0 => None,
         RuleSet::RecallV1 => {
             validator.recall_scorer().map(|scorer| recall::owner::teach(scorer, words, probes))
+        }
+        RuleSet::RecallV2 => {
+            validator.ranker_scorer().map(|scorer| ranker::owner::teach(scorer, words, probes))
         }
     };
     taught.unwrap_or_else(|| words.clone())

@@ -31,10 +31,8 @@ struct Packed {
     riders: Vec<usize>,
 }
 
-/// What a `recall` search found, offered one patch at a time against whatever the live state is.
-/// So it carries on after a refusal, or after another miner's patch.
 #[derive(Debug)]
-pub struct Proposer {
+pub(crate) struct Proposer {
     queues: Vec<Queue>,
     riders: VecDeque<Edit>,
     /// Whether the riders have been tried by themselves.
@@ -43,10 +41,8 @@ pub struct Proposer {
 }
 
 impl Proposer {
-    /// Searches from the judge's state, on its visible probes. Under `v0` it finds nothing.
-    pub fn search(judge: &Judge, options: Options) -> Self {
-        let visible = judge.validator().visible_only().judge(judge.state().clone());
-        Self::from_plan(search(&visible, options).plan)
+    pub(crate) fn search(judge: &Judge, options: Options) -> Self {
+        Self::from_plan(search(judge, options).plan)
     }
 
     pub(super) fn from_plan(mut plan: Vec<Batch>) -> Self {
@@ -73,9 +69,7 @@ impl Proposer {
         proposer
     }
 
-    /// The best next patch that this judge accepts. Until [`Proposer::move_on`], the same
-    /// content is offered again, unless the state holds it by then.
-    pub fn propose(&mut self, judge: &Judge, draw: Option<&Draw>) -> Option<Patch> {
+    pub(crate) fn propose(&mut self, judge: &Judge, draw: Option<&Draw>) -> Option<Patch> {
         let view = judge.view()?;
         let mut judged: Vec<Option<(Patch, Packed)>> = self.queues.iter().map(|_| None).collect();
         loop {
@@ -103,7 +97,7 @@ impl Proposer {
     }
 
     /// Drops the content of the last proposal, whether it was accepted or refused.
-    pub fn move_on(&mut self) {
+    pub(crate) fn move_on(&mut self) {
         let Some(Packed { queue, taken, riders, .. }) = self.offered.take() else { return };
         self.queues[queue].edits.drain(..taken);
         riders.into_iter().rev().for_each(|place| _ = self.riders.remove(place));

@@ -15,7 +15,7 @@ pub(crate) mod owner;
 mod search;
 mod slots;
 
-pub use cut::Proposer;
+pub(crate) use cut::Proposer;
 pub use search::{Finding, Progress};
 
 use crate::{Mined, Options};

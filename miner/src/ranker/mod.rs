@@ -1,0 +1,33 @@
+//! Mining under `recall-v2`: fit the ranker, then cut it into patches that each gain.
+
+mod cut;
+mod edit;
+mod fit;
+mod floor;
+mod keys;
+mod learn;
+mod marks;
+pub(crate) mod owner;
+mod search;
+pub mod starter;
+
+pub(crate) use cut::Proposer;
+pub use search::Interval;
+
+use crate::{Mined, Options};
+use slotwise_validator::{Draw, Judge};
+
+/// Advances the judge as far as it can, and notes each patch in `mined`.
+pub(crate) fn mine(judge: &mut Judge, draw: Option<&Draw>, options: Options, mined: &mut Mined) {
+    let found = search::search(judge, options);
+    (mined.cross_validated_ppm, mined.expected_gain_ppm) = found.expected.unzip();
+    mined.findings = found.findings;
+    let mut proposer = Proposer::from_plan(found.plan);
+    while let Some(patch) = proposer.propose(judge, draw).filter(|patch| judge.apply(patch).is_ok())
+    {
+        proposer.move_on();
+        mined.patches.push(patch);
+        mined.scores_ppm.push(judge.score_ppm(draw));
+    }
+    mined.left_out = keys::left_out(judge);
+}

@@ -1,0 +1,49 @@
+//! What the owner of an index may write outright, with no gain to show and no gate to pass.
+
+use super::edit::Edit;
+use super::fit::Fit;
+use super::keys;
+use slotwise_reader::v2::RankIndex;
+use slotwise_reader::v2::layout::Part;
+use slotwise_state::{Word, Words};
+use slotwise_validator::ranker::Scorer;
+
+/// One key can unseat another question's answer, which the next round restores.
+const ROUNDS: usize = 4;
+
+/// Lifts the marks of `current`, and marks `stale` while there is room.
+pub(crate) fn set_marks(
+    index: &RankIndex,
+    words: &Words,
+    stale: &[usize],
+    current: &[usize],
+) -> Words {
+    let edits =
+        current.iter().copied().map(Edit::Lift).chain(stale.iter().copied().map(Edit::Stale));
+    let mut words = words.clone();
+    edits.for_each(|edit| _ = edit.write(index, &mut words));
+    words
+}
+
+/// Clears keys that draw none of the lessons, until each unanswered one could have a key.
+fn make_room(fit: &Fit) -> Vec<Edit> {
+    let keys = || Part::Keys.words().zip(&fit.bound.ranker.keys).rev();
+    let needed =
+        fit.questions().filter(|q| !q.relevant.is_empty() && !keys::is_answered(q, &fit.bound));
+    let lacking = needed.count().saturating_sub(keys().filter(|key| key.1.is_none()).count());
+    let idle = keys().filter(|(_, key)| {
+        key.as_ref().is_some_and(|key| !fit.questions().any(|q| key.draws(&q.query)))
+    });
+    idle.take(lacking).map(|(at, _)| Edit::Word(at, Word::ZERO)).collect()
+}
+
+/// Draws each of these probes to its answer, while there is room.
+pub(crate) fn teach(scorer: &Scorer, words: &Words, probes: &[usize]) -> Words {
+    let mut fit = Fit::new(scorer, words, 0, 0);
+    fit.lessons.retain(|lesson| probes.contains(&lesson.probe));
+    fit.write(&make_room(&fit));
+    for _ in 0..ROUNDS {
+        fit.write(&keys::draw_answers(&fit));
+    }
+    fit.bound.words
+}

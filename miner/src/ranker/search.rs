@@ -1,0 +1,265 @@
+//! Tries each kind of move in turn, and keeps those that hold up on probes they were not made from.
+//!
+//! Each fold keeps or drops a move by the other folds' results alone. So its own probes choose
+//! nothing, and what they gain in the end is a fair guess at what new probes will.
+
+use super::edit::{Batch, Edit};
+use super::fit::{Fit, Lesson};
+use super::learn::{direction, examples, tokens, trees, weights};
+use super::{floor, keys, marks};
+use crate::{Finding, Options, Progress};
+use rayon::prelude::*;
+use serde::{Deserialize, Serialize};
+use slotwise_reader::v2::Feature;
+use slotwise_reader::v2::layout::Part;
+use slotwise_validator::{Judge, ranker::Reach};
+use std::collections::BTreeSet;
+
+const FOLDS: usize = 4;
+/// With fewer probes, a fold's result is noise.
+const LEAST_PROBES: usize = 12;
+/// For each step of effort: the probes that costly steps use, the memories that they search in
+/// all, and the trees that are grown.
+const SAMPLE_PROBES: usize = 700;
+const SAMPLE_MEMORIES: usize = 10_000_000;
+const TREES: usize = 8;
+/// How firmly weights are held where they start, in probes.
+const SHRINK: f64 = 2.0;
+
+const LEAST_RESTATED: usize = 8;
+
+/// A gain in ppm, with its 95% interval.
+#[derive(Debug, Clone, Copy, PartialEq, Eq, Serialize, Deserialize)]
+#[non_exhaustive]
+pub struct Interval {
+    pub mean: i64,
+    pub low: i64,
+    pub high: i64,
+}
+
+#[derive(Default)]
+pub(super) struct Found {
+    pub(super) plan: Vec<Batch>,
+    pub(super) findings: Vec<Finding>,
+    /// The score on new probes, and the gain.
+    pub(super) expected: Option<(i64, Interval)>,
+}
+
+/// What a kind of move must show to be kept.
+#[derive(Clone, Copy, PartialEq)]
+enum Bar {
+    /// It records what the probes state.
+    None,
+    /// It answers the probes themselves, which no other probe can confirm.
+    NoClearHarm,
+    /// This many standard errors above nothing.
+    Gain(f64),
+}
+
+/// A mean difference between two states on the same probes, and its standard error.
+#[derive(Clone, Copy)]
+struct Gain {
+    mean: f64,
+    error: f64,
+}
+
+impl Gain {
+    fn of(differences: impl Iterator<Item = f64> + Clone) -> Option<Self> {
+        let count = Some(differences.clone().count() as f64).filter(|&count| count > 1.0)?;
+        let mean = differences.clone().sum::<f64>() / count;
+        let variance = differences.map(|x| (x - mean) * (x - mean)).sum::<f64>() / (count - 1.0);
+        Some(Self { mean, error: (variance / count).sqrt() })
+    }
+}
+
+impl Bar {
+    fn admits(self, gain: Option<Gain>) -> bool {
+        match self {
+            Self::None => true,
+            Self::NoClearHarm => gain.is_none_or(|gain| gain.mean >= -2.0 * gain.error),
+            Self::Gain(errors) => gain.is_some_and(|gain| gain.mean > errors * gain.error),
+        }
+    }
+}
+
+fn ppm(value: f64) -> i64 {
+    (value * 1e6).round() as i64
+}
+
+struct Stage {
+    name: &'static str,
+    bar: Bar,
+    variants: Vec<Box<dyn Fn(&Fit) -> Batch + Sync>>,
+}
+
+fn stage<B: Into<Batch>>(
+    name: &'static str,
+    bar: Bar,
+    make: impl Fn(&Fit) -> B + Sync + 'static,
+) -> Stage {
+    Stage {
+        name,
+        bar,
+        variants: vec![Box::new(move |fit| {
+            let mut batch = make(fit).into();
+            batch
+                .edits
+                .iter_mut()
+                .for_each(|edit| edit.temper(Reach { sheet: &fit.sheet, bound: &fit.bound }));
+            batch
+        })],
+    }
+}
+
+/// The starter has no view on restated memories, so a few probes that forbid them are enough.
+fn reweigh(fit: &Fit) -> Vec<Edit> {
+    let examples = examples(fit);
+    let is_shown = examples.iter().filter(|example| example.forbids_a_restated_memory()).count()
+        >= LEAST_RESTATED;
+    let shrink =
+        |feature| if feature == Feature::Restated && is_shown { SHRINK / 100.0 } else { SHRINK };
+    weights::learn(examples, fit.bound.ranker.weights, shrink)
+}
+
+/// New trees in the empty words. If there are too few, the last trees are grown afresh.
+fn more_trees(fit: &Fit, count: usize) -> Vec<Edit> {
+    let places = || Part::Trees.words().zip(&fit.bound.ranker.trees).rev();
+    let empty = places().filter(|place| place.1.is_none()).count();
+    let grown = places().filter_map(|(at, tree)| Some((at, tree.as_ref()?)));
+    let replaced = Vec::from_iter(grown.take(count.min(TREES).saturating_sub(empty)));
+    let mut examples = examples(fit);
+    replaced.iter().for_each(|(_, tree)| trees::add(&mut examples, tree, -1));
+    let new = trees::learn(examples, count.min(empty + replaced.len()), fit.seed, |_| true);
+    let mut replaced = replaced.into_iter();
+    new.into_iter()
+        .map(|tree| replaced.next().map_or(Edit::Tree(tree), |old| Edit::Word(old.0, tree.word())))
+        .collect()
+}
+
+/// The ranker comes before the marks, which would leave it nothing to learn about stale facts.
+fn stages(effort: usize) -> Vec<Stage> {
+    let raise = |by: u32| Box::new(move |fit: &Fit| marks::known_answers(fit, by).into()) as Box<_>;
+    let learned = [
+        stage("the floor for UNKNOWN", Bar::Gain(0.5), floor::learn),
+        stage("feature weights", Bar::Gain(0.0), reweigh),
+        stage("token weights", Bar::Gain(0.5), tokens::learn),
+        stage("trees", Bar::Gain(0.0), move |fit| more_trees(fit, TREES * effort)),
+        stage("the direction", Bar::Gain(0.5), direction::learn),
+    ];
+    let mut stages = vec![stage("lifted marks", Bar::None, marks::lifts)];
+    stages.extend(learned.into_iter().filter(|_| effort > 0));
+    stages.push(stage("stale marks", Bar::None, marks::stale));
+    if effort > 0 {
+        stages.push(Stage {
+            name: "known answers",
+            bar: Bar::Gain(1.0),
+            variants: [96, 256, 512].map(raise).into(),
+        });
+        stages.push(stage("keys", Bar::NoClearHarm, keys::draw_answers));
+    }
+    stages
+}
+
+struct Fold {
+    fit: Fit,
+    held_out: Vec<Lesson>,
+}
+
+impl Fold {
+    fn gains<'a>(&'a self, after: &'a Fit) -> impl Iterator<Item = f64> + Clone + 'a {
+        self.held_out.iter().map(|&lesson| after.worth(lesson) - self.fit.worth(lesson))
+    }
+}
+
+fn folds(whole: &Fit) -> Vec<Fold> {
+    let sampled = whole.sampled();
+    let fold = |fold: usize| {
+        let held_out = Vec::from_iter(sampled.iter().copied().skip(fold).step_by(FOLDS));
+        let (mut fit, apart) =
+            (whole.clone(), BTreeSet::from_iter(held_out.iter().map(|l| l.probe)));
+        fit.lessons.retain(|lesson| !apart.contains(&lesson.probe));
+        Fold { fit, held_out }
+    };
+    (0..FOLDS).filter(|_| sampled.len() >= LEAST_PROBES).map(fold).collect()
+}
+
+/// The best variant by the results of all folds but one, and its gain.
+fn choose(
+    bar: Bar,
+    folds: &[Fold],
+    trials: &[Vec<Fit>],
+    but: Option<usize>,
+) -> (usize, Option<Gain>) {
+    let gain = |fits: &Vec<Fit>| {
+        let others = folds.iter().zip(fits).enumerate().filter(|(fold, _)| Some(*fold) != but);
+        Gain::of(others.flat_map(|(_, (fold, after))| fold.gains(after)))
+    };
+    let rank = |gain: &Option<Gain>| (bar.admits(*gain), gain.map_or(0, |gain| ppm(gain.mean)));
+    trials
+        .iter()
+        .map(gain)
+        .enumerate()
+        .rev()
+        .max_by_key(|(_, gain)| rank(gain))
+        .unwrap_or((0, None))
+}
+
+pub(super) fn search(judge: &Judge, options: Options) -> Found {
+    let Some(scorer) = judge.validator().ranker_scorer() else { return Found::default() };
+    let effort = usize::from(options.effort.min(10));
+    let searched = scorer.library.memories().len() / scorer.library.scopes().count().max(1);
+    let sample = effort * SAMPLE_PROBES.min(SAMPLE_MEMORIES / searched.max(1)).max(LEAST_PROBES);
+    let start = Fit::new(scorer, judge.state().words(), options.seed, sample);
+    let (mut whole, mut folds, mut found) = (start.clone(), folds(&start), Found::default());
+    let (stages, mut is_stopped) = (stages(effort), false);
+    for (done, Stage { name, bar, variants }) in stages.iter().enumerate() {
+        is_stopped |=
+            (options.control)(Progress { trying: name, done, total: stages.len() }).is_break();
+        // Marks are quick, and are recorded however soon the search is stopped.
+        if is_stopped && *bar != Bar::None {
+            continue;
+        }
+        let tried = |make: &(dyn Fn(&Fit) -> Batch + Sync)| -> Vec<Fit> {
+            folds.par_iter().map(|fold| fold.fit.with(make(&fold.fit).all())).collect()
+        };
+        let trials = Vec::from_iter(variants.iter().map(|make| tried(make)));
+        let (variant, gain) = choose(*bar, &folds, &trials, None);
+        let kept = bar.admits(gain);
+        let mut has_moved = trials[variant]
+            .iter()
+            .zip(&folds)
+            .any(|(after, fold)| after.bound.words != fold.fit.bound.words);
+        if kept {
+            let (batch, before) = (variants[variant](&whole), whole.bound.words.clone());
+            whole.write(batch.all());
+            has_moved = whole.bound.words != before;
+            found.plan.push(batch);
+        }
+        let cross_validated_gain_ppm = gain.map(|gain| ppm(gain.mean));
+        found.findings.extend(has_moved.then(|| Finding {
+            name: (*name).to_owned(),
+            kept,
+            cross_validated_gain_ppm,
+        }));
+        let choices =
+            Vec::from_iter((0..folds.len()).map(|fold| choose(*bar, &folds, &trials, Some(fold))));
+        for (fold, (variant, _)) in
+            choices.into_iter().enumerate().filter(|(_, choice)| bar.admits(choice.1))
+        {
+            folds[fold].fit = trials[variant][fold].clone();
+        }
+    }
+    let held_out =
+        folds.iter().flat_map(|fold| fold.held_out.iter().map(move |&lesson| (fold, lesson)));
+    let gain =
+        Gain::of(held_out.map(|(fold, lesson)| fold.fit.worth(lesson) - start.worth(lesson)));
+    found.expected = gain.map(|Gain { mean, error }| {
+        let interval = Interval {
+            mean: ppm(mean),
+            low: ppm(mean - 1.96 * error),
+            high: ppm(mean + 1.96 * error),
+        };
+        ((judge.score_ppm(None) + interval.mean).clamp(0, 1_000_000), interval)
+    });
+    found
+}
