@@ -2,6 +2,7 @@
 
 use crate::{Entry, EntryHash, Event, Forgetting, Opening, Seal, SetAside, Submission};
 use serde::{Deserialize, Serialize};
+use slotwise_reader::v2::convert;
 use slotwise_shards::{Address, Commitment};
 use slotwise_state::{Code, Patch, PatchHash, PatchSetRoot, State, StateRoot, Word, Words};
 use slotwise_validator::Rules;
@@ -82,6 +83,10 @@ impl EpochState {
         let start = opening.words().ok_or("a word's index is bad")?;
         let state = State::new(start.clone());
         require(state.root() == opening.parent_root, "its words do not have its parent root")?;
+        require(
+            opening.rules != Rules::RecallV2 || Rules::named_by(&start).is_some(),
+            "its state does not name its rules",
+        )?;
         Ok(Self {
             opening: (**opening).clone(),
             start,
@@ -118,12 +123,16 @@ impl EpochState {
                     self.seal.is_some() && next.epoch == self.opening.epoch + 1,
                     "it opens an epoch out of turn",
                 )?;
+                let (rules, start) = match next.rules {
+                    Rules::RecallV2 => (next.rules, State::new(convert(self.state.words())).root()),
+                    _ => (self.opening.rules, self.state.root()),
+                };
                 require(
-                    next.parent_root == self.state.root(),
+                    next.parent_root == start,
                     "it does not start from the last epoch's state",
                 )?;
                 require(
-                    (next.rules, next.signer) == (self.opening.rules, self.opening.signer),
+                    (next.rules, next.signer) == (rules, self.opening.signer),
                     "it changes the rules or the signer",
                 )?;
                 *self = Self::open(entry, self.forgotten.clone())?;

@@ -7,7 +7,7 @@ use slotwise_corpus::{Corpus, Probes};
 use slotwise_merkle::keccak_joined;
 use slotwise_shards::{Address, Secret, Shard, ShardId, percentile};
 use slotwise_state::{Patch, State, WORD_COUNT, Word, Words};
-use slotwise_validator::{Draw, Judge, Rules, Validator};
+use slotwise_validator::{Draw, Judge, RuleSet, Rules, Validator};
 use std::num::NonZeroUsize;
 use std::sync::Arc;
 
@@ -21,7 +21,8 @@ const LEAST_CAP: u32 = 2000;
 #[non_exhaustive]
 pub struct Terms {
     pub corpus: Arc<Corpus>,
-    /// By default `v0` if there are no probes, and `recall-v1` if there are.
+    /// By default those that the state names; or else `v0` if there are no probes, and `recall-v1`
+    /// if there are.
     pub rules: Option<Rules>,
     /// The probes that judge.
     pub probes: Option<Arc<Probes>>,
@@ -61,7 +62,7 @@ impl Terms {
         state: &State,
     ) -> Result<Opening> {
         let default = if self.probes.is_some() { Rules::RecallV1 } else { Rules::V0 };
-        let rules = self.rules.unwrap_or(default);
+        let rules = self.rules.or(Rules::named_by(state.words())).unwrap_or(default);
         let visible = self.visible_probes.as_ref().filter(|_| self.probes.is_some());
         let words =
             state.words().as_slice().iter().enumerate().filter(|(_, word)| **word != Word::ZERO);
@@ -83,7 +84,11 @@ impl Terms {
         };
         if let Some(hidden) = self.probes.as_ref().filter(|_| opening.has_hidden_probes()) {
             let judging = divide(&opening, hidden, secret).0.as_slice().len().max(1) as u32;
-            opening.threshold_ppm = 1_000_000 / judging;
+            opening.threshold_ppm = match rules.set() {
+                RuleSet::V0 | RuleSet::RecallV1 => 1_000_000 / judging,
+                // A ranker gains in many small steps, and each must gain on the visible probes too.
+                RuleSet::RecallV2 => 0,
+            };
             opening
                 .max_submissions
                 .get_or_insert(judging.saturating_mul(SUBMISSIONS_PER_PROBE).max(LEAST_CAP));

@@ -7,6 +7,7 @@ use slotwise_corpus::{Corpus, Probes};
 use slotwise_reader::Library;
 use slotwise_reader::internal::Effects;
 use slotwise_state::Words;
+use slotwise_validator::Rules;
 use std::collections::BTreeSet;
 use std::sync::Arc;
 
@@ -55,6 +56,10 @@ impl Ledger {
                 terms.visible_probes.is_none(),
                 "with no visible probes, remote miners have nothing to learn from".to_owned(),
             ),
+            (
+                opening.rules == Rules::RecallV1,
+                "recall-v1 cannot stop harm that rides on a gain, such as a buried memory; recall-v2 can".to_owned(),
+            ),
         ];
         Ok(doubts.into_iter().filter(|doubt| doubt.0).map(|doubt| doubt.1).collect())
     }
@@ -66,6 +71,10 @@ impl Ledger {
         terms: &Terms,
         words: &Words,
     ) -> Option<String> {
+        // Under `recall-v2` a mark rests on no other memory.
+        if Rules::named_by(words).is_some() {
+            return None;
+        }
         let [retired, mut revived] = marked(&terms.corpus, words);
         let changed = last.filter(|last| last.opening.content_root != terms.corpus.content_root());
         // A damaged copy of the last corpus must not keep the next epoch from opening.

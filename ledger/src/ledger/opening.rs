@@ -7,8 +7,10 @@ use crate::error::invalid;
 use crate::files::random;
 use crate::{Entry, EntryHash, Error, Event, Evidence, Opening, Result, Status, Terms};
 use slotwise_merkle::hex;
+use slotwise_reader::v2::convert;
 use slotwise_shards::Secret;
 use slotwise_state::State;
+use slotwise_validator::Rules;
 use std::collections::BTreeMap;
 
 impl Ledger {
@@ -17,7 +19,10 @@ impl Ledger {
         self.transact(|ledger| {
             let last = ledger.take_last_epoch()?;
             let inherited = last.as_ref().map(|last| &last.state).or(terms.state.as_ref());
-            let state = inherited.cloned().unwrap_or_else(State::genesis);
+            let mut state = inherited.cloned().unwrap_or_else(State::genesis);
+            if terms.rules == Some(Rules::RecallV2) {
+                state = State::new(convert(state.words()));
+            }
             if last.is_none() && !ledger.files.key().exists() {
                 ledger.files.write(&ledger.files.key(), &hex::encode(&random()?))?;
             }
@@ -25,6 +30,14 @@ impl Ledger {
             let secret = ledger.fresh_secret(terms)?;
             let opening = terms.opening(epoch, ledger.key()?.address(), &secret, &state)?;
             last.as_ref().map_or(Ok(()), |last| check_succession(last, terms, &opening))?;
+            if let Some(named) =
+                Rules::named_by(state.words()).filter(|&named| named != opening.rules)
+            {
+                return Err(invalid(format!(
+                    "the state is one of {named}, not of {}",
+                    opening.rules
+                )));
+            }
             if let Some(index) = state.words().reserved_violations().next() {
                 return Err(invalid(format!("word {index} of the state has a reserved bit set")));
             }
@@ -36,6 +49,9 @@ impl Ledger {
                 secret.clone(),
             )?;
             let mut warnings = ledger.known_probes(terms, &opening)?;
+            warnings.extend(inherited.is_some_and(|old| *old != state).then(|| {
+                "the state was converted to recall-v2, which keeps only its marks and spans; the rest must be mined again".to_owned()
+            }));
             warnings.extend(ledger.revivals(last.as_ref(), terms, state.words()));
 
             ledger.keep_data(terms, &opening)?;
@@ -85,9 +101,9 @@ fn check_succession(last: &EpochState, terms: &Terms, next: &Opening) -> Result<
     let Opening { epoch, rules, .. } = last.opening;
     if last.seal.is_none() {
         Err(Error::StillOpen(epoch))
-    } else if next.rules != rules {
+    } else if ![rules, Rules::RecallV2].contains(&next.rules) {
         Err(invalid(format!(
-            "this ledger uses the {rules} rules for life; start another for {}",
+            "this ledger uses the {rules} rules, and can move only to recall-v2; start another for {}",
             next.rules
         )))
     } else if terms.state.as_ref().is_some_and(|state| *state != last.state) {
