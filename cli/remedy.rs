@@ -2,6 +2,7 @@
 
 use slotwise::Error;
 use slotwise::layers::corpus::ErrorKind;
+use slotwise::layers::reader::VectorFault;
 use slotwise::layers::validator::SetupError;
 use slotwise::layers::{chain, corpus, ledger};
 
@@ -27,6 +28,9 @@ fn of_job(error: &Error) -> Option<&'static str> {
         Error::NoWord(_) => "check --word",
         Error::CorpusNeeded(..) => "add it with --corpus",
         Error::ProbesNeeded(..) => "add it with --probes",
+        Error::StateOfOtherRules(..) => "drop --rules",
+        Error::StateWithoutRules(_) => "use `starter`, or convert it with `state upgrade`",
+        Error::ModelNeeded | Error::QueryModel(_) => "give --model, or read with --words-only",
         Error::KeyNeeded => "give the miner's key with --key-file",
         _ => return None,
     })
@@ -47,6 +51,7 @@ fn of_ledger(error: &ledger::Error) -> Option<&'static str> {
 fn of_setup(error: &SetupError) -> Option<&'static str> {
     Some(match error {
         SetupError::Probe(error) => of_data(error)?,
+        SetupError::Vector(VectorFault::Missing(_)) => "`slotwise embed FILE -o FILE` adds vectors",
         SetupError::NotV0(_) => "use --rules recall",
         SetupError::NeedlessProbes(_) => "drop them, or use --rules recall",
         _ => return None,

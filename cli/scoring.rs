@@ -2,7 +2,7 @@
 
 use crate::context::Context;
 use anyhow::Result;
-use slotwise::{Rules, Scorer, ScoringOptions, ShardId, load_probes};
+use slotwise::{Rules, Scorer, ScoringOptions, ShardId, State, load_probes};
 use std::num::NonZeroUsize;
 use std::path::PathBuf;
 use std::sync::Arc;
@@ -13,7 +13,8 @@ pub(crate) struct Scoring {
     /// A file or folder of records; repeat it for more
     #[arg(long, required = true, value_name = "PATH")]
     corpus: Vec<PathBuf>,
-    /// v0, recall or recall-v1 [default: v0 for V0 records with no probes, else recall]
+    /// v0, recall-v1 (or recall) or recall-v2 [default: those that the state names; else v0 for V0
+    /// records with no probes; else recall-v1]
     #[arg(long)]
     rules: Option<Rules>,
     /// The probes to score on [default: one for each query of the V0 records]
@@ -46,6 +47,15 @@ impl Scoring {
         (options.rules, options.threshold_ppm) = (self.rules, self.threshold_ppm);
         (options.shard_id, options.shard_size) = (self.shard_id, self.shard_size);
         Ok(options)
+    }
+
+    pub(crate) fn load_for(&self, state: &State, context: &Context) -> Result<Scorer> {
+        Ok(Scorer::new(&self.options(context)?.for_state(state)?)?)
+    }
+
+    /// The state to start from when none is given.
+    pub(crate) fn first_state(&self) -> State {
+        self.rules.map_or_else(State::genesis, Rules::first_state)
     }
 
     pub(crate) fn load(&self, context: &Context) -> Result<Scorer> {

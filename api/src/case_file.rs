@@ -6,7 +6,8 @@ use serde_json::Value;
 use slotwise_corpus::{Authority, ContentRoot, RecordProof, Scheme};
 use slotwise_ledger::{Entry, Event, Forgetting, Ledger};
 use slotwise_reader::Library;
-use slotwise_reader::internal::{Effects, ONE};
+use slotwise_reader::internal::{Bound, Effects, ONE};
+use slotwise_reader::v2::names_rules;
 use slotwise_shards::Address;
 use slotwise_state::{
     Checksum, Key, KeyId, MemoryId, MemorySlot, Patch, PatchHash, Relation, StateRoot, Words,
@@ -59,6 +60,9 @@ pub struct CaseFile {
 
 /// What these words say about one memory. Other memories appear only by id.
 fn facts(library: &Library, words: &Words, number: usize) -> Vec<String> {
+    if let Some(index) = names_rules(words).then(|| library.rank_index().ok()).flatten() {
+        return crate::ranker::facts(index, words, number);
+    }
     let (effects, id) =
         (Effects::new(library, words), |number: usize| library.memories()[number].id());
     let mut facts = Vec::new();
@@ -168,6 +172,7 @@ fn trace(
 impl Index {
     /// The case file of the memory with this id. With a scope, no other scope's memory is found.
     pub fn explain(&self, id: &str, scope: Option<&str>) -> Result<CaseFile> {
+        self.rank_index()?;
         let (number, forgotten) = (
             self.find(id, scope),
             self.forgotten.get(id).map(|order| self.without_quotations(order)),
@@ -198,14 +203,11 @@ impl Index {
         file.index = facts(library, words, number);
         let slot = words.entries::<MemorySlot>().find(|slot| slot.id == MemoryId::of(id));
         file.checksum_holds = slot.map(|slot| slot.checksum == Checksum::of(memory.text()));
-        for link in self
-            .reader()
-            .view()
-            .effects()
-            .links
-            .iter()
-            .filter(|link| link.kind == Relation::SUPERSEDES)
-        {
+        let links = match self.reader().bound() {
+            Bound::V1(view) => &view.effects().links[..],
+            Bound::V2(_) => &[],
+        };
+        for link in links.iter().filter(|link| link.kind == Relation::SUPERSEDES) {
             let id_of = |number: usize| library.memories()[number].id().to_owned();
             file.supersedes.extend((link.source == number).then(|| id_of(link.target)));
             file.superseded_by.extend((link.target == number).then(|| id_of(link.source)));

@@ -8,6 +8,7 @@ use serde::Serialize;
 use slotwise_ledger::{Answer, EntryHash, Ledger, Status, Terms};
 use slotwise_shards::{Address, Secret};
 use slotwise_state::{Patch, State, WireError};
+use slotwise_validator::Rules;
 use std::path::Path;
 
 /// Patches in one commit. Other writers wait that long at most.
@@ -33,7 +34,15 @@ pub fn open_epoch(
     if scoring.shard_id.is_some() {
         return Err(Error::ShardInLedger);
     }
-    let (rules, probes) = scoring.choose()?;
+    let named = match Ledger::open(folder) {
+        Ok(mut ledger) => {
+            ledger.snapshot().ok().and_then(|live| Rules::named_by(live.state().words()))
+        }
+        Err(_) => None,
+    };
+    let named = named.or_else(|| Rules::named_by(options.state.as_ref()?.words()));
+    let (rules, probes) =
+        ScoringOptions { rules: scoring.rules.or(named), ..scoring.clone() }.choose()?;
     let mut terms = Terms::new(scoring.corpus.clone());
     // Probes made from the records are public; those given only to judge with are not.
     terms.visible_probes = match (&scoring.probes, &scoring.visible_probes) {

@@ -1,6 +1,8 @@
 //! What can go wrong in a job. No message names a flag: each surface adds its own remedy.
 
 use slotwise_io::HttpError;
+use slotwise_reader::VectorFault;
+use slotwise_validator::Rules;
 use std::path::PathBuf;
 
 /// A result whose error is Slotwise's.
@@ -22,6 +24,14 @@ pub enum Error {
     ScopeNeeded(#[from] slotwise_reader::ScopeNeeded),
     #[error(transparent)]
     Model(#[from] slotwise_embed::Error),
+    #[error("the state is one of {0}, not of {1}")]
+    StateOfOtherRules(Rules, Rules),
+    #[error("the state is not one of {0}")]
+    StateWithoutRules(Rules),
+    #[error("the memories have vectors but name no model, so a query cannot be embedded")]
+    ModelNeeded,
+    #[error("the query cannot be embedded: {0}")]
+    QueryModel(String),
     /// Another error, in the input with this name.
     #[error("{0}: {1}")]
     In(String, Box<Self>),
@@ -68,6 +78,12 @@ impl Error {
             Self::In(_, inner) => inner.innermost(),
             _ => self,
         }
+    }
+}
+
+impl From<VectorFault> for Error {
+    fn from(fault: VectorFault) -> Self {
+        Self::Setup(fault.into())
     }
 }
 

@@ -1,9 +1,11 @@
 //! A corpus read through a state: a fixed one, or a ledger's live one.
 
 use crate::Result;
+use crate::query_model::QueryModel;
 use slotwise_corpus::Corpus;
 use slotwise_ledger::{Forgetting, History, Ledger, without_quotations};
 use slotwise_miner::owner;
+use slotwise_reader::internal::Bound;
 use slotwise_reader::{Library, Reader, Status};
 use slotwise_state::{State, StateRoot};
 use std::collections::BTreeMap;
@@ -16,6 +18,7 @@ pub struct Index {
     pub(crate) forgotten: BTreeMap<String, Forgetting>,
     ledger: Option<Mutex<Ledger>>,
     reader: Reader,
+    pub(crate) query_model: QueryModel,
     /// The ledger's entries, as far as a case file has needed them.
     pub(crate) history: Mutex<History>,
     /// Each forgotten memory's text when it was forgotten, if it can still be read.
@@ -48,8 +51,17 @@ impl Index {
     }
 
     fn fixed(corpus: Arc<Corpus>, state: State, reader: Reader) -> Self {
-        let (forgotten, history, forgotten_texts) = Default::default();
-        Self { corpus, state, forgotten, ledger: None, reader, history, forgotten_texts }
+        let (forgotten, history, forgotten_texts, query_model) = Default::default();
+        Self {
+            corpus,
+            state,
+            forgotten,
+            ledger: None,
+            reader,
+            query_model,
+            history,
+            forgotten_texts,
+        }
     }
 
     /// An index that never changes. It warns if stale marks have lapsed because the corpus is not
@@ -57,7 +69,10 @@ impl Index {
     pub fn new(corpus: impl Into<Arc<Corpus>>, state: State) -> Self {
         let index = Self::build(corpus.into(), state, BTreeMap::new(), None);
         let (library, words) = (index.reader.library(), index.state.words());
-        let lapsed = index.reader.view().effects().lapsed(library, words);
+        let lapsed = match index.reader.bound() {
+            Bound::V1(view) => view.effects().lapsed(library, words),
+            Bound::V2(_) => Default::default(),
+        };
         if !lapsed.is_empty() {
             tracing::warn!(
                 "{} stale memories are current again: their marks rested on a memory that was edited \

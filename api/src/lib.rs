@@ -16,6 +16,8 @@ mod mine;
 mod patch;
 mod probes;
 mod proof;
+mod query_model;
+mod ranker;
 mod read;
 mod recall;
 mod remote;
@@ -44,13 +46,14 @@ pub use mine::mine;
 pub use patch::{PatchFault, Patches, apply_patches, describe_patch};
 pub use probes::{Pruned, Split, load_probes, prune_probes, split_probes};
 pub use proof::{InclusionProof, Verified, prove_record, prove_word, verify};
+pub use ranker::{KeyListing, RankerListing, SlotListing, TreeListing};
 pub use read::{input, read_key, read_patches, read_proof, read_salt, read_secret, read_state};
 pub use recall::{Question, Recalled, Treatment};
 pub use remote::{Notice, Remote, RemoteRun, protocol::submission_message};
 pub use report::{Report, report_ledger, report_run};
 pub use run::{Run, RunSummary};
 pub use scoring::{Scored, Scorer, ScoringOptions};
-pub use state::{Listing, StateDiff, WordChange, diff_states, list_state};
+pub use state::{Listing, StateDiff, WordChange, diff_states, list_state, starter, upgrade_state};
 pub use trec::{qrels, trec_qrels, trec_run};
 pub use validate::{Judged, Reduced, Rejected, Sequence, Validation};
 pub use write::{write_file, write_state};
@@ -58,10 +61,11 @@ pub use write::{write_file, write_state};
 pub use slotwise_chain::{Fault as ReplayFault, Layout};
 pub use slotwise_corpus::{
     ContentRoot, Corpus, Diff, Family, Input, Memory, Probe, Probes, Queries, Scheme, Source,
+    Vector,
 };
 pub use slotwise_embed::{DEFAULT_MODEL, Encoder};
 pub use slotwise_ledger::{Audit, EntryHash, Ledger, SigningKey, Status as EpochStatus};
-pub use slotwise_miner::{Options as SearchOptions, Progress};
+pub use slotwise_miner::{Interval, Options as SearchOptions, Progress};
 pub use slotwise_reader::{Hit, POINT, Status};
 pub use slotwise_shards::{Address, Secret, ShardId};
 pub use slotwise_state::{Code, Patch, State, StateRoot, WireError, Word, Words};

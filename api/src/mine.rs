@@ -2,16 +2,23 @@
 
 use crate::feedback::Teaching;
 use crate::series::Series;
-use crate::slots::{slots, v0_slots};
+use crate::slots::{ranker_slots, slots, v0_slots};
 use crate::{Result, Run, RunSummary, Scorer};
 use slotwise_miner::{Options, Progress, mine_with};
 use slotwise_state::State;
+use slotwise_validator::Rules;
 use std::sync::atomic::{AtomicBool, Ordering::Relaxed};
 
 /// Finds patches that the scorer's validator accepts, from its visible probes alone. Feedback that
 /// no patch is paid for is then applied as [the owner's edits](crate::OwnerEdits).
 pub fn mine(scorer: &Scorer, start: &State, options: Options) -> Result<Run> {
     let (validator, draw) = (&scorer.validator, scorer.draw.as_ref());
+    crate::scoring::check_rules(validator.rules(), start)?;
+    if validator.rules() == Rules::RecallV1
+        && validator.corpus().memories().iter().any(|memory| memory.vector().is_some())
+    {
+        tracing::warn!("recall-v1 ignores the memories' vectors; recall-v2 uses them");
+    }
     let teaching = Teaching::new(validator)?;
     let seen_draw = draw.filter(|_| !validator.has_hidden_probes() && teaching.is_as_given);
 
@@ -40,6 +47,8 @@ pub fn mine(scorer: &Scorer, start: &State, options: Options) -> Result<Run> {
     if validator.has_hidden_probes() {
         series.push(Series::replayed("held out", validator, draw, start.words(), &mined.patches)?);
     }
+    let mut left_out = mined.left_out;
+    left_out.retain(|id| owner_edits.as_ref().is_none_or(|edits| !edits.taught.contains(id)));
     let summary = RunSummary {
         rules: validator.rules(),
         start_root: start.root(),
@@ -53,14 +62,17 @@ pub fn mine(scorer: &Scorer, start: &State, options: Options) -> Result<Run> {
         upper_bound_ppm: mined.upper_bound_ppm,
         filler_relations: mined.filler_relations,
         cross_validated_ppm: mined.cross_validated_ppm,
+        expected_gain_ppm: mined.expected_gain_ppm,
+        left_out,
         held_out_ppm: validator.has_hidden_probes().then(|| scorer.score(&state).score.ppm()),
         findings: mined.findings,
         stopped_early,
         owner_edits,
     };
-    let slots = match validator.recall_scorer() {
-        Some(scorer) => slots(&scorer.view(state.words()), state.words()),
-        None => v0_slots(validator.corpus(), state.words()),
+    let slots = match (validator.recall_scorer(), validator.ranker_scorer()) {
+        (Some(scorer), _) => slots(&scorer.view(state.words()), state.words()),
+        (_, Some(scorer)) => ranker_slots(&scorer.library, &scorer.bind(state.words())),
+        _ => v0_slots(validator.corpus(), state.words()),
     };
     Ok(Run { summary, patches: mined.patches, state, series, slots })
 }

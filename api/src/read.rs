@@ -44,11 +44,13 @@ fn small<T>(source: &Source, parse: impl FnOnce(&[u8]) -> Result<T>) -> Result<T
     read().map_err(within(source.name()))
 }
 
-/// Reads a state: packed, hex or JSON. The path `genesis` names the built-in one.
+/// Reads a state: packed, hex or JSON. The paths `genesis` and `starter` name the built-in ones.
 pub fn read_state(source: impl Into<Source>) -> Result<State> {
     let source = source.into();
-    if matches!(&source, Source::Path(path) if path.as_os_str() == "genesis") {
-        return Ok(State::genesis());
+    match &source {
+        Source::Path(path) if path.as_os_str() == "genesis" => return Ok(State::genesis()),
+        Source::Path(path) if path.as_os_str() == "starter" => return Ok(crate::starter()),
+        _ => {}
     }
     small(&source, |bytes| match decode_text(bytes).map(|text| State::from_text(&text)) {
         Some(Err(StateError::Hex(error))) => {

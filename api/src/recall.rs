@@ -4,7 +4,7 @@ use crate::error::invalid;
 use crate::{Error, Index, Result};
 use rayon::prelude::*;
 use serde::Serialize;
-use slotwise_corpus::Probe;
+use slotwise_corpus::{Probe, Vector};
 use slotwise_reader::{Hit, MAX_QUERY_BYTES, ReasonKind, Request, Status};
 use std::collections::BTreeSet;
 
@@ -28,6 +28,8 @@ pub struct Question<'a> {
     pub max_chars: Option<usize>,
     /// Whether each result explains its score.
     pub reasons: bool,
+    /// The query's vector. Without one, it is embedded if the state and the memories use vectors.
+    pub vector: Option<&'a Vector>,
 }
 
 impl<'a> Question<'a> {
@@ -41,6 +43,7 @@ impl<'a> Question<'a> {
             as_of: None,
             max_chars: None,
             reasons: true,
+            vector: None,
         }
     }
 }
@@ -83,8 +86,9 @@ impl Recalled<'_> {
             matches!(reason.kind, ReasonKind::Carry | ReasonKind::Relation)
                 && reason.from.as_deref().is_some_and(is_current_result)
         }));
-        let mostly =
-            2 * borrowed.iter().map(|reason| reason.effect).sum::<i64>() > hit.score as i64;
+        let base = hit.reasons.iter().filter(|reason| reason.kind == ReasonKind::Base);
+        let earned = hit.score as i64 - base.map(|reason| reason.effect).sum::<i64>();
+        let mostly = 2 * borrowed.iter().map(|reason| reason.effect).sum::<i64>() > earned.max(0);
         let lender = borrowed.into_iter().max_by_key(|reason| reason.effect).filter(|_| mostly);
         let related_to = lender.and_then(|reason| reason.from.as_deref());
         let treatment = match (hit.status, related_to) {
@@ -116,6 +120,7 @@ impl Index {
         } else if question.k == 0 {
             return Err(invalid("ask for at least one result"));
         }
+        self.rank_index()?;
         let mut request = Request::new(question.query);
         request.scope = self.reader().library().choose_scope(question.scope)?;
         (request.k, request.history, request.as_of) =
@@ -148,18 +153,22 @@ impl Index {
         };
         let scopes = BTreeSet::from_iter(queries.iter().map(scope));
         scopes.into_iter().try_for_each(|scope| self.check_scope(scope))?;
+        queries.iter().try_for_each(|probe| self.vector_of(probe).map(drop))?;
+        if queries.iter().any(|probe| probe.vector().is_none()) {
+            self.prepare()?;
+        }
         let answer = move |probe: &'a Probe| {
-            Ok((
-                probe,
-                self.recall(&Question { query: probe.query(), scope: scope(probe), ..how })?,
-            ))
+            let question = Question { query: probe.query(), scope: scope(probe), ..how };
+            Ok((probe, self.recall(&Question { vector: self.vector_of(probe)?, ..question })?))
         };
         Ok(queries.chunks(BATCH).map(move |batch| batch.par_iter().map(answer).collect()))
     }
 
     /// The best memories for a question.
     pub fn recall(&self, question: &Question) -> Result<Recalled<'_>> {
-        let (reader, request) = (self.reader(), self.request(question)?);
+        let (reader, mut request) = (self.reader(), self.request(question)?);
+        let vector = self.query_vector(question)?;
+        request.vector = vector.as_ref().map(Vector::as_slice);
         let mut results =
             if question.reasons { reader.recall(&request) } else { reader.search(&request) };
         let mut spent = 0;

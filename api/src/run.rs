@@ -5,7 +5,7 @@ use crate::series::Series;
 use crate::slots::Slot;
 use crate::{OwnerEdits, Result, read, write};
 use serde::{Deserialize, Serialize};
-use slotwise_miner::Finding;
+use slotwise_miner::{Finding, Interval};
 use slotwise_state::{Patch, State, StateRoot};
 use slotwise_validator::Rules;
 use std::path::Path;
@@ -27,6 +27,12 @@ pub struct RunSummary {
     pub filler_relations: usize,
     /// What is expected on new probes.
     pub cross_validated_ppm: Option<i64>,
+    /// Under `recall-v2`, the gain that is expected on new probes.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub expected_gain_ppm: Option<Interval>,
+    /// Under `recall-v2`, the visible probes whose first result is still not an answer.
+    #[serde(default, skip_serializing_if = "Vec::is_empty")]
+    pub left_out: Vec<String>,
     /// On the hidden probes, if there are any. It is computed after the search has ended.
     pub held_out_ppm: Option<i64>,
     pub findings: Vec<Finding>,

@@ -43,6 +43,13 @@ impl ScoringOptions {
         }
     }
 
+    /// Takes the rules from a state's header, unless they are set. Fails if the two disagree.
+    pub fn for_state(mut self, state: &State) -> Result<Self> {
+        self.rules = self.rules.or(Rules::named_by(state.words()));
+        self.rules.map_or(Ok(()), |rules| check_rules(rules, state))?;
+        Ok(self)
+    }
+
     /// The one place where the rules are chosen. Also gives the probes that judge.
     pub(crate) fn choose(&self) -> Result<(Rules, Option<Arc<Probes>>)> {
         let given = self.probes.clone().or_else(|| self.visible_probes.clone());
@@ -56,6 +63,14 @@ impl ScoringOptions {
             },
             (_, given) => Ok((rules, given)),
         }
+    }
+}
+
+pub(crate) fn check_rules(rules: Rules, state: &State) -> Result<()> {
+    match Rules::named_by(state.words()) {
+        Some(named) if named != rules => Err(Error::StateOfOtherRules(named, rules)),
+        None if rules == Rules::RecallV2 => Err(Error::StateWithoutRules(rules)),
+        _ => Ok(()),
     }
 }
 

@@ -5,6 +5,7 @@ use crate::text::excerpt;
 use serde::{Deserialize, Serialize};
 use slotwise_reader::Library;
 use slotwise_reader::internal::{BoundState, ONE};
+use slotwise_reader::v2::{BoundRanker, Marks};
 use slotwise_state::{MemorySlot, Words};
 
 const EXCERPT: usize = 200;
@@ -56,6 +57,20 @@ pub(crate) fn slots(view: &BoundState, words: &Words) -> Vec<Slot> {
         Slot { slot, mark, memories: memories.collect() }
     };
     filled.map(describe).collect()
+}
+
+/// The same under `recall-v2`.
+pub(crate) fn ranker_slots(library: &Library, bound: &BoundRanker) -> Vec<Slot> {
+    let describe = |(slot, entry): (usize, MemorySlot)| {
+        let shown = |n: usize| excerpt_of(&library.memories()[n], bound.status(n).is_none());
+        let memories = Vec::from_iter(Marks::named(&bound.index, &entry).map(shown));
+        (!memories.is_empty()).then(|| Slot {
+            slot,
+            mark: crate::ranker::mark_of(&entry),
+            memories,
+        })
+    };
+    bound.words.entries().enumerate().filter_map(describe).collect()
 }
 
 /// The slots of a state mined under `v0`, whose payloads mean nothing. It needs no search index.

@@ -1,10 +1,28 @@
 //! Looking inside a state, and comparing two.
 
+use crate::RankerListing;
 use serde::{Serialize, Serializer};
 use serde_json::json;
 use slotwise_corpus::{Corpus, Memory};
 use slotwise_state::{Key, KeyId, MemoryId, MemorySlot, Region, State, StateRoot, Word};
 use std::collections::HashMap;
+
+/// The built-in `recall-v2` state, which ranks well with no labels at all.
+pub fn starter() -> State {
+    State::new(slotwise_reader::starter())
+}
+
+/// A state of other rules as one of `recall-v2`: the starter's ranker, with its own stale marks,
+/// expiries, spans and revocations.
+pub fn upgrade_state(state: &State) -> State {
+    let converted = State::new(slotwise_reader::v2::convert(state.words()));
+    if converted != *state {
+        tracing::warn!(
+            "only marks and spans are kept, so what was mined beside them must be mined again"
+        );
+    }
+    converted
+}
 
 /// The memory that each id names, if the corpus has it.
 pub(crate) fn resolve<Id: std::hash::Hash + Eq + Copy>(
@@ -29,6 +47,8 @@ pub struct Listing<'a> {
     pub slots: Vec<Option<&'a Memory>>,
     /// The same for each key.
     pub keys: Vec<Option<&'a Memory>>,
+    /// What a `recall-v2` state says, in words.
+    pub ranker: Option<RankerListing>,
 }
 
 /// Resolves a state's ids to the memories of a corpus.
@@ -39,6 +59,7 @@ pub fn list_state<'a>(state: &'a State, corpus: Option<&'a Corpus>) -> Listing<'
         state,
         slots: resolve(slots, corpus, MemoryId::of),
         keys: resolve(keys, corpus, KeyId::of),
+        ranker: RankerListing::new(state.words(), corpus),
     }
 }
 
@@ -51,6 +72,9 @@ impl Serialize for Listing<'_> {
                     entry["record"] = json!({"id": memory.id(), "text": memory.text()});
                 }
             }
+        }
+        if let Some(ranker) = &self.ranker {
+            value["ranker"] = json!(ranker);
         }
         value.serialize(serializer)
     }

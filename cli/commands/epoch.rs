@@ -31,12 +31,14 @@ pub(crate) enum Command {
     #[command(
         after_help = "Example:\n  slotwise epoch open --ledger ledger --corpus memories.jsonl \
 --probes hidden.jsonl --visible-probes visible.jsonl\n
-With hidden probes, the threshold defaults to one judging probe's worth."
+With hidden probes under recall-v1, the threshold defaults to one judging probe's worth;
+otherwise it is 0.
+--rules recall-v2 also moves an existing ledger to those rules."
     )]
     Open {
         #[command(flatten)]
         folder: Folder,
-        /// The first epoch's state [default: genesis]
+        /// The first epoch's state [default: genesis, or under recall-v2 starter]
         #[arg(long)]
         state: Option<PathBuf>,
         /// The epoch's secret, as 32 bytes or hex [default: a random one]
@@ -137,7 +139,7 @@ impl Command {
             Self::Reduce { state, patches, output, scoring } => {
                 let (state, patches) =
                     (read_state(&state)?, read_patches(&patches, &context.input())?);
-                let reduced = scoring.load(context)?.reduce(state, &patches);
+                let reduced = scoring.load_for(&state, context)?.reduce(state, &patches);
                 context.write_state(output.as_deref(), &reduced.state)?;
                 context.report(&reduced, || describe_batch(&reduced))?;
                 Ok(reduced.rejected.is_empty().into())

@@ -1,7 +1,7 @@
 //! `slotwise mcp`.
 
 use crate::context::{Conclusion, Context};
-use crate::index::IndexArgs;
+use crate::index::{IndexArgs, ModelArgs};
 use anyhow::Result;
 use slotwise::Tools;
 use std::path::PathBuf;
@@ -14,6 +14,8 @@ use std::path::PathBuf;
 pub(crate) struct Args {
     #[command(flatten)]
     index: IndexArgs,
+    #[command(flatten)]
+    model: ModelArgs,
     /// Answer for this scope and no other
     #[arg(long)]
     scope: Option<String>,
@@ -24,7 +26,8 @@ pub(crate) struct Args {
 
 impl Args {
     pub(crate) fn run(self, context: &mut Context) -> Result<Conclusion> {
-        let index = self.index.open(context)?;
+        let index = self.model.apply(self.index.open(context)?);
+        index.prepare()?;
         self.scope.as_deref().map_or(Ok(()), |scope| index.check_scope(Some(scope)))?;
         Tools::new(index, self.scope, self.feedback.as_deref())?.serve_stdio()?;
         Ok(Conclusion::Yes)

@@ -1,6 +1,6 @@
 //! `slotwise mine`.
 
-use super::{STATE_HELP, mine_remote::RemoteArgs, score};
+use super::{mine_remote::RemoteArgs, score};
 use crate::context::{Conclusion, Context};
 use crate::interrupt;
 use crate::scoring::Scoring;
@@ -8,19 +8,20 @@ use crate::search::Search;
 use crate::text::{known_facts, number, signed, table};
 use anyhow::Result;
 use slotwise::layers::validator::RuleSet;
-use slotwise::{OwnerEdits, Run, Scorer, mine, read_state};
+use slotwise::{Interval, OwnerEdits, Run, Scorer, mine, read_state};
 use std::path::{Path, PathBuf};
 use std::time::Instant;
 
 /// Find patches that a validator accepts
 #[derive(clap::Args)]
 #[command(after_help = "Example:\n  slotwise mine --corpus corpus.jsonl --out run
-  slotwise mine --corpus data/memories.jsonl --probes split/visible.jsonl --out run
+  slotwise mine --corpus data/memories.jsonl --probes split/visible.jsonl --rules recall-v2 --out run
   slotwise mine --server http://127.0.0.1:8420 --miner 0x00000000000000000000000000000000000000a1")]
 #[command(mut_arg("corpus", |corpus| corpus.required(false).required_unless_present("server")))]
 pub(crate) struct Args {
-    #[arg(long, default_value = "genesis", help = STATE_HELP)]
-    state: PathBuf,
+    /// The state to start from [default: genesis, or under recall-v2 starter]
+    #[arg(long)]
+    state: Option<PathBuf>,
     /// The folder for state.bin, patches.hex and run.json
     #[arg(long, value_name = "DIR", required_unless_present = "server")]
     out: Option<PathBuf>,
@@ -35,8 +36,9 @@ pub(crate) struct Args {
 impl Args {
     pub(crate) fn run(self, context: &mut Context) -> Result<Conclusion> {
         let Some(out) = &self.out else { return self.remote.run(context, &self.search) };
-        let (started, start) = (Instant::now(), read_state(&self.state)?);
-        let scorer = self.scoring.load(context)?;
+        let (started, start) = (Instant::now(), self.state.as_ref().map(read_state).transpose()?);
+        let start = start.unwrap_or_else(|| self.scoring.first_state());
+        let scorer = self.scoring.load_for(&start, context)?;
         interrupt::ask_first();
         // A folder that cannot be made should fail before the search, not after it.
         slotwise::internal::write_folder(out, &[])?;
@@ -55,6 +57,14 @@ fn describe_edits(edits: &OwnerEdits) -> String {
     )
 }
 
+fn describe_gain(Interval { mean, low, high, .. }: Interval) -> String {
+    format!("{} ppm (95% interval: {} to {})", signed(mean), signed(low), signed(high))
+}
+
+fn describe_left_out(count: usize) -> String {
+    format!("{} visible probes do not get their answer first; run.json lists them", number(count))
+}
+
 fn describe(scorer: &Scorer, run: &Run, folder: &Path) -> String {
     let (summary, ppm) = (&run.summary, |value: i64| format!("{} ppm", number(value)));
     let findings = summary.findings.iter().map(|finding| {
@@ -65,7 +75,9 @@ fn describe(scorer: &Scorer, run: &Run, folder: &Path) -> String {
         RuleSet::V0 => {
             (Some(number(summary.filler_relations)), score::parts(&scorer.score(&run.state).score))
         }
-        RuleSet::RecallV1 => (None, table(["move", ">cross-validated gain", ""], findings)),
+        RuleSet::RecallV1 | RuleSet::RecallV2 => {
+            (None, table(["move", ">cross-validated gain", ""], findings))
+        }
     };
     let rows = [
         ("rules", Some(scorer.to_string())),
@@ -75,6 +87,11 @@ fn describe(scorer: &Scorer, run: &Run, folder: &Path) -> String {
         (
             "cross-validated",
             summary.cross_validated_ppm.map(|value| ppm(value) + " expected on new probes"),
+        ),
+        ("expected gain", summary.expected_gain_ppm.map(describe_gain)),
+        (
+            "left out",
+            Some(summary.left_out.len()).filter(|&count| count > 0).map(describe_left_out),
         ),
         ("hidden probes", summary.held_out_ppm.map(ppm)),
         ("patches", Some(number(summary.patches))),

@@ -14,6 +14,7 @@ pub(crate) mod mine;
 mod mine_remote;
 pub(crate) mod patch;
 pub(crate) mod probes;
+mod ranker_show;
 pub(crate) mod recall;
 pub(crate) mod report;
 pub(crate) mod score;
@@ -24,5 +25,6 @@ mod state_show;
 pub(crate) mod validate;
 pub(crate) mod verify;
 
-const STATE_HELP: &str = "A state file (packed, hex or JSON), `-`, or the word `genesis`";
+const STATE_HELP: &str =
+    "A state file (packed, hex or JSON), `-`, or the word `genesis` or `starter`";
 const PATCHES_HELP: &str = "Hex wires, one a line; one binary wire; JSON patches; or `-`";

@@ -1,17 +1,20 @@
 //! `slotwise recall`.
 
 use crate::context::{Conclusion, Context, progress};
-use crate::index::IndexArgs;
+use crate::index::{IndexArgs, ModelArgs};
 use crate::text::{points, safe, safe_json};
 use anyhow::{Context as _, Result, ensure};
 use console::style;
 use rayon::prelude::*;
 use serde_json::json;
+use slotwise::layers::reader::{Reason, ReasonKind};
 use slotwise::{Hit, Probe, Queries, Question, Recalled, Status, trec_run};
 use std::fmt::Write as _;
 use std::io::Write;
 use std::num::NonZeroUsize;
 use std::path::PathBuf;
+
+const REASONS: usize = 4;
 
 #[derive(Clone, Copy, PartialEq, Eq, clap::ValueEnum)]
 enum Format {
@@ -34,6 +37,8 @@ pub(crate) struct Args {
     queries: Option<PathBuf>,
     #[command(flatten)]
     index: IndexArgs,
+    #[command(flatten)]
+    model: ModelArgs,
     /// Whose memories to search; with --queries, for those that name none
     #[arg(long)]
     scope: Option<String>,
@@ -55,7 +60,7 @@ impl Args {
     pub(crate) fn run(self, context: &mut Context) -> Result<Conclusion> {
         let format = self.format.unwrap_or(if context.json { Format::Json } else { Format::Text });
         ensure!(!context.json || format == Format::Json, "give --json or --format, not both");
-        let index = self.index.open(context)?;
+        let index = self.model.apply(self.index.open(context)?);
         let mut question = Question::new(self.query.as_deref().unwrap_or_default());
         (question.scope, question.k) = (self.scope.as_deref(), self.k.get());
         (question.history, question.as_of) = (self.history, self.as_of);
@@ -96,6 +101,15 @@ fn render(probe: Option<&Probe>, found: &Recalled, format: Format) -> String {
     }
 }
 
+/// A ranker has dozens of reasons, so all but the greatest are summed. JSON has them all.
+fn leading(reasons: &[Reason]) -> Vec<(i64, &str)> {
+    let is_ranker = reasons.last().is_some_and(|reason| reason.kind == ReasonKind::Base);
+    let (shown, rest) =
+        reasons.split_at(if is_ranker { REASONS.min(reasons.len() - 1) } else { reasons.len() });
+    let rest = is_ranker.then(|| (rest.iter().map(|reason| reason.effect).sum(), "the rest"));
+    shown.iter().map(|reason| (reason.effect, &*reason.text)).chain(rest).collect()
+}
+
 fn to_text(hits: &[Hit]) -> String {
     let mut text = if hits.is_empty() { "UNKNOWN\n".to_owned() } else { String::new() };
     for (rank, hit) in (1..).zip(hits) {
@@ -104,7 +118,9 @@ fn to_text(hits: &[Hit]) -> String {
         } else {
             format!("[{}] ", hit.status.as_str())
         };
-        let reasons = hit.reasons.iter().map(|r| format!("{:+.2} {}", points(r.effect), r.text));
+        let reasons = leading(&hit.reasons)
+            .into_iter()
+            .map(|(effect, text)| format!("{:+.2} {text}", points(effect)));
         let details = format!(
             "{}  score {:.2}: {}",
             hit.memory.id(),

@@ -21,7 +21,8 @@ pub(crate) struct Args {
 
 impl Args {
     pub(crate) fn run(self, context: &mut Context) -> Result<Conclusion> {
-        let (state, scorer) = (read_state(&self.state)?, self.scoring.load(context)?);
+        let state = read_state(&self.state)?;
+        let scorer = self.scoring.load_for(&state, context)?;
         let scored = scorer.score(&state);
         context.report(&scored, || {
             let ppm = format!("{} ppm", number(scored.score.ppm()));

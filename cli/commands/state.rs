@@ -6,7 +6,9 @@ use crate::text::table;
 use anyhow::Result;
 use serde_json::json;
 use slotwise::layers::state::Region;
-use slotwise::{State, StateDiff, WordChange, diff_states, list_state, prove_word, read_state};
+use slotwise::{
+    State, StateDiff, WordChange, diff_states, list_state, prove_word, read_state, upgrade_state,
+};
 use std::path::{Path, PathBuf};
 
 #[derive(clap::Subcommand)]
@@ -21,6 +23,15 @@ pub(crate) enum Command {
     /// Write a state as its 32,768 packed bytes
     #[command(after_help = "Example:\n  slotwise state pack state.json -o state.bin")]
     Pack {
+        #[arg(help = STATE_HELP)]
+        state: PathBuf,
+        /// Where to write it
+        #[arg(short, long, value_name = "FILE")]
+        output: PathBuf,
+    },
+    /// Convert a state to recall-v2, keeping its stale marks, spans and revocations
+    #[command(after_help = "Example:\n  slotwise state upgrade run/state.bin -o upgraded.bin")]
+    Upgrade {
         #[arg(help = STATE_HELP)]
         state: PathBuf,
         /// Where to write it
@@ -66,6 +77,9 @@ impl Command {
         match self {
             Self::Genesis { output } => save(context, &State::genesis(), Some(&output)),
             Self::Pack { state, output } => save(context, &read_state(&state)?, Some(&output)),
+            Self::Upgrade { state, output } => {
+                save(context, &upgrade_state(&read_state(&state)?), Some(&output))
+            }
             Self::Root { state } => save(context, &read_state(&state)?, None),
             Self::Show { state, corpus } => {
                 let state = read_state(&state)?;

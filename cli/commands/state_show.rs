@@ -28,7 +28,12 @@ fn id_and_text(memory: Option<&Memory>, id: impl ToString) -> [String; 2] {
 }
 
 pub(super) fn to_text(listing: &Listing) -> String {
-    Page { state: listing.state, slots: &listing.slots, keys: &listing.keys }.to_text()
+    let page = Page { state: listing.state, slots: &listing.slots, keys: &listing.keys };
+    let tables = match &listing.ranker {
+        Some(ranker) => super::ranker_show::to_text(ranker) + &page.temporal_table(),
+        None => page.slot_table() + &page.other_tables(),
+    };
+    page.head() + &tables
 }
 
 struct Page<'a> {
@@ -38,7 +43,7 @@ struct Page<'a> {
 }
 
 impl Page<'_> {
-    fn to_text(&self) -> String {
+    fn head(&self) -> String {
         let header: Header = self.state.words().entry(0);
         let mut rows = vec![("root", self.state.root().to_string())];
         let (fields, unset) = (json!(header), json!(Header::default()));
@@ -52,7 +57,7 @@ impl Page<'_> {
         }
         let stray = Vec::from_iter(self.state.words().reserved_violations().map(|i| i.to_string()));
         rows.extend((!stray.is_empty()).then(|| ("reserved bits set in", stray.join(" "))));
-        [facts(rows), self.map(), self.slot_table(), self.other_tables()].concat()
+        facts(rows) + &self.map()
     }
 
     fn map(&self) -> String {
@@ -106,12 +111,25 @@ impl Page<'_> {
         })
     }
 
-    fn other_tables(&self) -> String {
-        let slot = |number: u16| match self.slots.get(usize::from(number)) {
+    fn slot(&self, number: u16) -> String {
+        match self.slots.get(usize::from(number)) {
             Some(Some(memory)) => format!("{number} ({})", excerpt(memory.id(), 32)),
             _ if number == Relation::UNSET => "unset".to_owned(),
             _ => number.to_string(),
-        };
+        }
+    }
+
+    fn temporal_table(&self) -> String {
+        let headers = [">entry", "slot", ">from", ">until", "marks"];
+        self.section("Temporal entries", headers, |place, span: TemporalEntry| {
+            let until =
+                if span.valid_until == 0 { "open".into() } else { span.valid_until.to_string() };
+            let marks = flags([(span.revoked, &format!("revoked at {}", span.revoked_at))]);
+            [number(place), self.slot(span.slot), span.valid_from.to_string(), until, marks]
+        })
+    }
+
+    fn other_tables(&self) -> String {
         let headers = [">key", "type", "marks", "record", "text"];
         let keys = self.section("Keys", headers, |place, key: Key| {
             let [id, text] = id_and_text(self.keys[place], key.id);
@@ -123,18 +141,11 @@ impl Page<'_> {
             let kind = named(link.relation_type, &["relates to", "supersedes", "routes to"]);
             [
                 number(place),
-                slot(link.source),
+                self.slot(link.source),
                 kind,
-                slot(link.target),
+                self.slot(link.target),
                 format!("{}/256", link.weight),
             ]
-        });
-        let headers = [">entry", "slot", ">from", ">until", "marks"];
-        let temporal = self.section("Temporal entries", headers, |place, span: TemporalEntry| {
-            let until =
-                if span.valid_until == 0 { "open".into() } else { span.valid_until.to_string() };
-            let marks = flags([(span.revoked, &format!("revoked at {}", span.revoked_at))]);
-            [number(place), slot(span.slot), span.valid_from.to_string(), until, marks]
         });
         let headers = [">entry", "type", ">code", "marks", "data"];
         let codebook = self.section("Codebook", headers, |place, entry: CodebookEntry| {
@@ -142,6 +153,6 @@ impl Page<'_> {
             let marks = flags([(entry.active, "active")]);
             [number(place), kind, entry.code.to_string(), marks, entry.data.to_string()]
         });
-        [keys, relations, temporal, codebook].concat()
+        [keys, relations, self.temporal_table(), codebook].concat()
     }
 }

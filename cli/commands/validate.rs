@@ -28,7 +28,7 @@ pub(crate) struct Args {
     /// Aim each patch at the current root, so that one refusal does not void the rest
     #[arg(long, requires = "chain")]
     rebase: bool,
-    /// Write the state after the last accepted patch here
+    /// With --chain, write the state after the last accepted patch here
     #[arg(short, long, value_name = "FILE", requires = "chain")]
     output: Option<PathBuf>,
     #[command(flatten)]
@@ -53,7 +53,7 @@ impl Args {
     pub(crate) fn run(self, context: &mut Context) -> Result<Conclusion> {
         let (state, patches) =
             (read_state(&self.state)?, read_patches(&self.patches, &context.input())?);
-        let (scorer, json) = (self.scoring.load(context)?, context.json);
+        let (scorer, json) = (self.scoring.load_for(&state, context)?, context.json);
         let sequence = match (self.chain, self.rebase) {
             (false, _) => Sequence::Alone,
             (true, false) => Sequence::Chained,

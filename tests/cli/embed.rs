@@ -1,6 +1,6 @@
 //! `slotwise embed`.
 
-mod default_model;
+pub(crate) mod default_model;
 mod hub;
 mod toy;
 

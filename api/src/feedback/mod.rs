@@ -75,6 +75,7 @@ impl FeedbackFile {
         let mut notes = self.read()?;
         let is_stale = |id: &str| status(id) == Some(Status::Stale);
         let recorded = notes.record(question.query, scope, said, &index.corpus, is_stale);
+        notes.embed(index)?;
         slotwise_io::replace(&self.0, Readers::Owner, notes.to_json_lines().as_bytes())
             .map_err(|cause| self.fault(cause))?;
         Ok(recorded)

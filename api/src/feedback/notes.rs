@@ -1,6 +1,7 @@
 //! The rules by which feedback becomes probes. Nothing is guessed.
 
 use super::Feedback;
+use crate::{Index, Question, Result};
 use serde::{Deserialize, Serialize};
 use serde_json::{Value, json};
 use slotwise_corpus::{Corpus, Family, Probes};
@@ -34,6 +35,10 @@ pub(super) struct Note {
     /// Called out of date in favour of a weaker memory, and so not retired.
     #[serde(default, skip_serializing_if = "Ids::is_empty")]
     pub(super) disputed: Ids,
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    vector: Option<String>,
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    model: Option<String>,
 }
 
 impl Note {
@@ -50,6 +55,8 @@ impl Note {
             historical: Ids::new(),
             lifted: Ids::new(),
             disputed: Ids::new(),
+            vector: None,
+            model: None,
         }
     }
 
@@ -169,10 +176,21 @@ impl Notes {
             let wanting = self.notes.iter_mut().filter(|other| other.relevant.contains(id));
             wanting.for_each(|other| other.keep_as_history(id));
         }
-        let recorded = json!(note);
+        let recorded = json!(Note { vector: None, model: None, ..note.clone() });
         self.notes.push(note);
         self.settle(corpus);
         recorded
+    }
+
+    /// Gives each note a vector if the index reads by vectors, so that the file can be mined.
+    pub(super) fn embed(&mut self, index: &Index) -> Result<()> {
+        let model = index.rank_index()?.and_then(|ranked| ranked.model());
+        for note in self.notes.iter_mut().filter(|note| note.vector.is_none()) {
+            if let Some(vector) = index.query_vector(&Question::new(&note.query))? {
+                (note.vector, note.model) = (Some(vector.to_base64()), model.map(Into::into));
+            }
+        }
+        Ok(())
     }
 
     fn lift(&mut self, id: &str) {

@@ -3,7 +3,7 @@
 use super::notes::Notes;
 use crate::{Index, Result};
 use serde::{Deserialize, Serialize};
-use slotwise_corpus::{Family, Probe, Probes};
+use slotwise_corpus::{Family, Probe, Probes, Vector};
 use slotwise_miner::owner;
 use slotwise_reader::{Request, Status};
 use slotwise_state::{State, StateRoot};
@@ -79,6 +79,7 @@ impl Teaching {
         let is_wrong = |probe: &Probe| {
             let mut request = Request::new(probe.query());
             (request.scope, request.k) = (probe.scope(), 1);
+            request.vector = probe.vector().map(Vector::as_slice);
             let first = index.reader().search(&request).first().map(|hit| hit.memory.id());
             probe.relevant().next().is_some() && probe.relevant().all(|(id, _)| Some(id) != first)
         };

@@ -258,7 +258,9 @@ impl Run<'_> {
                 let judge = validator.judge(state);
                 let proposer = match challenge.rules.set() {
                     RuleSet::V0 => None,
-                    RuleSet::RecallV1 => Some(Proposer::search(&judge, options)),
+                    RuleSet::RecallV1 | RuleSet::RecallV2 => {
+                        Some(Proposer::search(&judge, options))
+                    }
                 };
                 Work { terms, proposer, judge }
             })),

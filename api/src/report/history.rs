@@ -1,9 +1,10 @@
 //! The figures that a ledger's report shows.
 
 use crate::series::Series;
-use crate::slots::{Slot, slots};
+use crate::slots::{Slot, ranker_slots, slots};
 use crate::{Index, Result};
 use slotwise_ledger::{Forgetting, Ledger, Status};
+use slotwise_reader::internal::Bound;
 use slotwise_state::{Code, State};
 use std::collections::BTreeMap;
 
@@ -46,7 +47,12 @@ impl LedgerFigures {
             .collect::<slotwise_ledger::Result<_>>()?;
         let refusals = ledger.refusals()?;
         let index = Index::following(ledger)?;
-        let slots = slots(&index.reader().view().through(state.words()), state.words());
+        let slots = match index.reader().bound() {
+            Bound::V1(view) => slots(&view.through(state.words()), state.words()),
+            Bound::V2(bound) => {
+                ranker_slots(index.reader().library(), &bound.through(state.words()))
+            }
+        };
         Ok(Self {
             epochs,
             state,

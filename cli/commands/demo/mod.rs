@@ -9,7 +9,7 @@ use crate::text::number;
 use anyhow::Result;
 use serde_json::{Value, json};
 use slotwise::internal::write_folder;
-use slotwise::{Judged, Run, Scorer, ScoringOptions, Sequence, State};
+use slotwise::{Judged, Rules, Run, Scorer, ScoringOptions, Sequence};
 use std::path::{Path, PathBuf};
 
 /// Patches listed before the rest are summed up.
@@ -19,7 +19,8 @@ const ROWS: usize = 6;
 #[derive(clap::Args)]
 #[command(after_help = "Example:\n  slotwise demo --out demo")]
 pub(crate) struct Args {
-    /// Also write the data and the mined files here: v0 in DIR, recall in DIR/recall
+    /// Also write the data and the mined files here: recall-v2 in DIR/recall-v2, v0 in DIR, and
+    /// recall-v1 in DIR/recall
     #[arg(long, value_name = "DIR")]
     out: Option<PathBuf>,
 }
@@ -33,7 +34,8 @@ struct Trial {
 
 impl Trial {
     fn new(options: &ScoringOptions, folder: Option<&Path>, data: &[(&str, &str)]) -> Result<Self> {
-        let (scorer, start) = (Scorer::new(options)?, State::genesis());
+        let scorer = Scorer::new(options)?;
+        let start = scorer.validator().rules().first_state();
         let run = slotwise::mine(&scorer, &start, Default::default())?;
         let mut seen = options.clone();
         seen.probes = None;
@@ -76,11 +78,14 @@ impl Trial {
 
 impl Args {
     pub(crate) fn run(self, context: &mut Context) -> Result<Conclusion> {
-        let (first, mut value, text) = v0::run(self.out.as_deref())?;
-        let (second, recalled, more) =
-            recall::run(self.out.map(|out| out.join("recall")).as_deref())?;
-        value["recall"] = recalled;
-        context.report(&value, || (text + &more).trim_start().to_owned())?;
-        Ok([first, second].iter().all(|trial| trial.accepted() == trial.verdicts.len()).into())
+        let within = |name: &str| self.out.as_ref().map(|out| out.join(name));
+        let (v0, mut value, records) = v0::run(self.out.as_deref())?;
+        let (v1, earlier, _) =
+            recall::run(Rules::RecallV1, recall::PLAIN, within("recall").as_deref())?;
+        let (v2, ranked, text) =
+            recall::run(Rules::RecallV2, recall::EMBEDDED, within("recall-v2").as_deref())?;
+        (value["recall"], value["recall_v2"]) = (earlier, ranked);
+        context.report(&value, || (text + &records).trim_start().to_owned())?;
+        Ok([v0, v1, v2].iter().all(|trial| trial.accepted() == trial.verdicts.len()).into())
     }
 }

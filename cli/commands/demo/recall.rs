@@ -1,33 +1,53 @@
-//! The demo's second half: what an agent finds before and after mining.
+//! What an agent finds before and after mining.
 
 use super::Trial;
 use crate::text::{facts, heading, number};
 use anyhow::Result;
 use serde_json::{Value, json};
-use slotwise::{Corpus, Family, Index, Memory, Probe, Probes, Question, ScoringOptions, State};
+use slotwise::{Corpus, Family, Index, Memory, Probe, Probes, Question, Rules, ScoringOptions};
 use std::path::Path;
 use std::sync::Arc;
 
-const MEMORIES: &str = include_str!("../../../fixtures/demo/memories.jsonl");
-const VISIBLE: &str = include_str!("../../../fixtures/demo/visible.jsonl");
-const HIDDEN: &str = include_str!("../../../fixtures/demo/hidden.jsonl");
+/// Memories, visible probes and hidden probes.
+pub(super) type Data = [&'static str; 3];
+
+pub(super) const PLAIN: Data = [
+    include_str!("../../../fixtures/demo/memories.jsonl"),
+    include_str!("../../../fixtures/demo/visible.jsonl"),
+    include_str!("../../../fixtures/demo/hidden.jsonl"),
+];
+/// The same with their vectors, so that the demo needs no model.
+pub(super) const EMBEDDED: Data = [
+    include_str!("../../../fixtures/demo/vectors/memories.jsonl"),
+    include_str!("../../../fixtures/demo/vectors/visible.jsonl"),
+    include_str!("../../../fixtures/demo/vectors/hidden.jsonl"),
+];
 
 fn first<'a>(index: &'a Index, probe: &Probe) -> Option<&'a Memory> {
-    index.recall(&Question::new(probe.query())).ok()?.results.first().map(|hit| hit.memory)
+    let mut question = Question::new(probe.query());
+    question.vector = probe.vector();
+    index.recall(&question).ok()?.results.first().map(|hit| hit.memory)
 }
 
-pub(super) fn run(folder: Option<&Path>) -> Result<(Trial, Value, String)> {
-    let (hidden, visible) = (Arc::new(Probes::parse(HIDDEN)?), Arc::new(Probes::parse(VISIBLE)?));
-    let mut options = ScoringOptions::new(Corpus::parse(MEMORIES)?);
+pub(super) fn run(
+    rules: Rules,
+    data: Data,
+    folder: Option<&Path>,
+) -> Result<(Trial, Value, String)> {
+    let files =
+        Vec::from_iter(["memories.jsonl", "visible.jsonl", "hidden.jsonl"].into_iter().zip(data));
+    let [memories, visible, hidden] = data;
+    let (hidden, visible) = (Arc::new(Probes::parse(hidden)?), Arc::new(Probes::parse(visible)?));
+    let mut options = ScoringOptions::new(Corpus::parse(memories)?);
+    options.rules = Some(rules);
     (options.probes, options.visible_probes) = (Some(hidden.clone()), Some(visible.clone()));
-    let data = [("memories.jsonl", MEMORIES), ("visible.jsonl", VISIBLE), ("hidden.jsonl", HIDDEN)];
-    let trial = Trial::new(&options, folder, &data)?;
+    let trial = Trial::new(&options, folder, &files)?;
 
-    let states = [State::genesis(), trial.run.state.clone()];
+    let states = [rules.first_state(), trial.run.state.clone()];
     let [before, after] = states.each_ref().map(|state| trial.scorer.score(state).score.ppm());
     let indexes = states.map(|state| Index::new(options.corpus.clone(), state));
     let mut text = heading(&format!(
-        "2. The recall rules, on {} memories and {} questions",
+        "1. The {rules} rules, on {} memories and {} questions",
         options.corpus.memories().len(),
         visible.as_slice().len()
     )) + &trial.to_text();

@@ -17,7 +17,7 @@ pub(super) fn run(folder: Option<&Path>) -> Result<(Trial, Value, String)> {
     let (corpus, words) = (&options.corpus, trial.run.state.words());
     let text = [
         heading(&format!(
-            "1. The v0 rules, on {} records of a mountain station",
+            "2. The v0 rules, on {} records of a mountain station",
             corpus.memories().len()
         )),
         trial.to_text(),

@@ -5,7 +5,7 @@ use crate::support::{Sandbox, skip};
 use slotwise::layers::embed::Error;
 use slotwise::{DEFAULT_MODEL, Encoder};
 
-fn encoder() -> Option<Encoder> {
+pub(crate) fn encoder() -> Option<Encoder> {
     match Encoder::load(DEFAULT_MODEL, &|_, _| {}) {
         Err(error @ (Error::Unusable(..) | Error::MissingFile { .. })) => panic!("{error}"),
         loaded => loaded.inspect_err(|error| skip(&error.to_string())).ok(),

@@ -1,0 +1,173 @@
+//! What a `recall-v2` state says, in words.
+
+use serde::Serialize;
+use slotwise_corpus::Corpus;
+use slotwise_reader::v2::layout::{DEPTH, KeyWord, MAX_RAISE, TOKEN_ONE, Tree};
+use slotwise_reader::v2::{
+    FUNCTION_WORDS, Feature, Marks, ONE, RankIndex, Ranker, hash_of_word, names_rules,
+};
+use slotwise_state::{MemorySlot, Word, Words};
+use std::collections::BTreeMap;
+
+/// A ranker's parts. Scores are in points, and a feature's values are mostly from 0 to 1.
+#[derive(Debug, Clone, PartialEq, Serialize)]
+#[non_exhaustive]
+pub struct RankerListing {
+    /// Each feature's name, meaning and weight, unless that is zero.
+    pub weights: Vec<(&'static str, &'static str, f64)>,
+    /// When the answer is UNKNOWN.
+    pub floor: Vec<String>,
+    pub has_direction: bool,
+    pub trees: Vec<TreeListing>,
+    /// Each term's weight, where 1 is plain. A term that no memory has is given as its hash.
+    pub tokens: BTreeMap<String, f64>,
+    pub slots: Vec<SlotListing>,
+    pub keys: Vec<KeyListing>,
+}
+
+/// Four questions, and a leaf for each set of answers. The first gives a leaf's highest bit.
+#[derive(Debug, Clone, PartialEq, Serialize)]
+#[non_exhaustive]
+pub struct TreeListing {
+    pub questions: [String; DEPTH],
+    pub leaves: [f64; 1 << DEPTH],
+}
+
+/// A slot that says something.
+#[derive(Debug, Clone, PartialEq, Eq, Serialize)]
+#[non_exhaustive]
+pub struct SlotListing {
+    pub slot: usize,
+    pub mark: String,
+    pub members: usize,
+    /// Those that the corpus has.
+    pub ids: Vec<String>,
+}
+
+/// A key that draws a question to a memory.
+#[derive(Debug, Clone, PartialEq, Serialize)]
+#[non_exhaustive]
+pub struct KeyListing {
+    /// The memory's id, or without it its cell.
+    pub memory: String,
+    pub points: f64,
+    pub terms: Vec<String>,
+}
+
+pub(crate) fn mark_of(slot: &MemorySlot) -> String {
+    let raise = f64::from(slot.domain.min(MAX_RAISE)) / 256.0;
+    match slot {
+        _ if slot.revokes() => "revoked".to_owned(),
+        MemorySlot { stale: true, .. } => "stale".to_owned(),
+        MemorySlot { valid: false, .. } => "no effect".to_owned(),
+        MemorySlot { expiry_epoch: last @ 1.., .. } => format!("expires after epoch {last}"),
+        MemorySlot { domain: 1.., .. } => format!("raised by {raise:.2}"),
+        _ => "current".to_owned(),
+    }
+}
+
+/// What these words say about one memory.
+pub(crate) fn facts(index: &RankIndex, words: &Words, number: usize) -> Vec<String> {
+    let slots = words.entries::<MemorySlot>().enumerate();
+    let slots = slots.filter(|(_, slot)| Marks::named(index, slot).any(|named| named == number));
+    let mut facts = Vec::from_iter(slots.map(|(place, _)| format!("is a member of slot {place}")));
+    let marks = Marks::new(index, words);
+    let standing = marks.of(number);
+    facts.extend(standing.stale.then(|| "is marked stale".to_owned()));
+    facts.extend(standing.revoked.then(|| "is revoked".to_owned()));
+    facts.extend(
+        (standing.raise > 0)
+            .then(|| format!("is raised by {:.2}", f64::from(standing.raise) / 256.0)),
+    );
+    facts.extend(standing.expiries.iter().map(|last| format!("expires after epoch {last}")));
+    facts.extend(standing.spans.iter().map(|span| match span {
+        (from, 0) => format!("was current from epoch {from} on"),
+        (from, until) => format!("was current from epoch {from} to {until}"),
+    }));
+    for (place, key) in Ranker::new(words).keys.iter().enumerate() {
+        let own = key.as_ref().filter(|key| index.by_cell(key.cell) == Some(number));
+        facts.extend(
+            own.map(|key| format!("has key {place}, with {} terms that draw", key.terms.len())),
+        );
+    }
+    facts
+}
+
+fn share(value: i16) -> f64 {
+    f64::from(value) / f64::from(ONE)
+}
+
+impl TreeListing {
+    fn new(tree: &Tree) -> Self {
+        let question = |(feature, least): (u16, i16)| {
+            format!("{} >= {:.3}", Feature::ALL[usize::from(feature)].name(), share(least))
+        };
+        Self {
+            questions: tree.splits.map(question),
+            leaves: tree.leaves.map(|leaf| f64::from(leaf) / 128.0),
+        }
+    }
+}
+
+impl RankerListing {
+    pub(crate) fn new(words: &Words, corpus: Option<&Corpus>) -> Option<Self> {
+        let ranker = names_rules(words).then(|| Ranker::new(words))?;
+        let index = corpus.map(|corpus| RankIndex::new(corpus.memories())).transpose();
+        let index =
+            index.inspect_err(|fault| tracing::warn!("the corpus names nothing here: {fault}"));
+        let index = index.ok().flatten().unwrap_or_default();
+        let known = BTreeMap::from_iter(
+            FUNCTION_WORDS.split_whitespace().rev().map(|word| (hash_of_word(word), word)),
+        );
+        let term = |hash: u32| {
+            let text =
+                known.get(&hash).copied().or_else(|| index.holders(hash).next().map(|held| held.0));
+            text.map_or_else(|| format!("#{hash:06x}"), str::to_owned)
+        };
+        let key = |key: &KeyWord| KeyListing {
+            memory: index
+                .by_cell(key.cell)
+                .map_or_else(|| format!("#{:08x}", key.cell), |n| index.id(n).to_owned()),
+            points: f64::from(key.weight) / 16.0,
+            terms: key.terms.iter().copied().map(term).collect(),
+        };
+        let slot = |(slot, entry): (usize, MemorySlot)| {
+            let cells = entry.payload.iter().flat_map(Word::cells).filter(|&cell| cell != 0);
+            let members = cells.count() + usize::from(entry.id != Default::default());
+            let ids =
+                Marks::named(&index, &entry).map(|number| index.id(number).to_owned()).collect();
+            (members > 0).then(|| SlotListing { slot, mark: mark_of(&entry), members, ids })
+        };
+        let (floor, weights) =
+            (ranker.floor, Feature::ALL.iter().zip(ranker.weights).filter(|pair| pair.1 != 0));
+        let floors = [
+            (floor.together > 0).then(|| {
+                format!(
+                    "with a vector, if cosine + {:.3} × cover < {:.3} for every candidate",
+                    share(floor.cover_share),
+                    share(floor.together)
+                )
+            }),
+            (floor.cover > 0).then(|| {
+                format!("on words alone, if cover < {:.3} for every candidate", share(floor.cover))
+            }),
+        ];
+        Some(Self {
+            weights: weights
+                .map(|(feature, weight)| {
+                    (feature.name(), feature.meaning(), f64::from(weight) / 64.0)
+                })
+                .collect(),
+            floor: floors.into_iter().flatten().collect(),
+            has_direction: ranker.has_direction(),
+            trees: ranker.trees.iter().flatten().map(TreeListing::new).collect(),
+            tokens: ranker
+                .tokens
+                .iter()
+                .map(|(&hash, &weight)| (term(hash), f64::from(weight) / f64::from(TOKEN_ONE)))
+                .collect(),
+            slots: words.entries().enumerate().filter_map(slot).collect(),
+            keys: ranker.keys.iter().flatten().map(key).collect(),
+        })
+    }
+}
