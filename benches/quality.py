@@ -1,152 +1,238 @@
 """Reproduces the quality tables in docs/benchmarks.md.
 
-    python benches/quality.py --locomo locomo10.json.gz --dyknow dyknow --limit limit-small
+    python benches/quality.py DATASETS
 
-Each figure is a mean over five salts, on the 30% of probes that the miner never saw. nDCG comes
-from ir_measures on our TREC output, and must agree with `slotwise score`.
+Each figure is a mean over five salts, on the 30% of probes that are hidden. The starter that ships
+has seen all the probes of five collections, so for each salt another is fitted in the same way on
+the visible probes alone. That one is measured, and mining starts from it. nDCG comes from
+ir_measures, and must agree with `slotwise score`. Build as benches/starter.py says.
 """
 
 import argparse
 import hashlib
 import json
-import subprocess
+import math
 import tempfile
 from collections import defaultdict
 from collections.abc import Callable
 from dataclasses import dataclass
 from pathlib import Path
 from statistics import mean
-from typing import Any
 
 import ir_measures
 
-SALTS = [f"salt-{number}" for number in range(1, 6)]
+import peers
+from labelled import FILES, Datasets, Json, read_lines, write_lines
+
 HIDDEN_PERCENT = 30
 AGREEMENT = 0.0001
 
-Json = dict[str, Any]
+# For each probe, the ids of its results.
+Rankings = dict[str, list[str]]
+Measure = Callable[[list[Json], Rankings], float]
 
-# For each part of a state: its list in `state show`, and which entries are that part.
-PARTS: dict[str, tuple[str, Callable[[Json], bool]]] = {
-    "slots": ("slots", lambda entry: True),
-    "keys": ("keys", lambda entry: True),
-    "relations": ("relations", lambda entry: True),
-    "temporal entries": ("temporal", lambda entry: True),
-    "tokens": ("codebook", lambda entry: entry["entry_type"] == 2),
-    "settings": ("codebook", lambda entry: (entry["entry_type"], entry["code"]) == (1, 1)),
-    "bridges": ("codebook", lambda entry: (entry["entry_type"], entry["code"]) == (1, 2)),
+KEY_WORDS = [384 + 8 * key + word for key in range(36) for word in range(1, 8)]
+# Switching a part off gives its words the starter's values.
+PARTS = {
+    "weights": KEY_WORDS[0:3],
+    "floor": KEY_WORDS[3:4],
+    "direction": KEY_WORDS[4:16],
+    "trees": KEY_WORDS[16:112],
+    "keys": KEY_WORDS[112:],
+    "tokens": list(range(897, 992, 2)),
+    "slots": list(range(32, 384)),
 }
 
 
-def read_lines(path: Path) -> list[Json]:
-    return [json.loads(line) for line in path.read_text(encoding="utf-8").splitlines()]
+def grades(probe: Json) -> dict[str, int]:
+    relevant = probe.get("relevant", [])
+    return relevant if isinstance(relevant, dict) else dict.fromkeys(relevant, 1)
+
+
+def ndcg(probes: list[Json], found: Rankings) -> float:
+    qrels = {probe["id"]: grades(probe) for probe in probes if grades(probe)}
+    run = {name: {id: -float(rank) for rank, id in enumerate(found[name])} for name in qrels}
+    measure = ir_measures.nDCG @ 10
+    return float(ir_measures.calc_aggregate([measure], qrels, run)[measure])
+
+
+def clean(probes: list[Json], found: Rankings) -> float:
+    """Of the probes that forbid something: the first result is right, and the top three clean."""
+    tops = [(probe, found[probe["id"]][:3]) for probe in probes if probe.get("forbidden")]
+    return mean(
+        bool(set(top[:1]) & set(grades(p))) and not set(top) & set(p["forbidden"])
+        for p, top in tops
+    )
+
+
+def top_five(probes: list[Json], found: Rankings) -> float:
+    return mean(bool(set(found[p["id"]][:5]) & set(grades(p))) for p in probes if grades(p))
+
+
+def unknown(answerable: bool) -> Measure:
+    def share(probes: list[Json], found: Rankings) -> float:
+        silent = [not found[probe["id"]] for probe in probes if bool(grades(probe)) == answerable]
+        return mean(silent) if silent else math.nan
+
+    return share
+
+
+@dataclass
+class Row:
+    title: str
+    name: str
+    measure: Measure
+    has_vectors: bool = True
+    by_fact: bool = False
+    is_mined: bool = True
+
+
+ROWS = [
+    Row("LoCoMo, nDCG@10", "locomo", ndcg),
+    Row("LoCoMo without vectors", "locomo", ndcg, has_vectors=False),
+    Row("SciFact, nDCG@10", "scifact", ndcg),
+    Row("BEAM, nDCG@10", "beam", ndcg),
+    Row("LIMIT-small, nDCG@10", "limit", ndcg),
+    Row("DyKnow by question, clean", "dyknow", clean),
+    Row("DyKnow by fact, clean", "dyknow", clean, by_fact=True),
+    Row("FactConsolidation, clean", "factconsolidation", clean),
+    Row("Assistant, top five", "assistant", top_five, is_mined=False),
+    Row("Assistant, unanswerable and UNKNOWN", "assistant", unknown(False), is_mined=False),
+    Row("Assistant, answerable and UNKNOWN", "assistant", unknown(True), is_mined=False),
+]
+
+
+def split(data: Datasets, folder: Path, salt: str, out: Path) -> None:
+    out.mkdir(parents=True, exist_ok=True)
+    (out / "salt").write_text(salt)
+    flags = ["--hidden-percent", HIDDEN_PERCENT, "--salt-file", out / "salt"]
+    data.run("probes", "split", folder / "probes.jsonl", *flags, "--out", out)
+
+
+def split_by_fact(folder: Path, salt: str, out: Path) -> None:
+    """Hides every question about a fact, so that the miner is told nothing of it."""
+    sides = defaultdict(list)
+    for probe in read_lines(folder / "probes.jsonl"):
+        digest = hashlib.sha256(f"{salt} {sorted(probe['relevant'])}".encode()).digest()
+        hide = int.from_bytes(digest[:4], "big") % 100 < HIDDEN_PERCENT
+        sides["hidden" if hide else "visible"].append(probe)
+    for side, probes in sides.items():
+        write_lines(out / f"{side}.jsonl", probes)
+
+
+def blind_starter(data: Datasets, salt: str, work: Path) -> Path:
+    """A starter that has seen none of this salt's hidden probes."""
+    folders, state = [], work / f"starter-{salt}.bin"
+    for whole in data.starter_sets():
+        folders.append(work / salt / whole.name)
+        split(data, whole, salt, folders[-1])
+        (folders[-1] / "visible.jsonl").rename(folders[-1] / "probes.jsonl")
+        (folders[-1] / "memories.jsonl").symlink_to((whole / "memories.jsonl").resolve())
+    data.run("state", "pack", "starter", "-o", state)
+    words = bytearray(state.read_bytes()[: 32 * PARTS["slots"][0]].ljust(32 * 1024, b"\0"))
+    for index, word in map(str.split, data.fit_starter(folders).splitlines()):
+        words[32 * int(index) : 32 * int(index) + 32] = bytes.fromhex(word[2:])
+    state.write_bytes(words)
+    return state
 
 
 @dataclass
 class Bench:
-    binary: Path
+    data: Datasets
     work: Path
-
-    def run(self, *arguments: object) -> str:
-        command = [str(self.binary), *map(str, arguments)]
-        return subprocess.run(command, check=True, stdout=subprocess.PIPE, text=True).stdout
+    row: Row
+    folder: Path
 
     @property
-    def hidden(self) -> Path:
-        return self.work / "hidden.jsonl"
+    def corpus(self) -> list[object]:
+        return ["--corpus", self.folder / "memories.jsonl"]
 
-    def split_by_query(self, data: Path, salt: str) -> None:
-        (self.work / "salt").write_text(salt)
-        flags = ["--hidden-percent", HIDDEN_PERCENT, "--salt-file", self.work / "salt"]
-        self.run("probes", "split", data / "probes.jsonl", *flags, "--out", self.work)
-
-    def split_by_fact(self, data: Path, salt: str) -> None:
-        """Hides every question about a fact, so that the miner is told nothing of it."""
-        sides: dict[bool, list[str]] = {False: [], True: []}
-        for probe in read_lines(data / "probes.jsonl"):
-            digest = hashlib.sha256(f"{salt} {sorted(probe['relevant'])}".encode()).digest()
-            hide = int.from_bytes(digest[:4], "big") % 100 < HIDDEN_PERCENT
-            sides[hide].append(json.dumps(probe) + "\n")
-        (self.work / "visible.jsonl").write_text("".join(sides[False]))
-        self.hidden.write_text("".join(sides[True]))
-
-    def mine(self, data: Path) -> Path:
-        scoring = ["--corpus", data / "memories.jsonl", "--probes", self.work / "visible.jsonl"]
-        self.run("mine", *scoring, "--out", self.work / "run")
-        self.run("validate", "genesis", self.work / "run/patches.hex", *scoring, "--chain")
+    def mine(self, start: Path | str) -> Path:
+        scoring = [*self.corpus, "--probes", self.work / "visible.jsonl"]
+        self.data.run("mine", "--state", start, *scoring, "--out", self.work / "run")
         return self.work / "run/state.bin"
 
-    def recall(self, data: Path, state: Path | str, style: str) -> str:
-        index = ["--state", state, "--corpus", data / "memories.jsonl"]
-        return self.run("recall", "--queries", self.hidden, *index, "--format", style)
+    def measure(self, state: Path) -> float:
+        hidden = self.work / "hidden.jsonl"
+        asking = ["--queries", hidden, "--state", state, *self.corpus]
+        found = defaultdict(list)
+        for line in self.data.run("recall", *asking, "--format", "trec").splitlines():
+            probe, _, memory = line.split()[:3]
+            found[probe].append(memory)
+        figure = self.row.measure(read_lines(hidden), found)
+        if self.row.measure is ndcg:
+            scored = self.data.run("score", state, *self.corpus, "--probes", hidden, "--json")
+            ours = json.loads(scored)["ndcg_at_10"]
+            if abs(ours - figure) > AGREEMENT:
+                raise SystemExit(f"ir_measures gives {figure}, but slotwise {ours}")
+        return figure
 
-    def ndcg(self, data: Path, state: Path | str) -> float:
-        qrels = ir_measures.read_trec_qrels(self.run("probes", "qrels", self.hidden))
-        run = ir_measures.read_trec_run(self.recall(data, state, "trec"))
-        measure = ir_measures.nDCG @ 10
-        theirs = float(ir_measures.calc_aggregate([measure], qrels, run)[measure])
-        scoring = ["--corpus", data / "memories.jsonl", "--probes", self.hidden]
-        ours = json.loads(self.run("score", state, *scoring, "--json"))["ndcg_at_10"]
-        if abs(ours - theirs) > AGREEMENT:
-            raise SystemExit(f"ir_measures gives {theirs}, but slotwise {ours}")
-        return theirs
+    def without(self, state: Path, part: str, starter: Path) -> Path:
+        words, plain = bytearray(state.read_bytes()), starter.read_bytes()
+        for word in PARTS[part]:
+            words[32 * word : 32 * word + 32] = plain[32 * word : 32 * word + 32]
+        (self.work / "without.bin").write_bytes(words)
+        return self.work / "without.bin"
 
-    def clean(self, data: Path, state: Path | str) -> float:
-        """The share of probes whose first answer is current, with none stale in the top three."""
-        probes = {probe["id"]: probe for probe in read_lines(self.hidden)}
-        outcomes = []
-        for answer in map(json.loads, self.recall(data, state, "json").splitlines()):
-            probe, ids = probes[answer["id"]], [result["id"] for result in answer["results"][:3]]
-            current = bool(ids) and ids[0] in probe["relevant"]
-            outcomes.append(current and not set(ids) & set(probe.get("forbidden", [])))
-        return mean(outcomes)
+    def figures(self, starters: dict[str, Path], flags: argparse.Namespace) -> dict[str, float]:
+        figures, theirs = defaultdict(list), {}
+        if self.row.has_vectors:
+            theirs = peers.rankings(*(read_lines(self.folder / file) for file in FILES))
+        for salt, starter in starters.items():
+            if self.row.by_fact:
+                split_by_fact(self.folder, salt, self.work)
+            else:
+                split(self.data, self.folder, salt, self.work)
+            for name, found in theirs.items():
+                figures[name].append(
+                    self.row.measure(read_lines(self.work / "hidden.jsonl"), found)
+                )
+            figures["starter"].append(self.measure(starter))
+            if not self.row.is_mined:
+                continue
+            if flags.v1:
+                figures["recall-v1"].append(self.measure(self.mine("genesis")))
+            state = self.mine(starter)
+            figures["recall-v2"].append(mined := self.measure(state))
+            for part in PARTS if flags.parts else []:
+                figures[part].append(mined - self.measure(self.without(state, part, starter)))
+        return {
+            name: mean(x for x in values if not math.isnan(x)) for name, values in figures.items()
+        }
 
-    def without(self, state: Path, part: str) -> Path:
-        shown = json.loads(self.run("state", "show", state, "--json"))
-        region, belongs = PARTS[part]
-        shown[region] = [entry for entry in shown[region] if not belongs(entry)]
-        del shown["root"]
-        (self.work / "without.json").write_text(json.dumps(shown))
-        return self.work / "without.json"
+
+def print_line(title: str, columns: list[str], figures: dict[str, float] | None = None) -> None:
+    if figures is None:
+        print(f"\n| {title} | {' | '.join(columns)} |\n{'|---' * (len(columns) + 1)}|")
+    else:
+        cells = [f"{figures[name]:.3f}" if name in figures else "" for name in columns]
+        print(f"| {title} | {' | '.join(cells)} |", flush=True)
 
 
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
-    parser.add_argument("--slotwise", type=Path, default=Path("target/release/slotwise"))
-    parser.add_argument("--locomo", type=Path, help="locomo10.json, gzipped or not")
-    parser.add_argument("--dyknow", type=Path, help="a folder with memories and probes")
-    parser.add_argument("--limit", type=Path, help="LIMIT-small in the BEIR layout")
-    paths = parser.parse_args()
+    Datasets.add_flags(parser)
+    parser.add_argument("--only", nargs="+", help="these collections alone")
+    parser.add_argument("--salts", type=int, default=5)
+    parser.add_argument("--v1", action="store_true", help="mine under recall-v1 too")
+    parser.add_argument("--no-parts", dest="parts", action="store_false")
+    flags = parser.parse_args()
+    data, results = Datasets.of(flags), {}
 
+    columns = ["bm25s", "MiniLM", "Fusion", *["recall-v1"] * flags.v1, "starter", "recall-v2"]
     with tempfile.TemporaryDirectory() as scratch:
-        bench = Bench(paths.slotwise, Path(scratch))
-        locomo, limit = bench.work / "locomo", bench.work / "limit"
-        rows = []
-        if paths.locomo:
-            bench.run("import", "locomo", paths.locomo, "--out", locomo)
-            rows.append(("LoCoMo, nDCG@10", locomo, bench.split_by_query, bench.ndcg))
-        if paths.dyknow:
-            rows.append(("DyKnow, clean", paths.dyknow, bench.split_by_query, bench.clean))
-            rows.append(("DyKnow by fact, clean", paths.dyknow, bench.split_by_fact, bench.clean))
-        if paths.limit:
-            bench.run("import", "beir", paths.limit, "--out", limit)
-            rows.append(("LIMIT-small, nDCG@10", limit, bench.split_by_query, bench.ndcg))
-
-        ablations = defaultdict(list)
-        print("| Data | Genesis | Mined | Lowest and highest gain |\n|---|---|---|---|")
-        for name, data, split, measure in rows:
-            pairs = []
-            for salt in SALTS:
-                split(data, salt)
-                state = bench.mine(data)
-                pairs.append((measure(data, "genesis"), measure(data, state)))
-                for part in PARTS if data == locomo else []:
-                    ablations[part].append(measure(data, bench.without(state, part)))
-            before, after = (mean(column) for column in zip(*pairs, strict=True))
-            gains = sorted(mined - genesis for genesis, mined in pairs)
-            print(f"| {name} | {before:.4f} | {after:.4f} | {gains[0]:+.4f}, {gains[-1]:+.4f} |")
-        for part, figures in ablations.items():
-            print(f"| LoCoMo without its {part} | | {mean(figures):.4f} | |")
+        work, salts = Path(scratch), [f"salt-{number + 1}" for number in range(flags.salts)]
+        starters = {salt: blind_starter(data, salt, work) for salt in salts}
+        print_line("Data", columns)
+        for row in (row for row in ROWS if not flags.only or row.name in flags.only):
+            folder = data.embedded(row.name) if row.has_vectors else data.without_vectors(row.name)
+            results[row.title] = Bench(data, work, row, folder).figures(starters, flags)
+            print_line(row.title, columns, results[row.title])
+    if flags.parts:
+        print_line("Lost without the mined", list(PARTS))
+        for title, figures in results.items():
+            if "recall-v2" in figures:
+                print_line(title, list(PARTS), figures)
 
 
 if __name__ == "__main__":

@@ -1,29 +1,19 @@
-//! Queries, verdicts and mining on LoCoMo, beside `bm25s`. `$PYTHON` must have
+//! Queries, verdicts and mining under `recall-v1` on LoCoMo, beside `bm25s`. `$PYTHON` must have
 //! `benches/requirements.txt` installed.
 #![allow(clippy::unwrap_used)]
 
 mod support;
 
-use slotwise_corpus::{Corpus, Input, Probes};
 use slotwise_reader::{Library, Reader, Request};
-use slotwise_state::{Patch, State, Words};
+use slotwise_state::{State, Words};
 use slotwise_validator::Validator;
 use std::hint::black_box;
-use std::io::{BufRead, BufReader, Write};
-use std::process::{Command, Stdio};
-use std::sync::Arc;
 use std::time::Instant;
-use support::{Timings, slotwise};
+use support::{Timings, locomo::Locomo, slotwise};
 
 fn main() {
-    let Some(shared) = support::shared() else { return println!("skipped: LoCoMo was not found") };
-    let (mut timings, scratch) = (Timings::new(), tempfile::tempdir().unwrap());
-    let folder = scratch.path();
-    std::fs::copy(shared.join("datasets/locomo/locomo10.json.gz"), folder.join("locomo.gz"))
-        .unwrap();
-    std::fs::write(folder.join("salt"), "salt-1").unwrap();
-    slotwise(folder, "import locomo locomo.gz --out .");
-    slotwise(folder, "probes split probes.jsonl --hidden-percent 30 --salt-file salt --out .");
+    let Some(data) = Locomo::new(false) else { return println!("skipped: LoCoMo was not found") };
+    let (mut timings, folder) = (Timings::new(), data.folder());
 
     // Two processes at once show what a second thread can give on this machine.
     let mine = |threads: &[usize]| {
@@ -41,29 +31,8 @@ fn main() {
     };
     let (one, two, both) = (mine(&[1]), mine(&[2]), mine(&[1, 1]));
 
-    let mut python = Command::new(std::env::var_os("PYTHON").unwrap_or("python3".into()))
-        .args([
-            concat!(env!("CARGO_MANIFEST_DIR"), "/benches/bm25s_yardstick.py"),
-            "memories.jsonl",
-        ])
-        .current_dir(folder)
-        .stdin(Stdio::piped())
-        .stdout(Stdio::piped())
-        .spawn()
-        .unwrap();
-    let (mut asks, mut replies) =
-        (python.stdin.take().unwrap(), BufReader::new(python.stdout.take().unwrap()).lines());
-    let mut bm25s = move || {
-        writeln!(asks, "hidden.jsonl").unwrap();
-        replies.next().expect("bm25s answers").unwrap();
-    };
-    bm25s();
-
-    let corpus =
-        Arc::new(Corpus::load(&[folder.join("memories.jsonl").into()], &Input::default()).unwrap());
-    let [hidden, visible] = ["hidden.jsonl", "visible.jsonl"]
-        .map(|name| Arc::new(Probes::parse(std::fs::read(folder.join(name)).unwrap()).unwrap()));
-    let mined = Words::unpack(&std::fs::read(folder.join("run/state.bin")).unwrap()).unwrap();
+    let Locomo { corpus, hidden, visible, .. } = &data;
+    let (mut bm25s, mined) = (data.yardstick("bm25s"), data.mined());
     for (name, words) in
         [("hidden queries, genesis", &Words::genesis()), ("hidden queries, mined", &mined)]
     {
@@ -83,14 +52,8 @@ fn main() {
         );
     }
 
-    let patches = std::fs::read_to_string(folder.join("run/patches.hex")).unwrap();
-    let mut judge =
-        Validator::recall(corpus, hidden.clone(), Some(visible)).unwrap().judge(State::genesis());
-    let mut steps = Vec::new();
-    for patch in patches.lines().map(|line| Patch::from_hex(line).unwrap()) {
-        steps.push((judge.clone(), patch.clone()));
-        judge.apply(&patch).unwrap();
-    }
+    let validator = Validator::recall(corpus.clone(), hidden.clone(), Some(visible.clone()));
+    let steps = data.steps(validator.unwrap().judge(State::genesis()));
     let mut turns = steps.iter().cycle();
     let mut each = || {
         turns
@@ -112,8 +75,6 @@ fn main() {
         |a, b| a / b,
         share,
     );
-    drop(bm25s);
-    python.wait().unwrap();
 
     println!("{} hidden probes", hidden.as_slice().len());
     timings.print();

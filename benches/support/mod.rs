@@ -1,6 +1,8 @@
 //! What the benchmarks share: the binary, the data, and ratios between Criterion's results.
 #![allow(dead_code, reason = "each benchmark uses a part")]
 
+pub(crate) mod locomo;
+
 use criterion::{Bencher, Criterion};
 use std::path::{Path, PathBuf};
 use std::process::{Command, Stdio};

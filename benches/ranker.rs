@@ -1,0 +1,89 @@
+//! `recall-v2` on LoCoMo beside `bm25s` and numpy, each on one thread. `$PYTHON` must have
+//! `benches/requirements.txt` installed.
+#![allow(clippy::unwrap_used)]
+
+mod support;
+
+use slotwise_corpus::Vector;
+use slotwise_reader::v2::{Backend, Widened};
+use slotwise_reader::{Library, Reader, Request};
+use slotwise_validator::{Rules, Validator};
+use std::hint::black_box;
+use std::time::Instant;
+use support::{Timings, locomo::Locomo, slotwise};
+
+fn main() {
+    let Some(data) = Locomo::new(true) else { return println!("skipped: LoCoMo was not found") };
+    let (mut timings, start) = (Timings::new(), Instant::now());
+    slotwise(
+        data.folder(),
+        "mine --rules recall-v2 --corpus memories.jsonl --probes visible.jsonl --out run",
+    );
+    let mining = start.elapsed();
+    rayon::ThreadPoolBuilder::new().num_threads(1).use_current_thread().build_global().unwrap();
+
+    let reader = Reader::new(Library::new(data.corpus.memories().clone()), &data.mined(), &[]);
+    let mut queries = || {
+        for probe in data.hidden.as_slice() {
+            let mut request = Request::new(probe.query());
+            (request.scope, request.vector) = (probe.scope(), probe.vector().map(Vector::as_slice));
+            black_box(reader.search(&request));
+        }
+    };
+    let faster = |ours, theirs| theirs / ours;
+    timings.compare(
+        ("hidden queries", &mut queries),
+        ("fusion", &mut data.yardstick("fusion")),
+        faster,
+        "times faster (target: 1)",
+    );
+
+    let validator = Validator::new(
+        Rules::RecallV2,
+        data.corpus.clone(),
+        Some(data.hidden.clone()),
+        Some(data.visible.clone()),
+    );
+    let steps = data.steps(validator.unwrap().judge(Rules::RecallV2.first_state()));
+    let (mut turns, mut bm25s) = (steps.iter().cycle(), data.yardstick("bm25s"));
+    let mut each = || {
+        turns
+            .next()
+            .into_iter()
+            .for_each(|(judge, patch)| _ = black_box(judge.verdict(patch, None)))
+    };
+    let share = "of bm25s's time (target: under 0.25)";
+    timings.compare(
+        ("verdict, each mined patch", &mut each),
+        ("bm25s", &mut bm25s),
+        |a, b| a / b,
+        share,
+    );
+    let mut first = || _ = black_box(steps[0].0.verdict(&steps[0].1, None));
+    timings.compare(
+        ("verdict, new weights", &mut first),
+        ("bm25s", &mut bm25s),
+        |a, b| a / b,
+        "of bm25s's time",
+    );
+
+    let rows =
+        Vec::from_iter((0..384_000_000u32).map(|n| (n.wrapping_mul(2_654_435_761) >> 24) as i8));
+    let (probe, mut products) = (Widened::new(&rows[..384]), Vec::new());
+    let mut scan = || {
+        products.clear();
+        Backend::fastest()
+            .dots(&probe, black_box(&rows).chunks_exact(384), |dot| products.push(dot));
+    };
+    timings.compare(
+        ("a million vectors", &mut scan),
+        ("numpy", &mut data.yardstick("scan")),
+        faster,
+        "times faster (target: 3)",
+    );
+    timings.print();
+    println!(
+        "mine: {mining:.1?} on all threads (target: under a minute)\n{:?}",
+        Backend::fastest()
+    );
+}

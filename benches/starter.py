@@ -1,0 +1,34 @@
+"""Fits the built-in state `starter`, and says whether the result is the one that ships.
+
+    cargo build --release --workspace --bins --example fit_starter
+    python benches/starter.py DATASETS
+
+The fit is exact on any machine. The vectors are not: another processor rounds the model
+differently, and then the words differ a little.
+"""
+
+import argparse
+import sys
+from pathlib import Path
+
+from labelled import Datasets
+
+SHIPPED = Path(__file__).parent.parent / "reader/words/starter.txt"
+
+
+def main() -> None:
+    parser = argparse.ArgumentParser(description=__doc__)
+    Datasets.add_flags(parser)
+    parser.add_argument("--output", type=Path, help="write the fitted words here")
+    flags = parser.parse_args()
+    data = Datasets.of(flags)
+    words = data.fit_starter(data.starter_sets())
+    if flags.output:
+        flags.output.write_text(words)
+    if words != SHIPPED.read_text():
+        sys.exit("the fitted words are not those of the starter that ships")
+    print("the fitted words are those of the starter that ships")
+
+
+if __name__ == "__main__":
+    main()
