@@ -7,7 +7,6 @@ from typing import Any
 import bm25s
 import numpy as np
 import Stemmer
-
 from labelled import Json
 
 STEMMER = Stemmer.Stemmer("english")

@@ -20,7 +20,6 @@ from pathlib import Path
 from statistics import mean
 
 import ir_measures
-
 import peers
 from labelled import FILES, Datasets, Json, read_lines, write_lines
 

@@ -6,11 +6,11 @@ printed: `bm25s` or `fusion` on hidden.jsonl, in batches by scope, or a `scan` o
 
 import functools
 import sys
+from collections.abc import Callable
 from pathlib import Path
 from typing import Any
 
 import numpy as np
-
 from labelled import read_lines
 from peers import Peers, by_scope, unit_vectors
 
@@ -26,7 +26,7 @@ def main() -> None:
         (Peers(scopes[scope]), [probe["query"] for probe in probes], unit_vectors(probes))
         for scope, probes in by_scope(read_lines(Path("hidden.jsonl"))).items()
     ]
-    jobs = {
+    jobs: dict[str, Callable[[], object]] = {
         "bm25s": lambda: [peers.by_words(queries, k=10) for peers, queries, _ in batches],
         "fusion": lambda: [peers.fused(queries, vectors) for peers, queries, vectors in batches],
         "scan": lambda: million() @ million()[0],
