@@ -18,6 +18,7 @@ from collections.abc import Callable
 from dataclasses import dataclass
 from pathlib import Path
 from statistics import mean
+from urllib.parse import unquote
 
 import ir_measures
 import peers
@@ -156,7 +157,7 @@ class Bench:
         asking = ["--queries", hidden, "--state", state, *self.corpus]
         found = defaultdict(list)
         for line in self.data.run("recall", *asking, "--format", "trec").splitlines():
-            probe, _, memory = line.split()[:3]
+            probe, _, memory = map(unquote, line.split()[:3])
             found[probe].append(memory)
         figure = self.row.measure(read_lines(hidden), found)
         if self.row.measure is ndcg:

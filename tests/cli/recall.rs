@@ -1,6 +1,6 @@
 //! Importing, mining and searching under `recall`.
 
-use crate::support::{Sandbox, json_lines, list, project, shared, text};
+use crate::support::{Sandbox, json_lines, list, shared, text};
 use serde_json::{Value, json};
 
 fn texts(answer: &Value) -> Vec<&str> {
