@@ -53,7 +53,7 @@ fn copies_take_one_place_and_facts_of_one_shape_all_come_back() {
 fn records() -> impl Strategy<Value = Vec<Value>> {
     let words = vec(prop::sample::select(&["ant", "bee", "cow", "dog", "the", "elk?"][..]), 1..5);
     vec((words, 0..3u8, 0..4u8, 0..3u8, vec(-9..9i8, 3)), 1..60).prop_map(|all| {
-        let record = |(n, (words, epoch, thread, position, vector)): (usize, (Vec<&str>, u8, u8, u8, Vec<i8>))| {
+        let record = |(n, (words, epoch, thread, position, vector)): (usize, (Vec<&str>, u8, u8, u8, _))| {
             let thread = (thread > 0).then_some(thread);
             json!({"id": format!("m{n}"), "text": words.join(" "), "epoch": epoch, "thread": thread, "position": position, "vector": vector})
         };

@@ -64,3 +64,14 @@ fn check(folder: &str, terms: fn(&str) -> Vec<String>) {
         }
     }
 }
+
+/// An epoch under `recall-v1`, the move to `recall-v2`, and an epoch under that.
+#[test]
+fn a_stored_export_that_moves_to_recall_v2_audits() {
+    let sandbox = Sandbox::new();
+    for name in ["export.jsonl", "memories.jsonl", "probes.jsonl"] {
+        sandbox.copy(&project("fixtures/recall-v2").join(name), name);
+    }
+    let audit = sandbox.json(0, "audit export.jsonl --corpus memories.jsonl --probes probes.jsonl");
+    assert!(audit["scored"].as_u64() > Some(1) && audit["unscored"] == 0);
+}

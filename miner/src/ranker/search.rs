@@ -86,10 +86,12 @@ fn ppm(value: f64) -> i64 {
     (value * 1e6).round() as i64
 }
 
+type Variant = Box<dyn Fn(&Fit) -> Batch + Sync>;
+
 struct Stage {
     name: &'static str,
     bar: Bar,
-    variants: Vec<Box<dyn Fn(&Fit) -> Batch + Sync>>,
+    variants: Vec<Variant>,
 }
 
 fn stage<B: Into<Batch>>(
