@@ -1,7 +1,7 @@
 //! Moves that record what the probes state outright: this is stale, that is an answer.
 
 use super::edit::{Batch, Edit};
-use super::fit::{Fit, lot};
+use super::fit::{Fit, Lesson, lot};
 use slotwise_reader::Status;
 use slotwise_state::{Entry, MemorySlot};
 use slotwise_validator::ranker::{MAX_RAISING_SLOTS, Questions};
@@ -19,6 +19,21 @@ pub(super) fn lifts(fit: &Fit) -> Vec<Edit> {
     marked.into_iter().map(Edit::Lift).collect()
 }
 
+/// How far the best forbidden memory is behind the first result. Not every rider finds a place, so
+/// those that the ranker barely holds back go first.
+fn nearest_danger(fit: &Fit, lesson: Lesson) -> i64 {
+    let (asked, forbidden) = (fit.asked(lesson), &fit.question(lesson).forbidden);
+    let scores = asked.scores(&fit.bound);
+    let danger = forbidden
+        .iter()
+        .filter_map(|&number| asked.found.row_of(number))
+        .map(|row| scores[row])
+        .max();
+    danger
+        .zip(scores.iter().max())
+        .map_or(i64::MAX, |(danger, &best)| i64::from(best) - i64::from(danger))
+}
+
 /// Marks what the probes show to be stale. The versions of one fact stay together, so that a
 /// patch finishes the facts that it starts.
 pub(super) fn stale(fit: &Fit) -> Batch {
@@ -33,14 +48,14 @@ pub(super) fn stale(fit: &Fit) -> Batch {
         } else {
             0.0
         };
-        (shortfall / question.forbidden.len() as f64, question)
+        (shortfall / question.forbidden.len() as f64, nearest_danger(fit, lesson), question)
     };
     let forbidding =
         fit.lessons.iter().copied().filter(|&lesson| !fit.question(lesson).forbidden.is_empty());
     let mut cases = Vec::from_iter(forbidding.map(promise));
-    cases.sort_by(|a, b| b.0.total_cmp(&a.0));
+    cases.sort_by(|a, b| b.0.total_cmp(&a.0).then(a.1.cmp(&b.1)));
     let mut batch = Batch::default();
-    for (promise, question) in cases {
+    for (promise, _, question) in cases {
         let room = MemorySlot::COUNT * SLOT_MEMBERS - batch.all().count();
         let list = if promise > 1e-9 { &mut batch.edits } else { &mut batch.riders };
         list.extend(
