@@ -18,7 +18,7 @@ const TREES: usize = 40;
 /// In 64ths of a point. Two true facts of one shape look like a restatement.
 const TIE_BREAK: i16 = -1;
 /// The floor silences at most this many answerable probes of any collection.
-const SILENCED: usize = 3;
+const SILENCED: usize = 2;
 
 /// Only a corpus's own labels can say what a newer memory means there.
 fn is_general(feature: Feature) -> bool {
