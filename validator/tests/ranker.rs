@@ -89,6 +89,9 @@ fn harm_cannot_ride_on_a_gain() {
     ] {
         assert_eq!(code(&[word]), Some(Code::Unsound), "{harm}");
     }
+    let mut raised = Words::zero();
+    raised.set_entry(1, &MemorySlot { valid: true, domain: 257, ..Default::default() });
+    assert_eq!(code(&[(40, raised[40]), (42, cells(&[cell("sled")]))]), Some(Code::Unsound));
     assert_eq!(code(&[(last(Part::Trees), tree(0))]), Some(Code::IdleWord));
     assert_eq!(
         code(&[(last(Part::Keys), key("sled", 255, &["fuel", "snowmobile", "need"]))]),

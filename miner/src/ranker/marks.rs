@@ -71,7 +71,7 @@ pub(super) fn stale(fit: &Fit) -> Batch {
 }
 
 /// Raises the memories that answer a probe, since they may well answer another. Those that answer
-/// several get half as much again. `raise` is in 256ths of a point.
+/// several get twice as much. `raise` is in 256ths of a point.
 pub(super) fn known_answers(fit: &Fit, raise: u32) -> Vec<Edit> {
     let mut counts: BTreeMap<usize, usize> = BTreeMap::new();
     fit.questions()
@@ -80,8 +80,7 @@ pub(super) fn known_answers(fit: &Fit, raise: u32) -> Vec<Edit> {
     let mut answers =
         Vec::from_iter(counts.into_iter().filter(|answer| fit.bound.returns(answer.0)));
     answers.sort_by_key(|&(number, count)| (Reverse(count.min(2)), lot(fit.seed, number)));
-    let raised =
-        |(number, count)| Edit::Raise(number, if count > 1 { raise * 3 / 2 } else { raise });
+    let raised = |(number, count)| Edit::Raise(number, if count > 1 { 2 * raise } else { raise });
     answers.truncate(MAX_RAISING_SLOTS * SLOT_MEMBERS);
     // Each word must earn, so the answers that fall short are spread evenly among the others.
     let short = fit.lessons.iter().filter(|&&lesson| !fit.asked(lesson).outcome.is_perfect());

@@ -155,7 +155,7 @@ fn stages(effort: usize) -> Vec<Stage> {
         stages.push(Stage {
             name: "known answers",
             bar: Bar::Gain(1.0),
-            variants: [96, 256, 512].map(raise).into(),
+            variants: [96, 256].map(raise).into(),
         });
         stages.push(stage("keys", Bar::NoClearHarm, keys::draw_answers));
     }

@@ -13,6 +13,9 @@ use std::collections::BTreeSet;
 /// The other slots are kept for stale marks.
 pub const MAX_RAISING_SLOTS: usize = 24;
 
+/// A point for each probe that wants the memory.
+const RAISE_STEP: usize = 256;
+
 pub fn is_raising(slot: &MemorySlot) -> bool {
     slot.valid && !slot.stale && slot.domain > 0
 }
@@ -143,7 +146,8 @@ impl Case<'_> {
     fn admits_mark(&self, number: usize) -> bool {
         let (old, new) = (self.before.marks().of(number), self.after.marks().of(number));
         let questions = || self.visible.set.questions().iter();
-        let is_wanted = questions().any(|question| question.grade(number) > 0);
+        let wanting = questions().filter(|question| question.grade(number) > 0).count();
+        let is_wanted = wanting > 0;
         let dates_hold = (&old.expiries, &old.spans) == (&new.expiries, &new.spans)
             || (is_wanted && new.expiries.is_empty() && new.spans.is_empty());
         let staleness_holds = match (old.stale, new.stale) {
@@ -151,7 +155,9 @@ impl Case<'_> {
             (true, false) => is_wanted,
             _ => true,
         };
-        dates_hold && staleness_holds && (new.raise <= old.raise || is_wanted)
+        dates_hold
+            && staleness_holds
+            && (new.raise <= old.raise || new.raise as usize <= RAISE_STEP * wanting)
     }
 
     fn admits_key(&self, place: usize, word: Word) -> bool {
