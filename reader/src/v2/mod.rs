@@ -1,7 +1,7 @@
 //! The `recall-v2` reader: the state is a learned ranker over words, vectors, threads and time.
 //!
-//! `docs/recall-v2.md` is its specification. A reading goes through [`query`], [`seeds`],
-//! [`gather`] and [`bound`], in that order. From `v1` it only calls what is frozen there: the
+//! `docs/recall-v2.md` is its specification. A reading goes through `query`, `seeds`,
+//! `gather` and `bound`, in that order. From `v1` it only calls what is frozen there: the
 //! character table, the stemmer, the hash of a term, and idf.
 
 mod bound;
