@@ -13,6 +13,7 @@ use std::time::Instant;
 use support::{Timings, locomo::Locomo, slotwise};
 
 fn main() {
+    rayon::ThreadPoolBuilder::new().num_threads(1).use_current_thread().build_global().unwrap();
     let Some(data) = Locomo::new(true) else { return println!("skipped: LoCoMo was not found") };
     let (mut timings, start) = (Timings::new(), Instant::now());
     slotwise(
@@ -20,7 +21,6 @@ fn main() {
         "mine --rules recall-v2 --corpus memories.jsonl --probes visible.jsonl --out run",
     );
     let mining = start.elapsed();
-    rayon::ThreadPoolBuilder::new().num_threads(1).use_current_thread().build_global().unwrap();
 
     let reader = Reader::new(Library::new(data.corpus.memories().clone()), &data.mined(), &[]);
     let mut queries = || {
