@@ -1,6 +1,6 @@
 //! `S10`: a memory that its own words found is still found by them.
 
-use super::sheet::{remarked, reweighed};
+use super::sheet::{rekeyed, remarked, reweighed};
 use rayon::prelude::*;
 use slotwise_merkle::keccak_joined;
 use slotwise_reader::Library;
@@ -32,9 +32,7 @@ fn lot(seed: &[u8], number: u64) -> u64 {
 
 fn suspects(before: &BoundRanker, after: &BoundRanker, seed: &[u8]) -> BTreeSet<usize> {
     let (index, mut named) = (&after.index, remarked(before, after));
-    let keys = before.ranker.keys.iter().zip(&after.ranker.keys).filter(|(old, new)| old != new);
-    let keys = keys.flat_map(|(old, new)| old.iter().chain(new));
-    named.extend(keys.filter_map(|key| index.by_cell(key.cell)));
+    named.extend(rekeyed(before, after).filter_map(|key| index.by_cell(key.cell)));
     let holders = reweighed(before, after).into_iter().flat_map(|hash| index.holders(hash));
     named.extend(holders.map(|term| term.1).filter(|holders| holders.len() <= TOP).flatten());
     let mut named = Vec::from_iter(named.into_iter().filter(|&number| after.returns(number)));

@@ -6,6 +6,7 @@ use crate::Draw;
 use crate::recall::ProbeResult;
 use crate::recall::metric::{DEPTH, mean_of_families};
 use rayon::prelude::*;
+use slotwise_reader::v2::layout::KeyWord;
 use slotwise_reader::v2::{BoundRanker, Candidates};
 use std::collections::BTreeSet;
 use std::sync::Arc;
@@ -89,9 +90,7 @@ impl Sheet {
         for hash in reweighed(before, after) {
             self.asking(hash).iter().for_each(|&probe| work[probe] = Work::Search);
         }
-        let keys =
-            before.ranker.keys.iter().zip(&after.ranker.keys).filter(|(old, new)| old != new);
-        for key in keys.flat_map(|(old, new)| old.iter().chain(new)) {
+        for key in rekeyed(before, after) {
             for &probe in key.terms.iter().flat_map(|&hash| self.asking(hash)) {
                 if key.draws(&self.set.questions()[probe].query) {
                     work[probe] = Work::Search;
@@ -181,6 +180,15 @@ impl Sheet {
 pub(super) fn reweighed(before: &BoundRanker, after: &BoundRanker) -> BTreeSet<u32> {
     let hashes = before.ranker.tokens.keys().chain(after.ranker.tokens.keys()).copied();
     hashes.filter(|&hash| before.ranker.token(hash) != after.ranker.token(hash)).collect()
+}
+
+/// The old and the new key of each place where they differ.
+pub(super) fn rekeyed<'a>(
+    before: &'a BoundRanker,
+    after: &'a BoundRanker,
+) -> impl Iterator<Item = &'a KeyWord> {
+    let places = before.ranker.keys.iter().zip(&after.ranker.keys);
+    places.filter(|(old, new)| old != new).flat_map(|(old, new)| old.iter().chain(new))
 }
 
 /// The numbers of the memories of which the slots and temporal entries say something else.
