@@ -66,11 +66,10 @@ pub(super) fn draw_answers(fit: &Fit) -> Vec<Edit> {
     let (mut fit, mut keys) = (fit.clone(), Vec::new());
     for lesson in lessons.into_iter().take(MOST_TRIED) {
         let question = fit.question(lesson);
-        let Some((key, bound)) =
-            key_for(&fit, question).filter(|_| !is_answered(question, &fit.bound))
-        else {
+        if is_answered(question, &fit.bound) {
             continue;
-        };
+        }
+        let Some((key, bound)) = key_for(&fit, question) else { continue };
         let rescored = fit.sheet.rescore(&fit.bound, &bound);
         let gains = rescored.iter().map(|(probe, new)| {
             weights.get(probe).unwrap_or(&0.0)
