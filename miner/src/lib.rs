@@ -106,3 +106,7 @@ fn repairs(words: &Words) -> Vec<(usize, Word)> {
     };
     words.reserved_violations().map(clean).collect()
 }
+
+fn ppm(fraction: f64) -> i64 {
+    (fraction * 1e6).round() as i64
+}

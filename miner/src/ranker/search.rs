@@ -7,7 +7,7 @@ use super::edit::{Batch, Edit};
 use super::fit::{Fit, Lesson};
 use super::learn::{direction, examples, tokens, trees, weights};
 use super::{floor, keys, marks};
-use crate::{Finding, Options, Progress};
+use crate::{Finding, Options, Progress, ppm};
 use rayon::prelude::*;
 use serde::{Deserialize, Serialize};
 use slotwise_reader::v2::Feature;
@@ -80,10 +80,6 @@ impl Bar {
             Self::Gain(errors) => gain.is_some_and(|gain| gain.mean > errors * gain.error),
         }
     }
-}
-
-fn ppm(value: f64) -> i64 {
-    (value * 1e6).round() as i64
 }
 
 type Variant = Box<dyn Fn(&Fit) -> Batch + Sync>;

@@ -4,7 +4,7 @@ use super::edit::Batch;
 use super::fold::{Fold, Lesson, values};
 use super::learn::{Learner, Recipe};
 use super::{facts, guesses, keys};
-use crate::Options;
+use crate::{Options, ppm};
 use rayon::prelude::*;
 use serde::{Deserialize, Serialize};
 use slotwise_corpus::Probe;
@@ -226,10 +226,6 @@ impl<'a> Trial<'a> {
         let error = spread.map(|term| term * term).sum::<f64>().sqrt();
         (!self.results.is_empty()).then_some(Gain { mean, error })
     }
-}
-
-fn ppm(fraction: f64) -> i64 {
-    (fraction * 1e6).round() as i64
 }
 
 /// The judge must know only visible probes.
