@@ -69,6 +69,9 @@ pub struct BoundRanker {
     keys_by_term: FxHashMap<u32, Vec<usize>>,
 }
 
+/// A memory's number, the pull on it, and the key that draws it.
+type Drawn<'a> = (usize, i32, &'a KeyWord);
+
 /// The candidates of one reading, and their whole scores.
 #[derive(Debug, Clone, Default, PartialEq, Eq)]
 pub struct Ranked {
@@ -176,7 +179,7 @@ impl BoundRanker {
     }
 
     /// The memories of the query's scope that keys draw, in the order of the keys.
-    fn drawn(&self, query: &Query) -> Vec<(usize, i32, &KeyWord)> {
+    fn drawn(&self, query: &Query) -> Vec<Drawn<'_>> {
         let mut keys = Vec::from_iter(
             query.terms.iter().filter_map(|term| self.keys_by_term.get(&term.hash)).flatten(),
         );
@@ -191,6 +194,35 @@ impl BoundRanker {
             Some((number, self.pull(key, query)?, key))
         });
         drawn.collect()
+    }
+
+    fn note_pulls(&self, drawn: &[Drawn], query: &Query, found: &mut Candidates) {
+        let mut pulls = Vec::from_iter(
+            drawn.iter().filter_map(|&(number, pull, _)| Some((found.row_of(number)?, pull))),
+        );
+        // Of several keys to one memory, the strongest counts.
+        pulls.sort_unstable_by_key(|&(row, pull)| (row, Reverse(pull)));
+        pulls.dedup_by_key(|pull| pull.0);
+        found.pulls = pulls;
+        found.is_taught = drawn.iter().any(|&(number, _, key)| {
+            let (covered, mass) = self.coverage(key, query);
+            found.row_of(number).is_some()
+                && (2 * covered >= mass || key.terms_in(query) == key.terms.len())
+        });
+    }
+
+    /// Candidates that were gathered through other keys, with these keys' pulls. `None` if these
+    /// keys might bring other candidates.
+    pub fn redrawn(&self, old: &Self, query: &Query, found: &Candidates) -> Option<Candidates> {
+        let drawn = self.drawn(query);
+        let is_still_drawn = |old: &Drawn| drawn.iter().any(|new| new.0 == old.0);
+        let was_there =
+            |new: &Drawn| found.row_of(new.0).is_some() && !self.index.has_copies(new.0);
+        (drawn.iter().all(was_there) && old.drawn(query).iter().all(is_still_drawn)).then(|| {
+            let mut found = found.clone();
+            self.note_pulls(&drawn, query, &mut found);
+            found
+        })
     }
 
     /// Adds to [`Ranker::scores`] what slots and keys give.
@@ -254,18 +286,7 @@ impl Reading<'_> {
             (Survey::new(&index.scopes[scope], self, query), self.bound.drawn(query));
         let mut found =
             survey.gather(&survey.seeds(drawn.iter().map(|drawn| index.homes[drawn.0].1)));
-        let mut pulls = Vec::from_iter(
-            drawn.iter().filter_map(|&(number, pull, _)| Some((found.row_of(number)?, pull))),
-        );
-        // Of several keys to one memory, the strongest counts.
-        pulls.sort_unstable_by_key(|&(row, pull)| (row, Reverse(pull)));
-        pulls.dedup_by_key(|pull| pull.0);
-        found.pulls = pulls;
-        found.is_taught = drawn.iter().any(|&(number, _, key)| {
-            let (covered, mass) = self.bound.coverage(key, query);
-            found.row_of(number).is_some()
-                && (2 * covered >= mass || key.terms_in(query) == key.terms.len())
-        });
+        self.bound.note_pulls(&drawn, query, &mut found);
         found
     }
 

@@ -1,11 +1,12 @@
 //! Dot products of byte vectors, on the widest instructions that the processor has.
 
 /// Vectors are padded with zeros to a multiple of this.
-pub(super) const LANES: usize = 32;
+pub(super) const LANES: usize = 64;
 
 /// `2^26 / |v|`, or 0 for the zero vector.
 pub(super) fn inverse_length(vector: &[i8]) -> u32 {
-    let squares: u64 = vector.iter().map(|&x| u64::from(x.unsigned_abs()).pow(2)).sum();
+    let of_run = |run: &[i8]| run.iter().map(|&x| i32::from(x) * i32::from(x)).sum::<i32>() as u64;
+    let squares: u64 = vector.chunks(1 << 16).map(of_run).sum();
     (1u64 << 30).checked_div((squares << 8).isqrt()).unwrap_or(0) as u32
 }
 
@@ -19,14 +20,16 @@ pub(super) fn cosine(dot: i32, a: u32, b: u32) -> i16 {
 #[derive(Debug, Clone, PartialEq, Eq)]
 pub struct Widened {
     values: Vec<i16>,
+    bytes: Vec<i8>,
     pub(super) inverse_length: u32,
 }
 
 impl Widened {
     pub fn new(vector: &[i8]) -> Self {
-        let mut values = Vec::from_iter(vector.iter().map(|&x| i16::from(x)));
-        values.resize(vector.len().next_multiple_of(LANES), 0);
-        Self { values, inverse_length: inverse_length(vector) }
+        let mut bytes = vector.to_vec();
+        bytes.resize(vector.len().next_multiple_of(LANES), 0);
+        let values = bytes.iter().map(|&x| i16::from(x)).collect();
+        Self { values, bytes, inverse_length: inverse_length(vector) }
     }
 }
 
@@ -52,7 +55,7 @@ impl Backend {
             #[cfg(target_arch = "x86_64")]
             is_x86_feature_detected!("avx2").then_some(Instructions::Avx2),
             #[cfg(target_arch = "x86_64")]
-            is_x86_feature_detected!("avx512bw").then_some(Instructions::Avx512),
+            is_x86_feature_detected!("avx512vnni").then_some(Instructions::Avx512),
         ];
         all.into_iter().flatten().map(Self)
     }
@@ -62,7 +65,7 @@ impl Backend {
     }
 
     /// Gives the product of the probe with each row, as far as both reach. A row's length must be
-    /// a multiple of 32.
+    /// a multiple of 64.
     #[allow(unsafe_code)]
     pub fn dots<'a>(
         self,
@@ -75,9 +78,9 @@ impl Backend {
             // SAFETY: `available` is the only source of this variant, and it detected AVX2.
             #[cfg(target_arch = "x86_64")]
             Instructions::Avx2 => unsafe { x86::avx2(&probe.values, rows, emit) },
-            // SAFETY: as above, for AVX-512BW.
+            // SAFETY: as above, for AVX-512 VNNI.
             #[cfg(target_arch = "x86_64")]
-            Instructions::Avx512 => unsafe { x86::avx512(&probe.values, rows, emit) },
+            Instructions::Avx512 => unsafe { x86::avx512(&probe.bytes, rows, emit) },
         }
     }
 }
@@ -112,21 +115,27 @@ mod x86 {
         }
     }
 
-    #[target_feature(enable = "avx512bw")]
+    /// The instruction wants one side unsigned, so each row gets 128 added, which is then taken off.
+    #[target_feature(enable = "avx512vnni")]
     pub(super) fn avx512<'a>(
-        probe: &[i16],
+        probe: &[i8],
         rows: impl Iterator<Item = &'a [i8]>,
         mut emit: impl FnMut(i32),
     ) {
+        let (probe, top_bits) = (probe.as_chunks::<64>().0, _mm512_set1_epi8(i8::MIN));
+        let (mut length, mut added) = (0, 0);
         for row in rows {
-            let mut sums = _mm512_setzero_si512();
-            for (a, b) in probe.as_chunks::<32>().0.iter().zip(row.as_chunks::<32>().0) {
-                sums = _mm512_add_epi32(
-                    sums,
-                    _mm512_madd_epi16(cast(*a), _mm512_cvtepi8_epi16(cast(*b))),
-                );
+            let row = row.as_chunks::<64>().0;
+            if row.len() != length {
+                let reached = probe[..row.len().min(probe.len())].as_flattened();
+                let sum = reached.iter().map(|&x| i32::from(x)).sum::<i32>();
+                (length, added) = (row.len(), sum.wrapping_mul(128));
             }
-            emit(_mm512_reduce_add_epi32(sums));
+            let mut sums = _mm512_setzero_si512();
+            for (a, b) in probe.iter().zip(row) {
+                sums = _mm512_dpbusd_epi32(sums, _mm512_xor_si512(cast(*b), top_bits), cast(*a));
+            }
+            emit(_mm512_reduce_add_epi32(sums).wrapping_sub(added));
         }
     }
 }

@@ -3,6 +3,9 @@
 /// One, as a feature's value.
 pub const ONE: i32 = 1024;
 
+/// Values that can be read at once from anywhere in a column.
+pub(super) const RUN: usize = 16;
+
 macro_rules! features {
     ($($variant:ident = $name:literal: $meaning:literal,)*) => {
         #[derive(Debug, Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
@@ -102,13 +105,14 @@ pub struct Candidates {
 impl Candidates {
     pub(super) fn new(numbers: Vec<u32>, has_vector: bool) -> Self {
         Self {
-            values: vec![0; numbers.len() * Feature::COUNT],
+            values: vec![0; numbers.len() * Feature::COUNT + RUN],
             numbers,
             has_vector,
             ..Self::default()
         }
     }
 
+    #[inline]
     pub fn len(&self) -> usize {
         self.numbers.len()
     }
@@ -130,6 +134,13 @@ impl Candidates {
         &self.values[feature * self.len()..][..self.len()]
     }
 
+    /// Those past the end of the column mean nothing.
+    #[inline]
+    pub(super) fn run(&self, feature: usize, first: usize) -> [i16; RUN] {
+        *self.values[feature * self.len() + first..].first_chunk().unwrap_or(&[0; RUN])
+    }
+
+    #[inline]
     pub fn get(&self, feature: Feature, row: usize) -> i32 {
         self.column(feature as usize)[row].into()
     }

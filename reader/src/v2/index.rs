@@ -38,6 +38,8 @@ pub enum VectorFault {
 pub(super) struct Doc {
     pub(super) number: u32,
     pub(super) id: Box<str>,
+    /// Its authority, age and the start of its id as numbers, which settle nearly every tie.
+    standing: [u128; 2],
     memory_id: MemoryId,
     pub(super) authority: Authority,
     pub(super) epoch: u64,
@@ -63,10 +65,10 @@ impl Doc {
     }
 
     /// `Less` if this one wins a tie with the other.
+    #[inline]
     pub(super) fn seniority(&self, other: &Self) -> Ordering {
-        (other.authority, other.age())
-            .cmp(&(self.authority, self.age()))
-            .then_with(|| self.id.cmp(&other.id))
+        let ([age, id], [other_age, other_id]) = (self.standing, other.standing);
+        other_age.cmp(&age).then(id.cmp(&other_id)).then_with(|| self.id.cmp(&other.id))
     }
 
     fn thread_order(&self) -> (Option<u64>, (u64, Option<i64>), &str) {
@@ -133,6 +135,14 @@ impl Prepared {
         let (memory_id, digest) = (MemoryId::of(memory.id()), std::array::from_fn(|at| digest[at]));
         Self { words, ends, memory_id, digest, speaker: speaker.unwrap_or(0) }
     }
+}
+
+fn standing(memory: &Memory) -> [u128; 2] {
+    // Every time of RFC 3339 lies within 2^40 seconds of 1970.
+    let time = memory.time().map_or(0, |time| (time.seconds + (1 << 40)) as u128);
+    let age = (memory.authority() as u128) << 112 | u128::from(memory.epoch()) << 48 | time;
+    let id = std::array::from_fn(|at| memory.id().as_bytes().get(at).copied().unwrap_or(0));
+    [age, u128::from_be_bytes(id)]
 }
 
 fn widen<T: Ord + Copy>(range: &mut Option<(T, T)>, value: T) {
@@ -219,6 +229,7 @@ impl Scope {
         self.docs.push(Doc {
             number,
             id: memory.id().into(),
+            standing: standing(memory),
             memory_id: prepared.memory_id,
             authority: memory.authority(),
             epoch: memory.epoch(),
@@ -247,18 +258,21 @@ impl Scope {
     }
 
     /// A memory's pieces, in order.
+    #[inline]
     pub(super) fn sequence(&self, place: u32) -> &[u32] {
         &self.sequences[self.docs[place as usize].starts.0..]
             [..self.lengths[place as usize] as usize]
     }
 
     /// Each of a memory's terms once, compounds included.
+    #[inline]
     pub(super) fn distinct(&self, place: u32) -> &[u32] {
         let (_, first, count) = self.docs[place as usize].starts;
         &self.distinct[first..][..count as usize]
     }
 
     /// Empty if the memories have no vectors.
+    #[inline]
     pub(super) fn vector(&self, place: u32) -> &[i8] {
         &self.vectors[place as usize * self.stride..][..self.stride]
     }

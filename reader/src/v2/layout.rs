@@ -157,25 +157,6 @@ impl Tree {
         };
         (0..found.len()).fold(0, |reached, row| reached | 1 << leaf(row))
     }
-
-    /// Adds each candidate's leaf to its score, or with a `sign` of -1 takes it away.
-    pub fn add_to(&self, found: &Candidates, sign: i32, scores: &mut [i32]) {
-        const RUN: usize = 64;
-        let points = self.leaves.map(|leaf| sign * 512 * i32::from(leaf));
-        for (first, scores) in (0..).step_by(RUN).zip(scores.chunks_mut(RUN)) {
-            let mut leaves = [0u16; RUN];
-            for (feature, least) in self.splits {
-                for (leaf, &value) in leaves.iter_mut().zip(&found.column(feature.into())[first..])
-                {
-                    *leaf = *leaf << 1 | u16::from(value >= least);
-                }
-            }
-            scores
-                .iter_mut()
-                .zip(leaves)
-                .for_each(|(score, leaf)| *score += points[usize::from(leaf & 15)]);
-        }
-    }
 }
 
 /// Draws the questions that have most of its terms to one memory.

@@ -2,7 +2,8 @@
 
 use super::dot::{Backend, Widened, cosine};
 use super::features::{Candidates, Feature, ONE};
-use super::gather::{Held, share};
+use super::gather::share;
+use super::held::Held;
 use super::index::Scope;
 use std::cell::RefCell;
 use std::cmp::Reverse;
@@ -68,30 +69,41 @@ pub(super) fn agreement(found: &mut Candidates, scope: &Scope, places: &[u32]) {
 /// A newer candidate restates an older one if it has as much authority, holds its telling query
 /// terms, and opens with the same pieces for at least half of the shorter text.
 pub(super) fn restatement(found: &mut Candidates, scope: &Scope, places: &[u32], held: &[Held]) {
+    let text = |row: usize| scope.sequence(places[row]);
+    // Half of three pieces or more is at least two, so such texts are compared only if those match.
+    let start = |row: usize| match *text(row) {
+        [first, second, _, ..] => u64::from(first) << 32 | u64::from(second),
+        _ => u64::MAX,
+    };
     let telling = (0..places.len()).filter(|&row| held[row].telling != 0);
-    let mut rows = Vec::from_iter(telling.map(|row| (scope.sequence(places[row]).first(), row)));
-    rows.sort_unstable();
+    let mut rows = Vec::from_iter(telling.map(|row| (start(row), row)));
+    rows.sort_unstable_by_key(|row| row.0);
+    let short = &rows[rows.partition_point(|row| row.0 < u64::MAX)..];
     let mut restated = vec![0; places.len()];
     for group in rows.chunk_by(|a, b| a.0 == b.0) {
+        let rivals = if group[0].0 == u64::MAX { [&rows[..], &[]] } else { [group, short] };
         for &(_, old) in group {
-            let (doc, text) = (&scope.docs[places[old] as usize], scope.sequence(places[old]));
-            let mut restater = None;
-            for &(_, new) in
-                group.iter().filter(|new| held[old].telling & !held[new.1].telling == 0)
+            let opening = |&(_, new): &(u64, usize)| {
+                let [doc, newer] = [old, new].map(|row| &scope.docs[places[row] as usize]);
+                let may_restate = newer.age() > doc.age() && newer.authority >= doc.authority;
+                may_restate.then(|| (opening(text(old), text(new)), Reverse(new)))
+            };
+            let holds_its_terms =
+                |new: &&(u64, usize)| held[old].telling & !held[new.1].telling == 0;
+            let best =
+                rivals.into_iter().flatten().filter(holds_its_terms).filter_map(opening).max();
+            if let Some((opening, Reverse(new))) = best.filter(|best| best.0 >= i64::from(ONE / 2))
             {
-                let (newer, other) =
-                    (&scope.docs[places[new] as usize], scope.sequence(places[new]));
-                if newer.age() > doc.age() && newer.authority >= doc.authority {
-                    let same = text.iter().zip(other).take_while(|(a, b)| a == b).count();
-                    let opening = share(same as i64, text.len().min(other.len()) as i64);
-                    if opening >= i64::from(ONE / 2) && opening > restated[old] {
-                        (restated[old], restater) = (opening, Some((old, new)));
-                    }
-                }
+                restated[old] = opening;
+                found.restaters.push((old, new));
             }
-            found.restaters.extend(restater);
         }
     }
     found.restaters.sort_unstable();
     found.fill(Feature::Restated, |row| restated[row]);
+}
+
+fn opening(a: &[u32], b: &[u32]) -> i64 {
+    let same = a.iter().zip(b).take_while(|(a, b)| a == b).count();
+    share(same as i64, a.len().min(b.len()) as i64)
 }

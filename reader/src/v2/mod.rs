@@ -4,17 +4,21 @@
 //! `gather` and `bound`, in that order. From `v1` it only calls what is frozen there: the
 //! character table, the stemmer, the hash of a term, and idf.
 
+mod best;
 mod bound;
 mod convert;
 mod dot;
 mod features;
+mod forest;
 mod gather;
+mod held;
 mod index;
 mod inflections;
 pub mod layout;
 mod likeness;
 mod marks;
 mod near;
+mod nearby;
 mod period;
 mod query;
 mod ranker;
@@ -26,6 +30,7 @@ pub use bound::{BASE, BoundRanker, Ranked, Reading};
 pub use convert::{FUNCTION_WORDS, convert, names_rules, starter, unranked};
 pub use dot::{Backend, Widened};
 pub use features::{Candidates, Feature, ONE};
+pub use forest::add_trees;
 pub use index::{RankIndex, VectorFault};
 pub use marks::{Marks, Standing};
 pub use query::{Query, QueryTerm};

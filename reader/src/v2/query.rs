@@ -39,7 +39,8 @@ pub struct Query {
 
 impl Query {
     pub fn has(&self, hash: u32) -> bool {
-        self.terms.iter().any(|term| term.hash == hash)
+        // With no early exit, there is no branch to mispredict.
+        self.terms.iter().fold(false, |has, term| has | (term.hash == hash))
     }
 
     pub fn scope(&self) -> Option<usize> {

@@ -2,7 +2,7 @@
 
 use super::features::{Candidates, Feature};
 use super::layout::{Floor, KeyWord, Part, TOKEN_FLOOR, TOKEN_ONE, Tree, WEIGHTS, halves};
-use super::{Backend, Query, RankIndex, Widened};
+use super::{Backend, Query, RankIndex, Widened, add_trees};
 use crate::POINT;
 use crate::v1::cells::read_term_cell;
 use rustc_hash::FxHashMap;
@@ -74,7 +74,7 @@ impl Ranker {
         for (feature, &weight) in self.weights.iter().enumerate() {
             add_weighted(found, feature, weight, &mut scores);
         }
-        self.trees.iter().flatten().for_each(|tree| tree.add_to(found, 1, &mut scores));
+        add_trees(self.trees.iter().flatten(), found, 1, &mut scores);
         self.add_leanings(index, found, 1, &mut scores);
         scores
     }
@@ -93,10 +93,8 @@ impl Ranker {
                 for (feature, (new, old)) in self.weights.iter().zip(old.weights).enumerate() {
                     add_weighted(found, feature, new - old, scores);
                 }
-                for (old, new) in &trees {
-                    old.iter().for_each(|tree| tree.add_to(found, -1, scores));
-                    new.iter().for_each(|tree| tree.add_to(found, 1, scores));
-                }
+                add_trees(trees.iter().flat_map(|pair| pair.0), found, -1, scores);
+                add_trees(trees.iter().flat_map(|pair| pair.1), found, 1, scores);
                 if turned {
                     old.add_leanings(index, found, -1, scores);
                     self.add_leanings(index, found, 1, scores);

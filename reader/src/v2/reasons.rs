@@ -65,7 +65,7 @@ impl BoundRanker {
             }
         });
         let (mut trees, mut leanings) = (vec![0; found.len()], vec![0; found.len()]);
-        ranker.trees.iter().flatten().for_each(|tree| tree.add_to(found, 1, &mut trees));
+        super::add_trees(ranker.trees.iter().flatten(), found, 1, &mut trees);
         ranker.add_leanings(&self.index, found, 1, &mut leanings);
         let pull = found.pulls.iter().find(|pull| pull.0 == row).map_or(0, |pull| pull.1);
         let raise = 256 * self.marks().of(found.numbers[row] as usize).raise as i32;

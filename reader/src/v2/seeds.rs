@@ -1,10 +1,10 @@
 //! The first pass of a reading: every memory's match and cosine, and from them the candidates.
 
+use super::best::best;
 use super::bound::Reading;
 use super::dot::{Backend, cosine};
 use super::index::{NONE, Scope};
 use super::query::Query;
-use std::cmp::Reverse;
 
 /// How many memories words and vectors each bring. Words alone bring both shares.
 const BY_WORDS: usize = 40;
@@ -23,8 +23,8 @@ pub(super) struct Survey<'a> {
     /// By query term, after its token: its part of the mass, and its worth in a memory.
     pub(super) weights: Vec<(u32, u32)>,
     /// For each query term in turn, what it adds at each of its postings.
-    pub(super) impacts: Vec<u32>,
-    pub(super) matches: Vec<u32>,
+    pub(super) impacts: Vec<i32>,
+    pub(super) matches: Vec<i32>,
     /// Empty on words alone.
     pub(super) cosines: Vec<i16>,
 }
@@ -39,7 +39,8 @@ pub(super) struct Seeds {
 impl<'a> Survey<'a> {
     pub(super) fn new(scope: &'a Scope, reading: &'a Reading, query: &'a Query) -> Self {
         let weights = reading.bound.ranker.weigh(query);
-        let (size, mut impacts) = (scope.docs.len(), Vec::new());
+        let postings = query.terms.iter().map(|term| scope.postings_of(term.sought).len());
+        let (size, mut impacts) = (scope.docs.len(), Vec::with_capacity(postings.sum()));
         let mut matches = vec![0; size + 1];
         // BM25 with k1 = 1.2 and b = 0.75, in 1,024ths.
         let per_length = ((922 * size as u64) << 16) / scope.total_length.max(1);
@@ -49,7 +50,7 @@ impl<'a> Survey<'a> {
                 let damping = 307 + ((length * per_length) >> 16).min(1 << 24) as u32;
                 let count = count.min(MAX_COUNT);
                 let impact =
-                    ((worth * (2_306_867 * count / (1024 * count + damping))) >> 10).max(1);
+                    ((worth * (2_306_867 * count / (1024 * count + damping))) >> 10).max(1) as i32;
                 matches[place as usize] += impact;
                 impact
             }));
@@ -70,10 +71,12 @@ impl<'a> Survey<'a> {
         Self { scope, reading, query, weights, impacts, matches, cosines }
     }
 
+    #[inline]
     pub(super) fn is_blocked(&self, place: u32) -> bool {
         self.reading.blocks(&self.scope.docs[place as usize])
     }
 
+    #[inline]
     fn is_returnable(&self, place: u32) -> bool {
         self.reading.returns(&self.scope.docs[place as usize])
     }
@@ -89,36 +92,27 @@ impl<'a> Survey<'a> {
 
     /// The places at -2, -1, 1 and 2 in a memory's thread. One that is absent or blocked is the
     /// place past the last.
+    #[inline]
     pub(super) fn neighbours(&self, place: u32) -> [u32; 4] {
         let docs = &self.scope.docs;
         let step =
             |place: u32, side: usize| docs.get(place as usize).map_or(NONE, |doc| doc.beside[side]);
         let [before, after] = docs[place as usize].beside;
-        [step(before, 0), before, after, step(after, 1)].map(|place| {
-            if place == NONE || self.is_blocked(place) { docs.len() as u32 } else { place }
-        })
-    }
-
-    /// The `count` places with the greatest values above `i64::MIN`, best first.
-    fn best(&self, count: usize, values: impl Iterator<Item = i64>) -> Vec<u32> {
-        let docs = &self.scope.docs;
-        let order = |a: &(i64, u32), b: &(i64, u32)| {
-            Reverse(a.0)
-                .cmp(&Reverse(b.0))
-                .then_with(|| docs[a.1 as usize].seniority(&docs[b.1 as usize]))
-        };
-        let (mut kept, mut least) = (Vec::with_capacity(3 * count), i64::MIN + 1);
-        for (place, value) in (0..docs.len() as u32).zip(values) {
-            if value >= least && self.stands_for_its_text(place) {
-                kept.push((value, place));
-                if kept.len() == 3 * count {
-                    least = kept.select_nth_unstable_by(count - 1, order).1.0;
-                    kept.truncate(count);
-                }
+        let may_block = self.reading.may_block();
+        let mut around = [step(before, 0), before, after, step(after, 1)];
+        for place in &mut around {
+            if *place == NONE || (may_block && self.is_blocked(*place)) {
+                *place = docs.len() as u32;
             }
         }
-        kept.sort_unstable_by(order);
-        kept.into_iter().take(count).map(|kept| kept.1).collect()
+        around
+    }
+
+    fn best<T: Copy + Into<i32>>(&self, count: usize, values: &[T], least: i32) -> Vec<u32> {
+        let docs = &self.scope.docs;
+        let values = &values[..values.len().min(docs.len())];
+        let seniority = |a: u32, b: u32| docs[a as usize].seniority(&docs[b as usize]);
+        best(count, values, least, |place| self.stands_for_its_text(place), seniority)
     }
 
     pub(super) fn is_in_period(&self, place: u32) -> bool {
@@ -129,18 +123,13 @@ impl<'a> Survey<'a> {
     /// `keyed` are the places that keys draw.
     pub(super) fn seeds(&self, keyed: impl Iterator<Item = u32>) -> Seeds {
         let count = if self.cosines.is_empty() { BY_WORDS + BY_VECTOR } else { BY_WORDS };
-        let by_words =
-            self.best(count, self.matches.iter().map(|&m| if m > 0 { m.into() } else { i64::MIN }));
-        let by_vector = self.best(BY_VECTOR, self.cosines.iter().map(|&cosine| cosine.into()));
-        let dated = (0..).zip(&self.matches).take(if self.query.periods.is_empty() {
-            0
-        } else {
-            self.scope.docs.len()
-        });
-        let by_period = self.best(
-            BY_PERIOD,
-            dated.map(|(at, &m)| if self.is_in_period(at) { m.into() } else { i64::MIN }),
-        );
+        let by_words = self.best(count, &self.matches, 1);
+        let by_vector = self.best(BY_VECTOR, &self.cosines, i16::MIN.into());
+        let dated = if self.query.periods.is_empty() { 0 } else { self.scope.docs.len() as u32 };
+        let dated = (0..dated)
+            .zip(&self.matches)
+            .map(|(at, &m)| if self.is_in_period(at) { m } else { -1 });
+        let by_period = self.best(BY_PERIOD, &Vec::from_iter(dated), 0);
         let leaders = by_words
             .iter()
             .take(WORDS_WITH_NEIGHBOURS)
@@ -148,19 +137,14 @@ impl<'a> Survey<'a> {
         let neighbours = leaders.flat_map(|&place| self.neighbours(place));
 
         let (docs, mut places) = (&self.scope.docs, Vec::with_capacity(128));
-        let mut texts = Vec::with_capacity(128);
-        for place in keyed
-            .chain([&by_words, &by_vector, &by_period].into_iter().flatten().copied())
-            .chain(neighbours)
-        {
-            if let Some(doc) = docs
-                .get(place as usize)
-                .filter(|doc| !texts.contains(&doc.text) && self.reading.returns(doc))
-            {
-                texts.push(doc.text);
+        let mut is_taken = vec![false; self.scope.has_copies.len()];
+        let lists = [&by_words, &by_vector, &by_period].into_iter().flatten().copied();
+        keyed.chain(lists).chain(neighbours).for_each(|place| {
+            let doc = docs.get(place as usize).filter(|doc| self.reading.returns(doc));
+            if doc.is_some_and(|doc| !std::mem::replace(&mut is_taken[doc.text as usize], true)) {
                 places.push(place);
             }
-        }
+        });
         places.sort_unstable_by(|&a, &b| docs[a as usize].seniority(&docs[b as usize]));
         Seeds { places, by_words, by_vector }
     }

@@ -1,25 +1,24 @@
 //! `S11`: each word that changes how memories rank earns something on the visible probes.
 
-use super::Sheet;
-use super::sheet::remarked;
+use super::change::Change;
+use super::{Rescored, Sheet};
 use slotwise_reader::v2::BoundRanker;
 use slotwise_reader::v2::layout::{KeyWord, Part};
 use slotwise_state::Word;
 
-/// `value` is that of the visible probes through `after`, and their sheet is that of `before`.
-pub(super) fn has_an_idle_word(
-    before: &BoundRanker,
-    after: &BoundRanker,
-    visible: &Sheet,
-    value: i64,
-) -> bool {
+/// `seen` is how the change moves the visible probes.
+pub(super) fn has_an_idle_word(change: &Change, visible: &Sheet, seen: &Rescored) -> bool {
+    let (before, after, mut patched) = (change.before, change.after, visible.clone());
+    // One word is a smaller step from the patched state than the other three are from the parent.
+    patched.apply(seen.clone());
+    let value = patched.value(&[], None);
     let with = |index: usize, word: Word| {
         let mut words = after.words.clone();
         words[index] = word;
         after.through(&words)
     };
     let does_as_well =
-        |other: &BoundRanker| visible.value(&visible.rescore(before, other), None) >= value;
+        |other: &BoundRanker| patched.value(&patched.rescore(after, other), None) >= value;
     before.words.changes_to(&after.words).any(|(index, word)| {
         let without = with(index, before.words[index]);
         match Part::of(index) {
@@ -28,7 +27,8 @@ pub(super) fn has_an_idle_word(
                 let is_raised = |number: usize| {
                     after.returns(number) && raise(&without, number) != raise(after, number)
                 };
-                remarked(&without, after).into_iter().any(is_raised) && does_as_well(&without)
+                Change::new(&without, after).remarked.into_iter().any(is_raised)
+                    && does_as_well(&without)
             }
             Some((Part::Keys, place)) => match KeyWord::read(word) {
                 // A key that is stronger than its question needs would take other questions too.

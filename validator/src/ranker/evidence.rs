@@ -1,6 +1,6 @@
 //! `S07`: every changed word is well formed, and the visible probes bear out every changed cell.
 
-use super::sheet::{remarked, reweighed};
+use super::change::Change;
 use super::{Reach, Sheet};
 use slotwise_reader::internal::read_term_cell;
 use slotwise_reader::v2::layout::{
@@ -35,12 +35,12 @@ struct Case<'a> {
     before: &'a BoundRanker,
     after: &'a BoundRanker,
     visible: &'a Sheet,
-    reweighed: BTreeSet<u32>,
-    remarked: BTreeSet<usize>,
+    reweighed: &'a BTreeSet<u32>,
+    remarked: &'a BTreeSet<usize>,
 }
 
-pub(super) fn is_borne_out(before: &BoundRanker, after: &BoundRanker, visible: &Sheet) -> bool {
-    let (reweighed, remarked) = (reweighed(before, after), remarked(before, after));
+pub(super) fn is_borne_out(change: &Change, visible: &Sheet) -> bool {
+    let Change { before, after, reweighed, remarked, .. } = change;
     let case = Case { before, after, visible, reweighed, remarked };
     before.words.changes_to(&after.words).all(|(index, word)| case.admits_word(index, word))
         && case.reweighed.iter().all(|&hash| case.admits_token(hash))

@@ -1,6 +1,6 @@
 //! `S10`: a memory that its own words found is still found by them.
 
-use super::sheet::{rekeyed, remarked, reweighed};
+use super::change::Change;
 use rayon::prelude::*;
 use slotwise_merkle::keccak_joined;
 use slotwise_reader::Library;
@@ -30,10 +30,10 @@ fn lot(seed: &[u8], number: u64) -> u64 {
     u64::from_be_bytes(std::array::from_fn(|at| hash[at]))
 }
 
-fn suspects(before: &BoundRanker, after: &BoundRanker, seed: &[u8]) -> BTreeSet<usize> {
-    let (index, mut named) = (&after.index, remarked(before, after));
-    named.extend(rekeyed(before, after).filter_map(|key| index.by_cell(key.cell)));
-    let holders = reweighed(before, after).into_iter().flat_map(|hash| index.holders(hash));
+fn suspects(change: &Change, seed: &[u8]) -> BTreeSet<usize> {
+    let (after, index, mut named) = (change.after, &change.after.index, change.remarked.clone());
+    named.extend(change.rekeyed.iter().filter_map(|key| index.by_cell(key.cell)));
+    let holders = change.reweighed.iter().flat_map(|&hash| index.holders(hash));
     named.extend(holders.map(|term| term.1).filter(|holders| holders.len() <= TOP).flatten());
     let mut named = Vec::from_iter(named.into_iter().filter(|&number| after.returns(number)));
     if named.len() > MOST_NAMED {
@@ -57,18 +57,24 @@ fn search(bound: &BoundRanker, query: &Query, number: usize) -> (bool, bool) {
     )
 }
 
+/// Whether the change can alter a reading on words alone at all.
+fn reaches(change: &Change, query: &Query) -> bool {
+    let (old, new) = (&change.before.ranker, &change.after.ranker);
+    let is_in_scope = |&number: &usize| Some(change.after.index.scope_of(number)) == query.scope();
+    (old.weights, old.floor, &old.trees) != (new.weights, new.floor, &new.trees)
+        || change.remarked.iter().any(is_in_scope)
+        || change.reweighed.iter().any(|&hash| query.has(hash))
+        || change.rekeyed.iter().any(|key| key.draws(query))
+}
+
 /// `seed` is the shard's id, or with no shard the parent root.
-pub(super) fn loses_a_memory(
-    library: &Library,
-    before: &BoundRanker,
-    after: &BoundRanker,
-    seed: &[u8],
-) -> bool {
-    suspects(before, after, seed).into_par_iter().filter(|&number| after.returns(number)).any(
-        |number| {
-            searches_for(library, &after.index, number).any(|query| {
-                search(after, &query, number) == (false, false) && search(before, &query, number).0
-            })
-        },
-    )
+pub(super) fn loses_a_memory(library: &Library, change: &Change, seed: &[u8]) -> bool {
+    let Change { before, after, .. } = *change;
+    suspects(change, seed).into_par_iter().filter(|&number| after.returns(number)).any(|number| {
+        searches_for(library, &after.index, number).any(|query| {
+            reaches(change, &query)
+                && search(after, &query, number) == (false, false)
+                && search(before, &query, number).0
+        })
+    })
 }

@@ -1,5 +1,6 @@
 //! The `recall-v2` rules. The score is that of `recall-v1`; the reading and the gates are new.
 
+mod change;
 mod earning;
 mod evidence;
 mod findable;

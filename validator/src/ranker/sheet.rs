@@ -1,12 +1,12 @@
 //! How one set of probes fares through a state. Each probe's candidates are kept, so most patches
 //! cost a little arithmetic and no search.
 
+use super::change::Change;
 use super::{Question, Questions};
 use crate::Draw;
 use crate::recall::ProbeResult;
 use crate::recall::metric::{DEPTH, mean_of_families};
 use rayon::prelude::*;
-use slotwise_reader::v2::layout::KeyWord;
 use slotwise_reader::v2::{BoundRanker, Candidates};
 use std::collections::BTreeSet;
 use std::sync::Arc;
@@ -19,7 +19,7 @@ const RUN: usize = 16;
 pub struct Asked {
     pub found: Arc<Candidates>,
     /// Without what slots and keys add.
-    base: Vec<i32>,
+    base: Arc<[i32]>,
     pub outcome: ProbeResult,
 }
 
@@ -27,7 +27,7 @@ impl Asked {
     pub fn new(question: &Question, bound: &BoundRanker) -> Self {
         let found = bound.reading().gather(&question.query);
         let base = bound.ranker.scores(&bound.index, &found);
-        Self::judged(question, bound, found.into(), base)
+        Self::judged(question, bound, found.into(), base.into())
     }
 
     /// Only the ranks of the labelled memories matter, and counting them is quicker than sorting.
@@ -35,10 +35,10 @@ impl Asked {
         question: &Question,
         bound: &BoundRanker,
         found: Arc<Candidates>,
-        base: Vec<i32>,
+        base: Arc<[i32]>,
     ) -> Self {
         let mut top = [usize::MAX; DEPTH];
-        let mut scores = base.clone();
+        let mut scores = base.to_vec();
         bound.add_lifts(&found, &mut scores);
         for (number, row) in question.watched.iter().filter_map(|&n| Some((n, found.row_of(n)?))) {
             let rank = scores[..row].iter().filter(|&&other| other >= scores[row]).count()
@@ -52,7 +52,7 @@ impl Asked {
 
     /// Each candidate's whole score.
     pub fn scores(&self, bound: &BoundRanker) -> Vec<i32> {
-        let mut scores = self.base.clone();
+        let mut scores = self.base.to_vec();
         bound.add_lifts(&self.found, &mut scores);
         scores
     }
@@ -66,6 +66,8 @@ pub type Rescored = Vec<(usize, Asked)>;
 enum Work {
     Nothing,
     Rerank,
+    /// Keys pull otherwise, and may or may not bring other candidates.
+    Redraw,
     Search,
 }
 
@@ -86,23 +88,24 @@ impl Sheet {
         self.set.by_hash.get(&hash).map_or(&[], Vec::as_slice)
     }
 
-    fn note_terms(&self, before: &BoundRanker, after: &BoundRanker, work: &mut [Work]) {
-        for hash in reweighed(before, after) {
-            self.asking(hash).iter().for_each(|&probe| work[probe] = Work::Search);
-        }
-        for key in rekeyed(before, after) {
+    fn note_terms(&self, change: &Change, work: &mut [Work]) {
+        for key in &change.rekeyed {
             for &probe in key.terms.iter().flat_map(|&hash| self.asking(hash)) {
                 if key.draws(&self.set.questions()[probe].query) {
-                    work[probe] = Work::Search;
+                    work[probe] = Work::Redraw;
                 }
             }
         }
+        for &hash in &change.reweighed {
+            self.asking(hash).iter().for_each(|&probe| work[probe] = Work::Search);
+        }
     }
 
-    fn note_marks(&self, before: &BoundRanker, after: &BoundRanker, work: &mut [Work]) {
+    fn note_marks(&self, change: &Change, work: &mut [Work]) {
+        let Change { before, after, .. } = *change;
         // By memory: what it asks of the probes that have it as a candidate.
         let (mut by_candidate, mut whole_scopes) = (Vec::new(), BTreeSet::new());
-        for number in remarked(before, after) {
+        for &number in &change.remarked {
             let [old, new] = [before, after].map(|bound| bound.status(number));
             let is_only_retired = before.returns(number) && new.is_some();
             if old == new {
@@ -131,22 +134,30 @@ impl Sheet {
 
     /// The probes that may fare otherwise through `after`. The sheet must be that of `before`.
     pub fn rescore(&self, before: &BoundRanker, after: &BoundRanker) -> Rescored {
+        self.follow(&Change::new(before, after))
+    }
+
+    pub(super) fn follow(&self, change: &Change) -> Rescored {
+        let Change { before, after, .. } = *change;
         let rescorer = after.ranker.rescorer(&before.ranker, &after.index);
         let reaches_all = rescorer.is_some() || before.ranker.floor != after.ranker.floor;
         let mut work =
             vec![if reaches_all { Work::Rerank } else { Work::Nothing }; self.asked.len()];
-        self.note_terms(before, after, &mut work);
-        self.note_marks(before, after, &mut work);
+        self.note_terms(change, &mut work);
+        self.note_marks(change, &mut work);
         let touched = Vec::from_iter((0..work.len()).filter(|&probe| work[probe] != Work::Nothing));
         let ask = |probe: usize| {
             let (question, Asked { found, base, .. }) =
                 (&self.set.questions()[probe], &self.asked[probe]);
-            if work[probe] == Work::Search {
-                return (probe, Asked::new(question, after));
-            }
+            let found = match work[probe] {
+                Work::Nothing | Work::Rerank => Some(found.clone()),
+                Work::Redraw => after.redrawn(before, &question.query, found).map(Arc::new),
+                Work::Search => None,
+            };
+            let Some(found) = found else { return (probe, Asked::new(question, after)) };
             let mut base = base.clone();
-            rescorer.iter().for_each(|rescore| rescore(found, &mut base));
-            (probe, Asked::judged(question, after, found.clone(), base))
+            rescorer.iter().for_each(|rescore| rescore(&found, Arc::make_mut(&mut base)));
+            (probe, Asked::judged(question, after, found, base))
         };
         touched.into_par_iter().with_min_len(RUN).map(ask).collect()
     }
@@ -174,29 +185,4 @@ impl Sheet {
     pub fn apply(&mut self, rescored: Rescored) {
         rescored.into_iter().for_each(|(probe, asked)| self.asked[probe] = asked);
     }
-}
-
-/// The hashes of the terms whose weights differ.
-pub(super) fn reweighed(before: &BoundRanker, after: &BoundRanker) -> BTreeSet<u32> {
-    let hashes = before.ranker.tokens.keys().chain(after.ranker.tokens.keys()).copied();
-    hashes.filter(|&hash| before.ranker.token(hash) != after.ranker.token(hash)).collect()
-}
-
-/// The old and the new key of each place where they differ.
-pub(super) fn rekeyed<'a>(
-    before: &'a BoundRanker,
-    after: &'a BoundRanker,
-) -> impl Iterator<Item = &'a KeyWord> {
-    let places = before.ranker.keys.iter().zip(&after.ranker.keys);
-    places.filter(|(old, new)| old != new).flat_map(|(old, new)| old.iter().chain(new))
-}
-
-/// The numbers of the memories of which the slots and temporal entries say something else.
-pub(super) fn remarked(before: &BoundRanker, after: &BoundRanker) -> BTreeSet<usize> {
-    if before.shares_marks_with(after) {
-        return BTreeSet::new();
-    }
-    let (old, new) = (before.marks(), after.marks());
-    let numbers = old.0.keys().chain(new.0.keys()).map(|&number| number as usize);
-    numbers.filter(|&number| old.of(number) != new.of(number)).collect()
 }

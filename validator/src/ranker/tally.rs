@@ -1,5 +1,6 @@
 //! The `recall-v2` score kept up to date, and its gates in their order.
 
+use super::change::Change;
 use super::{Reach, Rescored, Scorer, Sheet, earning, evidence, findable};
 use crate::Draw;
 use crate::recall::gates::alters_a_revocation;
@@ -40,7 +41,8 @@ impl Tally {
 
     pub(crate) fn rescore(&self, words: &Words) -> Update {
         let bound = self.bound.through(words);
-        let rescore = |sheet: &Sheet| sheet.rescore(&self.bound, &bound);
+        let change = Change::new(&self.bound, &bound);
+        let rescore = |sheet: &Sheet| sheet.follow(&change);
         let (judged, visible) = (rescore(&self.judged), self.visible.as_ref().map(rescore));
         Update { bound, judged, visible: visible.unwrap_or_default() }
     }
@@ -58,22 +60,21 @@ impl Tally {
     }
 
     fn harm(&self, update: &Update, writes: &[(usize, Word)], seed: &[u8]) -> Option<Code> {
-        let (before, after) = (&self.bound, &update.bound);
+        let change = Change::new(&self.bound, &update.bound);
         let (visible, seen) =
             self.visible.as_ref().map_or((&self.judged, &update.judged), |v| (v, &update.visible));
-        let value = visible.value(seen, None);
-        if alters_a_revocation(&before.words, &after.words, writes) {
+        if alters_a_revocation(&self.bound.words, &update.bound.words, writes) {
             Some(Code::Revocation)
-        } else if !evidence::is_borne_out(before, after, visible) {
+        } else if !evidence::is_borne_out(&change, visible) {
             Some(Code::Unsound)
         } else if visible.loses_a_protected_answer(seen) {
             Some(Code::ProtectedLoss)
-        } else if value < visible.value(&[], None) {
+        } else if visible.value(seen, None) < visible.value(&[], None) {
             Some(Code::VisibleLoss)
-        } else if earning::has_an_idle_word(before, after, visible, value) {
+        } else if earning::has_an_idle_word(&change, visible, seen) {
             Some(Code::IdleWord)
         } else {
-            findable::loses_a_memory(&self.library, before, after, seed).then_some(Code::Unfindable)
+            findable::loses_a_memory(&self.library, &change, seed).then_some(Code::Unfindable)
         }
     }
 

@@ -4,8 +4,8 @@ use super::Example;
 use crate::ranker::fit::lot;
 use rayon::prelude::*;
 use slotwise_reader::POINT;
-use slotwise_reader::v2::Feature;
 use slotwise_reader::v2::layout::{DEPTH, Tree};
+use slotwise_reader::v2::{Feature, add_trees};
 
 const BINS: usize = 32;
 const RATE: f64 = 0.6;
@@ -120,7 +120,7 @@ fn grow(binned: &[Binned], mut rows: Vec<Row>) -> Option<Tree> {
 pub(in crate::ranker) fn add(examples: &mut [Example], tree: &Tree, sign: i32) {
     examples.par_iter_mut().for_each(|example| {
         let mut leaves = vec![0; example.scores.len()];
-        tree.add_to(&example.found, sign, &mut leaves);
+        add_trees([tree].into_iter(), &example.found, sign, &mut leaves);
         example
             .scores
             .iter_mut()

@@ -1,0 +1,33 @@
+//! What differs between two states, worked out once for the score and every gate.
+
+use slotwise_reader::v2::BoundRanker;
+use slotwise_reader::v2::layout::KeyWord;
+use std::collections::BTreeSet;
+
+pub(super) struct Change<'a> {
+    pub(super) before: &'a BoundRanker,
+    pub(super) after: &'a BoundRanker,
+    /// The hashes of the terms whose weights differ.
+    pub(super) reweighed: BTreeSet<u32>,
+    /// The old and the new key of each place where they differ.
+    pub(super) rekeyed: Vec<&'a KeyWord>,
+    /// The numbers of the memories of which the slots and temporal entries say something else.
+    pub(super) remarked: BTreeSet<usize>,
+}
+
+impl<'a> Change<'a> {
+    pub(super) fn new(before: &'a BoundRanker, after: &'a BoundRanker) -> Self {
+        let (old, new) = (&before.ranker, &after.ranker);
+        let hashes = old.tokens.keys().chain(new.tokens.keys()).copied();
+        let reweighed = hashes.filter(|&hash| old.token(hash) != new.token(hash)).collect();
+        let keys = old.keys.iter().zip(&new.keys).filter(|(old, new)| old != new);
+        let rekeyed = keys.flat_map(|(old, new)| old.iter().chain(new)).collect();
+        let mut remarked = BTreeSet::new();
+        if !before.shares_marks_with(after) {
+            let (old, new) = (before.marks(), after.marks());
+            let numbers = old.0.keys().chain(new.0.keys()).map(|&number| number as usize);
+            remarked.extend(numbers.filter(|&number| old.of(number) != new.of(number)));
+        }
+        Self { before, after, reweighed, rekeyed, remarked }
+    }
+}
