@@ -40,6 +40,7 @@ PARTS = {
     "trees": KEY_WORDS[16:112],
     "keys": KEY_WORDS[112:],
     "tokens": list(range(897, 992, 2)),
+    "bridges": list(range(672, 800)),
     "slots": list(range(32, 384)),
 }
 

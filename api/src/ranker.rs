@@ -23,6 +23,8 @@ pub struct RankerListing {
     pub tokens: BTreeMap<String, f64>,
     pub slots: Vec<SlotListing>,
     pub keys: Vec<KeyListing>,
+    /// A question's term, the term of the memories that it raises, and the points.
+    pub bridges: Vec<(String, String, f64)>,
 }
 
 /// Four questions, and a leaf for each set of answers. The first gives a leaf's highest bit.
@@ -168,6 +170,11 @@ impl RankerListing {
                 .collect(),
             slots: words.entries().enumerate().filter_map(slot).collect(),
             keys: ranker.keys.iter().flatten().map(key).collect(),
+            bridges: ranker
+                .bridges
+                .iter()
+                .map(|bridge| (term(bridge.from), term(bridge.to), f64::from(bridge.weight) / 16.0))
+                .collect(),
         })
     }
 }

@@ -45,6 +45,10 @@ pub(super) fn to_text(ranker: &RankerListing) -> String {
         .keys
         .iter()
         .map(|key| [key.memory.clone(), format!("{:.2}", key.points), key.terms.join(" ")]);
+    let bridges = ranker
+        .bridges
+        .iter()
+        .map(|(from, to, points)| [from.clone(), to.clone(), format!("{points:.2}")]);
     let direction = ranker.has_direction.then(|| {
         heading("Direction") + "Memories whose vectors lean its way gain up to a point.\n"
     });
@@ -65,6 +69,7 @@ pub(super) fn to_text(ranker: &RankerListing) -> String {
         },
         section("Memory slots", [">slot", "mark", ">members", "records"], slots),
         section("Keys", ["record", ">points", "terms"], keys),
+        section("Bridges", ["asked", "answered", ">points"], bridges),
     ]
     .concat()
 }

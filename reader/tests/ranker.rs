@@ -4,7 +4,7 @@
 use proptest::{collection::vec, prelude::*};
 use serde_json::{Value, json};
 use slotwise_corpus::Corpus;
-use slotwise_reader::v2::{BoundRanker, RankIndex};
+use slotwise_reader::v2::{BoundRanker, Feature, RankIndex};
 use slotwise_reader::{Library, Reader, Request, starter};
 
 fn reader(records: impl IntoIterator<Item = Value>) -> Reader {
@@ -79,6 +79,24 @@ proptest! {
         });
         prop_assert!(!whole.is_empty());
         prop_assert_eq!(whole, grown);
+    }
+
+    #[test]
+    fn restatement_is_what_comparing_every_pair_gives(records in records()) {
+        let corpus = Corpus::parse(json!(records).to_string()).unwrap();
+        let bound = BoundRanker::new(RankIndex::new(corpus.memories()).unwrap().into(), &starter(), &[]);
+        let found = bound.reading().gather(&bound.index.query("the cow ant", "", None));
+        let candidates = Vec::from_iter(found.numbers.iter().map(|&number| &corpus.memories()[number as usize]));
+        for (row, old) in candidates.iter().enumerate() {
+            let telling = Vec::from_iter(["cow", "ant"].into_iter().filter(|term| old.text().contains(term)));
+            let newer = candidates.iter().filter(|new| new.epoch() > old.epoch() && !telling.is_empty());
+            let openings = newer.filter(|new| telling.iter().all(|term| new.text().contains(term))).map(|new| {
+                let pairs = || old.text().split(' ').zip(new.text().split(' '));
+                1024 * pairs().take_while(|(a, b)| a == b).count() / pairs().count()
+            });
+            let plain = openings.filter(|&opening| opening >= 512).max().unwrap_or(0);
+            prop_assert_eq!(found.get(Feature::Restated, row) as usize, plain);
+        }
     }
 
     #[test]

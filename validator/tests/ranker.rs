@@ -6,7 +6,7 @@ use serde_json::{Value, json};
 use slotwise_corpus::{Corpus, Probes};
 use slotwise_reader::internal::{member_cell, term_cell};
 use slotwise_reader::starter;
-use slotwise_reader::v2::layout::{KeyWord, Part, Tree, from_halves, halves};
+use slotwise_reader::v2::layout::{Bridge, KeyWord, Part, Tree, from_halves, halves};
 use slotwise_reader::v2::{Feature, hash_of_word};
 use slotwise_state::*;
 use slotwise_validator::{Rules, Validator};
@@ -29,6 +29,10 @@ fn key(id: &str, weight: u8, words: &[&str]) -> Word {
     let mut terms = Vec::from_iter(words.iter().map(|word| hash_of_word(word)));
     terms.sort_unstable();
     KeyWord { cell: cell(id), weight, terms }.word()
+}
+
+fn bridge(from: &str, to: &str, weight: u8) -> Word {
+    Bridge { from: hash_of_word(from), to: hash_of_word(to), weight }.word()
 }
 
 fn last(part: Part) -> usize {
@@ -80,6 +84,7 @@ fn harm_cannot_ride_on_a_gain() {
         ("muting wholly", (last(Part::Tokens), cells(&[term_cell(hash_of_word("fuel"), 0)]))),
         ("hijacking", (last(Part::Keys), key("sled", 255, &["penicillin"]))),
         ("hijacking by a slight word", (last(Part::Keys), key("sled", 255, &["what"]))),
+        ("a bridge to one answer", (last(Part::Bridges), bridge("fuel", "snowmobile", 1))),
         ("shouting a word", (last(Part::Tokens), cells(&[term_cell(hash_of_word("fuel"), 255)]))),
         ("an unexercised weight", weight(Feature::Period, -2048)),
         ("an unexercised floor", (last(Part::Floor), from_halves(&[1024]))),
@@ -127,6 +132,31 @@ fn a_key_may_be_no_stronger_than_its_question_needs() {
     assert_eq!(accepted, Vec::from_iter(accepted[0]..2 * accepted[0]));
 }
 
+#[test]
+fn a_bridge_that_several_answers_bear_out_answers_a_question_that_none_asked() {
+    let towns = Vec::from_iter((0..30).map(|n| format!("town{n}")));
+    let memories = Value::from_iter(towns.iter().flat_map(|town| {
+        ["baker", "mayor"].map(
+            |job| json!({"id": format!("{job}-{town}"), "text": format!("The {job} of {town}")}),
+        )
+    }));
+    let ask = |town: &String| json!({"id": town, "query": format!("boss {town}"), "relevant": [format!("mayor-{town}")]});
+    let [hidden, visible] =
+        [&towns[20..], &towns[..20]].map(|towns| Value::from_iter(towns.iter().map(ask)));
+    let judge = validator(&memories, &hidden, &visible).judge(State::new(starter()));
+    let verdict = |weight| {
+        let writes = [(last(Part::Bridges), bridge("boss", "mayor", weight))];
+        judge.verdict(&Patch::new(judge.state().root(), &writes).unwrap(), None)
+    };
+    let accepted = Vec::from_iter((1..=152).filter(|&weight| verdict(weight).accepted()));
+    assert_eq!(accepted, Vec::from_iter(accepted[0]..2 * accepted[0]));
+    assert_eq!(verdict(accepted[0]).effect().unwrap().candidate_ppm, 1_000_000);
+    assert_eq!(
+        [152, 153].map(|weight| verdict(weight).code()),
+        [Some(Code::IdleWord), Some(Code::Unsound)]
+    );
+}
+
 const WORDS: [&str; 6] = ["ant", "bee", "cow", "dog", "elk", "the"];
 const MEMORIES: usize = 120;
 
@@ -157,6 +187,7 @@ fn write((kind, a, b, bytes): (u8, usize, usize, [u8; 32])) -> (usize, Word) {
         ),
         4 => (last(Part::Keys) - b % 2, key(&id, bytes[0], &[word])),
         5 => (last(Part::Tokens), cells(&[term_cell(hash_of_word(word), bytes[0])])),
+        7 => (last(Part::Bridges) - a % 2, bridge(word, WORDS[a % WORDS.len()], bytes[0])),
         6 => (32 + 8 * (b % 2), words[32]),
         _ => (MEMBERS + 8 * (b % 2), cells(&[cell(&id), cell(&format!("m{b}"))])),
     }
@@ -168,7 +199,7 @@ proptest! {
     #[test]
     fn the_incremental_score_is_the_plain_one(
         texts in vec((vec(0..6usize, 1..6), vec(-9..9i8, 4)), MEMORIES),
-        writes in vec((0..10u8, 0..MEMORIES, 0..MEMORIES, any::<[u8; 32]>()), 24),
+        writes in vec((0..11u8, 0..MEMORIES, 0..MEMORIES, any::<[u8; 32]>()), 24),
     ) {
         let text = |n: usize| Vec::from_iter(texts[n].0.iter().map(|&word| WORDS[word])).join(" ");
         let memory = |n| json!({"id": format!("m{n}"), "text": text(n), "vector": texts[n].1, "thread": n / 7, "epoch": n % 3});

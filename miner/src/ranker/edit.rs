@@ -1,7 +1,7 @@
 //! What to write, without saying where, so that it can be written into any live state.
 
 use slotwise_reader::internal::term_cell;
-use slotwise_reader::v2::layout::{KeyWord, Part, TOKEN_ONE, Tree, from_halves, halves};
+use slotwise_reader::v2::layout::{Bridge, KeyWord, Part, TOKEN_ONE, Tree, from_halves, halves};
 use slotwise_reader::v2::{Marks, RankIndex};
 use slotwise_state::{Entry, MemoryId, MemorySlot, TemporalEntry, Word, Words};
 use slotwise_validator::ranker::{MAX_RAISING_SLOTS, Reach, is_raising};
@@ -17,6 +17,7 @@ pub(super) enum Edit {
     /// In 256ths of a point.
     Raise(usize, u32),
     Key(KeyWord),
+    Bridge(Bridge),
 }
 
 /// What one kind of move wants to write.
@@ -128,6 +129,7 @@ impl Edit {
         match self {
             Self::Tree(tree) => *tree = reach.tree(*tree),
             Self::Token(hash, weight) => *weight = reach.token(*hash, *weight),
+            Self::Bridge(bridge) => *bridge = reach.bridge(*bridge),
             Self::Word(at, word) => match (Part::of(*at), Tree::read(*word)) {
                 (Some((Part::Trees, _)), Some(tree)) => *word = reach.tree(tree).word(),
                 (Some((Part::Weights, place)), _) => {
@@ -177,6 +179,15 @@ impl Edit {
                     )?;
                     leave(index, words, number, |slot| is_raising(slot) && slot.domain < domain);
                 }
+            }
+            Self::Bridge(bridge) => {
+                let holding = |ends| {
+                    Part::Bridges
+                        .words()
+                        .find(|&at| Bridge::read(words[at]).map(Bridge::ends) == ends)
+                };
+                let at = holding(Some(bridge.ends())).or_else(|| holding(None))?;
+                words[at] = if bridge.weight > 0 { bridge.word() } else { Word::ZERO };
             }
             Self::Key(ref key) => {
                 let keys = || Part::Keys.words().map(|at| (at, KeyWord::read(words[at])));

@@ -5,7 +5,7 @@
 
 use super::edit::{Batch, Edit};
 use super::fit::{Fit, Lesson};
-use super::learn::{direction, examples, tokens, trees, weights};
+use super::learn::{bridges, direction, examples, tokens, trees, weights};
 use super::{floor, keys, marks};
 use crate::{Finding, Options, Progress, ppm};
 use rayon::prelude::*;
@@ -148,6 +148,7 @@ fn stages(effort: usize) -> Vec<Stage> {
     stages.extend(learned.into_iter().filter(|_| effort > 0));
     stages.push(stage("stale marks", Bar::None, marks::stale));
     if effort > 0 {
+        stages.push(stage("bridges", Bar::Gain(1.0), bridges::learn));
         stages.push(Stage {
             name: "known answers",
             bar: Bar::Gain(1.0),

@@ -13,24 +13,30 @@ use slotwise_validator::ranker::Questions;
 /// What each collection weighs, in probes, with vectors and again without.
 const WITH_VECTORS: f64 = 300.0;
 const ON_WORDS: f64 = 90.0;
+/// No probe weighs more, or the trees would learn a small collection by heart.
+const HEAVIEST: f64 = 3.0;
 const SHRINK: f64 = 8.0;
 const TREES: usize = 40;
 /// In 64ths of a point. Two true facts of one shape look like a restatement.
 const TIE_BREAK: i16 = -1;
 /// The floor silences at most this many answerable probes of any collection.
-const SILENCED: usize = 2;
+const SILENCED: usize = 1;
 
-/// Only a corpus's own labels can say what a newer memory means there.
+/// Only a corpus's own labels can say what a newer memory means there, and whether what a tool
+/// said is worth less than what the user did.
 fn is_general(feature: Feature) -> bool {
-    !matches!(feature, Feature::Restated | Feature::Recency)
+    !matches!(feature, Feature::Restated | Feature::Recency | Feature::User)
 }
 
 fn pooled(fits: &[Fit]) -> Vec<Example> {
     let scaled = |fit: &Fit| {
         let whole = if fit.bound.index.dimensions().is_some() { WITH_VECTORS } else { ON_WORDS };
-        let scale = whole / fit.lessons.len() as f64;
+        let scale = (whole / fit.lessons.len() as f64).min(HEAVIEST);
+        // What is stale is no lesson about ranking, but it stays a candidate, as it does in use.
+        let stale = Questions::shown_stale(fit.questions());
         examples(fit).into_iter().map(move |mut example| {
             example.weight *= scale;
+            example.withdraw(|number| stale.contains(&number));
             example
         })
     };
@@ -76,12 +82,6 @@ pub fn fit(collections: &[Validator]) -> Words {
     let scorers = collections.iter().filter_map(Validator::ranker_scorer);
     let mut fits =
         Vec::from_iter(scorers.map(|scorer| Fit::new(scorer, &unranked(), 0, usize::MAX)));
-    // What is stale is for marks to say, so it is no lesson about ranking.
-    for fit in &mut fits {
-        let stale =
-            Vec::from_iter(Questions::shown_stale(fit.questions()).into_iter().map(Edit::Stale));
-        fit.write(&stale);
-    }
     let write =
         |fits: &mut Vec<Fit>, edits: Vec<Edit>| fits.iter_mut().for_each(|fit| fit.write(&edits));
 
@@ -97,7 +97,8 @@ pub fn fit(collections: &[Validator]) -> Words {
             |feature| if is_general(feature) { SHRINK } else { 1e12 },
         );
     write(&mut fits, edits);
-    let grown = trees::learn(pooled(&fits), TREES, 0, is_general);
+    let may_ask = |feature| is_general(feature) && feature != Feature::Assistant;
+    let grown = trees::learn(pooled(&fits), TREES, 0, may_ask);
     write(&mut fits, grown.into_iter().map(Edit::Tree).collect());
     let edits = floor::edit(fit_floor(&fits));
     write(&mut fits, edits);

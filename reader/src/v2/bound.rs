@@ -169,13 +169,7 @@ impl BoundRanker {
 
     /// The mass of the query's terms that a key has, and that of them all.
     pub fn coverage(&self, key: &KeyWord, query: &Query) -> (u64, u64) {
-        let terms = query.terms.iter().zip(self.ranker.weigh(query));
-        terms.fold((0, 0), |(covered, mass), (term, (weight, _))| {
-            (
-                covered + u64::from(weight) * u64::from(key.terms.contains(&term.hash)),
-                mass + u64::from(weight),
-            )
-        })
+        self.ranker.coverage(query, |hash| key.terms.contains(&hash))
     }
 
     /// The memories of the query's scope that keys draw, in the order of the keys.
@@ -196,7 +190,7 @@ impl BoundRanker {
         drawn.collect()
     }
 
-    fn note_pulls(&self, drawn: &[Drawn], query: &Query, found: &mut Candidates) {
+    fn note_lifts(&self, drawn: &[Drawn], query: &Query, found: &mut Candidates) {
         let mut pulls = Vec::from_iter(
             drawn.iter().filter_map(|&(number, pull, _)| Some((found.row_of(number)?, pull))),
         );
@@ -204,6 +198,7 @@ impl BoundRanker {
         pulls.sort_unstable_by_key(|&(row, pull)| (row, Reverse(pull)));
         pulls.dedup_by_key(|pull| pull.0);
         found.pulls = pulls;
+        found.bridged = self.ranker.bridged(&self.index, query, found);
         found.is_taught = drawn.iter().any(|&(number, _, key)| {
             let (covered, mass) = self.coverage(key, query);
             found.row_of(number).is_some()
@@ -211,8 +206,8 @@ impl BoundRanker {
         });
     }
 
-    /// Candidates that were gathered through other keys, with these keys' pulls. `None` if these
-    /// keys might bring other candidates.
+    /// Candidates that were gathered through other keys and bridges, with what these give. `None`
+    /// if these keys might bring other candidates.
     pub fn redrawn(&self, old: &Self, query: &Query, found: &Candidates) -> Option<Candidates> {
         let drawn = self.drawn(query);
         let is_still_drawn = |old: &Drawn| drawn.iter().any(|new| new.0 == old.0);
@@ -220,19 +215,19 @@ impl BoundRanker {
             |new: &Drawn| found.row_of(new.0).is_some() && !self.index.has_copies(new.0);
         (drawn.iter().all(was_there) && old.drawn(query).iter().all(is_still_drawn)).then(|| {
             let mut found = found.clone();
-            self.note_pulls(&drawn, query, &mut found);
+            self.note_lifts(&drawn, query, &mut found);
             found
         })
     }
 
-    /// Adds to [`Ranker::scores`] what slots and keys give.
+    /// Adds to [`Ranker::scores`] what slots, keys and bridges give.
     pub fn add_lifts(&self, found: &Candidates, scores: &mut [i32]) {
         for (score, &number) in scores.iter_mut().zip(&found.numbers) {
             if self.marked.raised.has(number as usize) {
                 *score += 256 * self.marks().of(number as usize).raise as i32;
             }
         }
-        found.pulls.iter().for_each(|&(row, pull)| scores[row] += pull);
+        found.pulls.iter().chain(&found.bridged).for_each(|&(row, lift)| scores[row] += lift);
     }
 
     /// Scores candidates that were gathered through these words.
@@ -286,7 +281,7 @@ impl Reading<'_> {
             (Survey::new(&index.scopes[scope], self, query), self.bound.drawn(query));
         let mut found =
             survey.gather(&survey.seeds(drawn.iter().map(|drawn| index.homes[drawn.0].1)));
-        self.bound.note_pulls(&drawn, query, &mut found);
+        self.bound.note_lifts(&drawn, query, &mut found);
         found
     }
 

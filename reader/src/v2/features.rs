@@ -95,6 +95,8 @@ pub struct Candidates {
     values: Vec<i16>,
     /// What keys add to each row that they draw.
     pub pulls: Vec<(usize, i32)>,
+    /// The same for bridges.
+    pub bridged: Vec<(usize, i32)>,
     /// Whether a key that draws one stands for the whole query, which is then not UNKNOWN.
     pub is_taught: bool,
     /// Each restated row, and the row of the newer memory.

@@ -434,6 +434,16 @@ impl RankIndex {
         (scope.vector(place), scope.inverse_lengths.get(place as usize).copied().unwrap_or(0))
     }
 
+    /// The hash of each of a memory's terms.
+    pub fn hashes_of(&self, number: usize) -> impl Iterator<Item = u32> {
+        let scope = &self.scopes[self.scope_of(number)];
+        scope.distinct(self.homes[number].1).iter().map(|&term| scope.hashes[term as usize])
+    }
+
+    pub fn holds(&self, number: usize, hash: u32) -> bool {
+        self.hashes_of(number).any(|held| held == hash)
+    }
+
     /// Each term with this hash, and the numbers of the memories of one scope that hold it.
     pub fn holders(
         &self,

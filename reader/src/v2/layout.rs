@@ -5,7 +5,7 @@
 
 use super::Query;
 use super::features::{Candidates, Feature};
-use slotwise_state::{CodebookEntry, Entry, Key, Region, Word};
+use slotwise_state::{CodebookEntry, Entry, Key, Region, Relation, Word};
 use std::ops::{Range, RangeInclusive};
 
 /// A feature's weight is in 64ths of a point for each whole of the feature.
@@ -27,13 +27,22 @@ pub enum Part {
     Trees,
     Keys,
     Tokens,
+    Bridges,
 }
 
 impl Part {
-    pub const ALL: [Self; 6] =
-        [Self::Weights, Self::Floor, Self::Direction, Self::Trees, Self::Keys, Self::Tokens];
+    pub const ALL: [Self; 7] = [
+        Self::Weights,
+        Self::Floor,
+        Self::Direction,
+        Self::Trees,
+        Self::Keys,
+        Self::Tokens,
+        Self::Bridges,
+    ];
 
-    /// Among the vector words of the key region; for tokens, among the codebook's data words.
+    /// Among the vector words of the key region; for tokens, among the codebook's data words; for
+    /// bridges, among the relations.
     fn places(self) -> Range<usize> {
         match self {
             Self::Weights => 0..3,
@@ -42,6 +51,7 @@ impl Part {
             Self::Trees => 16..112,
             Self::Keys => 112..252,
             Self::Tokens => 0..CodebookEntry::COUNT,
+            Self::Bridges => 0..Relation::COUNT,
         }
     }
 
@@ -49,6 +59,7 @@ impl Part {
     pub fn words(self) -> impl ExactSizeIterator<Item = usize> + DoubleEndedIterator + Clone {
         self.places().map(move |place| match self {
             Self::Tokens => CodebookEntry::first_word(place) + 1,
+            Self::Bridges => Relation::first_word(place),
             _ => Key::first_word(place / 7) + 1 + place % 7,
         })
     }
@@ -57,6 +68,7 @@ impl Part {
     pub fn of(index: usize) -> Option<(Self, usize)> {
         match Region::locate(index) {
             (Region::Codebook, entry, 1) => Some((Self::Tokens, entry)),
+            (Region::Relations, entry, _) => Some((Self::Bridges, entry)),
             (Region::Keys, entry, word @ 1..) => {
                 let place = 7 * entry + word - 1;
                 let part = Self::ALL.into_iter().find(|part| part.places().contains(&place))?;
@@ -199,5 +211,32 @@ impl KeyWord {
                     | if at == 1 { self.weight.into() } else { 0 }
             }
         }))
+    }
+}
+
+/// Raises the memories that hold one term, for the questions that have another.
+#[derive(Debug, Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
+pub struct Bridge {
+    /// Term hashes: the question's, and the memory's.
+    pub from: u32,
+    pub to: u32,
+    /// In 16ths of a point.
+    pub weight: u8,
+}
+
+impl Bridge {
+    /// `None` unless it has both terms and a weight.
+    pub fn read(word: Word) -> Option<Self> {
+        let [from, to, ..] = word.cells();
+        let bridge = Self { from: from >> 8, to: to >> 8, weight: from as u8 };
+        (bridge.from != 0 && bridge.to != 0 && bridge.weight > 0).then_some(bridge)
+    }
+
+    pub fn word(self) -> Word {
+        Word::from_cells([self.from << 8 | u32::from(self.weight), self.to << 8, 0, 0, 0, 0, 0, 0])
+    }
+
+    pub fn ends(self) -> (u32, u32) {
+        (self.from, self.to)
     }
 }

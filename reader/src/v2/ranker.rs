@@ -1,7 +1,7 @@
 //! What a state says about ranking, apart from any corpus.
 
 use super::features::{Candidates, Feature};
-use super::layout::{Floor, KeyWord, Part, TOKEN_FLOOR, TOKEN_ONE, Tree, WEIGHTS, halves};
+use super::layout::{Bridge, Floor, KeyWord, Part, TOKEN_FLOOR, TOKEN_ONE, Tree, WEIGHTS, halves};
 use super::{Backend, Query, RankIndex, Widened, add_trees};
 use crate::POINT;
 use crate::v1::cells::read_term_cell;
@@ -21,6 +21,8 @@ pub struct Ranker {
     pub trees: Vec<Option<Tree>>,
     pub keys: Vec<Option<KeyWord>>,
     pub tokens: FxHashMap<u32, u8>,
+    /// Sorted.
+    pub bridges: Vec<Bridge>,
 }
 
 impl Ranker {
@@ -36,6 +38,8 @@ impl Ranker {
         {
             tokens.entry(hash).or_insert(weight.max(TOKEN_FLOOR));
         }
+        let mut bridges = Vec::from_iter(of(Part::Bridges).filter_map(Bridge::read));
+        bridges.sort_unstable();
         Self {
             weights: std::array::from_fn(|at| weights[at].clamp(*WEIGHTS.start(), *WEIGHTS.end())),
             floor: Floor::read(of(Part::Floor).next().unwrap_or(Word::ZERO)),
@@ -43,6 +47,7 @@ impl Ranker {
             trees: of(Part::Trees).map(Tree::read).collect(),
             keys: of(Part::Keys).map(KeyWord::read).collect(),
             tokens,
+            bridges,
         }
     }
 
@@ -66,6 +71,34 @@ impl Ranker {
             ((term.mass * token).div_ceil(128), (term.worth * token).div_ceil(128))
         };
         query.terms.iter().map(weigh).collect()
+    }
+
+    /// The mass of the query's terms whose hashes pass a test, and that of them all.
+    pub fn coverage(&self, query: &Query, test: impl Fn(u32) -> bool) -> (u64, u64) {
+        let terms = query.terms.iter().zip(self.weigh(query));
+        terms.fold((0, 0), |(covered, mass), (term, (weight, _))| {
+            (covered + u64::from(weight) * u64::from(test(term.hash)), mass + u64::from(weight))
+        })
+    }
+
+    /// The rows that bridges raise, each with what the strongest gives it. A bridge's weight counts
+    /// by its term's share of the query's mass.
+    pub(super) fn bridged(
+        &self,
+        index: &RankIndex,
+        query: &Query,
+        found: &Candidates,
+    ) -> Vec<(usize, i32)> {
+        let crossed = self.bridges.iter().filter(|bridge| query.has(bridge.from)).map(|bridge| {
+            let (covered, mass) = self.coverage(query, |hash| hash == bridge.from);
+            (bridge.to, (4096 * u64::from(bridge.weight) * covered / mass) as i32)
+        });
+        let crossed = Vec::from_iter(crossed);
+        let strongest = |(row, &number): (usize, &u32)| {
+            let held = crossed.iter().filter(|end| index.holds(number as usize, end.0));
+            Some((row, held.map(|end| end.1).max()?))
+        };
+        found.numbers.iter().enumerate().filter_map(strongest).collect()
     }
 
     /// What the weights, the trees and the direction give each candidate.

@@ -67,13 +67,20 @@ impl BoundRanker {
         let (mut trees, mut leanings) = (vec![0; found.len()], vec![0; found.len()]);
         super::add_trees(ranker.trees.iter().flatten(), found, 1, &mut trees);
         ranker.add_leanings(&self.index, found, 1, &mut leanings);
-        let pull = found.pulls.iter().find(|pull| pull.0 == row).map_or(0, |pull| pull.1);
+        let own = |lifts: &[(usize, i32)]| {
+            lifts.iter().find(|lift| lift.0 == row).map_or(0, |lift| lift.1)
+        };
         let raise = 256 * self.marks().of(found.numbers[row] as usize).raise as i32;
         let mut reasons = Vec::from_iter(by_feature.chain([
             part(ReasonKind::Trees, trees[row], "the trees"),
             part(ReasonKind::Direction, leanings[row], "looks like an answer"),
             part(ReasonKind::Slot, raise, "is a known answer"),
-            part(ReasonKind::Key, pull, "its key draws this query"),
+            part(ReasonKind::Key, own(&found.pulls), "its key draws this query"),
+            part(
+                ReasonKind::Bridge,
+                own(&found.bridged),
+                "holds a word that a word of the query leads to",
+            ),
         ]));
         reasons.retain(|reason| reason.effect != 0);
         reasons.sort_by_key(|reason| -reason.effect.abs());

@@ -11,6 +11,8 @@ pub(super) struct Change<'a> {
     pub(super) reweighed: BTreeSet<u32>,
     /// The old and the new key of each place where they differ.
     pub(super) rekeyed: Vec<&'a KeyWord>,
+    /// The hashes from which other bridges lead.
+    pub(super) rebridged: BTreeSet<u32>,
     /// The numbers of the memories of which the slots and temporal entries say something else.
     pub(super) remarked: BTreeSet<usize>,
 }
@@ -22,12 +24,14 @@ impl<'a> Change<'a> {
         let reweighed = hashes.filter(|&hash| old.token(hash) != new.token(hash)).collect();
         let keys = old.keys.iter().zip(&new.keys).filter(|(old, new)| old != new);
         let rekeyed = keys.flat_map(|(old, new)| old.iter().chain(new)).collect();
+        let [gone, come] = [old, new].map(|ranker| BTreeSet::from_iter(&ranker.bridges));
+        let rebridged = gone.symmetric_difference(&come).map(|bridge| bridge.from).collect();
         let mut remarked = BTreeSet::new();
         if !before.shares_marks_with(after) {
             let (old, new) = (before.marks(), after.marks());
             let numbers = old.0.keys().chain(new.0.keys()).map(|&number| number as usize);
             remarked.extend(numbers.filter(|&number| old.of(number) != new.of(number)));
         }
-        Self { before, after, reweighed, rekeyed, remarked }
+        Self { before, after, reweighed, rekeyed, rebridged, remarked }
     }
 }

@@ -3,7 +3,7 @@
 use super::change::Change;
 use super::{Rescored, Sheet};
 use slotwise_reader::v2::BoundRanker;
-use slotwise_reader::v2::layout::{KeyWord, Part};
+use slotwise_reader::v2::layout::{Bridge, KeyWord, Part};
 use slotwise_state::Word;
 
 /// `seen` is how the change moves the visible probes.
@@ -45,6 +45,12 @@ pub(super) fn has_an_idle_word(change: &Change, visible: &Sheet, seen: &Rescored
                         && does_as_well(&without)
                 }
             },
+            Some((Part::Bridges, _)) => {
+                let halved = |bridge: Bridge| Bridge { weight: bridge.weight / 2, ..bridge }.word();
+                does_as_well(&without)
+                    || Bridge::read(word)
+                        .is_some_and(|bridge| does_as_well(&with(index, halved(bridge))))
+            }
             Some(_) => does_as_well(&without),
         }
     })

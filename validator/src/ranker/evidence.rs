@@ -4,7 +4,7 @@ use super::change::Change;
 use super::{Reach, Sheet};
 use slotwise_reader::internal::read_term_cell;
 use slotwise_reader::v2::layout::{
-    Floor, KEY_TERMS, KeyWord, MAX_RAISE, Part, TOKEN_FLOOR, Tree, WEIGHTS, halves,
+    Bridge, Floor, KEY_TERMS, KeyWord, MAX_RAISE, Part, TOKEN_FLOOR, Tree, WEIGHTS, halves,
 };
 use slotwise_reader::v2::{BoundRanker, Feature, Marks, Query};
 use slotwise_state::{MemoryId, MemorySlot, Region, Word};
@@ -92,6 +92,7 @@ impl Case<'_> {
                 self.new_cells(index).all(|cell| self.admits_token_cell(cell))
             }
             _ if word == Word::ZERO => true,
+            (Some((Part::Bridges, _)), _) => self.admits_bridge(word),
             (None, (Region::Slots, slot, 0)) => self.admits_slot(slot),
             (None, (Region::Slots, slot, 2..)) => {
                 self.new_cells(index).all(|cell| self.admits_member(slot, cell))
@@ -115,6 +116,16 @@ impl Case<'_> {
         let new = self.after.ranker.token(hash);
         (!self.visible.asking(hash).is_empty() && self.reach().token(hash, new) == new)
             || (is_cleared && self.after.index.holders(hash).next().is_none())
+    }
+
+    fn admits_bridge(&self, word: Word) -> bool {
+        Bridge::read(word).is_some_and(|bridge| {
+            let twins =
+                self.after.ranker.bridges.iter().filter(|other| other.ends() == bridge.ends());
+            bridge.from != bridge.to
+                && twins.count() == 1
+                && self.reach().bridge(bridge).word() == word
+        })
     }
 
     fn admits_slot(&self, place: usize) -> bool {

@@ -63,7 +63,7 @@ fn reaches(change: &Change, query: &Query) -> bool {
     let is_in_scope = |&number: &usize| Some(change.after.index.scope_of(number)) == query.scope();
     (old.weights, old.floor, &old.trees) != (new.weights, new.floor, &new.trees)
         || change.remarked.iter().any(is_in_scope)
-        || change.reweighed.iter().any(|&hash| query.has(hash))
+        || change.reweighed.union(&change.rebridged).any(|&hash| query.has(hash))
         || change.rekeyed.iter().any(|key| key.draws(query))
 }
 

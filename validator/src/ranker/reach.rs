@@ -3,15 +3,18 @@
 
 use super::Sheet;
 use slotwise_reader::starter;
-use slotwise_reader::v2::layout::Tree;
+use slotwise_reader::v2::layout::{Bridge, Tree};
 use slotwise_reader::v2::{BoundRanker, Feature, Ranker};
 use std::cmp::Reverse;
+use std::collections::BTreeSet;
 use std::sync::LazyLock;
 
 /// For each probe: half a point of a weight, a sixteenth of one in a leaf, an eighth of a token.
 const WEIGHT_STEP: i64 = 32;
 const LEAF_STEP: i64 = 8;
 const TOKEN_STEP: i64 = 8;
+/// Half a point of a bridge.
+const BRIDGE_STEP: usize = 8;
 const LEADERS: usize = 3;
 
 static STARTER: LazyLock<Ranker> = LazyLock::new(|| Ranker::new(&starter()));
@@ -65,6 +68,21 @@ impl Reach<'_> {
                 .for_each(|leaf| reach[leaf] += LEAF_STEP * i64::from(reached >> leaf & 1));
         }
         Tree { leaves: bounded(&reach), ..wanted }
+    }
+
+    /// One answer alone bears out no bridge, which would then be a key that a single word turns.
+    pub fn bridge(self, wanted: Bridge) -> Bridge {
+        let (mut probes, mut answers) = (0, BTreeSet::new());
+        for &probe in BTreeSet::from_iter(self.sheet.asking(wanted.from)) {
+            let relevant = self.sheet.set.questions()[probe].relevant.iter().map(|answer| answer.0);
+            let holders = Vec::from_iter(
+                relevant.filter(|&number| self.bound.index.holds(number, wanted.to)),
+            );
+            probes += usize::from(!holders.is_empty());
+            answers.extend(holders);
+        }
+        let reach = BRIDGE_STEP * probes.min(answers.len()).saturating_sub(1);
+        Bridge { weight: reach.min(wanted.weight.into()) as u8, ..wanted }
     }
 
     pub fn token(self, hash: u32, wanted: u8) -> u8 {

@@ -18,7 +18,7 @@ const RUN: usize = 16;
 #[derive(Debug, Clone)]
 pub struct Asked {
     pub found: Arc<Candidates>,
-    /// Without what slots and keys add.
+    /// Without what slots, keys and bridges add.
     base: Arc<[i32]>,
     pub outcome: ProbeResult,
 }
@@ -66,7 +66,7 @@ pub type Rescored = Vec<(usize, Asked)>;
 enum Work {
     Nothing,
     Rerank,
-    /// Keys pull otherwise, and may or may not bring other candidates.
+    /// Keys or bridges pull otherwise. Keys may or may not bring other candidates.
     Redraw,
     Search,
 }
@@ -95,6 +95,9 @@ impl Sheet {
                     work[probe] = Work::Redraw;
                 }
             }
+        }
+        for &hash in &change.rebridged {
+            self.asking(hash).iter().for_each(|&probe| work[probe] = Work::Redraw);
         }
         for &hash in &change.reweighed {
             self.asking(hash).iter().for_each(|&probe| work[probe] = Work::Search);

@@ -1,6 +1,7 @@
 //! The parts of a ranker that are fitted by descent. All share one loss, in which a score in points
 //! is a logit. Sums are taken in a fixed order, so the result is the same on every machine.
 
+pub(super) mod bridges;
 pub(super) mod direction;
 pub(super) mod tokens;
 pub(super) mod trees;
@@ -55,6 +56,12 @@ impl Example {
             forbidden: forbidden.filter(|&row| found.get(Feature::Restated, row) > 0).collect(),
             found,
         }
+    }
+
+    /// Takes the memories with these numbers out of the contest.
+    pub(super) fn withdraw(&mut self, is_out: impl Fn(usize) -> bool) {
+        let rows = self.scores.iter_mut().zip(&self.found.numbers);
+        rows.filter(|row| is_out(*row.1 as usize)).for_each(|row| *row.0 -= 40.0);
     }
 
     pub(super) fn forbids_a_restated_memory(&self) -> bool {
