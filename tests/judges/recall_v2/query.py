@@ -1,0 +1,116 @@
+"""A query's terms and what they are worth: "A query's terms" in docs/recall-v2.md."""
+
+import re
+from collections import Counter
+from collections.abc import Collection, Sequence
+from dataclasses import dataclass
+from functools import cache
+from itertools import pairwise
+from os.path import commonprefix
+
+from basics import ceil_div
+from periods import periods_of
+from ranker import Ranker
+from terms import term_hash, words_of
+
+from corpus import Memory, Scope
+
+
+@dataclass(frozen=True)
+class Question:
+    """What is asked, before a scope or a state has a say."""
+
+    # Each word's term, its part of h, and whether it is a compound.
+    uses: Sequence[tuple[str, int, bool]]
+    pieces: Sequence[str] = ()
+
+    @classmethod
+    def of_text(cls, text: str) -> "Question":
+        words = words_of(text.encode()[:65536].decode(errors="ignore"))
+        return cls(
+            [(word.term, 1 if word.is_character else 2, word.is_compound) for word in words],
+            [word.text for word in words if not word.is_compound],
+        )
+
+    @classmethod
+    def of_term(cls, term: str) -> "Question":
+        return cls([(term, 2, False)])
+
+
+@dataclass(frozen=True)
+class Term:
+    hash: int
+    token: int
+    sought: str | None
+    mass: int
+    worth: int
+
+
+def _is_plain(term: str) -> bool:
+    return bool(re.fullmatch(r"[a-z\x80-\U0010ffff]{4,40}", term))
+
+
+def _are_near(a: str, b: str) -> bool:
+    shorter, longer = sorted((a, b), key=len)
+    added = len(longer) - len(shorter)
+    if added <= 3 and longer.startswith(shorter):
+        return True
+    if added <= 2 and longer.endswith(shorter) and not longer[0].isascii():
+        return True
+    common = len(commonprefix([a, b]))
+    if len(shorter) < 5 or not common:
+        return False
+    shorter, longer = shorter[common:], longer[common:]
+    is_added, is_replaced = longer[1:] == shorter, longer[1:] == shorter[1:]
+    return is_added or is_replaced or longer[1::-1] + longer[2:] == shorter
+
+
+@cache
+def _nearest(term: str, scope: Scope) -> str | None:
+    near = (other for other in scope.df if _is_plain(other) and _are_near(term, other))
+    return min(near, key=lambda other: (-scope.df[other], other), default=None)
+
+
+class Query:
+    def __init__(self, question: Question, scope: Scope, ranker: Ranker):
+        self.scope = scope
+        uses: Counter[str] = Counter()
+        for text, h, is_compound in question.uses:
+            if scope.df[text] or not is_compound:
+                uses[text] += h
+        texts = list(uses)[:256]
+        seekers = [text for text in texts if _is_plain(text) and not scope.df[text]][:16]
+
+        terms = {}
+        for text in texts:
+            h, token = min(8, uses[text]), ranker.token(term_hash(text))
+            mass = ceil_div(scope.idf(text) * h * token, 128)
+            if scope.df[text]:
+                sought, worth = text, mass
+            elif text in seekers and (near := _nearest(text, scope)):
+                sought, worth = near, ceil_div(scope.idf(near) * h * 3 // 4 * token, 128)
+            else:
+                sought, worth = None, 0
+            terms[text] = Term(term_hash(text), token, sought, mass, worth)
+
+        self.terms = list(terms.values())
+        self.hashes = {term.hash for term in self.terms}
+        self.mass = sum(term.mass for term in self.terms)
+        sequence = [text for text, _, is_compound in question.uses if not is_compound]
+        self.pairs = [
+            (terms[a], terms[b]) for a, b in set(pairwise(sequence)) if a in terms and b in terms
+        ]
+        self.periods = periods_of(list(question.pieces))
+
+    def covered(self, hashes: Collection[int]) -> int:
+        return sum(term.mass for term in self.terms if term.hash in hashes)
+
+    def impacts(self, memory: Memory) -> list[int]:
+        """One for each term."""
+        damping = self.scope.damping(memory)
+        impacts = []
+        for term in self.terms:
+            count = min(1000, memory.tf[term.sought]) if term.sought else 0
+            saturation = 2306867 * count // (1024 * count + damping)
+            impacts.append(max(1, term.worth * saturation // 1024) if count else 0)
+        return impacts

@@ -1,0 +1,40 @@
+"""What a ranker is worth on a set of probes: "Score" in docs/recall-v1.md."""
+
+from collections import defaultdict
+from operator import mul
+
+from ranker import Ranker
+from reading import read
+
+from corpus import Probe
+
+FULL = 10**9
+DISCOUNTS = [
+    *(1000000000, 630929754, 500000000, 430676558, 386852807),
+    *(356207187, 333333333, 315464877, 301029996, 289064826),
+]
+
+
+def _value(ranker: Ranker, probe: Probe) -> int:
+    results = read(ranker, probe).results
+    if not probe.grades:
+        return 0 if results else FULL
+    gain = sum(map(mul, DISCOUNTS, (probe.grades.get(memory.id, 0) for memory in results)))
+    ideal = sum(map(mul, DISCOUNTS, sorted(probe.grades.values(), reverse=True)))
+    ndcg = FULL * gain // ideal
+    if not probe.forbidden:
+        return ndcg
+    is_clean = results and probe.wants(results[0]) and not any(map(probe.forbids, results[:3]))
+    return (ndcg + (FULL if is_clean else 0)) // 2
+
+
+def total(ranker: Ranker, probes: list[Probe]) -> int:
+    families = defaultdict(list)
+    for probe in probes:
+        families[probe.family].append(_value(ranker, probe))
+    means = [1000 * sum(values) // len(values) for values in families.values()]
+    return sum(means) // len(means) if means else 0
+
+
+def ppm(value: int) -> int:
+    return (value + 500000) // 1000000
