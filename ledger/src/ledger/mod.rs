@@ -2,6 +2,10 @@
 
 mod doubts;
 mod opening;
+mod orders;
+mod submitting;
+
+pub use submitting::Answer;
 
 use crate::audit::{self, Audit, Evidence};
 use crate::database::Database;
@@ -10,31 +14,16 @@ use crate::epoch_validator::EpochValidator;
 use crate::error::invalid;
 use crate::files::Files;
 use crate::{
-    Entry, EntryHash, Error, Event, Fault, Forgetting, History, Opening, Outcome, Result,
-    SigningKey, Snapshot, Status, without_quotations,
+    Entry, EntryHash, Error, Event, Fault, History, Opening, Outcome, Result, SigningKey, Snapshot,
+    Status,
 };
 use slotwise_corpus::{ContentRoot, Corpus, Input, Probes};
 use slotwise_shards::{Address, Secret, ShardId};
-use slotwise_state::{Code, Patch};
+use slotwise_state::Code;
 use slotwise_validator::Validator;
 use std::collections::BTreeMap;
 use std::path::{Path, PathBuf};
 use std::sync::Arc;
-
-const MAX_REASON_BYTES: usize = 4096;
-
-/// What a miner is told of a submission. It holds no hidden score.
-#[derive(Debug, Clone, PartialEq)]
-#[non_exhaustive]
-pub struct Answer {
-    /// `None` if accepted. Before a `recall` epoch's seal, `S03` is given as `S02`.
-    pub code: Option<Code>,
-    pub shard_id: ShardId,
-    /// The entry without its outcome.
-    pub receipt: Entry,
-    /// Whether this is the first verdict on the same patch, given again.
-    pub repeated: bool,
-}
 
 /// A folder that holds a chain of signed entries, and what is needed to add to it.
 pub struct Ledger {
@@ -245,62 +234,6 @@ impl Ledger {
         Ok(entry)
     }
 
-    /// Judges patches in order, and records them in one durable commit. With `rebase`, each is
-    /// first aimed at the live root. One past the epoch's cap is not recorded, and gets `None`.
-    pub fn submit(
-        &mut self,
-        patches: &[(Address, Patch)],
-        rebase: bool,
-    ) -> Result<Vec<Option<Answer>>> {
-        // Reading the corpus is slow, so it is done before other writers are locked out.
-        self.consult(|_, _| ())?;
-        self.transact(|ledger| {
-            let mut live = ledger.take_live_epoch()?;
-            if live.seal.is_some() {
-                let sealed = Error::Sealed(live.opening.epoch);
-                ledger.live = Some(live);
-                return Err(sealed);
-            }
-            let mut validator = ledger.take_validator(&live)?;
-            let answers = patches.iter().map(|(miner, patch)| {
-                let patch =
-                    if rebase { patch.clone().rebased(live.state.root()) } else { patch.clone() };
-                ledger.answer(&mut live, &mut validator, *miner, &patch)
-            });
-            let answers = answers.collect::<Result<_>>()?;
-            ledger.validator = Some(validator);
-            Ok((live, answers))
-        })
-    }
-
-    fn answer(
-        &mut self,
-        live: &mut EpochState,
-        validator: &mut EpochValidator,
-        miner: Address,
-        patch: &Patch,
-    ) -> Result<Option<Answer>> {
-        let first = live.seen.get(&patch.hash()).copied();
-        let entry = match first {
-            Some(index) => self.database.entries(index, index + 1)?.pop(),
-            None if live.is_full() => return Ok(None),
-            None => {
-                let draw = validator.draw(validator.shard_id(live, miner));
-                let (submission, outcome) = validator.judge(live, miner, patch, &draw);
-                Some(self.append(live, Event::Submit(submission), Some(outcome))?)
-            }
-        };
-        let parts = entry.and_then(|mut entry| Some((entry.outcome.take()?, entry)));
-        let (outcome, receipt) =
-            parts.ok_or_else(|| Error::Damaged("a submission has lost its outcome".into()))?;
-        Ok(Some(Answer {
-            code: outcome.code.map(|code| live.public_code(code)),
-            shard_id: outcome.shard_id,
-            receipt,
-            repeated: first.is_some(),
-        }))
-    }
-
     /// Ends the epoch and reveals its secret. Sealing again changes nothing.
     pub fn seal(&mut self) -> Result<Status> {
         self.consult(|_, _| ())?;
@@ -309,35 +242,6 @@ impl Ledger {
             if live.seal.is_none() {
                 let seal = ledger.take_validator(&live)?.seal(&live);
                 ledger.append(&mut live, Event::Seal(seal), None)?;
-            }
-            let status = live.status();
-            Ok((live, status))
-        })
-    }
-
-    /// Withholds a memory from every reader, in this epoch and all later ones. The state does not
-    /// change. Forgetting it again changes nothing. The reason is published, so any quotation of a
-    /// forgotten memory is taken out of it.
-    pub fn forget(&mut self, id: &str, reason: &str) -> Result<Status> {
-        if reason.trim().is_empty() || reason.len() > MAX_REASON_BYTES {
-            return Err(invalid(format!("give a reason, of at most {MAX_REASON_BYTES} bytes")));
-        }
-        let opening = self.snapshot()?.opening().clone();
-        let corpus = self.corpus(&opening)?;
-        self.transact(|ledger| {
-            let mut live = ledger.take_live_epoch()?;
-            if !live.forgotten.contains_key(id) {
-                if corpus.find(id).is_none() {
-                    return Err(invalid(format!(
-                        "the epoch's corpus has no memory with the id {id:?}"
-                    )));
-                }
-                let ids = live.forgotten.keys().map(String::as_str).chain([id]);
-                let texts = ids.filter_map(|id| Some(corpus.memories()[corpus.find(id)?].text()));
-                let reason =
-                    texts.fold(reason.to_owned(), |kept, text| without_quotations(&kept, text));
-                let order = Forgetting { epoch: live.opening.epoch, id: id.to_owned(), reason };
-                ledger.append(&mut live, Event::Forget(order), None)?;
             }
             let status = live.status();
             Ok((live, status))
