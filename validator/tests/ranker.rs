@@ -9,7 +9,7 @@ use slotwise_reader::starter;
 use slotwise_reader::v2::layout::{Bridge, KeyWord, Part, Tree, from_halves, halves};
 use slotwise_reader::v2::{Feature, hash_of_word};
 use slotwise_state::*;
-use slotwise_validator::{Rules, Validator};
+use slotwise_validator::{Judge, Rules, Validator};
 
 fn validator(memories: &Value, hidden: &Value, visible: &Value) -> Validator {
     let probes = |list: &Value| Some(Probes::parse(list.to_string()).unwrap().into());
@@ -87,6 +87,18 @@ fn harm_cannot_ride_on_a_gain() {
         ("a bridge to one answer", (last(Part::Bridges), bridge("fuel", "snowmobile", 1))),
         ("shouting a word", (last(Part::Tokens), cells(&[term_cell(hash_of_word("fuel"), 255)]))),
         ("an unexercised weight", weight(Feature::Period, -2048)),
+        ("a weight for what every candidate has", weight(Feature::BestCover, 1)),
+        (
+            "a tree that lifts every candidate",
+            (
+                last(Part::Trees),
+                Tree {
+                    splits: [(Feature::Match as u16, 0); 4],
+                    leaves: std::array::from_fn(|at| i8::from(at == 15)),
+                }
+                .word(),
+            ),
+        ),
         ("an unexercised floor", (last(Part::Floor), from_halves(&[1024]))),
         ("an unexercised leaf", (last(Part::Trees), tree(-1))),
         ("clearing a mark", (MEMBERS + 1, Word::ZERO)),
@@ -148,13 +160,49 @@ fn a_bridge_that_several_answers_bear_out_answers_a_question_that_none_asked() {
         let writes = [(last(Part::Bridges), bridge("boss", "mayor", weight))];
         judge.verdict(&Patch::new(judge.state().root(), &writes).unwrap(), None)
     };
-    let accepted = Vec::from_iter((1..=152).filter(|&weight| verdict(weight).accepted()));
+    let accepted = Vec::from_iter((1..=96).filter(|&weight| verdict(weight).accepted()));
     assert_eq!(accepted, Vec::from_iter(accepted[0]..2 * accepted[0]));
     assert_eq!(verdict(accepted[0]).effect().unwrap().candidate_ppm, 1_000_000);
     assert_eq!(
-        [152, 153].map(|weight| verdict(weight).code()),
+        [96, 97].map(|weight| verdict(weight).code()),
         [Some(Code::IdleWord), Some(Code::Unsound)]
     );
+}
+
+/// Some probes want the short memory of a yard, which their vectors tell; the rest want the long one.
+fn yards(wanting_the_short: usize) -> Judge {
+    let vector = |n: usize| Vec::from_iter((0..81).map(|at| i8::from(at == n)));
+    let memories = Value::from_iter((0..40).flat_map(|n| {
+        [("gate", "", n), ("shed", " by the old stone wall", 40 + n)].map(|(kind, more, lean)| {
+            json!({"id": format!("{kind}{n}"), "text": format!("{kind} yard{n}{more}"), "vector": vector(lean)})
+        })
+    }));
+    let probe = |n: usize| {
+        let (kind, lean) = if n < wanting_the_short { ("gate", n) } else { ("shed", 80) };
+        json!({"id": format!("p{n}"), "query": format!("yard{n}"), "vector": vector(lean), "relevant": [format!("{kind}{n}")]})
+    };
+    let probes = Value::from_iter((0..40).map(probe));
+    validator(&memories, &probes, &probes).judge(State::new(starter()))
+}
+
+#[test]
+fn a_gain_that_spoils_questions_without_a_vector_is_refused() {
+    let code = |judge: Judge| {
+        let patch = Patch::new(judge.state().root(), &[weight(Feature::Length, 400)]).unwrap();
+        let verdict = judge.verdict(&patch, None);
+        (verdict.effect().unwrap().delta_ppm > 0, verdict.code())
+    };
+    assert_eq!([10, 35].map(yards).map(code), [(true, None), (true, Some(Code::EchoLoss))]);
+}
+
+#[test]
+fn the_floor_cannot_silence_a_memory_that_holds_the_whole_question() {
+    let (judge, at) = (yards(0), last(Part::Floor));
+    let code = |together| {
+        let floor = from_halves(&[together, 300, halves(starter()[at])[2]]);
+        judge.verdict(&Patch::new(judge.state().root(), &[(at, floor)]).unwrap(), None).code()
+    };
+    assert_eq!([300, 301].map(code), [Some(Code::IdleWord), Some(Code::Unsound)]);
 }
 
 const WORDS: [&str; 6] = ["ant", "bee", "cow", "dog", "elk", "the"];

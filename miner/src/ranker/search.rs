@@ -139,9 +139,9 @@ fn stages(effort: usize) -> Vec<Stage> {
     let raise = |by: u32| Box::new(move |fit: &Fit| marks::known_answers(fit, by).into()) as Box<_>;
     let learned = [
         stage("the floor for UNKNOWN", Bar::Gain(0.5), floor::learn),
-        stage("feature weights", Bar::Gain(0.0), reweigh),
+        stage("feature weights", Bar::Gain(0.5), reweigh),
         stage("token weights", Bar::Gain(0.5), tokens::learn),
-        stage("trees", Bar::Gain(0.0), move |fit| more_trees(fit, TREES * effort)),
+        stage("trees", Bar::Gain(0.5), move |fit| more_trees(fit, TREES * effort)),
         stage("the direction", Bar::Gain(0.5), direction::learn),
     ];
     let mut stages = vec![stage("lifted marks", Bar::None, marks::lifts)];

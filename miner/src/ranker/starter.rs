@@ -66,7 +66,7 @@ fn fit_floor(fits: &[Fit]) -> Floor {
     let cover = highest_floor(&without, Floor::default());
     let floors = (0..=1024).step_by(128).map(|cover_share| {
         let floor = Floor { together: 0, cover_share, cover };
-        Floor { together: highest_floor(&with, floor), ..floor }
+        Floor { together: highest_floor(&with, floor).min(cover_share), ..floor }
     });
     let caught = |floor: &Floor| {
         with.iter()

@@ -50,6 +50,23 @@ impl Query {
     pub fn has_vector(&self) -> bool {
         self.vector.is_some()
     }
+
+    #[must_use]
+    pub fn without_vector(&self) -> Self {
+        Self { vector: None, ..self.clone() }
+    }
+
+    /// With its vector, and only the weightiest few of the terms that seek one.
+    #[must_use]
+    pub fn shortened(&self, count: usize) -> Self {
+        let mut kept =
+            Vec::from_iter((0..self.terms.len()).filter(|&at| self.terms[at].sought.is_some()));
+        kept.sort_by_key(|&at| Reverse(self.terms[at].worth));
+        kept.truncate(count);
+        kept.sort_unstable();
+        let terms = kept.into_iter().map(|at| self.terms[at].clone()).collect();
+        Self { scope: self.scope, terms, vector: self.vector.clone(), ..Self::default() }
+    }
 }
 
 /// A term's id in the scope, or else its text.

@@ -63,7 +63,8 @@ impl Case<'_> {
     fn admits_floor(&self) -> bool {
         let (old, new) = (self.before.ranker.floor, self.after.ranker.floor);
         match self.after.index.dimensions() {
-            Some(_) => new.cover == old.cover,
+            // Otherwise a search for a word could be UNKNOWN though a memory holds it.
+            Some(_) => new.cover == old.cover && (new == old || new.together <= new.cover_share),
             None => (new.together, new.cover_share) == (old.together, old.cover_share),
         }
     }

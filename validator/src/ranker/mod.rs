@@ -2,6 +2,7 @@
 
 mod change;
 mod earning;
+mod echoes;
 mod evidence;
 mod findable;
 mod reach;

@@ -15,6 +15,9 @@ const LEAF_STEP: i64 = 8;
 const TOKEN_STEP: i64 = 8;
 /// Half a point of a bridge.
 const BRIDGE_STEP: usize = 8;
+const MAX_BRIDGE: usize = 96;
+/// The leaves under yes and under no, for each of a tree's questions.
+const ANSWERS: [u16; 8] = [0xFF00, 0x00FF, 0xF0F0, 0x0F0F, 0xCCCC, 0x3333, 0xAAAA, 0x5555];
 const LEADERS: usize = 3;
 
 static STARTER: LazyLock<Ranker> = LazyLock::new(|| Ranker::new(&starter()));
@@ -32,7 +35,7 @@ pub struct Reach<'a> {
 }
 
 impl Reach<'_> {
-    /// A probe exercises a feature that one of its labelled or leading candidates has.
+    /// A probe exercises a feature in which its labelled and leading candidates differ.
     pub fn weights(self, wanted: [i16; Feature::COUNT]) -> [i16; Feature::COUNT] {
         let mut probes = [0; Feature::COUNT];
         for (question, asked) in self.sheet.set.questions().iter().zip(&self.sheet.asked) {
@@ -44,7 +47,8 @@ impl Reach<'_> {
             }
             rows.extend(question.watched.iter().filter_map(|&number| found.row_of(number)));
             for (feature, probes) in probes.iter_mut().enumerate() {
-                *probes += i64::from(rows.iter().any(|&row| found.column(feature)[row] != 0));
+                let values = found.column(feature);
+                *probes += i64::from(rows.iter().any(|&row| values[row] != values[rows[0]]));
             }
         }
         std::array::from_fn(|at| {
@@ -53,24 +57,36 @@ impl Reach<'_> {
         })
     }
 
-    /// A probe exercises each leaf that one of its candidates reaches.
+    /// A probe exercises each leaf that one of its candidates reaches. No leaf goes further than the
+    /// least exercised answer to any of the tree's questions, or it could lift all that the probes
+    /// find above all that they do not.
     pub fn tree(self, wanted: Tree) -> Tree {
-        let mut reach = wanted.leaves.map(|_| 0);
-        let bounded = |reach: &[i64]| {
-            std::array::from_fn(|leaf| within(wanted.leaves[leaf].into(), 0, 0, reach[leaf]) as i8)
+        let (mut by_leaf, mut by_answer) = (wanted.leaves.map(|_| 0), [0; ANSWERS.len()]);
+        let bounded = |by_leaf: &[i64], by_answer: &[i64]| {
+            let reach = |leaf: usize| {
+                LEAF_STEP * by_answer.iter().fold(by_leaf[leaf], |least, &count| least.min(count))
+            };
+            std::array::from_fn(|leaf| within(wanted.leaves[leaf].into(), 0, 0, reach(leaf)) as i8)
         };
         for asked in &self.sheet.asked {
-            if bounded(&reach) == wanted.leaves {
+            if bounded(&by_leaf, &by_answer) == wanted.leaves {
                 break;
             }
             let reached = wanted.reached(&asked.found);
-            (0..reach.len())
-                .for_each(|leaf| reach[leaf] += LEAF_STEP * i64::from(reached >> leaf & 1));
+            by_leaf
+                .iter_mut()
+                .zip(0..)
+                .for_each(|(count, leaf)| *count += i64::from(reached >> leaf & 1));
+            by_answer
+                .iter_mut()
+                .zip(ANSWERS)
+                .for_each(|(count, leaves)| *count += i64::from(reached & leaves != 0));
         }
-        Tree { leaves: bounded(&reach), ..wanted }
+        Tree { leaves: bounded(&by_leaf, &by_answer), ..wanted }
     }
 
     /// One answer alone bears out no bridge, which would then be a key that a single word turns.
+    /// Nor do slight words, which have so little mass in the probes that any weight would pass.
     pub fn bridge(self, wanted: Bridge) -> Bridge {
         let (mut probes, mut answers) = (0, BTreeSet::new());
         for &probe in BTreeSet::from_iter(self.sheet.asking(wanted.from)) {
@@ -81,7 +97,9 @@ impl Reach<'_> {
             probes += usize::from(!holders.is_empty());
             answers.extend(holders);
         }
+        let is_telling = self.bound.ranker.is_telling(wanted.from);
         let reach = BRIDGE_STEP * probes.min(answers.len()).saturating_sub(1);
+        let reach = if is_telling { reach.min(MAX_BRIDGE) } else { 0 };
         Bridge { weight: reach.min(wanted.weight.into()) as u8, ..wanted }
     }
 

@@ -1,7 +1,7 @@
 //! The `recall-v2` score kept up to date, and its gates in their order.
 
 use super::change::Change;
-use super::{Reach, Rescored, Scorer, Sheet, earning, evidence, findable};
+use super::{Reach, Rescored, Scorer, Sheet, earning, echoes, evidence, findable};
 use crate::Draw;
 use crate::recall::gates::alters_a_revocation;
 use crate::recall::metric::round_ppm;
@@ -73,8 +73,10 @@ impl Tally {
             Some(Code::VisibleLoss)
         } else if earning::has_an_idle_word(&change, visible, seen) {
             Some(Code::IdleWord)
+        } else if findable::loses_a_memory(&self.library, &change, seed) {
+            Some(Code::Unfindable)
         } else {
-            findable::loses_a_memory(&self.library, &change, seed).then_some(Code::Unfindable)
+            echoes::fare_worse(&change, &visible.set).then_some(Code::EchoLoss)
         }
     }
 

@@ -11,7 +11,7 @@ use std::collections::{BTreeMap, BTreeSet};
 /// A pair that would help fewer lessons says more about them than about its words.
 const LEAST_HELPED: usize = 3;
 const MOST_TRIED: usize = 48;
-const WEIGHTS: [u8; 9] = [12, 18, 27, 40, 60, 90, 135, 200, 255];
+const WEIGHTS: [u8; 7] = [8, 12, 18, 28, 42, 64, 96];
 
 /// The pairs of a lesson's term and a term that tells its answers from what beats them.
 fn helpful_pairs(fit: &Fit, lesson: Lesson) -> Vec<((u32, u32), f64)> {
