@@ -1,11 +1,10 @@
 //! Opening an epoch, submitting to it, and exporting a ledger. Sealing, forgetting and the status
 //! are methods of [`Ledger`].
 
-use crate::remote::protocol::{EPOCH_FULL, EPOCH_FULL_CAUSE};
 use crate::text::safe_json;
 use crate::{Error, Result, ScoringOptions, write};
 use serde::Serialize;
-use slotwise_ledger::{Answer, EntryHash, Ledger, Status, Terms};
+use slotwise_ledger::{Answer, EntryHash, Ledger, Offer, Status, Terms, Unrecorded};
 use slotwise_shards::{Address, Secret};
 use slotwise_state::{Patch, State, WireError};
 use slotwise_validator::Rules;
@@ -86,9 +85,10 @@ impl Submitted {
         Self { accepted: false, code: Some(code), entry_hash: None, repeated: false, cause }
     }
 
-    fn of(answer: Option<Answer>) -> Self {
-        let Some(Answer { code, receipt, repeated, .. }) = answer else {
-            return Self::unrecorded(EPOCH_FULL, EPOCH_FULL_CAUSE.to_owned());
+    fn of(ruling: std::result::Result<Answer, Unrecorded>) -> Self {
+        let Answer { code, receipt, repeated, .. } = match ruling {
+            Ok(answer) => answer,
+            Err(why) => return Self::unrecorded(why.code(), why.cause().to_owned()),
         };
         Self {
             accepted: code.is_none(),
@@ -109,11 +109,12 @@ pub fn submit<'a>(
     rebase: bool,
 ) -> impl Iterator<Item = Result<Vec<Submitted>>> + 'a {
     patches.chunks(GROUP).map(move |group| {
-        let decoded = Vec::from_iter(group.iter().flatten().map(|patch| (miner, patch.clone())));
-        let mut answers = ledger.submit(&decoded, rebase)?.into_iter();
-        let each = group.iter().map(|patch| match patch {
-            Err(error) => Submitted::unrecorded(error.code().as_str(), error.to_string()),
-            Ok(_) => Submitted::of(answers.next().flatten()),
+        let decoded =
+            Vec::from_iter(group.iter().flatten().map(|patch| Offer::new(miner, patch.clone())));
+        let mut answers = ledger.take(decoded, rebase, None)?.into_iter();
+        let each = group.iter().filter_map(|patch| match patch {
+            Err(error) => Some(Submitted::unrecorded(error.code().as_str(), error.to_string())),
+            Ok(_) => answers.next().map(Submitted::of),
         });
         Ok(each.collect())
     })

@@ -49,7 +49,7 @@ pub use proof::{InclusionProof, Verified, prove_record, prove_word, verify};
 pub use ranker::{KeyListing, RankerListing, SlotListing, TreeListing};
 pub use read::{input, read_key, read_patches, read_proof, read_salt, read_secret, read_state};
 pub use recall::{Question, Recalled, Treatment};
-pub use remote::{Notice, Remote, RemoteRun, protocol::submission_message};
+pub use remote::{Notice, Remote, RemoteRun};
 pub use report::{Report, report_ledger, report_run};
 pub use run::{Run, RunSummary};
 pub use scoring::{Scored, Scorer, ScoringOptions};
@@ -64,7 +64,9 @@ pub use slotwise_corpus::{
     Vector,
 };
 pub use slotwise_embed::{DEFAULT_MODEL, Encoder};
-pub use slotwise_ledger::{Audit, EntryHash, Ledger, SigningKey, Status as EpochStatus};
+pub use slotwise_ledger::{
+    Audit, EntryHash, Ledger, SigningKey, Status as EpochStatus, submission_message,
+};
 pub use slotwise_miner::{Interval, Options as SearchOptions, Progress};
 pub use slotwise_reader::{Hit, POINT, Status};
 pub use slotwise_shards::{Address, Secret, ShardId};

@@ -72,6 +72,7 @@ impl Args {
                         )
                     }),
                 ),
+                ("signed by miners", (found.signed > 0).then(|| number(found.signed))),
                 ("root", found.root.map(|root| root.to_string())),
                 ("head", found.head.map(|head| head.to_string())),
                 ("signer", found.signer.map(|signer| signer.to_string())),

@@ -195,7 +195,10 @@ pub(super) fn show(context: &mut Context, status: &EpochStatus) -> Result<Conclu
     context.report(status, || {
         let cap = status
             .max_submissions
-            .map(|cap| format!(" (at most {})", number(cap)))
+            .map(|cap| match status.toward_cap {
+                Some(counted) => format!(" ({} toward a cap of {})", number(counted), number(cap)),
+                None => format!(" (the cap was {})", number(cap)),
+            })
             .unwrap_or_default();
         let set_aside = status.set_aside.map(|s| {
             format!(

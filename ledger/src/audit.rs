@@ -1,9 +1,9 @@
 //! Checks a history from nothing but its entries and its data, scoring everything again.
 
 use crate::epoch_state::{EpochState, require};
-use crate::epoch_validator::EpochValidator;
+use crate::epoch_validator::{EpochValidator, withhold};
 use crate::error::invalid;
-use crate::links::{Checked, Links, check, check_lines};
+use crate::links::{Checked, Links, check, check_lines, check_miners};
 use crate::{Entry, EntryHash, Error, Event, Opening, Result};
 use rayon::prelude::*;
 use serde::Serialize;
@@ -48,6 +48,8 @@ pub struct Audit {
     pub scored: usize,
     /// Submissions of an open epoch, whose outcomes are withheld. Only their chain was checked.
     pub unscored: usize,
+    /// Submissions that their miners signed. Nothing shows who sent the others.
+    pub signed: usize,
     #[serde(flatten)]
     pub fault: Option<Fault>,
 }
@@ -71,7 +73,7 @@ pub fn audit(
     if !has_entries {
         return Err(invalid("this is not the output of `epoch export`"));
     }
-    run(&checked, evidence, None, head, signer)
+    run(checked, evidence, None, head, signer)
 }
 
 pub(crate) fn audit_lines(
@@ -81,7 +83,7 @@ pub(crate) fn audit_lines(
     head: Option<EntryHash>,
     signer: Option<Address>,
 ) -> Result<Audit> {
-    run(&check_lines(lines), evidence, live_secret, head, signer)
+    run(check_lines(lines), evidence, live_secret, head, signer)
 }
 
 enum Stop {
@@ -108,7 +110,7 @@ struct Auditor<'a> {
 }
 
 fn run(
-    entries: &[Checked],
+    mut entries: Vec<Checked>,
     evidence: &dyn Evidence,
     live_secret: Option<Secret>,
     head: Option<EntryHash>,
@@ -117,7 +119,8 @@ fn run(
     if entries.is_empty() {
         return Err(invalid("there are no entries"));
     }
-    let report = Audit::default();
+    check_miners(&mut entries, None);
+    let (entries, report) = (&entries[..], Audit::default());
     let mut auditor =
         Auditor { entries, evidence, live_secret, validator: None, owes_a_seal: false, report };
     let holds_head =
@@ -144,8 +147,9 @@ fn same<T: PartialEq + Serialize>(recorded: &T, expected: &T) -> std::result::Re
         return Ok(());
     }
     let (recorded, expected) = (json!(recorded), json!(expected));
-    let mut fields = expected.as_object().into_iter().flatten();
-    let field = fields.find(|(name, value)| recorded[name] != **value).map_or("", |field| field.0);
+    let mut fields = [&expected, &recorded].into_iter().filter_map(|all| all.as_object()).flatten();
+    let field =
+        fields.find(|(name, _)| recorded[name] != expected[name]).map_or("", |field| field.0);
     Err(format!("its `{field}` is {}, but should be {}", recorded[field], expected[field]))
 }
 
@@ -182,6 +186,8 @@ impl Auditor<'_> {
         }
         self.report.root = links.live.as_ref().map(|live| live.state.root());
         self.report.head = Some(entry.hash);
+        self.report.signed +=
+            usize::from(matches!(&entry.event, Event::Submit(sent) if sent.signature.is_some()));
         Ok(())
     }
 
@@ -227,9 +233,14 @@ impl Auditor<'_> {
                     outcome.shard_id == validator.shard_id(live, recorded.miner),
                     "its shard does not follow from the secret",
                 )?;
-                let patch = Patch::from_hex(&recorded.wire)
+                let patch = Patch::from_hex(outcome.wire.as_ref().unwrap_or(&recorded.wire))
                     .map_err(|error| format!("its wire is bad: {error}"))?;
-                let expected = validator.judge(live, recorded.miner, &patch, draw);
+                let mut expected = validator.judge(live, recorded.miner, &patch, draw);
+                expected.0.signature = recorded.signature;
+                // Format 1 withheld no wire.
+                if recorded.withheld.is_some() {
+                    withhold(&patch, &mut expected);
+                }
                 same(outcome, &expected.1).and(same(recorded, &expected.0))?;
                 self.report.scored += 1;
             }

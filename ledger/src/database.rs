@@ -47,6 +47,9 @@ impl Database {
 
     /// Takes the write lock, which is held until the commit or the rollback.
     pub(crate) fn begin(&self) -> Result<()> {
+        if self.format()? < FORMAT {
+            self.0.pragma_update(None, "user_version", FORMAT)?;
+        }
         Ok(self.0.execute_batch("BEGIN IMMEDIATE")?)
     }
 
@@ -94,6 +97,11 @@ impl Database {
 
     pub(crate) fn entries(&self, first: u64, end: u64) -> Result<Vec<Entry>> {
         parse(self.lines(first, end)?)
+    }
+
+    pub(crate) fn entry(&self, index: u64) -> Result<Entry> {
+        let missing = || Error::Damaged(format!("entry {index} is missing"));
+        self.entries(index, index.saturating_add(1))?.pop().ok_or_else(missing)
     }
 
     /// Every entry that is not a submission.

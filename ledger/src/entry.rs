@@ -6,12 +6,12 @@ use serde_json::{Value, json};
 use slotwise_corpus::{ContentRoot, CorpusRoot, canonical_json};
 use slotwise_merkle::{hex_type, keccak};
 use slotwise_shards::{Address, Commitment, ShardId};
-use slotwise_state::{Code, PatchSetRoot, StateRoot, Word};
+use slotwise_state::{Code, PatchHash, PatchSetRoot, StateRoot, Word};
 use slotwise_validator::Rules;
 use std::collections::BTreeMap;
 use std::num::NonZeroUsize;
 
-pub(crate) const FORMAT: u32 = 1;
+pub(crate) const FORMAT: u32 = 2;
 
 hex_type!(
     /// The hash of an entry, which covers every entry before it.
@@ -39,6 +39,9 @@ pub struct Opening {
     pub parent_root: StateRoot,
     /// The parent's words that are not zero, by index.
     pub(crate) words: BTreeMap<String, Word>,
+    /// In milliseconds since 1970, by the validator's clock. Format 1 has none.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub opened_at_ms: Option<u64>,
 }
 
 /// The part of a submission that its miner may know at once.
@@ -48,11 +51,18 @@ pub struct Submission {
     pub epoch: u64,
     pub miner: Address,
     pub solve_index: u64,
-    /// In hex.
+    /// In hex. It is empty if the patch did not apply: see `withheld`.
     pub wire: String,
     pub accepted: bool,
     /// The live root after it.
     pub root: StateRoot,
+    /// The hash of a patch that did not apply. Anyone could rebase its wire and take the credit, so
+    /// that is in the outcome.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub withheld: Option<PatchHash>,
+    /// The miner's signature, if it gave one.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub signature: Option<Signature>,
 }
 
 /// The part of a submission that is withheld until the seal.
@@ -69,6 +79,9 @@ pub struct Outcome {
     pub delta_ppm: Option<i64>,
     /// What the whole set gained: 0 unless the patch was accepted.
     pub gain_ppm: i64,
+    /// The wire of a patch that did not apply.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub wire: Option<String>,
 }
 
 /// An operator's order that a memory be returned to no one.
@@ -112,6 +125,19 @@ pub enum Event {
     Seal(Seal),
 }
 
+impl Event {
+    /// The first format that can hold it.
+    fn format(&self) -> u32 {
+        match self {
+            Self::Open(opening) if opening.opened_at_ms.is_none() => 1,
+            Self::Submit(Submission { withheld: None, signature: None, .. })
+            | Self::Forget(_)
+            | Self::Seal(_) => 1,
+            _ => 2,
+        }
+    }
+}
+
 /// One link of the chain. Without its outcome, it is a miner's receipt.
 #[derive(Debug, Clone, PartialEq, Serialize, Deserialize)]
 #[non_exhaustive]
@@ -133,12 +159,13 @@ fn hash_of(value: &Value) -> [u8; 32] {
 }
 
 fn entry_hash(
+    format: u32,
     index: u64,
     previous: EntryHash,
     event: &Event,
     outcome_hash: Option<Word>,
 ) -> EntryHash {
-    let hashed = json!({"format": FORMAT, "index": index, "previous": previous, "event": event, "outcome_hash": outcome_hash});
+    let hashed = json!({"format": format, "index": index, "previous": previous, "event": event, "outcome_hash": outcome_hash});
     EntryHash(hash_of(&hashed))
 }
 
@@ -152,7 +179,7 @@ impl Entry {
         outcome: Option<Outcome>,
     ) -> Self {
         let outcome_hash = outcome.as_ref().map(|outcome| Word::new(hash_of(&json!(outcome))));
-        let hash = entry_hash(index, previous, &event, outcome_hash);
+        let hash = entry_hash(FORMAT, index, previous, &event, outcome_hash);
         Self {
             format: FORMAT,
             index,
@@ -168,11 +195,12 @@ impl Entry {
     /// Who signed it, or what is wrong with its hashes or signature.
     pub fn verify(&self) -> Result<Address, &'static str> {
         let outcome_hash = self.outcome.as_ref().map(|outcome| Word::new(hash_of(&json!(outcome))));
-        if self.format != FORMAT {
+        if !(self.event.format()..=FORMAT).contains(&self.format) {
             Err("its format is unknown; a newer Slotwise may read it")
         } else if outcome_hash.is_some() && outcome_hash != self.outcome_hash {
             Err("its outcome does not have the recorded hash")
-        } else if entry_hash(self.index, self.previous, &self.event, self.outcome_hash) != self.hash
+        } else if entry_hash(self.format, self.index, self.previous, &self.event, self.outcome_hash)
+            != self.hash
         {
             Err("its contents do not have the recorded hash")
         } else {

@@ -11,6 +11,9 @@ use std::collections::{BTreeMap, HashMap};
 /// After this many refusals in a row, the epoch has little more to give.
 const DRY_SPELL: u64 = 50;
 
+/// How many patches that do not apply an epoch records. They cost their senders nothing.
+const MAX_INAPPLICABLE: usize = 256;
+
 /// One miner's work in an epoch.
 #[derive(Debug, Clone, Copy, PartialEq, Eq, Serialize, Deserialize)]
 #[non_exhaustive]
@@ -29,11 +32,16 @@ pub struct Status {
     pub epoch: u64,
     pub rules: Rules,
     pub sealed: bool,
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub opened_at_ms: Option<u64>,
     pub root: StateRoot,
     pub commitment: Commitment,
     pub threshold_ppm: u32,
     pub max_submissions: Option<u32>,
     pub submissions: u64,
+    /// While it is open, the submissions that count toward the cap: those that applied.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub toward_cap: Option<usize>,
     pub accepted: usize,
     pub forgotten: usize,
     pub head: EntryHash,
@@ -63,6 +71,9 @@ pub(crate) struct EpochState {
     /// Each accepted patch, and the root after it.
     pub(crate) accepted: Vec<(Patch, StateRoot)>,
     miners: BTreeMap<Address, Credit>,
+    /// Each miner's submissions that count toward a cap, and all those that do not.
+    counted: HashMap<Address, u32>,
+    inapplicable: usize,
     refusals_in_a_row: u64,
     pub(crate) seal: Option<Seal>,
 }
@@ -97,6 +108,8 @@ impl EpochState {
             seen: HashMap::new(),
             accepted: Vec::new(),
             miners: BTreeMap::new(),
+            counted: HashMap::new(),
+            inapplicable: 0,
             refusals_in_a_row: 0,
             seal: None,
         })
@@ -155,23 +168,26 @@ impl EpochState {
     }
 
     fn submit(&mut self, entry: &Entry, submission: &Submission) -> Result<(), String> {
-        let patch = Patch::from_hex(&submission.wire)
-            .map_err(|error| format!("its wire is bad: {error}"))?;
-        require(!self.is_full(), "it is past the epoch's cap")?;
         require(
             submission.solve_index == self.solve_index(submission.miner),
             "its solve index is wrong",
         )?;
-        require(
-            self.seen.insert(patch.hash(), entry.index).is_none(),
-            "its patch was already submitted",
-        )?;
-        if submission.accepted {
-            self.state
-                .apply(&patch)
-                .map_err(|code| format!("its patch does not apply: {}", code.cause()))?;
-            self.accepted.push((patch, self.state.root()));
-        }
+        let hash = match submission.withheld {
+            Some(hash) => {
+                require(
+                    submission.wire.is_empty() && !submission.accepted,
+                    "it is accepted or has a wire, though withheld",
+                )?;
+                require(
+                    self.records_inapplicable(),
+                    "it is past the limit on patches that do not apply",
+                )?;
+                self.inapplicable += 1;
+                hash
+            }
+            None => self.count(submission)?,
+        };
+        require(self.seen.insert(hash, entry.index).is_none(), "its patch was already submitted")?;
         require(submission.root == self.state.root(), "its root is wrong")?;
         let miner = submission.miner;
         let credit = self.miners.entry(miner).or_insert(Credit {
@@ -186,8 +202,36 @@ impl EpochState {
             .gain_ppm
             .zip(entry.outcome.as_ref())
             .map(|(sum, o)| sum.saturating_add(o.gain_ppm));
-        self.refusals_in_a_row = if submission.accepted { 0 } else { self.refusals_in_a_row + 1 };
         Ok(())
+    }
+
+    /// Counts a submission toward the caps, and applies it if it was accepted.
+    fn count(&mut self, submission: &Submission) -> Result<PatchHash, String> {
+        let patch = Patch::from_hex(&submission.wire)
+            .map_err(|error| format!("its wire is bad: {error}"))?;
+        require(!self.is_full(), "it is past the epoch's cap")?;
+        *self.counted.entry(submission.miner).or_default() += 1;
+        self.refusals_in_a_row = if submission.accepted { 0 } else { self.refusals_in_a_row + 1 };
+        let hash = patch.hash();
+        if submission.accepted {
+            self.state
+                .apply(&patch)
+                .map_err(|code| format!("its patch does not apply: {}", code.cause()))?;
+            self.accepted.push((patch, self.state.root()));
+        }
+        Ok(hash)
+    }
+
+    pub(crate) fn records_inapplicable(&self) -> bool {
+        self.inapplicable < MAX_INAPPLICABLE
+    }
+
+    pub(crate) fn counted_of(&self, miner: Address) -> u32 {
+        self.counted.get(&miner).copied().unwrap_or(0)
+    }
+
+    fn toward_cap(&self) -> usize {
+        self.seen.len() - self.inapplicable
     }
 
     pub(crate) fn solve_index(&self, miner: Address) -> u64 {
@@ -195,7 +239,7 @@ impl EpochState {
     }
 
     pub(crate) fn is_full(&self) -> bool {
-        self.opening.max_submissions.is_some_and(|cap| self.seen.len() >= cap as usize)
+        self.opening.max_submissions.is_some_and(|cap| self.toward_cap() >= cap as usize)
     }
 
     pub(crate) fn credits(&self) -> Vec<Credit> {
@@ -251,11 +295,13 @@ impl EpochState {
             epoch: opening.epoch,
             rules: opening.rules,
             sealed: seal.is_some(),
+            opened_at_ms: opening.opened_at_ms,
             root: self.state.root(),
             commitment: opening.commitment,
             threshold_ppm: opening.threshold_ppm,
             max_submissions: opening.max_submissions,
             submissions: self.seen.len() as u64,
+            toward_cap: seal.is_none().then(|| self.toward_cap()),
             accepted: self.accepted.len(),
             forgotten: self.forgotten.len(),
             head: self.head,

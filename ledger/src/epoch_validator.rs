@@ -10,6 +10,7 @@ use slotwise_state::{Patch, State, WORD_COUNT, Word, Words};
 use slotwise_validator::{Draw, Judge, RuleSet, Rules, Validator};
 use std::num::NonZeroUsize;
 use std::sync::Arc;
+use std::time::SystemTime;
 
 const SET_ASIDE_PERCENT: u8 = 20;
 /// The default cap on an epoch's submissions: each verdict leaks a bit about the hidden probes.
@@ -81,6 +82,10 @@ impl Terms {
             visible_probes: visible.map(|probes| probes.to_json_lines()),
             parent_root: state.root(),
             words: words.map(|(index, word)| (index.to_string(), *word)).collect(),
+            opened_at_ms: SystemTime::UNIX_EPOCH
+                .elapsed()
+                .ok()
+                .map(|since| since.as_millis() as u64),
         };
         if let Some(hidden) = self.probes.as_ref().filter(|_| opening.has_hidden_probes()) {
             let judging = divide(&opening, hidden, secret).0.as_slice().len().max(1) as u32;
@@ -129,6 +134,14 @@ fn divide(opening: &Opening, probes: &Probes, secret: &Secret) -> (Probes, Probe
     };
     let sets_aside = opening.has_hidden_probes() && probes.as_slice().iter().any(judges);
     probes.partition(|probe| !sets_aside || judges(probe))
+}
+
+/// Moves the wire of a patch that did not apply into its outcome.
+pub(crate) fn withhold(patch: &Patch, (submission, outcome): &mut (Submission, Outcome)) {
+    if outcome.delta_ppm.is_none() {
+        (submission.withheld, outcome.wire) =
+            (Some(patch.hash()), Some(std::mem::take(&mut submission.wire)));
+    }
 }
 
 pub(crate) struct EpochValidator {
@@ -217,6 +230,8 @@ impl EpochValidator {
             wire: patch.to_hex(),
             accepted: verdict.accepted(),
             root: judge.state().root(),
+            withheld: None,
+            signature: None,
         };
         let outcome = Outcome {
             salt: Word::new(keccak_joined(&[
@@ -230,6 +245,7 @@ impl EpochValidator {
             candidate_ppm: verdict.effect().map(|effect| effect.candidate_ppm),
             delta_ppm: verdict.effect().map(|effect| effect.delta_ppm),
             gain_ppm: judge.score_ppm(None) - before,
+            wire: None,
         };
         self.judge = Some((judge, live.forgotten.len()));
         (submission, outcome)

@@ -1,6 +1,6 @@
 //! A ledger followed from its start, reading and checking each entry once.
 
-use crate::links::{Links, check_lines};
+use crate::links::{Links, check_lines, check_miners};
 use crate::{Entry, Event, Fault};
 
 /// What [`Ledger::follow`](crate::Ledger::follow) has seen so far.
@@ -16,7 +16,9 @@ pub struct History {
 
 impl History {
     pub(crate) fn extend(&mut self, lines: &[String]) {
-        for (line, checked) in lines.iter().zip(check_lines(lines)) {
+        let mut entries = check_lines(lines);
+        check_miners(&mut entries, self.links.id);
+        for (line, checked) in lines.iter().zip(entries) {
             if self.fault.is_none() {
                 let added = checked.as_ref().map_err(String::clone);
                 let added = added.and_then(|checked| self.links.add(checked, |_| Ok(())));

@@ -11,6 +11,7 @@ mod files;
 mod history;
 mod ledger;
 mod links;
+mod offer;
 mod quotation;
 mod signing;
 mod snapshot;
@@ -23,8 +24,13 @@ pub use epoch_state::{Credit, Status};
 pub use epoch_validator::Terms;
 pub use error::{Error, Result};
 pub use ledger::{Answer, Ledger};
+pub use offer::submission_message;
 pub use signing::{Signature, SigningKey};
 pub use slotwise_chain::{Reduction, reduce};
 pub use snapshot::Snapshot;
 #[doc(hidden)]
-pub use {history::History, quotation::without_quotations};
+pub use {
+    history::History,
+    offer::{Offer, Unrecorded},
+    quotation::without_quotations,
+};

@@ -1,7 +1,7 @@
 //! Checks that entries form one signed chain. It needs no data, and scores nothing.
 
 use crate::epoch_state::{EpochState, require};
-use crate::{Entry, EntryHash};
+use crate::{Entry, EntryHash, Event};
 use rayon::prelude::*;
 use serde::Deserialize;
 use serde_json::{Value, json};
@@ -31,10 +31,24 @@ pub(crate) fn check_lines(lines: &[String]) -> Vec<Checked> {
         .collect()
 }
 
+/// Fails each submission whose signature is not its miner's. `id` names the ledger; with none,
+/// these entries are its first.
+pub(crate) fn check_miners(entries: &mut [Checked], id: Option<EntryHash>) {
+    let Some(id) = id.or_else(|| Some(entries.first()?.as_ref().ok()?.0.hash)) else { return };
+    entries.par_iter_mut().for_each(|checked| {
+        if let Ok((Entry { event: Event::Submit(submission), .. }, _)) = checked
+            && !submission.signature_holds(id)
+        {
+            *checked = Err("its miner did not sign it".into());
+        }
+    });
+}
+
 /// The chain so far.
 #[derive(Debug, Default)]
 pub(crate) struct Links {
     pub(crate) entries: usize,
+    pub(crate) id: Option<EntryHash>,
     pub(crate) signer: Option<Address>,
     pub(crate) live: Option<EpochState>,
 }
@@ -63,6 +77,7 @@ impl Links {
             }
         };
         require(*signer == live.opening.signer, "the epoch names another signer")?;
+        self.id.get_or_insert(entry.hash);
         (self.live, self.entries) = (Some(live), self.entries + 1);
         Ok(())
     }

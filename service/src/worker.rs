@@ -3,13 +3,13 @@
 use crate::rate::Limiter;
 use axum::http::StatusCode;
 use serde_json::{Value, json};
-use slotwise_api::internal::{
-    EPOCH_FULL, EPOCH_FULL_CAUSE, SEALED, corpus_root, submission_message,
-};
+use slotwise_api::internal::corpus_root;
 use slotwise_corpus::CorpusRoot;
-use slotwise_ledger::{Answer, EntryHash, Error, Ledger, Signature};
+use slotwise_ledger::{
+    Answer, EntryHash, Error, Ledger, Signature, Unrecorded, submission_message,
+};
 use slotwise_shards::Address;
-use slotwise_state::Patch;
+use slotwise_state::{Code, Patch};
 use std::time::Instant;
 use tokio::sync::{mpsc, oneshot};
 
@@ -37,9 +37,11 @@ impl Refusal {
 impl From<Error> for Refusal {
     fn from(error: Error) -> Self {
         match error {
-            Error::Sealed(epoch) => {
-                Self::new(StatusCode::CONFLICT, SEALED, format!("epoch {epoch} is sealed"))
-            }
+            Error::Sealed(epoch) => Self::new(
+                StatusCode::CONFLICT,
+                Unrecorded::Late.code(),
+                format!("epoch {epoch} is sealed"),
+            ),
             Error::Busy | Error::Storage(_) => {
                 Self::new(StatusCode::SERVICE_UNAVAILABLE, "UNAVAILABLE", error)
             }
@@ -50,6 +52,17 @@ impl From<Error> for Refusal {
                 "the ledger cannot be used; its operator should audit it",
             ),
         }
+    }
+}
+
+impl From<Unrecorded> for Refusal {
+    fn from(why: Unrecorded) -> Self {
+        let status = match why {
+            Unrecorded::Inapplicable(Code::WrongParent) | Unrecorded::Late => StatusCode::CONFLICT,
+            Unrecorded::Inapplicable(_) => StatusCode::UNPROCESSABLE_ENTITY,
+            Unrecorded::EpochFull | Unrecorded::MinerFull => StatusCode::TOO_MANY_REQUESTS,
+        };
+        Self::new(status, why.code(), why.cause())
     }
 }
 
@@ -95,21 +108,23 @@ impl LedgerWorker {
     }
 
     /// The signature comes first, so that no one can use up another miner's rate.
-    fn admit(&mut self, offer: &Offer, epoch: u64) -> Reply<()> {
+    fn admit(&mut self, offer: &Offer, epoch: u64) -> Reply<slotwise_ledger::Offer> {
+        let mut admitted = slotwise_ledger::Offer::new(offer.miner, offer.patch.clone());
         if self.require_signatures || offer.signature.is_some() {
-            let message = submission_message(self.ledger_id, epoch, offer.patch.hash());
-            if offer.signature.and_then(|signature| signature.signer(message.as_bytes()))
-                != Some(offer.miner)
-            {
+            let signed = offer
+                .signature
+                .and_then(|signature| admitted.signed(self.ledger_id, epoch, signature));
+            admitted = signed.ok_or_else(|| {
+                let message = submission_message(self.ledger_id, epoch, offer.patch.hash());
                 let hint = format!(
                     "x-signature must be {}'s EIP-191 signature of {message:?}",
                     offer.miner
                 );
-                return Err(Refusal::new(StatusCode::UNAUTHORIZED, "BAD_SIGNATURE", hint));
-            }
+                Refusal::new(StatusCode::UNAUTHORIZED, "BAD_SIGNATURE", hint)
+            })?;
         }
         let within_rate = self.limiter.admits(offer.miner, Instant::now());
-        within_rate.then_some(()).ok_or_else(|| {
+        within_rate.then_some(admitted).ok_or_else(|| {
             Refusal::new(
                 StatusCode::TOO_MANY_REQUESTS,
                 "RATE_LIMITED",
@@ -124,19 +139,15 @@ impl LedgerWorker {
         }
         let live = self.ledger.snapshot()?;
         let (epoch, corpus_root) = (live.opening().epoch, corpus_root(live));
-        let admitted: Vec<Reply<()>> =
-            offers.iter().map(|offer| self.admit(offer, epoch)).collect();
-        let patches = offers
-            .iter()
-            .zip(&admitted)
-            .filter(|pair| pair.1.is_ok())
-            .map(|(o, _)| (o.miner, o.patch.clone()));
-        let mut answers = self.ledger.submit(&Vec::from_iter(patches), false)?.into_iter();
-        let reply = |admitted: Reply<()>| {
-            admitted?;
-            let full = || Refusal::new(StatusCode::TOO_MANY_REQUESTS, EPOCH_FULL, EPOCH_FULL_CAUSE);
-            Ok((answers.next().flatten().ok_or_else(full)?, corpus_root))
+        let admitted = Vec::from_iter(offers.iter().map(|offer| self.admit(offer, epoch)));
+        let taken = admitted.iter().flatten().cloned().collect();
+        let mut rulings = self.ledger.take(taken, false, None)?.into_iter();
+        let reply = |admitted: Reply<_>| match admitted {
+            Ok(_) => {
+                Some(rulings.next()?.map(|answer| (answer, corpus_root)).map_err(Refusal::from))
+            }
+            Err(refusal) => Some(Err(refusal)),
         };
-        Ok(admitted.into_iter().map(reply).collect())
+        Ok(admitted.into_iter().filter_map(reply).collect())
     }
 }

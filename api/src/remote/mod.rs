@@ -4,12 +4,12 @@ pub(crate) mod protocol;
 
 use crate::error::protocol;
 use crate::{Error, Result};
-use protocol::{Challenge, EPOCH_FULL, SEALED, submission_message};
+use protocol::Challenge;
 use serde::de::DeserializeOwned;
 use serde_json::{Value, json};
 use slotwise_corpus::{Corpus, Input, Probes, Source};
 use slotwise_io::{Http, HttpError};
-use slotwise_ledger::{Entry, Event, SigningKey};
+use slotwise_ledger::{Entry, Event, SigningKey, Unrecorded, submission_message};
 use slotwise_miner::{Options, Proposer};
 use slotwise_shards::{Address, Shard};
 use slotwise_state::{Patch, State, StateRoot, Words};
@@ -18,6 +18,8 @@ use std::cell::Cell;
 use std::collections::BTreeSet;
 use std::time::{Duration, Instant};
 
+const SEALED: &str = Unrecorded::Late.code();
+const EPOCH_FULL: &str = Unrecorded::EpochFull.code();
 const PAUSE: Duration = Duration::from_millis(200);
 /// A server that has never answered is more likely a wrong URL than a restart.
 const FIRST_PATIENCE: Duration = Duration::from_secs(10);

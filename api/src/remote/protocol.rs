@@ -5,20 +5,11 @@ use slotwise_corpus::{ContentRoot, CorpusRoot};
 use slotwise_ledger::{EntryHash, Snapshot};
 use slotwise_merkle::keccak;
 use slotwise_shards::{Address, ShardId};
-use slotwise_state::{MAX_PATCH_WORDS, PatchHash, StateRoot, Word};
+use slotwise_state::{MAX_PATCH_WORDS, StateRoot, Word};
 use slotwise_validator::Rules;
 use std::num::NonZeroUsize;
 
 pub const MAX_BODY_BYTES: usize = 64 << 10;
-/// Codes beside those of the gates.
-pub const SEALED: &str = "SEALED";
-pub const EPOCH_FULL: &str = "EPOCH_FULL";
-pub const EPOCH_FULL_CAUSE: &str = "the epoch has reached its cap on submissions";
-
-/// The text that a miner signs with EIP-191 to submit a patch.
-pub fn submission_message(ledger: EntryHash, epoch: u64, patch: PatchHash) -> String {
-    format!("slotwise submission\nledger {ledger}\nepoch {epoch}\npatch {patch}")
-}
 
 #[derive(Debug, Clone, PartialEq, Serialize, Deserialize)]
 #[serde(rename_all = "camelCase")]

@@ -2,8 +2,8 @@
 
 use super::Ledger;
 use crate::epoch_state::EpochState;
-use crate::epoch_validator::EpochValidator;
-use crate::{Entry, Error, Event, Result};
+use crate::epoch_validator::{EpochValidator, withhold};
+use crate::{Entry, Error, Event, Offer, Result, Unrecorded};
 use slotwise_shards::{Address, ShardId};
 use slotwise_state::{Code, Patch};
 
@@ -20,60 +20,96 @@ pub struct Answer {
     pub repeated: bool,
 }
 
+type Ruling = std::result::Result<Answer, Unrecorded>;
+
+/// Why a patch that the epoch has not seen will not be recorded.
+fn bar(live: &EpochState, offer: &Offer, per_miner: Option<u32>) -> Option<Unrecorded> {
+    if live.is_full() {
+        Some(Unrecorded::EpochFull)
+    } else if per_miner.is_some_and(|cap| live.counted_of(offer.miner) >= cap) {
+        Some(Unrecorded::MinerFull)
+    } else {
+        let code = live.state.check(&offer.patch).err();
+        code.filter(|_| !live.records_inapplicable()).map(Unrecorded::Inapplicable)
+    }
+}
+
 impl Ledger {
     /// Judges patches in order, and records them in one durable commit. With `rebase`, each is
-    /// first aimed at the live root. One past the epoch's cap is not recorded, and gets `None`.
+    /// first aimed at the live root. One that is not recorded gets `None`: it is past the epoch's
+    /// cap, or past its limit on patches that do not apply.
     pub fn submit(
         &mut self,
         patches: &[(Address, Patch)],
         rebase: bool,
     ) -> Result<Vec<Option<Answer>>> {
+        let offers = patches.iter().map(|(miner, patch)| Offer::new(*miner, patch.clone()));
+        Ok(self.take(offers.collect(), rebase, None)?.into_iter().map(Ruling::ok).collect())
+    }
+
+    /// As [`Ledger::submit`], with a cap for each miner. A signed patch is never rebased.
+    #[doc(hidden)]
+    pub fn take(
+        &mut self,
+        offers: Vec<Offer>,
+        rebase: bool,
+        per_miner: Option<u32>,
+    ) -> Result<Vec<Ruling>> {
         // Reading the corpus is slow, so it is done before other writers are locked out.
-        self.consult(|_, _| ())?;
+        self.consult(|live, _| live.require_open())??;
         self.transact(|ledger| {
             let mut live = ledger.take_live_epoch()?;
-            if live.seal.is_some() {
-                let sealed = Error::Sealed(live.opening.epoch);
-                ledger.live = Some(live);
-                return Err(sealed);
-            }
+            live.require_open()?;
             let mut validator = ledger.take_validator(&live)?;
-            let answers = patches.iter().map(|(miner, patch)| {
-                let patch =
-                    if rebase { patch.clone().rebased(live.state.root()) } else { patch.clone() };
-                ledger.answer(&mut live, &mut validator, *miner, &patch)
+            let rulings = offers.into_iter().map(|mut offer| {
+                if rebase && offer.signed.is_none() {
+                    offer.patch = offer.patch.rebased(live.state.root());
+                }
+                ledger.rule(&mut live, &mut validator, &offer, per_miner)
             });
-            let answers = answers.collect::<Result<_>>()?;
+            let rulings = rulings.collect::<Result<_>>()?;
             ledger.validator = Some(validator);
-            Ok((live, answers))
+            Ok((live, rulings))
         })
     }
 
-    fn answer(
+    fn rule(
         &mut self,
         live: &mut EpochState,
         validator: &mut EpochValidator,
-        miner: Address,
-        patch: &Patch,
-    ) -> Result<Option<Answer>> {
-        let first = live.seen.get(&patch.hash()).copied();
-        let entry = match first {
-            Some(index) => self.database.entries(index, index + 1)?.pop(),
-            None if live.is_full() => return Ok(None),
-            None => {
-                let draw = validator.draw(validator.shard_id(live, miner));
-                let (submission, outcome) = validator.judge(live, miner, patch, &draw);
-                Some(self.append(live, Event::Submit(submission), Some(outcome))?)
+        offer: &Offer,
+        per_miner: Option<u32>,
+    ) -> Result<Ruling> {
+        if offer.signed.is_some_and(|(epoch, _)| epoch != live.opening.epoch) {
+            return Ok(Err(Unrecorded::Late));
+        }
+        let first = live.seen.get(&offer.patch.hash()).copied();
+        let mut receipt = match (first, bar(live, offer, per_miner)) {
+            (Some(index), _) => self.database.entry(index)?,
+            (None, Some(why)) => return Ok(Err(why)),
+            (None, None) => {
+                let draw = validator.draw(validator.shard_id(live, offer.miner));
+                let mut judged = validator.judge(live, offer.miner, &offer.patch, &draw);
+                withhold(&offer.patch, &mut judged);
+                judged.0.signature = offer.signed.map(|signed| signed.1);
+                self.append(live, Event::Submit(judged.0), Some(judged.1))?
             }
         };
-        let parts = entry.and_then(|mut entry| Some((entry.outcome.take()?, entry)));
-        let (outcome, receipt) =
-            parts.ok_or_else(|| Error::Damaged("a submission has lost its outcome".into()))?;
-        Ok(Some(Answer {
+        let outcome = receipt
+            .outcome
+            .take()
+            .ok_or_else(|| Error::Damaged("a submission has lost its outcome".into()))?;
+        Ok(Ok(Answer {
             code: outcome.code.map(|code| live.public_code(code)),
             shard_id: outcome.shard_id,
             receipt,
             repeated: first.is_some(),
         }))
+    }
+}
+
+impl EpochState {
+    fn require_open(&self) -> Result<()> {
+        self.seal.as_ref().map_or(Ok(()), |seal| Err(Error::Sealed(seal.epoch)))
     }
 }

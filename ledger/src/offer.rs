@@ -1,0 +1,74 @@
+//! A patch on its way into a ledger, and why it may not get there.
+
+use crate::{EntryHash, Signature, Submission};
+use slotwise_shards::Address;
+use slotwise_state::{Code, Patch, PatchHash};
+
+/// The text that a miner signs with EIP-191 to submit a patch.
+pub fn submission_message(ledger: EntryHash, epoch: u64, patch: PatchHash) -> String {
+    format!("slotwise submission\nledger {ledger}\nepoch {epoch}\npatch {patch}")
+}
+
+/// A miner's patch. If it has a signature, that has been checked.
+#[derive(Debug, Clone)]
+pub struct Offer {
+    pub(crate) miner: Address,
+    pub(crate) patch: Patch,
+    /// With the epoch that it was made for.
+    pub(crate) signed: Option<(u64, Signature)>,
+}
+
+impl Offer {
+    pub fn new(miner: Address, patch: Patch) -> Self {
+        Self { miner, patch, signed: None }
+    }
+
+    /// `None` unless the miner signed this patch for this ledger and epoch.
+    pub fn signed(&self, ledger: EntryHash, epoch: u64, signature: Signature) -> Option<Self> {
+        let message = submission_message(ledger, epoch, self.patch.hash());
+        (signature.signer(message.as_bytes()) == Some(self.miner))
+            .then(|| Self { signed: Some((epoch, signature)), ..self.clone() })
+    }
+}
+
+/// Why an offer was not recorded.
+#[derive(Debug, Clone, Copy, PartialEq, Eq)]
+pub enum Unrecorded {
+    /// It does not apply, and the epoch has recorded its share of those.
+    Inapplicable(Code),
+    EpochFull,
+    MinerFull,
+    /// It was signed for an earlier epoch.
+    Late,
+}
+
+impl Unrecorded {
+    pub const fn code(self) -> &'static str {
+        match self {
+            Self::Inapplicable(code) => code.as_str(),
+            Self::EpochFull => "EPOCH_FULL",
+            Self::MinerFull => "MINER_FULL",
+            Self::Late => "SEALED",
+        }
+    }
+
+    pub const fn cause(self) -> &'static str {
+        match self {
+            Self::Inapplicable(code) => code.cause(),
+            Self::EpochFull => "the epoch has reached its cap on submissions",
+            Self::MinerFull => "the miner has reached its cap on submissions in this epoch",
+            Self::Late => "it was signed for an epoch that is sealed",
+        }
+    }
+}
+
+impl Submission {
+    /// Whether any signature that it has is its miner's.
+    pub(crate) fn signature_holds(&self, ledger: EntryHash) -> bool {
+        self.signature.is_none_or(|signature| {
+            let hash = self.withheld.or_else(|| Some(Patch::from_hex(&self.wire).ok()?.hash()));
+            let message = hash.map(|hash| submission_message(ledger, self.epoch, hash));
+            message.and_then(|message| signature.signer(message.as_bytes())) == Some(self.miner)
+        })
+    }
+}
