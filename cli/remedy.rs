@@ -41,6 +41,7 @@ fn of_ledger(error: &ledger::Error) -> Option<&'static str> {
         ledger::Error::Data(error) => of_data(error)?,
         ledger::Error::Setup(error) => of_setup(error)?,
         ledger::Error::NoLedger(_) => "start one with `epoch open`",
+        ledger::Error::PartialCopy(_) => "copy a ledger that is in use with `epoch backup`",
         ledger::Error::Sealed(_) => "open the next with `epoch open`",
         ledger::Error::StillOpen(_) => "end it with `epoch seal`",
         ledger::Error::OtherState => "drop --state",

@@ -88,6 +88,16 @@ otherwise it is 0.
         #[arg(short, long, value_name = "FILE")]
         output: PathBuf,
     },
+    /// Copy a ledger whole, even while it is served
+    #[command(after_help = "Example:\n  slotwise epoch backup --ledger ledger -o backups/monday\n
+The copy is a ledger, with the key, the secrets and the hidden probes. Keep it private.")]
+    Backup {
+        #[command(flatten)]
+        folder: Folder,
+        /// A new or empty folder
+        #[arg(short, long, value_name = "DIR")]
+        output: PathBuf,
+    },
     /// Merge a batch of patches that share one parent
     #[command(
         after_help = "Example:\n  slotwise epoch reduce genesis batch.hex --corpus corpus.jsonl\n
@@ -132,6 +142,16 @@ impl Command {
                 context.report_written(&output, &done, || {
                     facts([
                         ("entries", number(done.entries)),
+                        ("written to", output.display().to_string()),
+                    ])
+                })
+            }
+            Self::Backup { folder, output } => {
+                let done = folder.open()?.backup(&output)?;
+                context.report(&done, || {
+                    facts([
+                        ("entries", number(done.entries)),
+                        ("head", done.head.to_string()),
                         ("written to", output.display().to_string()),
                     ])
                 })

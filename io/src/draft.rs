@@ -99,10 +99,13 @@ impl Draft {
             let _no_signal = unfinished();
             files.into_iter().try_for_each(|(file, target)| file.persist(target).map(drop))?;
         }
-        // A folder that can be written but not opened cannot be synced.
-        let opened = folders.iter().filter(|_| cfg!(unix)).filter_map(|f| File::open(f).ok());
-        opened.into_iter().try_for_each(|folder| folder.sync_all())
+        folders.iter().try_for_each(|folder| sync_folder(folder))
     }
+}
+
+/// Makes the names in a folder durable. One that can be written but not opened cannot be synced.
+pub fn sync_folder(folder: &Path) -> io::Result<()> {
+    File::open(folder).ok().filter(|_| cfg!(unix)).map_or(Ok(()), |folder| folder.sync_all())
 }
 
 /// Replaces one file.

@@ -1,41 +1,107 @@
 //! The entries in SQLite.
+//!
+//! While a ledger is written to, it has a write-ahead log, so that readers and the writer do not
+//! wait for each other. The last process to leave folds the log in, and the file says which of the
+//! two it is in.
 
 use crate::entry::FORMAT;
+use crate::watermark::Watermark;
 use crate::{Entry, Error, Event, Result};
-use rusqlite::{Connection, OpenFlags};
+use rusqlite::{Connection, ErrorCode, OpenFlags};
 use std::path::Path;
-use std::time::Duration;
+use std::time::{Duration, Instant};
 
 /// How long to wait for another writer.
 const PATIENCE: Duration = Duration::from_secs(10);
+const PAUSE: Duration = Duration::from_millis(5);
 
-pub(crate) struct Database(Connection);
+pub(crate) struct Database(Connection, Watermark);
+
+fn format(connection: &Connection) -> rusqlite::Result<u32> {
+    connection.prepare_cached("PRAGMA user_version")?.query_row((), |row| row.get(0))
+}
+
+fn connect(path: &Path) -> rusqlite::Result<Connection> {
+    let flags = OpenFlags::SQLITE_OPEN_READ_WRITE | OpenFlags::SQLITE_OPEN_NO_MUTEX;
+    let connection = Connection::open_with_flags(path, flags)?;
+    connection.busy_timeout(PATIENCE)?;
+    // On macOS a plain sync stops at the drive's cache.
+    connection.execute_batch("PRAGMA synchronous = FULL; PRAGMA fullfsync = ON")?;
+    format(&connection).map(|_| connection)
+}
+
+/// For a database with a log in a folder that cannot be written, where SQLite can make no files.
+fn connect_without_locks(path: &Path) -> rusqlite::Result<Connection> {
+    let flags = OpenFlags::SQLITE_OPEN_READ_ONLY | OpenFlags::SQLITE_OPEN_NO_MUTEX;
+    if path.with_extension("db-wal").exists() {
+        let vfs = if cfg!(windows) { c"win32-none" } else { c"unix-none" };
+        let connection = Connection::open_with_flags_and_vfs(path, flags, vfs)?;
+        return connection.execute_batch("PRAGMA locking_mode = EXCLUSIVE").map(|()| connection);
+    }
+    let escaped = path.as_os_str().as_encoded_bytes().iter().map(|byte| format!("%{byte:02x}"));
+    let uri = format!("file:{}?immutable=1", String::from_iter(escaped));
+    Connection::open_with_flags(uri, flags | OpenFlags::SQLITE_OPEN_URI)
+}
+
+fn has_log(connection: &Connection) -> rusqlite::Result<bool> {
+    connection.query_row("PRAGMA journal_mode", (), |row| Ok(row.get::<_, String>(0)? == "wal"))
+}
+
+fn count(connection: &Connection) -> rusqlite::Result<u64> {
+    let query = "SELECT coalesce(max(place) + 1, 0) FROM entries";
+    connection.query_row(query, (), |row| row.get(0).map(i64::cast_unsigned))
+}
+
+/// Refuses a newer format, and a copy that lacks acknowledged entries or cannot show that it has them.
+fn check(connection: &Connection, watermark: &Watermark) -> Result<()> {
+    let (format, has_log) = (format(connection)?, has_log(connection)?);
+    if format > FORMAT {
+        return Err(Error::Invalid(format!(
+            "the ledger has format {format}, which needs a newer Slotwise"
+        )));
+    }
+    let acknowledged = watermark.read()?;
+    match (acknowledged, if format == 0 { 0 } else { count(connection)? }) {
+        (Some(all), held) if held < all => {
+            Err(Error::PartialCopy(format!("it has {held} of {all} entries")))
+        }
+        (None, _) if has_log && format == FORMAT => Err(Error::PartialCopy(
+            "it was made while the ledger was in use, and lacks ledger.db-count".into(),
+        )),
+        _ => Ok(()),
+    }
+}
+
+impl Drop for Database {
+    fn drop(&mut self) {
+        // It fails while another process has the ledger open; then that one will do it.
+        if self.0.busy_timeout(Duration::ZERO).is_ok() && format(&self.0) == Ok(FORMAT) {
+            _ = self.0.pragma_update(None, "journal_mode", "DELETE");
+        }
+    }
+}
 
 impl Database {
     pub(crate) fn open(path: &Path) -> Result<Self> {
-        let connection = Connection::open_with_flags(
-            path,
-            OpenFlags::SQLITE_OPEN_READ_WRITE | OpenFlags::SQLITE_OPEN_NO_MUTEX,
-        )?;
-        connection.busy_timeout(PATIENCE)?;
-        connection.pragma_update(None, "synchronous", "FULL")?;
-        let database = Self(connection);
-        match database.format()? {
-            0..=FORMAT => Ok(database),
-            newer => Err(Error::Invalid(format!(
-                "the ledger has format {newer}, which needs a newer Slotwise"
-            ))),
-        }
+        let connection = connect(path).or_else(|error| match error.sqlite_error_code() {
+            Some(ErrorCode::ReadOnly | ErrorCode::CannotOpen) => connect_without_locks(path),
+            _ => Err(error),
+        })?;
+        let watermark = Watermark(path.with_extension("db-count"));
+        // This comes before there is a `Database`, whose end would make a partial copy look whole.
+        check(&connection, &watermark)?;
+        Ok(Self(connection, watermark))
     }
 
     /// Zero until the table is made.
     pub(crate) fn format(&self) -> Result<u32> {
-        Ok(self.0.pragma_query_value(None, "user_version", |row| row.get(0))?)
+        Ok(format(&self.0)?)
     }
 
     pub(crate) fn create_table(&self) -> Result<()> {
-        // With a write-ahead log, readers and the writer do not wait for each other.
-        self.0.pragma_update(None, "journal_mode", "WAL")?;
+        if self.format()? > 0 {
+            return Ok(());
+        }
         Ok(self.0.execute_batch(&format!(
             "BEGIN IMMEDIATE;
              CREATE TABLE IF NOT EXISTS entries (place INTEGER PRIMARY KEY, kind TEXT NOT NULL, entry TEXT NOT NULL);
@@ -45,17 +111,50 @@ impl Database {
         ))?)
     }
 
+    /// Starts the log, and brings the format up to date.
+    pub(crate) fn prepare_to_write(&self) -> Result<()> {
+        let is_current = self.format()? == FORMAT;
+        if is_current && has_log(&self.0)? {
+            return Ok(());
+        }
+        // This fails if the ledger is read-only, and waits its turn.
+        self.0.execute_batch("BEGIN IMMEDIATE; ROLLBACK")?;
+        self.1.establish(count(&self.0)?)?;
+        let started = Instant::now();
+        // SQLite does not always wait for the lock that this needs.
+        loop {
+            match self.0.pragma_update(None, "journal_mode", "WAL").map_err(Error::from) {
+                Err(Error::Busy) if started.elapsed() < PATIENCE => std::thread::sleep(PAUSE),
+                switched => break switched?,
+            }
+        }
+        if !is_current {
+            // A copy without the log must show the new format too.
+            self.0.execute_batch(&format!(
+                "PRAGMA user_version = {FORMAT}; PRAGMA wal_checkpoint(FULL)"
+            ))?;
+        }
+        Ok(())
+    }
+
     /// Takes the write lock, which is held until the commit or the rollback.
     pub(crate) fn begin(&self) -> Result<()> {
-        if self.format()? < FORMAT {
-            self.0.pragma_update(None, "user_version", FORMAT)?;
-        }
+        self.prepare_to_write()?;
         Ok(self.0.execute_batch("BEGIN IMMEDIATE")?)
     }
 
-    /// What was appended is durable when this returns.
-    pub(crate) fn commit(&self) -> Result<()> {
-        Ok(self.0.execute_batch("COMMIT")?)
+    /// What was appended is durable when this returns. There are now `count` entries.
+    pub(crate) fn commit(&self, count: u64) -> Result<()> {
+        self.0.execute_batch("COMMIT")?;
+        self.1.raise(count).map(drop)
+    }
+
+    /// Writes the entries, as they are at one moment, into an empty file.
+    pub(crate) fn copy_to(&self, path: &Path) -> Result<()> {
+        Ok(self
+            .0
+            .execute("VACUUM INTO CAST(? AS TEXT)", [path.as_os_str().as_encoded_bytes()])
+            .map(drop)?)
     }
 
     pub(crate) fn roll_back(&self) {

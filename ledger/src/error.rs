@@ -18,6 +18,8 @@ pub enum Error {
     Storage(String),
     #[error("the ledger is damaged: {0}")]
     Damaged(String),
+    #[error("this is not a whole copy of the ledger: {0}")]
+    PartialCopy(String),
     #[error("epoch {0} is sealed")]
     Sealed(u64),
     #[error("epoch {0} is still open")]
@@ -43,6 +45,7 @@ impl From<rusqlite::Error> for Error {
             Some(ErrorCode::DatabaseCorrupt | ErrorCode::NotADatabase) | None => {
                 Self::Damaged(error.to_string())
             }
+            Some(ErrorCode::ReadOnly) => invalid("the ledger is read-only"),
             Some(_) => Self::Storage(error.to_string()),
         }
     }

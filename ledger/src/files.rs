@@ -4,14 +4,23 @@ use crate::{Error, Result};
 use slotwise_corpus::ContentRoot;
 use slotwise_io::{DRAFT_PREFIX, Readers};
 use slotwise_merkle::hex;
-use std::fs::{DirBuilder, File};
+use std::fs::{DirBuilder, File, OpenOptions};
 use std::io;
 use std::path::{Path, PathBuf};
 
 pub(crate) struct Files(pub(crate) PathBuf);
 
-fn at(path: &Path) -> impl FnOnce(io::Error) -> Error {
+pub(crate) fn at(path: &Path) -> impl FnOnce(io::Error) -> Error {
     |cause| Error::File { path: path.to_owned(), cause }
+}
+
+/// Makes the file if need be, for its owner alone.
+pub(crate) fn private() -> OpenOptions {
+    let mut options = File::options();
+    #[cfg(unix)]
+    std::os::unix::fs::OpenOptionsExt::mode(&mut options, 0o600);
+    options.create(true);
+    options
 }
 
 pub(crate) fn random() -> Result<[u8; 32]> {
@@ -38,15 +47,17 @@ impl Files {
         self.0.join(format!("{root}.jsonl"))
     }
 
+    /// Whether it holds a corpus, probes or a secret. Those are written before their entry.
+    pub(crate) fn is_of_an_epoch(path: &Path) -> bool {
+        let name = path.file_name().unwrap_or_default().to_string_lossy();
+        let root = name.strip_suffix(".jsonl");
+        root.is_some_and(|root| root.parse::<ContentRoot>().is_ok()) || name.ends_with(".secret")
+    }
+
     pub(crate) fn owns(&self, path: &Path) -> bool {
         let name = path.file_name().unwrap_or_default().to_string_lossy();
-        let is_data =
-            name.strip_suffix(".jsonl").is_some_and(|root| root.parse::<ContentRoot>().is_ok());
         self.database().exists()
-            && (is_data
-                || name.starts_with("ledger.db")
-                || name.ends_with(".secret")
-                || path == self.key())
+            && (Self::is_of_an_epoch(path) || name.starts_with("ledger.db") || path == self.key())
     }
 
     /// Makes the folder and an empty database, whose permissions SQLite passes on to its journal.
@@ -63,10 +74,7 @@ impl Files {
 
     /// Opens a file, making it if need be and never emptying it.
     pub(crate) fn touch(&self, path: &Path) -> Result<File> {
-        let mut options = File::options();
-        #[cfg(unix)]
-        std::os::unix::fs::OpenOptionsExt::mode(&mut options, 0o600);
-        options.append(true).create(true).open(path).map_err(at(path))
+        private().append(true).open(path).map_err(at(path))
     }
 
     /// The file is whole and durable when this returns.

@@ -15,6 +15,7 @@ mod offer;
 mod quotation;
 mod signing;
 mod snapshot;
+mod watermark;
 
 pub use audit::{Audit, Evidence, Fault, audit};
 pub use entry::{
@@ -23,7 +24,7 @@ pub use entry::{
 pub use epoch_state::{Credit, Status};
 pub use epoch_validator::Terms;
 pub use error::{Error, Result};
-pub use ledger::{Answer, Ledger};
+pub use ledger::{Answer, Backup, Ledger};
 pub use offer::submission_message;
 pub use signing::{Signature, SigningKey};
 pub use slotwise_chain::{Reduction, reduce};

@@ -1,10 +1,12 @@
 //! A ledger on disk. Any number of processes may use it; each catches up before it writes.
 
+mod backup;
 mod doubts;
 mod opening;
 mod orders;
 mod submitting;
 
+pub use backup::Backup;
 pub use submitting::Answer;
 
 use crate::audit::{self, Audit, Evidence};
@@ -202,7 +204,8 @@ impl Ledger {
         work: impl FnOnce(&mut Self) -> Result<(EpochState, T)>,
     ) -> Result<T> {
         self.database.begin()?;
-        let done = work(self).and_then(|done| self.database.commit().map(|()| done));
+        let done =
+            work(self).and_then(|done| self.database.commit(done.0.next_index).map(|()| done));
         let (live, result) = done.inspect_err(|_| self.database.roll_back())?;
         self.live = Some(live);
         Ok(result)
