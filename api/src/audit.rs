@@ -3,7 +3,7 @@
 use crate::error::within;
 use crate::{Error, Result, read};
 use slotwise_corpus::{ContentRoot, Corpus, Input, Probes, Source};
-use slotwise_ledger::{Audit, EntryHash, Evidence};
+use slotwise_ledger::{Audit, Demands, EntryHash, Evidence};
 use slotwise_shards::Address;
 use std::cell::Cell;
 use std::sync::Arc;
@@ -21,6 +21,8 @@ pub struct AuditOptions {
     pub head: Option<EntryHash>,
     /// The validator that must have signed it.
     pub signer: Option<Address>,
+    /// Score this epoch alone, which needs no other's data. The whole chain is still checked.
+    pub epoch: Option<u64>,
 }
 
 struct Given<'a> {
@@ -81,7 +83,8 @@ pub fn audit_export(
     input: &Input,
 ) -> Result<Audit> {
     let (export, given) = (export.into(), Given { options, input, missing: Cell::new(None) });
-    slotwise_ledger::audit(&read::text(&export, input)?, &given, options.head, options.signer)
+    let demands = Demands { head: options.head, signer: options.signer, epoch: options.epoch };
+    slotwise_ledger::audit_export(&read::text(&export, input)?, &given, demands)
         .map_err(|error| given.missing.take().unwrap_or(error.into()))
         .map_err(within(export.name()))
 }

@@ -64,6 +64,13 @@ pub fn open_epoch(
     Ok(status)
 }
 
+/// The status of an epoch, or with `None` of the live one.
+pub fn epoch_status(ledger: &mut Ledger, epoch: Option<u64>) -> Result<Status> {
+    let last = ledger.snapshot()?.opening().epoch;
+    let asked = epoch.unwrap_or(last);
+    Ok(ledger.status_of(asked)?.ok_or(slotwise_ledger::Error::NoEpoch { asked, last })?)
+}
+
 /// What became of one submission.
 #[derive(Debug, Clone, PartialEq, Eq, Serialize)]
 #[non_exhaustive]

@@ -37,7 +37,9 @@ pub use case_file::{CaseFile, Touch};
 pub use chain::{LogSource, ReplayOptions, Replayed, replay_chain};
 pub use corpus::{Expectation, Inspection, RootReport, corpus_root, generate_corpus, inspect};
 pub use embed::{EmbedOptions, EmbedProgress, Embedded, VectorCheck, check_vectors, embed};
-pub use epoch::{EpochOptions, Exported, Submitted, export_ledger, open_epoch, submit};
+pub use epoch::{
+    EpochOptions, Exported, Submitted, epoch_status, export_ledger, open_epoch, submit,
+};
 pub use error::{Error, Result};
 pub use feedback::{Feedback, FeedbackFile, OwnerEdits};
 pub use import::{ImportFrom, ImportSummary, import};
@@ -65,7 +67,8 @@ pub use slotwise_corpus::{
 };
 pub use slotwise_embed::{DEFAULT_MODEL, Encoder};
 pub use slotwise_ledger::{
-    Audit, EntryHash, Ledger, SigningKey, Status as EpochStatus, submission_message,
+    Audit, Backup, Earning, EntryHash, Ledger, SigningKey, Statement, Status as EpochStatus,
+    submission_message,
 };
 pub use slotwise_miner::{Interval, Options as SearchOptions, Progress};
 pub use slotwise_reader::{Hit, POINT, Status};

@@ -25,6 +25,9 @@ pub(crate) struct Args {
     /// An epoch's hidden probes; repeat it for every epoch's. The visible ones are in the export
     #[arg(long, value_name = "FILE", alias = "visible-probes")]
     probes: Vec<PathBuf>,
+    /// Score this epoch alone, with only its data. The whole chain is still checked
+    #[arg(long, value_name = "N")]
+    epoch: Option<u64>,
     /// A receipt's entry hash, which the history must hold
     #[arg(long, value_name = "HASH")]
     head: Option<EntryHash>,
@@ -41,11 +44,17 @@ impl Args {
             (Some(path), _) => {
                 let mut options = AuditOptions::default();
                 (options.corpora, options.probes) = (sources(&self.corpus), sources(&self.probes));
-                (options.head, options.signer) = (self.head, self.signer);
+                (options.head, options.signer, options.epoch) =
+                    (self.head, self.signer, self.epoch);
                 audit_export(path, &options, &context.input())?
             }
-            (None, folder) => Ledger::open(folder.as_ref().context("give an export or --ledger")?)?
-                .audit(self.head, self.signer)?,
+            (None, folder) => {
+                let ledger = Ledger::open(folder.as_ref().context("give an export or --ledger")?)?;
+                match self.epoch {
+                    Some(epoch) => ledger.audit_epoch(epoch, self.head, self.signer)?,
+                    None => ledger.audit(self.head, self.signer)?,
+                }
+            }
         };
         drop(working);
         context.report(&found, || {

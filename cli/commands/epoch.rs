@@ -6,8 +6,8 @@ use crate::scoring::Scoring;
 use crate::text::{facts, known_facts, number, safe, short, signed, table};
 use anyhow::Result;
 use slotwise::{
-    Address, EpochOptions, EpochStatus, Ledger, Patches, Reduced, Submitted, export_ledger,
-    open_epoch, read_patches, read_secret, read_state,
+    Address, EpochOptions, EpochStatus, Ledger, Patches, Reduced, Submitted, epoch_status,
+    export_ledger, open_epoch, read_patches, read_secret, read_state,
 };
 use std::io::Write;
 use std::path::PathBuf;
@@ -65,20 +65,24 @@ otherwise it is 0.
         #[arg(long)]
         rebase: bool,
     },
-    /// Show the live epoch
+    /// Show the live epoch, or an earlier one
     #[command(
         after_help = "Example:\n  slotwise epoch status --ledger ledger --state-out live.bin"
     )]
     Status {
         #[command(flatten)]
         folder: Folder,
+        /// Which epoch [default: the live one]
+        #[arg(long, value_name = "N")]
+        epoch: Option<u64>,
         /// Write the live state here
-        #[arg(long, value_name = "FILE")]
+        #[arg(long, value_name = "FILE", conflicts_with = "epoch")]
         state_out: Option<PathBuf>,
     },
     /// End the epoch and reveal its secret
     #[command(after_help = "Example:\n  slotwise epoch seal --ledger ledger")]
     Seal(Folder),
+    Statement(super::statement::Args),
     /// Write every entry as JSON Lines, for an audit
     #[command(after_help = "Example:\n  slotwise epoch export --ledger ledger -o export.jsonl")]
     Export {
@@ -130,7 +134,11 @@ impl Command {
                 let (ledger, patches) = (folder.open()?, read_patches(&patches, &context.input())?);
                 submit(context, ledger, miner, &patches, rebase)
             }
-            Self::Status { folder, state_out } => {
+            Self::Status { folder, epoch: epoch @ Some(_), .. } => {
+                show(context, &epoch_status(&mut folder.open()?, epoch)?)
+            }
+            Self::Statement(args) => args.run(context),
+            Self::Status { folder, state_out, .. } => {
                 let mut ledger = folder.open()?;
                 let live = ledger.snapshot()?;
                 context.write_state(state_out.as_deref(), live.state())?;

@@ -22,6 +22,7 @@ pub(crate) mod serve;
 pub(crate) mod shard;
 pub(crate) mod state;
 mod state_show;
+mod statement;
 pub(crate) mod validate;
 pub(crate) mod verify;
 

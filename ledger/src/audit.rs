@@ -3,7 +3,7 @@
 use crate::epoch_state::{EpochState, require};
 use crate::epoch_validator::{EpochValidator, withhold};
 use crate::error::invalid;
-use crate::links::{Checked, Links, check, check_lines, check_miners};
+use crate::links::{Checked, Links, check, check_miners};
 use crate::{Entry, EntryHash, Error, Event, Opening, Result};
 use rayon::prelude::*;
 use serde::Serialize;
@@ -62,6 +62,18 @@ pub fn audit(
     head: Option<EntryHash>,
     signer: Option<Address>,
 ) -> Result<Audit> {
+    audit_export(export, evidence, Demands { head, signer, epoch: None })
+}
+
+/// What an auditor insists on, and the one epoch that it scores if not all.
+#[derive(Debug, Clone, Copy)]
+pub struct Demands {
+    pub head: Option<EntryHash>,
+    pub signer: Option<Address>,
+    pub epoch: Option<u64>,
+}
+
+pub fn audit_export(export: &str, evidence: &dyn Evidence, demands: Demands) -> Result<Audit> {
     let lines: Vec<(usize, &str)> =
         (1..).zip(export.lines()).filter(|line| !line.1.trim().is_empty()).collect();
     let parsed = lines.par_iter().map(|(number, line)| match strict_json(line) {
@@ -73,17 +85,7 @@ pub fn audit(
     if !has_entries {
         return Err(invalid("this is not the output of `epoch export`"));
     }
-    run(checked, evidence, None, head, signer)
-}
-
-pub(crate) fn audit_lines(
-    lines: &[String],
-    evidence: &dyn Evidence,
-    live_secret: Option<Secret>,
-    head: Option<EntryHash>,
-    signer: Option<Address>,
-) -> Result<Audit> {
-    run(check_lines(lines), evidence, live_secret, head, signer)
+    run(checked, evidence, None, demands)
 }
 
 enum Stop {
@@ -100,6 +102,8 @@ impl From<String> for Stop {
 struct Auditor<'a> {
     entries: &'a [Checked],
     evidence: &'a dyn Evidence,
+    /// Of other epochs, only the chain is checked.
+    only: Option<u64>,
     /// That of the epoch with no seal, which only its validator has.
     live_secret: Option<Secret>,
     /// `None` while the epoch's secret is unknown.
@@ -109,20 +113,26 @@ struct Auditor<'a> {
     report: Audit,
 }
 
-fn run(
+pub(crate) fn run(
     mut entries: Vec<Checked>,
     evidence: &dyn Evidence,
     live_secret: Option<Secret>,
-    head: Option<EntryHash>,
-    signer: Option<Address>,
+    Demands { head, signer, epoch }: Demands,
 ) -> Result<Audit> {
     if entries.is_empty() {
         return Err(invalid("there are no entries"));
     }
     check_miners(&mut entries, None);
     let (entries, report) = (&entries[..], Audit::default());
-    let mut auditor =
-        Auditor { entries, evidence, live_secret, validator: None, owes_a_seal: false, report };
+    let mut auditor = Auditor {
+        entries,
+        evidence,
+        only: epoch,
+        live_secret,
+        validator: None,
+        owes_a_seal: false,
+        report,
+    };
     let holds_head =
         head.is_none_or(|head| entries.iter().flatten().any(|(entry, _)| entry.hash == head));
     let mut links = Links { signer, ..Links::default() };
@@ -138,6 +148,10 @@ fn run(
         Err(Stop::Fault(reason)) => Some(Fault { entry: auditor.report.entries, reason }),
         Err(Stop::Error(error)) => return Err(error),
     };
+    let last = links.live.map_or(0, |live| live.opening.epoch);
+    if let Some(asked) = epoch.filter(|epoch| fault.is_none() && !(1..=last).contains(epoch)) {
+        return Err(Error::NoEpoch { asked, last });
+    }
     Ok(Audit { ok: fault.is_none(), fault, signer: links.signer, ..auditor.report })
 }
 
@@ -182,13 +196,20 @@ impl Auditor<'_> {
     ) -> std::result::Result<(), Stop> {
         links.add(checked, |live| self.judge(live, entry, draw))?;
         if let Event::Open(opening) = &entry.event {
-            self.validator = self.appoint(opening)?;
+            self.validator = None;
+            if self.scores(opening.epoch) {
+                self.validator = self.appoint(opening)?;
+            }
         }
         self.report.root = links.live.as_ref().map(|live| live.state.root());
         self.report.head = Some(entry.hash);
         self.report.signed +=
             usize::from(matches!(&entry.event, Event::Submit(sent) if sent.signature.is_some()));
         Ok(())
+    }
+
+    fn scores(&self, epoch: u64) -> bool {
+        self.only.is_none_or(|only| only == epoch)
     }
 
     /// A wrong or damaged reveal leaves the epoch unscored, so that the fault is found at the seal.
@@ -222,6 +243,9 @@ impl Auditor<'_> {
         entry: &Entry,
         draw: Option<&Draw>,
     ) -> std::result::Result<(), String> {
+        if !self.scores(live.opening.epoch) {
+            return Ok(());
+        }
         match (&entry.event, &mut self.validator) {
             (Event::Submit(recorded), Some(validator)) => {
                 let (outcome, draw) = entry

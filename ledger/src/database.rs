@@ -15,6 +15,8 @@ use std::time::{Duration, Instant};
 const PATIENCE: Duration = Duration::from_secs(10);
 const PAUSE: Duration = Duration::from_millis(5);
 
+const LANDMARKS: &str = "entries INDEXED BY landmarks WHERE kind <> 'submit' AND";
+
 pub(crate) struct Database(Connection, Watermark);
 
 fn format(connection: &Connection) -> rusqlite::Result<u32> {
@@ -179,40 +181,66 @@ impl Database {
         Ok(())
     }
 
-    fn select(&self, condition: &str, range: [u64; 2]) -> Result<Vec<String>> {
-        let query = format!(
-            "SELECT entry FROM entries WHERE place >= ? AND place < ? {condition} ORDER BY place"
-        );
+    /// Hands over the rows from `first` up to `end` one at a time: there may be very many.
+    fn select(
+        &self,
+        kind: Option<&str>,
+        range: [u64; 2],
+        mut each: impl FnMut(&str) -> Result<()>,
+    ) -> Result<()> {
+        let rows = kind
+            .map_or("entries WHERE".to_owned(), |kind| format!("{LANDMARKS} kind = '{kind}' AND"));
+        let query = format!("SELECT entry FROM {rows} place >= ? AND place < ? ORDER BY place");
         let mut statement = self.0.prepare_cached(&query)?;
-        let rows = statement
-            .query_map(range.map(|end| end.min(i64::MAX as u64) as i64), |row| row.get(0))?;
-        Ok(rows.collect::<rusqlite::Result<_>>()?)
+        let mut rows = statement.query(range.map(|end| end.min(i64::MAX as u64) as i64))?;
+        while let Some(row) = rows.next()? {
+            each(&row.get::<_, String>(0)?)?;
+        }
+        Ok(())
     }
 
     /// The entries from `first` up to `end`, as they are stored.
     pub(crate) fn lines(&self, first: u64, end: u64) -> Result<Vec<String>> {
-        self.select("", [first, end])
+        let mut lines = Vec::new();
+        self.select(None, [first, end], |line| {
+            lines.push(line.to_owned());
+            Ok(())
+        })?;
+        Ok(lines)
     }
 
-    pub(crate) fn entries(&self, first: u64, end: u64) -> Result<Vec<Entry>> {
-        parse(self.lines(first, end)?)
+    pub(crate) fn each(
+        &self,
+        first: u64,
+        end: u64,
+        mut each: impl FnMut(Entry) -> Result<()>,
+    ) -> Result<()> {
+        self.select(None, [first, end], |line| each(parse(line)?))
+    }
+
+    /// The entries of one kind, which is not `submit`; or with `None`, all.
+    pub(crate) fn entries(&self, kind: Option<&str>, first: u64, end: u64) -> Result<Vec<Entry>> {
+        let mut entries = Vec::new();
+        self.select(kind, [first, end], |line| parse(line).map(|entry| entries.push(entry)))?;
+        Ok(entries)
     }
 
     pub(crate) fn entry(&self, index: u64) -> Result<Entry> {
         let missing = || Error::Damaged(format!("entry {index} is missing"));
-        self.entries(index, index.saturating_add(1))?.pop().ok_or_else(missing)
+        self.entries(None, index, index.saturating_add(1))?.pop().ok_or_else(missing)
     }
 
-    /// Every entry that is not a submission.
-    pub(crate) fn landmarks(&self) -> Result<Vec<Entry>> {
-        parse(self.select("AND kind <> 'submit'", [0, u64::MAX])?)
+    /// The index of each entry of one kind, which is not `submit`. It reads none of them.
+    pub(crate) fn places(&self, kind: &str) -> Result<Vec<u64>> {
+        let mut statement = self
+            .0
+            .prepare_cached(&format!("SELECT place FROM {LANDMARKS} kind = ? ORDER BY place"))?;
+        let places = statement.query_map([kind], |row| row.get(0).map(i64::cast_unsigned))?;
+        Ok(places.collect::<rusqlite::Result<_>>()?)
     }
 }
 
-fn parse(lines: Vec<String>) -> Result<Vec<Entry>> {
-    let entry = |line: String| {
-        serde_json::from_str(&line)
-            .map_err(|_| Error::Damaged("an entry cannot be read; an audit says which".into()))
-    };
-    lines.into_iter().map(entry).collect()
+fn parse(line: &str) -> Result<Entry> {
+    serde_json::from_str(line)
+        .map_err(|_| Error::Damaged("an entry cannot be read; an audit says which".into()))
 }

@@ -22,6 +22,8 @@ pub enum Error {
     PartialCopy(String),
     #[error("epoch {0} is sealed")]
     Sealed(u64),
+    #[error("there is no epoch {asked}; the epochs are 1 to {last}")]
+    NoEpoch { asked: u64, last: u64 },
     #[error("epoch {0} is still open")]
     StillOpen(u64),
     #[error("a later epoch starts from the last one's state")]

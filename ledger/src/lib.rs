@@ -24,13 +24,14 @@ pub use entry::{
 pub use epoch_state::{Credit, Status};
 pub use epoch_validator::Terms;
 pub use error::{Error, Result};
-pub use ledger::{Answer, Backup, Ledger};
+pub use ledger::{Answer, Backup, Earning, Ledger, Statement};
 pub use offer::submission_message;
 pub use signing::{Signature, SigningKey};
 pub use slotwise_chain::{Reduction, reduce};
 pub use snapshot::Snapshot;
 #[doc(hidden)]
 pub use {
+    audit::{Demands, audit_export},
     history::History,
     offer::{Offer, Unrecorded},
     quotation::without_quotations,

@@ -38,9 +38,11 @@ impl Ledger {
                 .count()
         };
         let earlier =
-            self.database.landmarks()?.into_iter().filter_map(|entry| match entry.event {
-                Event::Open(opening) => self.probes(opening.probe_root?).ok(),
-                _ => None,
+            self.database.entries(Some("open"), 0, u64::MAX)?.into_iter().filter_map(|entry| {
+                match entry.event {
+                    Event::Open(opening) => self.probes(opening.probe_root?).ok(),
+                    _ => None,
+                }
             });
         let (reused, visible) =
             (shared_with(&Vec::from_iter(earlier)), shared_with(terms.visible_probes.as_slice()));

@@ -4,17 +4,21 @@ mod backup;
 mod doubts;
 mod opening;
 mod orders;
+mod past;
+mod statement;
 mod submitting;
 
 pub use backup::Backup;
+pub use statement::{Earning, Statement};
 pub use submitting::Answer;
 
-use crate::audit::{self, Audit, Evidence};
+use crate::audit::{self, Audit, Demands, Evidence};
 use crate::database::Database;
 use crate::epoch_state::EpochState;
 use crate::epoch_validator::EpochValidator;
 use crate::error::invalid;
 use crate::files::Files;
+use crate::links::check_lines;
 use crate::{
     Entry, EntryHash, Error, Event, Fault, History, Opening, Outcome, Result, SigningKey, Snapshot,
     Status,
@@ -69,34 +73,28 @@ impl Ledger {
         Files(path.with_file_name("")).owns(path)
     }
 
-    /// Reads one epoch's entries, or with `None` the last epoch's.
-    fn read_epoch(&self, epoch: Option<u64>) -> Result<Option<EpochState>> {
-        let landmarks = self.database.landmarks()?;
-        let opens = |entry: &Entry| matches!(&entry.event, Event::Open(o) if epoch.is_none_or(|epoch| o.epoch == epoch));
-        let Some(first) = landmarks.iter().rposition(opens) else { return Ok(None) };
-        let forgotten = landmarks[..first].iter().filter_map(|entry| match &entry.event {
-            Event::Forget(order) => Some((order.id.clone(), order.clone())),
+    fn read_last_epoch(&self) -> Result<Option<EpochState>> {
+        let Some(first) = self.database.places("open")?.pop() else { return Ok(None) };
+        let forgotten = self.database.entries(Some("forget"), 0, first)?;
+        let forgotten = forgotten.into_iter().filter_map(|entry| match entry.event {
+            Event::Forget(order) => Some((order.id.clone(), order)),
             _ => None,
         });
-        let mut live = EpochState::open(&landmarks[first], forgotten.collect())
-            .map_err(damaged(&landmarks[first]))?;
-        let next =
-            landmarks[first + 1..].iter().find(|entry| matches!(entry.event, Event::Open(_)));
-        self.catch_up(&mut live, next.map_or(u64::MAX, |entry| entry.index))?;
+        let entry = self.database.entry(first)?;
+        let mut live = EpochState::open(&entry, forgotten.collect()).map_err(damaged(&entry))?;
+        self.catch_up(&mut live)?;
         Ok(Some(live))
     }
 
-    fn catch_up(&self, live: &mut EpochState, end: u64) -> Result<()> {
+    fn catch_up(&self, live: &mut EpochState) -> Result<()> {
         self.database
-            .entries(live.next_index, end)?
-            .iter()
-            .try_for_each(|entry| live.record(entry).map_err(damaged(entry)))
+            .each(live.next_index, u64::MAX, |entry| live.record(&entry).map_err(damaged(&entry)))
     }
 
     /// The last epoch, up to date. It is taken out, so that after a failure it is read afresh.
     fn take_last_epoch(&mut self) -> Result<Option<EpochState>> {
-        let Some(mut live) = self.live.take() else { return self.read_epoch(None) };
-        self.catch_up(&mut live, u64::MAX)?;
+        let Some(mut live) = self.live.take() else { return self.read_last_epoch() };
+        self.catch_up(&mut live)?;
         Ok(Some(live))
     }
 
@@ -110,27 +108,10 @@ impl Ledger {
         Ok(Snapshot(self.live.insert(live)))
     }
 
-    /// The status of any epoch.
-    pub fn status_of(&mut self, epoch: u64) -> Result<Option<Status>> {
-        match self.snapshot()? {
-            live if live.opening().epoch == epoch => Ok(Some(live.status())),
-            _ => Ok(self.read_epoch(Some(epoch))?.map(|past| past.status())),
-        }
-    }
-
-    /// The terms of any epoch.
-    #[doc(hidden)]
-    pub fn opening_of(&self, epoch: u64) -> Result<Option<Opening>> {
-        Ok(self.database.landmarks()?.into_iter().find_map(|entry| match entry.event {
-            Event::Open(opening) if opening.epoch == epoch => Some(*opening),
-            _ => None,
-        }))
-    }
-
     /// The first entry's hash, which names the ledger.
     pub fn id(&self) -> Result<EntryHash> {
         self.database
-            .entries(0, 1)?
+            .entries(None, 0, 1)?
             .first()
             .map(|entry| entry.hash)
             .ok_or_else(|| Error::NoLedger(self.files.0.clone()))
@@ -253,7 +234,7 @@ impl Ledger {
 
     /// Every entry. Those of an epoch that is still open come without their outcomes.
     pub fn export(&self) -> Result<Vec<Entry>> {
-        let mut entries = self.database.entries(0, u64::MAX)?;
+        let mut entries = self.database.entries(None, 0, u64::MAX)?;
         let open =
             entries.iter_mut().rev().take_while(|entry| !matches!(entry.event, Event::Seal(_)));
         open.for_each(|entry| entry.outcome = None);
@@ -266,7 +247,7 @@ impl Ledger {
         let live = self.live.insert(live);
         let first = live.seen.values().copied().min().unwrap_or(live.next_index);
         let mut counts = BTreeMap::new();
-        for entry in self.database.entries(first, u64::MAX)? {
+        for entry in self.database.entries(None, first, live.next_index)? {
             if let Some(code) = entry.outcome.and_then(|outcome| outcome.code) {
                 *counts.entry(live.public_code(code)).or_default() += 1;
             }
@@ -276,14 +257,28 @@ impl Ledger {
 
     /// Audits the ledger from its own copies of the data, the open epoch included.
     pub fn audit(&self, head: Option<EntryHash>, signer: Option<Address>) -> Result<Audit> {
+        self.audit_with(Demands { head, signer, epoch: None })
+    }
+
+    /// As [`Ledger::audit`], but scores one epoch alone, and needs only its data.
+    pub fn audit_epoch(
+        &self,
+        epoch: u64,
+        head: Option<EntryHash>,
+        signer: Option<Address>,
+    ) -> Result<Audit> {
+        self.audit_with(Demands { head, signer, epoch: Some(epoch) })
+    }
+
+    fn audit_with(&self, demands: Demands) -> Result<Audit> {
         let lines = self.database.lines(0, u64::MAX)?;
-        // A damaged entry must be reported by the audit, so here it only means no secret.
-        let landmarks = self.database.landmarks().unwrap_or_default();
-        let live_secret = landmarks.iter().rev().find_map(|entry| match &entry.event {
-            Event::Open(opening) => Some(self.secret(opening).ok()),
-            _ => None,
-        });
-        audit::audit_lines(&lines, self, live_secret.flatten(), head, signer)
+        // Another epoch may have opened since. A damaged entry is for the audit to report, so here
+        // it only means no secret.
+        let opened = self.database.places("open").unwrap_or_default();
+        let last = opened.partition_point(|&place| place < lines.len() as u64) as u64;
+        let live_secret =
+            self.opening_of(last).ok().flatten().and_then(|opening| self.secret(&opening).ok());
+        audit::run(check_lines(&lines), self, live_secret, demands)
     }
 
     /// Checks only the chain and the signatures, which needs no scoring.

@@ -76,7 +76,9 @@ impl Ledger {
             Event::Seal(seal) => seal.secret.as_bytes() == secret.reveal(),
             _ => false,
         };
-        if self.database.landmarks()?.iter().any(revealed) {
+        if terms.secret.is_some()
+            && self.database.entries(Some("seal"), 0, u64::MAX)?.iter().any(revealed)
+        {
             return Err(invalid("that secret was revealed by an earlier epoch"));
         }
         Ok(secret)
