@@ -25,6 +25,9 @@ pub struct Touch {
     pub patch_hash: PatchHash,
     pub learned: Vec<String>,
     pub unlearned: Vec<String>,
+    /// The entry that took it out again.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub reverted_by: Option<u64>,
 }
 
 /// A memory's case file. For one that is forgotten or revoked, nothing that holds its text is given.
@@ -160,8 +163,24 @@ fn trace(
                         patch_hash: patch.hash(),
                         learned,
                         unlearned,
+                        reverted_by: None,
                     });
                 }
+            }
+            Event::Revert(reversal) => {
+                reversal
+                    .writes()
+                    .into_iter()
+                    .flatten()
+                    .for_each(|(index, word)| words[index] = word);
+                known = facts(library, &words, number);
+                let is_undone = |touch: &&mut Touch| {
+                    reversal.patches.iter().any(|patch| patch.index == touch.entry)
+                };
+                file.patches
+                    .iter_mut()
+                    .filter(is_undone)
+                    .for_each(|touch| touch.reverted_by = Some(entry.index));
             }
             _ => {}
         }

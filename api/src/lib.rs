@@ -67,8 +67,8 @@ pub use slotwise_corpus::{
 };
 pub use slotwise_embed::{DEFAULT_MODEL, Encoder};
 pub use slotwise_ledger::{
-    Audit, Backup, Earning, EntryHash, Ledger, SigningKey, Statement, Status as EpochStatus,
-    submission_message,
+    Audit, Backup, Earning, EntryHash, Ledger, Reverted, SigningKey, Statement,
+    Status as EpochStatus, Target as RevertTarget, submission_message,
 };
 pub use slotwise_miner::{Interval, Options as SearchOptions, Progress};
 pub use slotwise_reader::{Hit, POINT, Status};

@@ -45,7 +45,8 @@ pub fn mine(scorer: &Scorer, start: &State, options: Options) -> Result<Run> {
     let ends = [start.words(), mined.state.words()];
     let mut series = vec![Series::new(name, &teaching.validator, seen_draw, ends, scores)];
     if validator.has_hidden_probes() {
-        series.push(Series::replayed("held out", validator, draw, start.words(), &mined.patches)?);
+        let steps = Vec::from_iter(mined.patches.iter().map(slotwise_state::Patch::writes));
+        series.push(Series::replayed("held out", validator, draw, start.words(), &steps)?);
     }
     let mut left_out = mined.left_out;
     left_out.retain(|id| owner_edits.as_ref().is_none_or(|edits| !edits.taught.contains(id)));

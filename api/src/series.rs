@@ -3,7 +3,7 @@
 use crate::Result;
 use crate::error::invalid;
 use serde::{Deserialize, Serialize};
-use slotwise_state::{Patch, State, Words};
+use slotwise_state::{MAX_PATCH_WORDS, Patch, State, Word, Words};
 use slotwise_validator::v0::{self, Counts, Part};
 use slotwise_validator::{Draw, Score, ScoreParts, Validator};
 use std::collections::BTreeMap;
@@ -47,18 +47,22 @@ impl Series {
         Self { name: name.to_owned(), scores_ppm, families }
     }
 
-    /// Scores the state after each patch.
+    /// Scores the state after each step: the words of a patch, or the many of a reversal.
     pub(crate) fn replayed(
         name: &str,
         validator: &Validator,
         draw: Option<&Draw>,
         start: &Words,
-        patches: &[Patch],
+        steps: &[&[(usize, Word)]],
     ) -> Result<Self> {
         let mut judge = validator.judge(State::new(start.clone()));
         let mut scores = vec![judge.score_ppm(draw)];
-        for patch in patches {
-            judge.apply(patch).map_err(invalid)?;
+        for step in steps {
+            for writes in step.chunks(MAX_PATCH_WORDS) {
+                judge
+                    .apply(&Patch::new(judge.state().root(), writes).map_err(invalid)?)
+                    .map_err(invalid)?;
+            }
             scores.push(judge.score_ppm(draw));
         }
         Ok(Self::new(name, validator, draw, [start, judge.state().words()], scores))

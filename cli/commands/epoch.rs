@@ -82,6 +82,7 @@ otherwise it is 0.
     /// End the epoch and reveal its secret
     #[command(after_help = "Example:\n  slotwise epoch seal --ledger ledger")]
     Seal(Folder),
+    Revert(super::revert::Args),
     Statement(super::statement::Args),
     /// Write every entry as JSON Lines, for an audit
     #[command(after_help = "Example:\n  slotwise epoch export --ledger ledger -o export.jsonl")]
@@ -137,6 +138,7 @@ impl Command {
             Self::Status { folder, epoch: epoch @ Some(_), .. } => {
                 show(context, &epoch_status(&mut folder.open()?, epoch)?)
             }
+            Self::Revert(args) => args.run(context),
             Self::Statement(args) => args.run(context),
             Self::Status { folder, state_out, .. } => {
                 let mut ledger = folder.open()?;
@@ -272,13 +274,14 @@ pub(super) fn show(context: &mut Context, status: &EpochStatus) -> Result<Conclu
                 credit.miner.to_string(),
                 number(credit.submissions),
                 number(credit.accepted),
+                number(credit.reverted),
                 credit.gain_ppm.map_or("withheld".into(), signed),
             ]
         });
         let miners = if status.miners.is_empty() {
             String::new()
         } else {
-            table(["miner", ">submitted", ">accepted", ">gain ppm"], miners)
+            table(["miner", ">submitted", ">accepted", ">reverted", ">gain ppm"], miners)
         };
         known_facts(rows) + "\n" + &miners
     })

@@ -70,7 +70,8 @@ fn describe(file: &CaseFile) -> String {
             .learned
             .iter()
             .cloned()
-            .chain(touch.unlearned.iter().map(|fact| format!("no longer: {fact}")));
+            .chain(touch.unlearned.iter().map(|fact| format!("no longer: {fact}")))
+            .chain(touch.reverted_by.map(|entry| format!("(reverted by entry {entry})")));
         [
             touch.epoch.to_string(),
             touch.entry.to_string(),

@@ -17,6 +17,7 @@ pub(crate) mod probes;
 mod ranker_show;
 pub(crate) mod recall;
 pub(crate) mod report;
+mod revert;
 pub(crate) mod score;
 pub(crate) mod serve;
 pub(crate) mod shard;

@@ -3,11 +3,10 @@
 use crate::epoch_state::{EpochState, require};
 use crate::epoch_validator::{EpochValidator, withhold};
 use crate::error::invalid;
-use crate::links::{Checked, Links, check, check_miners};
+use crate::links::{Checked, Links, check, check_miners, same};
 use crate::{Entry, EntryHash, Error, Event, Opening, Result};
 use rayon::prelude::*;
 use serde::Serialize;
-use serde_json::json;
 use slotwise_corpus::{ContentRoot, Corpus, Probes, strict_json};
 use slotwise_shards::{Address, Secret};
 use slotwise_state::{Patch, StateRoot};
@@ -135,7 +134,7 @@ pub(crate) fn run(
     };
     let holds_head =
         head.is_none_or(|head| entries.iter().flatten().any(|(entry, _)| entry.hash == head));
-    let mut links = Links { signer, ..Links::default() };
+    let mut links = Links::signed_by(signer);
     let outcome = auditor.walk(&mut links).and_then(|()| {
         require(!auditor.owes_a_seal, "the seal is missing: outcomes are exported only after it")?;
         Ok(require(
@@ -153,18 +152,6 @@ pub(crate) fn run(
         return Err(Error::NoEpoch { asked, last });
     }
     Ok(Audit { ok: fault.is_none(), fault, signer: links.signer, ..auditor.report })
-}
-
-/// Names the first field in which a recorded value differs from the one that it should be.
-fn same<T: PartialEq + Serialize>(recorded: &T, expected: &T) -> std::result::Result<(), String> {
-    if recorded == expected {
-        return Ok(());
-    }
-    let (recorded, expected) = (json!(recorded), json!(expected));
-    let mut fields = [&expected, &recorded].into_iter().filter_map(|all| all.as_object()).flatten();
-    let field =
-        fields.find(|(name, _)| recorded[name] != expected[name]).map_or("", |field| field.0);
-    Err(format!("its `{field}` is {}, but should be {}", recorded[field], expected[field]))
 }
 
 impl Auditor<'_> {

@@ -170,6 +170,7 @@ impl Database {
             Event::Submit(_) => "submit",
             Event::Forget(_) => "forget",
             Event::Seal(_) => "seal",
+            Event::Revert(_) => "revert",
         };
         let json =
             serde_json::to_string(entry).map_err(|error| Error::Storage(error.to_string()))?;

@@ -6,7 +6,7 @@ use serde_json::{Value, json};
 use slotwise_corpus::{ContentRoot, CorpusRoot, canonical_json};
 use slotwise_merkle::{hex_type, keccak};
 use slotwise_shards::{Address, Commitment, ShardId};
-use slotwise_state::{Code, PatchHash, PatchSetRoot, StateRoot, Word};
+use slotwise_state::{Code, PatchHash, PatchSetRoot, StateRoot, WORD_COUNT, Word};
 use slotwise_validator::Rules;
 use std::collections::BTreeMap;
 use std::num::NonZeroUsize;
@@ -93,6 +93,45 @@ pub struct Forgetting {
     pub reason: String,
 }
 
+/// An accepted patch that was taken out again.
+#[derive(Debug, Clone, Copy, PartialEq, Eq, Serialize, Deserialize)]
+#[non_exhaustive]
+pub struct Undone {
+    /// The hash and the index of its entry.
+    pub entry: EntryHash,
+    pub index: u64,
+    pub epoch: u64,
+    pub miner: Address,
+}
+
+/// An operator's order that patches leave the live state, and their credit with them.
+#[derive(Debug, Clone, PartialEq, Serialize, Deserialize)]
+#[non_exhaustive]
+pub struct Reversal {
+    pub epoch: u64,
+    pub reason: String,
+    pub patches: Vec<Undone>,
+    /// The entries of later patches that had changed the same words. They lose those words, and
+    /// keep their others and their credit.
+    pub overwritten: Vec<u64>,
+    /// The words that change, by index.
+    pub(crate) words: BTreeMap<String, Word>,
+    /// The live root after it.
+    pub root: StateRoot,
+}
+
+impl Reversal {
+    /// The words that it changes, unless an index among them is bad.
+    pub fn writes(&self) -> Option<Vec<(usize, Word)>> {
+        writes(&self.words)
+    }
+}
+
+pub(crate) fn writes(by_index: &BTreeMap<String, Word>) -> Option<Vec<(usize, Word)>> {
+    let place = |index: &String| index.parse().ok().filter(|&index| index < WORD_COUNT);
+    by_index.iter().map(|(index, word)| Some((place(index)?, *word))).collect()
+}
+
 /// The score on the hidden probes that judged no patch.
 #[derive(Debug, Clone, Copy, PartialEq, Eq, Serialize, Deserialize)]
 #[non_exhaustive]
@@ -123,6 +162,7 @@ pub enum Event {
     Submit(Submission),
     Forget(Forgetting),
     Seal(Seal),
+    Revert(Reversal),
 }
 
 impl Event {
@@ -130,9 +170,8 @@ impl Event {
     fn format(&self) -> u32 {
         match self {
             Self::Open(opening) if opening.opened_at_ms.is_none() => 1,
-            Self::Submit(Submission { withheld: None, signature: None, .. })
-            | Self::Forget(_)
-            | Self::Seal(_) => 1,
+            Self::Submit(Submission { withheld: None, signature: None, .. }) | Self::Forget(_) => 1,
+            Self::Seal(seal) if seal.miners.iter().all(|credit| credit.reverted == 0) => 1,
             _ => 2,
         }
     }

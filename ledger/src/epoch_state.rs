@@ -1,6 +1,6 @@
 //! What the entries so far add up to. It needs no corpus, and scores nothing.
 
-use crate::{Entry, EntryHash, Event, Forgetting, Opening, Seal, SetAside, Submission};
+use crate::{Entry, EntryHash, Event, Forgetting, Opening, Reversal, Seal, SetAside, Submission};
 use serde::{Deserialize, Serialize};
 use slotwise_reader::v2::convert;
 use slotwise_shards::{Address, Commitment};
@@ -21,8 +21,23 @@ pub struct Credit {
     pub miner: Address,
     pub submissions: u64,
     pub accepted: u64,
-    /// On the whole set. Under `recall` it is withheld until the seal.
+    /// On the whole set, without the reverted patches. Under `recall` it is withheld until the seal.
     pub gain_ppm: Option<i64>,
+    /// Of the accepted patches, those that were taken out again.
+    #[serde(default, skip_serializing_if = "is_zero")]
+    pub reverted: u64,
+}
+
+fn is_zero(count: &u64) -> bool {
+    *count == 0
+}
+
+impl Credit {
+    /// Takes away a reverted patch's gain, which is `None` if it is withheld.
+    pub(crate) fn revoke(&mut self, gain_ppm: Option<i64>) {
+        self.reverted += 1;
+        self.gain_ppm = self.gain_ppm.zip(gain_ppm).map(|(sum, gain)| sum.saturating_sub(gain));
+    }
 }
 
 /// An epoch as anyone may see it. Before the seal it holds nothing hidden.
@@ -68,8 +83,12 @@ pub(crate) struct EpochState {
     pub(crate) forgotten: BTreeMap<String, Forgetting>,
     /// The index of each patch's entry.
     pub(crate) seen: HashMap<PatchHash, u64>,
-    /// Each accepted patch, and the root after it.
-    pub(crate) accepted: Vec<(Patch, StateRoot)>,
+    pub(crate) accepted: Vec<Patch>,
+    /// The words of each accepted patch and each reversal, and the root after it.
+    pub(crate) steps: Vec<(Vec<(usize, Word)>, StateRoot)>,
+    /// What each patch that stands gained, by its entry's index.
+    pub(crate) gains: HashMap<u64, Option<i64>>,
+    pub(crate) reversals: usize,
     miners: BTreeMap<Address, Credit>,
     /// Each miner's submissions that count toward a cap, and all those that do not.
     counted: HashMap<Address, u32>,
@@ -107,6 +126,9 @@ impl EpochState {
             forgotten,
             seen: HashMap::new(),
             accepted: Vec::new(),
+            steps: Vec::new(),
+            gains: HashMap::new(),
+            reversals: 0,
             miners: BTreeMap::new(),
             counted: HashMap::new(),
             inapplicable: 0,
@@ -158,6 +180,10 @@ impl EpochState {
                 require(order.epoch == self.opening.epoch, "it names another epoch")?;
                 self.forgotten.insert(order.id.clone(), order.clone());
             }
+            Event::Revert(reversal) => {
+                require(reversal.epoch == self.opening.epoch, "it names another epoch")?;
+                self.revert(reversal)?;
+            }
             Event::Seal(seal) => {
                 is_open(seal.epoch)?;
                 self.seal = Some(seal.clone());
@@ -189,12 +215,16 @@ impl EpochState {
         };
         require(self.seen.insert(hash, entry.index).is_none(), "its patch was already submitted")?;
         require(submission.root == self.state.root(), "its root is wrong")?;
+        if submission.accepted {
+            self.gains.insert(entry.index, entry.outcome.as_ref().map(|outcome| outcome.gain_ppm));
+        }
         let miner = submission.miner;
         let credit = self.miners.entry(miner).or_insert(Credit {
             miner,
             submissions: 0,
             accepted: 0,
             gain_ppm: Some(0),
+            reverted: 0,
         });
         credit.submissions += 1;
         credit.accepted += u64::from(submission.accepted);
@@ -217,9 +247,29 @@ impl EpochState {
             self.state
                 .apply(&patch)
                 .map_err(|code| format!("its patch does not apply: {}", code.cause()))?;
-            self.accepted.push((patch, self.state.root()));
+            self.steps.push((patch.writes().to_vec(), self.state.root()));
+            self.accepted.push(patch);
         }
         Ok(hash)
+    }
+
+    /// Whether these are the right words takes every epoch to tell, so `Links` checks that.
+    fn revert(&mut self, reversal: &Reversal) -> Result<(), String> {
+        let (writes, mut words) =
+            (reversal.writes().ok_or("a word's index is bad")?, self.state.words().clone());
+        writes.iter().for_each(|&(index, word)| words[index] = word);
+        self.state = State::new(words);
+        require(reversal.root == self.state.root(), "its root is wrong")?;
+        self.steps.push((writes, reversal.root));
+        self.reversals += 1;
+        for patch in &reversal.patches {
+            if let Some((gain, credit)) =
+                self.gains.remove(&patch.index).zip(self.miners.get_mut(&patch.miner))
+            {
+                credit.revoke(gain);
+            }
+        }
+        Ok(())
     }
 
     pub(crate) fn records_inapplicable(&self) -> bool {
@@ -247,7 +297,7 @@ impl EpochState {
     }
 
     pub(crate) fn patch_set_root(&self) -> PatchSetRoot {
-        PatchSetRoot::of(&Vec::from_iter(self.accepted.iter().map(|(patch, _)| patch.hash())))
+        PatchSetRoot::of(&Vec::from_iter(self.accepted.iter().map(Patch::hash)))
     }
 
     /// Whether scores would tell miners something about hidden probes.
@@ -263,13 +313,13 @@ impl EpochState {
 
     /// The words at any root that this epoch has had.
     pub(crate) fn words_at(&self, root: StateRoot) -> Option<Words> {
-        let roots = self.accepted.iter().map(|step| step.1);
+        let roots = self.steps.iter().map(|step| step.1);
         let steps =
             [self.opening.parent_root].into_iter().chain(roots).position(|found| found == root)?;
         let mut words = self.start.clone();
-        self.accepted[..steps]
+        self.steps[..steps]
             .iter()
-            .flat_map(|step| step.0.writes())
+            .flat_map(|step| &step.0)
             .for_each(|&(index, word)| words[index] = word);
         Some(words)
     }

@@ -6,7 +6,7 @@ use crate::{Opening, Outcome, Seal, SetAside, Submission};
 use slotwise_corpus::{Corpus, Probes};
 use slotwise_merkle::keccak_joined;
 use slotwise_shards::{Address, Secret, Shard, ShardId, percentile};
-use slotwise_state::{Patch, State, WORD_COUNT, Word, Words};
+use slotwise_state::{Patch, State, Word, Words};
 use slotwise_validator::{Draw, Judge, RuleSet, Rules, Validator};
 use std::num::NonZeroUsize;
 use std::sync::Arc;
@@ -115,9 +115,9 @@ impl Opening {
     /// The words that the epoch starts from, unless an index among them is bad.
     pub fn words(&self) -> Option<Words> {
         let mut words = Words::zero();
-        for (index, word) in &self.words {
-            words[index.parse().ok().filter(|&index: &usize| index < WORD_COUNT)?] = *word;
-        }
+        crate::entry::writes(&self.words)?
+            .into_iter()
+            .for_each(|(index, word)| words[index] = word);
         Some(words)
     }
 

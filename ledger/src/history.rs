@@ -10,7 +10,7 @@ pub struct History {
     links: Links,
     /// The first entry whose hashes, signature or place do not hold.
     pub fault: Option<Fault>,
-    /// The entries that set the state: openings and accepted submissions.
+    /// The entries that set the state: openings, accepted submissions and reversals.
     pub changes: Vec<Entry>,
 }
 
@@ -27,7 +27,7 @@ impl History {
             // What a damaged entry claims is still worth showing, beside the fault.
             let entry = checked.map(|checked| checked.0).or_else(|_| serde_json::from_str(line));
             self.changes.extend(entry.ok().filter(|entry| match &entry.event {
-                Event::Open(_) => true,
+                Event::Open(_) | Event::Revert(_) => true,
                 Event::Submit(submission) => submission.accepted,
                 Event::Forget(_) | Event::Seal(_) => false,
             }));

@@ -15,16 +15,18 @@ mod offer;
 mod quotation;
 mod signing;
 mod snapshot;
+mod trail;
 mod watermark;
 
 pub use audit::{Audit, Evidence, Fault, audit};
 pub use entry::{
-    Entry, EntryHash, Event, Forgetting, Opening, Outcome, Seal, SetAside, Submission,
+    Entry, EntryHash, Event, Forgetting, Opening, Outcome, Reversal, Seal, SetAside, Submission,
+    Undone,
 };
 pub use epoch_state::{Credit, Status};
 pub use epoch_validator::Terms;
 pub use error::{Error, Result};
-pub use ledger::{Answer, Backup, Earning, Ledger, Statement};
+pub use ledger::{Answer, Backup, Earning, Ledger, Reverted, Statement, Target};
 pub use offer::submission_message;
 pub use signing::{Signature, SigningKey};
 pub use slotwise_chain::{Reduction, reduce};

@@ -1,12 +1,14 @@
 //! Checks that entries form one signed chain. It needs no data, and scores nothing.
 
 use crate::epoch_state::{EpochState, require};
+use crate::trail::Trail;
 use crate::{Entry, EntryHash, Event};
 use rayon::prelude::*;
-use serde::Deserialize;
+use serde::{Deserialize, Serialize};
 use serde_json::{Value, json};
 use slotwise_corpus::{canonical_json, strict_json};
 use slotwise_shards::Address;
+use std::collections::HashSet;
 
 /// An entry whose hashes hold, with its signer; or what is wrong with it.
 pub(crate) type Checked = Result<(Entry, Address), String>;
@@ -44,6 +46,18 @@ pub(crate) fn check_miners(entries: &mut [Checked], id: Option<EntryHash>) {
     });
 }
 
+/// Names the first field in which a recorded value differs from the one that it should be.
+pub(crate) fn same<T: PartialEq + Serialize>(recorded: &T, expected: &T) -> Result<(), String> {
+    if recorded == expected {
+        return Ok(());
+    }
+    let (recorded, expected) = (json!(recorded), json!(expected));
+    let mut fields = [&expected, &recorded].into_iter().filter_map(|all| all.as_object()).flatten();
+    let field =
+        fields.find(|(name, _)| recorded[name] != expected[name]).map_or("", |field| field.0);
+    Err(format!("its `{field}` is {}, but should be {}", recorded[field], expected[field]))
+}
+
 /// The chain so far.
 #[derive(Debug, Default)]
 pub(crate) struct Links {
@@ -51,9 +65,15 @@ pub(crate) struct Links {
     pub(crate) id: Option<EntryHash>,
     pub(crate) signer: Option<Address>,
     pub(crate) live: Option<EpochState>,
+    trail: Trail,
 }
 
 impl Links {
+    /// With `None`, any key may start it.
+    pub(crate) fn signed_by(signer: Option<Address>) -> Self {
+        Self { signer, ..Self::default() }
+    }
+
     /// Adds the next entry, or says why it cannot follow. `judge` sees it before it is recorded.
     pub(crate) fn add(
         &mut self,
@@ -72,11 +92,21 @@ impl Links {
             }
             Some(mut live) => {
                 judge(&live)?;
+                if let Event::Revert(recorded) = &entry.event {
+                    let named =
+                        HashSet::<u64>::from_iter(recorded.patches.iter().map(|patch| patch.index));
+                    let expected =
+                        self.trail.reversal(recorded.epoch, recorded.reason.clone(), |patch| {
+                            named.contains(&patch.index)
+                        });
+                    same(recorded, &expected.ok_or("it reverts no patch that stands")?)?;
+                }
                 live.record(entry)?;
                 live
             }
         };
         require(*signer == live.opening.signer, "the epoch names another signer")?;
+        self.trail.record(entry);
         self.id.get_or_insert(entry.hash);
         (self.live, self.entries) = (Some(live), self.entries + 1);
         Ok(())

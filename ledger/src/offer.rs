@@ -40,6 +40,8 @@ pub enum Unrecorded {
     MinerFull,
     /// It was signed for an earlier epoch.
     Late,
+    /// The same bytes were accepted in this epoch, and reverted.
+    Reverted,
 }
 
 impl Unrecorded {
@@ -49,6 +51,7 @@ impl Unrecorded {
             Self::EpochFull => "EPOCH_FULL",
             Self::MinerFull => "MINER_FULL",
             Self::Late => "SEALED",
+            Self::Reverted => "REVERTED",
         }
     }
 
@@ -58,6 +61,7 @@ impl Unrecorded {
             Self::EpochFull => "the epoch has reached its cap on submissions",
             Self::MinerFull => "the miner has reached its cap on submissions in this epoch",
             Self::Late => "it was signed for an epoch that is sealed",
+            Self::Reverted => "this patch was accepted before, and has been reverted",
         }
     }
 }

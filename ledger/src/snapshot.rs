@@ -3,7 +3,7 @@
 use crate::epoch_state::EpochState;
 use crate::{EntryHash, Forgetting, Opening, Status};
 use slotwise_shards::Address;
-use slotwise_state::{Patch, State, StateRoot, Words};
+use slotwise_state::{Patch, State, StateRoot, Word, Words};
 use std::collections::BTreeMap;
 
 /// The live epoch at one moment.
@@ -36,9 +36,21 @@ impl<'a> Snapshot<'a> {
         &self.0.start
     }
 
-    /// The accepted patches, in order.
+    /// The accepted patches in order, those that were reverted too.
     pub fn accepted(self) -> impl Iterator<Item = &'a Patch> {
-        self.0.accepted.iter().map(|step| &step.0)
+        self.0.accepted.iter()
+    }
+
+    /// The words that each accepted patch and each reversal wrote, in order.
+    #[doc(hidden)]
+    pub fn steps(self) -> impl Iterator<Item = &'a [(usize, Word)]> {
+        self.0.steps.iter().map(|step| &*step.0)
+    }
+
+    /// How many reversals it has had.
+    #[doc(hidden)]
+    pub fn reversals(self) -> usize {
+        self.0.reversals
     }
 
     /// The last entry's hash.

@@ -58,7 +58,9 @@ impl From<Error> for Refusal {
 impl From<Unrecorded> for Refusal {
     fn from(why: Unrecorded) -> Self {
         let status = match why {
-            Unrecorded::Inapplicable(Code::WrongParent) | Unrecorded::Late => StatusCode::CONFLICT,
+            Unrecorded::Inapplicable(Code::WrongParent)
+            | Unrecorded::Late
+            | Unrecorded::Reverted => StatusCode::CONFLICT,
             Unrecorded::Inapplicable(_) => StatusCode::UNPROCESSABLE_ENTITY,
             Unrecorded::EpochFull | Unrecorded::MinerFull => StatusCode::TOO_MANY_REQUESTS,
         };

@@ -23,7 +23,7 @@ impl LedgerFigures {
     pub(crate) fn read(mut ledger: Ledger) -> Result<Self> {
         let (judging, set_aside) = ledger.validators()?;
         let live = ledger.snapshot()?;
-        let (opening, patches) = (live.opening(), Vec::from_iter(live.accepted().cloned()));
+        let (opening, steps) = (live.opening(), Vec::from_iter(live.steps()));
         let public = !opening.rules.uses_probes() || opening.visible_probe_root.is_some();
         let shown = [
             (
@@ -37,7 +37,7 @@ impl LedgerFigures {
             ),
         ];
         let series = shown.into_iter().filter_map(|(name, validator)| {
-            Some(Series::replayed(name, &validator?, None, live.start(), &patches))
+            Some(Series::replayed(name, &validator?, None, live.start(), &steps))
         });
         let (series, state, last) =
             (series.collect::<Result<_>>()?, live.state().clone(), opening.epoch);

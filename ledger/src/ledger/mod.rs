@@ -9,6 +9,7 @@ mod statement;
 mod submitting;
 
 pub use backup::Backup;
+pub use orders::{Reverted, Target};
 pub use statement::{Earning, Statement};
 pub use submitting::Answer;
 

@@ -2,7 +2,7 @@
 
 use super::{Ledger, damaged};
 use crate::epoch_state::EpochState;
-use crate::{Entry, Error, Event, Opening, Result, Seal, Status};
+use crate::{Entry, Error, Event, Opening, Result, Reversal, Seal, Status};
 
 /// Epochs count from 1.
 fn nth(places: &[u64], epoch: u64) -> Option<u64> {
@@ -30,10 +30,11 @@ impl Ledger {
             .seals(first, next, end)?
             .pop()
             .ok_or_else(|| Error::Damaged(format!("epoch {} has no seal", status.epoch)))?;
-        let last = self.database.entry(next - 1)?;
+        let sealed_at = nth(&self.database.places("seal")?, seal.epoch).unwrap_or(next);
+        let (after_seal, last) = (self.reversals(sealed_at, next)?, self.database.entry(next - 1)?);
         Ok(Status {
             sealed: true,
-            root: seal.root,
+            root: after_seal.last().map_or(seal.root, |reversal| reversal.root),
             submissions: seal.miners.iter().map(|credit| credit.submissions).sum(),
             toward_cap: None,
             accepted: seal.miners.iter().map(|credit| credit.accepted as usize).sum(),
@@ -48,11 +49,36 @@ impl Ledger {
         })
     }
 
-    /// The seals from `first` up to `next`, with their credit as it stood at `end`.
-    pub(super) fn seals(&self, first: u64, next: u64, _end: u64) -> Result<Vec<Seal>> {
-        let seal =
-            |entry: Entry| if let Event::Seal(seal) = entry.event { Some(seal) } else { None };
-        Ok(self.database.entries(Some("seal"), first, next)?.into_iter().filter_map(seal).collect())
+    fn reversals(&self, first: u64, end: u64) -> Result<Vec<Reversal>> {
+        let reversal = |entry: Entry| {
+            if let Event::Revert(reversal) = entry.event { Some(reversal) } else { None }
+        };
+        Ok(self
+            .database
+            .entries(Some("revert"), first, end)?
+            .into_iter()
+            .filter_map(reversal)
+            .collect())
+    }
+
+    /// The seals from `first` up to `next`, less the credit that was reverted between each and `end`.
+    pub(super) fn seals(&self, first: u64, next: u64, end: u64) -> Result<Vec<Seal>> {
+        let (reverts, mut seals) = (self.database.entries(Some("revert"), first, end)?, Vec::new());
+        for sealed in self.database.entries(Some("seal"), first, next)? {
+            let Event::Seal(mut seal) = sealed.event else { continue };
+            let undone = reverts.iter().flat_map(|entry| match &entry.event {
+                Event::Revert(reversal) if entry.index > sealed.index => &reversal.patches[..],
+                _ => &[],
+            });
+            for patch in undone.filter(|patch| patch.epoch == seal.epoch) {
+                let gain =
+                    self.database.entry(patch.index)?.outcome.map(|outcome| outcome.gain_ppm);
+                let credits = seal.miners.iter_mut().filter(|credit| credit.miner == patch.miner);
+                credits.for_each(|credit| credit.revoke(gain));
+            }
+            seals.push(seal);
+        }
+        Ok(seals)
     }
 
     /// The terms of any epoch.

@@ -17,6 +17,8 @@ pub struct Earning {
     pub patches: u64,
     /// Accepted patches whose gain is withheld until their epoch's seal.
     pub pending: u64,
+    /// Accepted patches that were taken out again, and earn nothing.
+    pub reverted: u64,
 }
 
 /// What to pay from.
@@ -52,7 +54,8 @@ impl Ledger {
                 .entry(credit.miner)
                 .or_insert(Earning { miner: credit.miner, ..Earning::default() });
             *(if credit.gain_ppm.is_some() { &mut line.patches } else { &mut line.pending }) +=
-                credit.accepted;
+                credit.accepted.saturating_sub(credit.reverted);
+            line.reverted += credit.reverted;
             line.gain_ppm += credit.gain_ppm.unwrap_or(0);
         }
         let miners = Vec::from_iter(miners.into_values());

@@ -37,7 +37,7 @@ fn bar(live: &EpochState, offer: &Offer, per_miner: Option<u32>) -> Option<Unrec
 impl Ledger {
     /// Judges patches in order, and records them in one durable commit. With `rebase`, each is
     /// first aimed at the live root. One that is not recorded gets `None`: it is past the epoch's
-    /// cap, or past its limit on patches that do not apply.
+    /// cap or its limit on patches that do not apply, or it repeats one that was reverted.
     pub fn submit(
         &mut self,
         patches: &[(Address, Patch)],
@@ -99,6 +99,9 @@ impl Ledger {
             .outcome
             .take()
             .ok_or_else(|| Error::Damaged("a submission has lost its outcome".into()))?;
+        if outcome.code.is_none() && !live.gains.contains_key(&receipt.index) {
+            return Ok(Err(Unrecorded::Reverted));
+        }
         Ok(Ok(Answer {
             code: outcome.code.map(|code| live.public_code(code)),
             shard_id: outcome.shard_id,
