@@ -73,6 +73,9 @@ pub(crate) enum Command {
     Epoch(epoch::Command),
     Audit(audit::Args),
     Serve(serve::Args),
+    /// Make a miner's or a validator's key, or give its address
+    #[command(subcommand, after_help = "Example:\n  slotwise key new -o miner.key")]
+    Key(key::Command),
     /// Check what happened on chain
     #[command(subcommand, after_help = "Example:\n  slotwise chain replay --logs logs.json")]
     Chain(chain::Command),
@@ -106,6 +109,7 @@ impl Command {
             Self::Epoch(command) => command.run(context),
             Self::Audit(args) => args.run(context),
             Self::Serve(args) => args.run(context),
+            Self::Key(command) => command.run(context),
             Self::Chain(command) => command.run(context),
             Self::Completions { shell } => {
                 // The generator panics if its writer fails, as a closed pipe would make it.

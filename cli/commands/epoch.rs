@@ -7,7 +7,7 @@ use crate::text::{facts, known_facts, number, safe, short, signed, table};
 use anyhow::Result;
 use slotwise::{
     Address, EpochOptions, EpochStatus, Ledger, Patches, Reduced, Submitted, epoch_status,
-    export_ledger, open_epoch, read_patches, read_secret, read_state,
+    export_ledger, open_epoch, read_key, read_patches, read_secret, read_state,
 };
 use std::io::Write;
 use std::path::PathBuf;
@@ -103,6 +103,16 @@ The copy is a ledger, with the key, the secrets and the hidden probes. Keep it p
         #[arg(short, long, value_name = "DIR")]
         output: PathBuf,
     },
+    /// Hand the ledger over to another signing key
+    #[command(after_help = "Example:\n  slotwise epoch rekey --ledger ledger --key-file new.key\n
+The ledger keeps the new key in place of the old. An audit follows the change.")]
+    Rekey {
+        #[command(flatten)]
+        folder: Folder,
+        /// The new private key, as `key new` writes it
+        #[arg(long, value_name = "FILE")]
+        key_file: PathBuf,
+    },
     /// Merge a batch of patches that share one parent
     #[command(
         after_help = "Example:\n  slotwise epoch reduce genesis batch.hex --corpus corpus.jsonl\n
@@ -165,6 +175,9 @@ impl Command {
                         ("written to", output.display().to_string()),
                     ])
                 })
+            }
+            Self::Rekey { folder, key_file } => {
+                show(context, &folder.open()?.change_key(&read_key(key_file)?)?)
             }
             Self::Reduce { state, patches, output, scoring } => {
                 let (state, patches) =

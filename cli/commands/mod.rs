@@ -9,6 +9,7 @@ pub(crate) mod epoch;
 pub(crate) mod explain;
 pub(crate) mod forget;
 pub(crate) mod import;
+pub(crate) mod key;
 pub(crate) mod mcp;
 pub(crate) mod mine;
 mod mine_remote;

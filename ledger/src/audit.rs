@@ -41,6 +41,7 @@ pub struct Audit {
     pub ok: bool,
     pub root: Option<StateRoot>,
     pub head: Option<EntryHash>,
+    /// The last key, if it was changed.
     pub signer: Option<Address>,
     pub entries: usize,
     /// Submissions that were scored again.
@@ -134,7 +135,9 @@ pub(crate) fn run(
     };
     let holds_head =
         head.is_none_or(|head| entries.iter().flatten().any(|(entry, _)| entry.hash == head));
-    let mut links = Links::signed_by(signer);
+    // A later key vouches for all that came before it.
+    let takes_over = |(entry, _): &(Entry, Address)| matches!(entry.event, Event::Rekey(to) if Some(to.signer) == signer);
+    let mut links = Links::signed_by(signer.filter(|_| !entries.iter().flatten().any(takes_over)));
     let outcome = auditor.walk(&mut links).and_then(|()| {
         require(!auditor.owes_a_seal, "the seal is missing: outcomes are exported only after it")?;
         Ok(require(

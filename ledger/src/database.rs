@@ -171,6 +171,7 @@ impl Database {
             Event::Forget(_) => "forget",
             Event::Seal(_) => "seal",
             Event::Revert(_) => "revert",
+            Event::Rekey(_) => "rekey",
         };
         let json =
             serde_json::to_string(entry).map_err(|error| Error::Storage(error.to_string()))?;

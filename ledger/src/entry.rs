@@ -132,6 +132,23 @@ pub(crate) fn writes(by_index: &BTreeMap<String, Word>) -> Option<Vec<(usize, Wo
     by_index.iter().map(|(index, word)| Some((place(index)?, *word))).collect()
 }
 
+/// A change of the validator's key. The old key signs this entry, and the new one all after it.
+#[derive(Debug, Clone, Copy, PartialEq, Eq, Serialize, Deserialize)]
+#[non_exhaustive]
+pub struct Handover {
+    pub epoch: u64,
+    pub signer: Address,
+    /// The new key's signature, or a forged history could be handed to anyone's address.
+    pub consent: Signature,
+}
+
+impl Handover {
+    /// What the new key signs. `previous` is the hash of the entry before.
+    pub(crate) fn message(previous: EntryHash) -> Vec<u8> {
+        format!("slotwise key\nprevious {previous}").into_bytes()
+    }
+}
+
 /// The score on the hidden probes that judged no patch.
 #[derive(Debug, Clone, Copy, PartialEq, Eq, Serialize, Deserialize)]
 #[non_exhaustive]
@@ -163,6 +180,7 @@ pub enum Event {
     Forget(Forgetting),
     Seal(Seal),
     Revert(Reversal),
+    Rekey(Handover),
 }
 
 impl Event {

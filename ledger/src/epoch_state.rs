@@ -1,6 +1,8 @@
 //! What the entries so far add up to. It needs no corpus, and scores nothing.
 
-use crate::{Entry, EntryHash, Event, Forgetting, Opening, Reversal, Seal, SetAside, Submission};
+use crate::{
+    Entry, EntryHash, Event, Forgetting, Handover, Opening, Reversal, Seal, SetAside, Submission,
+};
 use serde::{Deserialize, Serialize};
 use slotwise_reader::v2::convert;
 use slotwise_shards::{Address, Commitment};
@@ -76,6 +78,8 @@ pub struct Status {
 #[derive(Debug, Clone)]
 pub(crate) struct EpochState {
     pub(crate) opening: Opening,
+    /// Who signs the next entry.
+    pub(crate) signer: Address,
     pub(crate) start: Words,
     pub(crate) state: State,
     pub(crate) next_index: u64,
@@ -119,6 +123,7 @@ impl EpochState {
         )?;
         Ok(Self {
             opening: (**opening).clone(),
+            signer: opening.signer,
             start,
             state,
             next_index: entry.index + 1,
@@ -167,7 +172,7 @@ impl EpochState {
                     "it does not start from the last epoch's state",
                 )?;
                 require(
-                    (next.rules, next.signer) == (rules, self.opening.signer),
+                    (next.rules, next.signer) == (rules, self.signer),
                     "it changes the rules or the signer",
                 )?;
                 *self = Self::open(entry, self.forgotten.clone())?;
@@ -183,6 +188,14 @@ impl EpochState {
             Event::Revert(reversal) => {
                 require(reversal.epoch == self.opening.epoch, "it names another epoch")?;
                 self.revert(reversal)?;
+            }
+            Event::Rekey(Handover { epoch, signer, consent }) => {
+                require(*epoch == self.opening.epoch, "it names another epoch")?;
+                require(
+                    consent.signer(&Handover::message(self.head)) == Some(*signer),
+                    "the new key did not consent",
+                )?;
+                self.signer = *signer;
             }
             Event::Seal(seal) => {
                 is_open(seal.epoch)?;
@@ -355,7 +368,7 @@ impl EpochState {
             accepted: self.accepted.len(),
             forgotten: self.forgotten.len(),
             head: self.head,
-            signer: opening.signer,
+            signer: self.signer,
             miners,
             notice,
             secret: seal.map(|seal| seal.secret),

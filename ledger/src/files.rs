@@ -1,6 +1,6 @@
 //! The files beside the database. Only their owner can read them.
 
-use crate::{Error, Result};
+use crate::{Error, Result, SigningKey};
 use slotwise_corpus::ContentRoot;
 use slotwise_io::{DRAFT_PREFIX, Readers};
 use slotwise_merkle::hex;
@@ -39,6 +39,11 @@ impl Files {
         self.0.join("validator.key")
     }
 
+    /// The new key, until the entry that hands over to it is durable.
+    pub(crate) fn next_key(&self) -> PathBuf {
+        self.0.join("validator.next.key")
+    }
+
     pub(crate) fn secret(&self, epoch: u64) -> PathBuf {
         self.0.join(format!("epoch-{epoch}.secret"))
     }
@@ -57,7 +62,9 @@ impl Files {
     pub(crate) fn owns(&self, path: &Path) -> bool {
         let name = path.file_name().unwrap_or_default().to_string_lossy();
         self.database().exists()
-            && (Self::is_of_an_epoch(path) || name.starts_with("ledger.db") || path == self.key())
+            && (Self::is_of_an_epoch(path)
+                || name.starts_with("ledger.db")
+                || [self.key(), self.next_key()].iter().any(|key| key == path))
     }
 
     /// Makes the folder and an empty database, whose permissions SQLite passes on to its journal.
@@ -86,6 +93,10 @@ impl Files {
             }
         }
         slotwise_io::replace(path, Readers::Owner, text.as_bytes()).map_err(at(path))
+    }
+
+    pub(crate) fn read_key(&self, path: &Path) -> Result<SigningKey> {
+        SigningKey::new(self.read_secret(path)?)
     }
 
     pub(crate) fn read_secret(&self, path: &Path) -> Result<[u8; 32]> {

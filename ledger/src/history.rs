@@ -29,7 +29,7 @@ impl History {
             self.changes.extend(entry.ok().filter(|entry| match &entry.event {
                 Event::Open(_) | Event::Revert(_) => true,
                 Event::Submit(submission) => submission.accepted,
-                Event::Forget(_) | Event::Seal(_) => false,
+                Event::Forget(_) | Event::Seal(_) | Event::Rekey(_) => false,
             }));
         }
         self.read += lines.len() as u64;

@@ -20,8 +20,8 @@ mod watermark;
 
 pub use audit::{Audit, Evidence, Fault, audit};
 pub use entry::{
-    Entry, EntryHash, Event, Forgetting, Opening, Outcome, Reversal, Seal, SetAside, Submission,
-    Undone,
+    Entry, EntryHash, Event, Forgetting, Handover, Opening, Outcome, Reversal, Seal, SetAside,
+    Submission, Undone,
 };
 pub use epoch_state::{Credit, Status};
 pub use epoch_validator::Terms;

@@ -105,7 +105,9 @@ impl Links {
                 live
             }
         };
-        require(*signer == live.opening.signer, "the epoch names another signer")?;
+        let is_handover = matches!(entry.event, Event::Rekey(_));
+        require(is_handover || *signer == live.signer, "the epoch names another signer")?;
+        self.signer = Some(live.signer);
         self.trail.record(entry);
         self.id.get_or_insert(entry.hash);
         (self.live, self.entries) = (Some(live), self.entries + 1);

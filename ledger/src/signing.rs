@@ -1,10 +1,14 @@
 //! Ethereum's signatures of plain messages (EIP-191).
 
 use crate::error::{Result, invalid};
+use crate::files::{at, private, random};
 use secp256k1::ecdsa::{RecoverableSignature, RecoveryId};
 use secp256k1::{Message, PublicKey, SECP256K1, SecretKey};
+use slotwise_io::{folder_of, sync_folder};
 use slotwise_merkle::{hex, keccak, keccak_joined};
 use slotwise_shards::Address;
+use std::io::{ErrorKind, Write};
+use std::path::Path;
 
 /// `r`, `s` and `v`, as wallets write them.
 #[derive(Clone, Copy, PartialEq, Eq, serde::Serialize, serde::Deserialize)]
@@ -89,6 +93,27 @@ impl SigningKey {
         let key = SecretKey::from_byte_array(bytes)
             .map_err(|_| invalid("not a secp256k1 private key"))?;
         Ok(Self { key, address: address(&key.public_key(SECP256K1)) })
+    }
+
+    /// Makes a random key, and writes it in hex to a new file that only its owner can read.
+    pub fn create(path: &Path) -> Result<Self> {
+        let key = Self::new(random()?)?;
+        let mut file = private().write(true).create_new(true).open(path).map_err(|error| {
+            match error.kind() {
+                ErrorKind::AlreadyExists => invalid(format!(
+                    "{} exists, and a key is never written over a file",
+                    path.display()
+                )),
+                _ => at(path)(error),
+            }
+        })?;
+        let written = writeln!(file, "{}", key.to_hex()).and_then(|()| file.sync_all());
+        written.and_then(|()| sync_folder(folder_of(path))).map_err(at(path))?;
+        Ok(key)
+    }
+
+    pub(crate) fn to_hex(&self) -> String {
+        hex::encode(&self.key.secret_bytes())
     }
 
     /// Its Ethereum address.

@@ -53,6 +53,11 @@ impl<'a> Snapshot<'a> {
         self.0.reversals
     }
 
+    /// The validator's address now. That of the opening may have been replaced.
+    pub fn signer(self) -> Address {
+        self.0.signer
+    }
+
     /// The last entry's hash.
     pub fn head(self) -> EntryHash {
         self.0.head

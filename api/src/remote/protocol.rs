@@ -81,7 +81,7 @@ impl Challenge {
             forgotten_count: live.forgotten().len(),
             sealed: live.is_sealed(),
             ledger_id,
-            signer: opening.signer,
+            signer: live.signer(),
             signature_required,
         }
     }

@@ -40,7 +40,7 @@ impl Ledger {
         draft.create()?;
         self.database.copy_to(&draft.database())?;
         self.copy_files(&draft)?;
-        let backup = Self::open(&draft.0)?.check_live_files()?;
+        let backup = Self::open(&draft.0)?.complete_from(&self.files)?;
         sync_folder(&draft.0)
             .and_then(|()| fs::rename(&draft.0, folder))
             .and_then(|()| sync_folder(parent))
@@ -52,7 +52,7 @@ impl Ledger {
     fn copy_files(&self, draft: &Files) -> Result<()> {
         for file in self.files.0.read_dir().map_err(at(&self.files.0))? {
             let file = file.map_err(at(&self.files.0))?;
-            if Files::is_of_an_epoch(&file.path()) || file.path() == self.files.key() {
+            if Files::is_of_an_epoch(&file.path()) {
                 let mut source = fs::File::open(file.path()).map_err(at(&file.path()))?;
                 let target = draft.0.join(file.file_name());
                 let mut copy = draft.touch(&target)?;
@@ -64,13 +64,14 @@ impl Ledger {
         Ok(())
     }
 
-    /// Fails unless the live epoch could go on from here.
-    fn check_live_files(&mut self) -> Result<Backup> {
+    /// Takes the key that this copy's entries end with. Fails unless its live epoch could go on.
+    fn complete_from(&mut self, original: &Files) -> Result<Backup> {
         let live = self.take_live_epoch()?;
         self.corpus(&live.opening)?;
         live.opening.probe_root.map(|root| self.probes(root)).transpose()?;
         self.secret(&live.opening)?;
-        self.key()?;
+        let key = Self::open(&original.0)?.key_of(live.signer)?.to_hex();
+        self.files.write(&self.files.key(), &key)?;
         Ok(Backup {
             entries: live.next_index,
             epoch: live.opening.epoch,

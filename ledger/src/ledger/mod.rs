@@ -2,6 +2,7 @@
 
 mod backup;
 mod doubts;
+mod keys;
 mod opening;
 mod orders;
 mod past;
@@ -193,26 +194,13 @@ impl Ledger {
         Ok(result)
     }
 
-    fn key(&mut self) -> Result<&SigningKey> {
-        let key = self
-            .key
-            .take()
-            .map_or_else(|| SigningKey::new(self.files.read_secret(&self.files.key())?), Ok)?;
-        Ok(self.key.insert(key))
-    }
-
     fn append(
         &mut self,
         live: &mut EpochState,
         event: Event,
         outcome: Option<Outcome>,
     ) -> Result<Entry> {
-        let key = self.key()?;
-        if key.address() != live.opening.signer {
-            return Err(Error::Damaged(
-                "validator.key is not the key that signed the ledger".into(),
-            ));
-        }
+        let key = self.key_of(live.signer)?;
         let entry = Entry::signed(key, live.next_index, live.head, event, outcome);
         live.record(&entry).map_err(damaged(&entry))?;
         self.database.append(&entry)?;

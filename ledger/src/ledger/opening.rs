@@ -23,12 +23,10 @@ impl Ledger {
             if terms.rules == Some(Rules::RecallV2) {
                 state = State::new(convert(state.words()));
             }
-            if last.is_none() && !ledger.files.key().exists() {
-                ledger.files.write(&ledger.files.key(), &hex::encode(&random()?))?;
-            }
+            let signer = last.as_ref().map_or_else(|| ledger.first_key().map(|key| key.address()), |last| Ok(last.signer))?;
             let epoch = last.as_ref().map_or(1, |last| last.opening.epoch + 1);
             let secret = ledger.fresh_secret(terms)?;
-            let opening = terms.opening(epoch, ledger.key()?.address(), &secret, &state)?;
+            let opening = terms.opening(epoch, signer, &secret, &state)?;
             last.as_ref().map_or(Ok(()), |last| check_succession(last, terms, &opening))?;
             if let Some(named) =
                 Rules::named_by(state.words()).filter(|&named| named != opening.rules)
@@ -60,7 +58,7 @@ impl Ledger {
             let live = match last {
                 Some(mut live) => ledger.append(&mut live, event, None).map(|_| live)?,
                 None => {
-                    let entry = Entry::signed(ledger.key()?, 0, EntryHash::default(), event, None);
+                    let entry = Entry::signed(ledger.key_of(signer)?, 0, EntryHash::default(), event, None);
                     ledger.database.append(&entry)?;
                     EpochState::open(&entry, BTreeMap::new()).map_err(damaged(&entry))?
                 }

@@ -3,10 +3,15 @@
 use super::{Ledger, damaged};
 use crate::epoch_state::EpochState;
 use crate::{Entry, Error, Event, Opening, Result, Reversal, Seal, Status};
+use slotwise_shards::Address;
 
 /// Epochs count from 1.
 fn nth(places: &[u64], epoch: u64) -> Option<u64> {
     places.get(usize::try_from(epoch.checked_sub(1)?).ok()?).copied()
+}
+
+fn handed_over(signer: Address, entry: &Entry) -> Address {
+    if let Event::Rekey(handover) = entry.event { handover.signer } else { signer }
 }
 
 impl Ledger {
@@ -40,6 +45,11 @@ impl Ledger {
             accepted: seal.miners.iter().map(|credit| credit.accepted as usize).sum(),
             forgotten: self.database.places("forget")?.partition_point(|&place| place < next),
             head: last.hash,
+            signer: self
+                .database
+                .entries(Some("rekey"), first, next)?
+                .iter()
+                .fold(status.signer, handed_over),
             notice: None,
             secret: Some(seal.secret),
             patch_set_root: Some(seal.patch_set_root),
