@@ -1,10 +1,11 @@
 //! Opening an epoch, submitting to it, and exporting a ledger. Sealing, forgetting and the status
 //! are methods of [`Ledger`].
 
+use crate::error::invalid;
 use crate::text::safe_json;
 use crate::{Error, Result, ScoringOptions, write};
 use serde::Serialize;
-use slotwise_ledger::{Answer, EntryHash, Ledger, Offer, Status, Terms, Unrecorded};
+use slotwise_ledger::{Answer, EntryHash, Evidence, Ledger, Offer, Status, Terms, Unrecorded};
 use slotwise_shards::{Address, Secret};
 use slotwise_state::{Patch, State, WireError};
 use slotwise_validator::Rules;
@@ -149,4 +150,40 @@ pub fn export_ledger(ledger: &mut Ledger, path: &Path) -> Result<Exported> {
             .try_for_each(|entry| writeln!(out, "{}", safe_json(serde_json::to_string(entry)?)))
     })?;
     Ok(Exported { entries: entries.len(), head: entries.last().map(|entry| entry.hash) })
+}
+
+/// The files that were written for an epoch.
+#[derive(Debug, Clone, PartialEq, Eq, Serialize)]
+#[non_exhaustive]
+pub struct EpochData {
+    pub epoch: u64,
+    pub files: Vec<&'static str>,
+}
+
+/// Writes what an audit of an epoch needs: `memories.jsonl`, and any `visible.jsonl` and
+/// `hidden.jsonl`. The hidden probes are left out until the seal.
+pub fn export_epoch_data(
+    ledger: &mut Ledger,
+    epoch: Option<u64>,
+    folder: &Path,
+) -> Result<EpochData> {
+    let Status { epoch, sealed, .. } = epoch_status(ledger, epoch)?;
+    let opening = ledger
+        .opening_of(epoch)?
+        .ok_or_else(|| invalid(format!("epoch {epoch} has no opening")))?;
+    let hidden = opening.probe_root.filter(|_| opening.has_hidden_probes());
+    if hidden.is_some() && !sealed {
+        tracing::warn!("epoch {epoch} is open, so its hidden probes are left out");
+    }
+    let hidden = hidden.filter(|_| sealed).map(|root| ledger.probes(root)).transpose()?;
+    let texts = [
+        ("memories.jsonl", Some(ledger.corpus(&opening)?.to_json_lines())),
+        ("visible.jsonl", opening.visible_probes().map(str::to_owned)),
+        ("hidden.jsonl", hidden.map(|probes| probes.to_json_lines())),
+    ];
+    let files = Vec::from_iter(
+        texts.iter().filter_map(|(name, text)| Some((*name, text.as_ref()?.as_bytes()))),
+    );
+    write::write_folder(folder, &files)?;
+    Ok(EpochData { epoch, files: files.iter().map(|file| file.0).collect() })
 }

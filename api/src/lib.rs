@@ -38,7 +38,8 @@ pub use chain::{LogSource, ReplayOptions, Replayed, replay_chain};
 pub use corpus::{Expectation, Inspection, RootReport, corpus_root, generate_corpus, inspect};
 pub use embed::{EmbedOptions, EmbedProgress, Embedded, VectorCheck, check_vectors, embed};
 pub use epoch::{
-    EpochOptions, Exported, Submitted, epoch_status, export_ledger, open_epoch, submit,
+    EpochData, EpochOptions, Exported, Submitted, epoch_status, export_epoch_data, export_ledger,
+    open_epoch, submit,
 };
 pub use error::{Error, Result};
 pub use feedback::{Feedback, FeedbackFile, OwnerEdits};

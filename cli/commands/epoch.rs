@@ -7,7 +7,7 @@ use crate::text::{facts, known_facts, number, safe, short, signed, table};
 use anyhow::Result;
 use slotwise::{
     Address, EpochOptions, EpochStatus, Ledger, Patches, Reduced, Submitted, epoch_status,
-    export_ledger, open_epoch, read_key, read_patches, read_secret, read_state,
+    export_epoch_data, export_ledger, open_epoch, read_key, read_patches, read_secret, read_state,
 };
 use std::io::Write;
 use std::path::PathBuf;
@@ -93,6 +93,20 @@ otherwise it is 0.
         #[arg(short, long, value_name = "FILE")]
         output: PathBuf,
     },
+    /// Write an epoch's corpus and probes, for an audit
+    #[command(
+        after_help = "Example:\n  slotwise epoch data --ledger ledger --epoch 1 --out epoch-1"
+    )]
+    Data {
+        #[command(flatten)]
+        folder: Folder,
+        /// Which epoch [default: the live one]
+        #[arg(long, value_name = "N")]
+        epoch: Option<u64>,
+        /// The folder for memories.jsonl, visible.jsonl and, once it is sealed, hidden.jsonl
+        #[arg(long, value_name = "DIR")]
+        out: PathBuf,
+    },
     /// Copy a ledger whole, even while it is served
     #[command(after_help = "Example:\n  slotwise epoch backup --ledger ledger -o backups/monday\n
 The copy is a ledger, with the key, the secrets and the hidden probes. Keep it private.")]
@@ -163,6 +177,16 @@ impl Command {
                     facts([
                         ("entries", number(done.entries)),
                         ("written to", output.display().to_string()),
+                    ])
+                })
+            }
+            Self::Data { folder, epoch, out } => {
+                let done = export_epoch_data(&mut folder.open()?, epoch, &out)?;
+                context.report(&done, || {
+                    facts([
+                        ("epoch", done.epoch.to_string()),
+                        ("files", done.files.join(" ")),
+                        ("written to", out.display().to_string()),
                     ])
                 })
             }

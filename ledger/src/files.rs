@@ -52,10 +52,14 @@ impl Files {
         self.0.join(format!("{root}.jsonl"))
     }
 
+    pub(crate) fn changes(&self, root: ContentRoot) -> PathBuf {
+        self.0.join(format!("{root}.changes.jsonl"))
+    }
+
     /// Whether it holds a corpus, probes or a secret. Those are written before their entry.
     pub(crate) fn is_of_an_epoch(path: &Path) -> bool {
         let name = path.file_name().unwrap_or_default().to_string_lossy();
-        let root = name.strip_suffix(".jsonl");
+        let root = name.strip_suffix(".jsonl").map(|stem| stem.trim_end_matches(".changes"));
         root.is_some_and(|root| root.parse::<ContentRoot>().is_ok()) || name.ends_with(".secret")
     }
 

@@ -2,6 +2,7 @@
 
 mod audit;
 pub mod chain;
+mod corpora;
 mod database;
 mod entry;
 mod epoch_state;

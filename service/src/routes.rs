@@ -225,7 +225,7 @@ async fn substrate(State(app): State<App>, Path(text): Path<String>) -> Reply<Ve
 
 async fn corpus(State(app): State<App>, Path(text): Path<String>) -> Reply<impl IntoResponse> {
     let root = root(&text)?;
-    let path = app.read(move |ledger| {
+    let lines = app.read(move |ledger| {
         let live = ledger.snapshot()?;
         // Only the corpus's own roots are looked up: the hidden probes are stored beside it.
         let named =
@@ -233,10 +233,9 @@ async fn corpus(State(app): State<App>, Path(text): Path<String>) -> Reply<impl 
         let opening = named
             .then(|| live.opening().clone())
             .ok_or_else(|| not_found("corpus in this epoch"))?;
-        Ok(ledger.corpus_file(&opening))
+        Ok(ledger.corpus_lines(opening.content_root)?)
     });
-    let file = tokio::fs::File::open(path.await?).await.map_err(|_| not_found("corpus on disk"))?;
-    Ok((JSON_LINES, Body::from_stream(tokio_util::io::ReaderStream::with_capacity(file, 1 << 16))))
+    Ok((JSON_LINES, lines.await?))
 }
 
 async fn probes(State(app): State<App>, Path(text): Path<String>) -> Reply<impl IntoResponse> {

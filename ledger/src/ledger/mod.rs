@@ -25,12 +25,12 @@ use crate::{
     Entry, EntryHash, Error, Event, Fault, History, Opening, Outcome, Result, SigningKey, Snapshot,
     Status,
 };
-use slotwise_corpus::{ContentRoot, Corpus, Input, Probes};
+use slotwise_corpus::{ContentRoot, Corpus, Input, Probes, Source};
 use slotwise_shards::{Address, Secret, ShardId};
 use slotwise_state::Code;
 use slotwise_validator::Validator;
 use std::collections::BTreeMap;
-use std::path::{Path, PathBuf};
+use std::path::Path;
 use std::sync::Arc;
 
 /// A folder that holds a chain of signed entries, and what is needed to add to it.
@@ -119,10 +119,10 @@ impl Ledger {
             .ok_or_else(|| Error::NoLedger(self.files.0.clone()))
     }
 
-    /// The copy of the corpus with this root, as JSON Lines.
+    /// The corpus with this root as JSON Lines, unchecked.
     #[doc(hidden)]
-    pub fn corpus_file(&self, opening: &Opening) -> PathBuf {
-        self.files.data(opening.content_root)
+    pub fn corpus_lines(&self, root: ContentRoot) -> Result<String> {
+        Ok(self.files.assemble(root)?.0)
     }
 
     /// An epoch's corpus.
@@ -130,7 +130,7 @@ impl Ledger {
         let corpus = Evidence::corpus(self, opening.content_root)?;
         let intact = corpus.content_root() == opening.content_root;
         intact.then_some(corpus).ok_or_else(|| {
-            Error::Damaged(format!("{} has changed", self.corpus_file(opening).display()))
+            Error::Damaged(format!("its copy of the corpus {} has changed", opening.content_root))
         })
     }
 
@@ -298,8 +298,14 @@ impl Ledger {
 
 impl Evidence for Ledger {
     fn corpus(&self, root: ContentRoot) -> Result<Arc<Corpus>> {
-        Ok(Corpus::load(&[self.files.data(root).into()], &Input::default().max_bytes(u64::MAX))?
-            .into())
+        let source = match self.files.data(root) {
+            whole if whole.exists() => whole.into(),
+            _ => Source::Bytes(
+                self.files.changes(root).display().to_string(),
+                self.corpus_lines(root)?.into_bytes().into(),
+            ),
+        };
+        Ok(Corpus::load(&[source], &Input::default().max_bytes(u64::MAX))?.into())
     }
 
     fn probes(&self, root: ContentRoot) -> Result<Arc<Probes>> {

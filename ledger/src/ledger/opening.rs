@@ -52,7 +52,7 @@ impl Ledger {
             }));
             warnings.extend(ledger.revivals(last.as_ref(), terms, state.words()));
 
-            ledger.keep_data(terms, &opening)?;
+            ledger.keep_data(terms, &opening, last.as_ref())?;
             ledger.files.write(&ledger.files.secret(epoch), &hex::encode(secret.reveal()))?;
             let event = Event::Open(opening.into());
             let live = match last {
@@ -84,9 +84,12 @@ impl Ledger {
 
     /// Writes the ledger's copies and reads them back, since an epoch whose data cannot be read
     /// could never be sealed.
-    fn keep_data(&self, terms: &Terms, opening: &Opening) -> Result<()> {
-        self.files.write(&self.files.data(opening.content_root), &terms.corpus.to_json_lines())?;
-        self.corpus(opening)?;
+    fn keep_data(&self, terms: &Terms, opening: &Opening, last: Option<&EpochState>) -> Result<()> {
+        if self.corpus(opening).is_err() {
+            let base = last.and_then(|last| self.corpus(&last.opening).ok());
+            self.files.keep(&terms.corpus, base.as_deref())?;
+            self.corpus(opening)?;
+        }
         if let Some(probes) = &terms.probes {
             self.files.write(&self.files.data(probes.root()), &probes.to_json_lines())?;
             if self.probes(probes.root())?.root() != probes.root() {

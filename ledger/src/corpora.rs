@@ -1,0 +1,110 @@
+//! The ledger's copies of corpora. One that differs little from the last is kept as its changes.
+//!
+//! A file of changes starts with a line of JSON, and goes on with the records that were added.
+
+use crate::files::{Files, at};
+use crate::{Error, Result};
+use serde::{Deserialize, Serialize};
+use slotwise_corpus::{ContentRoot, Corpus};
+use slotwise_merkle::keccak;
+use slotwise_state::Word;
+use std::collections::HashSet;
+use std::fs;
+
+#[derive(Serialize, Deserialize)]
+struct Header {
+    base: ContentRoot,
+    /// The Keccak of each of the base's lines that is gone.
+    removed: Vec<Word>,
+}
+
+fn name(line: &str) -> Word {
+    Word::new(keccak(line.as_bytes()))
+}
+
+fn lines(corpus: &Corpus) -> impl Iterator<Item = &str> {
+    (0..corpus.memories().len()).map(|number| corpus.canonical(number))
+}
+
+fn changes(base: &Corpus, next: &Corpus) -> String {
+    let [old, new] = [base, next].map(|corpus| HashSet::<&str>::from_iter(lines(corpus)));
+    let removed = lines(base).filter(|line| !new.contains(line)).map(name).collect();
+    let header = serde_json::json!(Header { base: base.content_root(), removed }).to_string();
+    let added = lines(next).filter(|line| !old.contains(line));
+    [&*header].into_iter().chain(added).flat_map(|line| [line, "\n"]).collect()
+}
+
+impl Files {
+    /// A corpus as JSON Lines in any order, and the bytes that were read for it.
+    pub(crate) fn assemble(&self, mut root: ContentRoot) -> Result<(String, usize)> {
+        let (mut kept, mut read) = (String::new(), 0);
+        let (mut gone, mut passed) = (HashSet::new(), HashSet::new());
+        loop {
+            let is_whole = self.data(root).exists() || !self.changes(root).exists();
+            let path = if is_whole { self.data(root) } else { self.changes(root) };
+            let text = fs::read_to_string(&path).map_err(at(&path))?;
+            let mut lines = text.lines();
+            let header = (!is_whole).then(|| {
+                let header =
+                    lines.next().and_then(|line| serde_json::from_str::<Header>(line).ok());
+                header
+                    .filter(|_| passed.insert(root))
+                    .ok_or_else(|| Error::Damaged(format!("{} has changed", path.display())))
+            });
+            let lasting = lines.filter(|line| gone.is_empty() || !gone.contains(&name(line)));
+            kept.extend(lasting.flat_map(|line| [line, "\n"]));
+            read += text.len();
+            let Some(Header { base, removed }) = header.transpose()? else {
+                return Ok((kept, read));
+            };
+            gone.extend(removed);
+            root = base;
+        }
+    }
+
+    /// Keeps a corpus as its changes from `base`, unless reading it would then cost over twice as
+    /// much. A copy that is already there is taken to be damaged.
+    pub(crate) fn keep(&self, corpus: &Corpus, base: Option<&Corpus>) -> Result<()> {
+        let (root, whole) = (corpus.content_root(), corpus.to_json_lines());
+        if let Some(base) =
+            base.filter(|_| !self.data(root).exists() && !self.changes(root).exists())
+        {
+            let changes = changes(base, corpus);
+            if changes.len() < whole.len()
+                && self.assemble(base.content_root())?.1 + changes.len() <= 2 * whole.len()
+            {
+                return self.write(&self.changes(root), &changes);
+            }
+        }
+        self.write(&self.data(root), &whole)
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+    use proptest::{collection::vec, prelude::*};
+
+    proptest! {
+        #![proptest_config(ProptestConfig { cases: 16, failure_persistence: None, ..Default::default() })]
+
+        #[test]
+        fn every_corpus_of_a_series_reads_back(edits in vec(vec((0..30usize, 0..3u8), 1..4), 1..12)) {
+            let folder = tempfile::tempdir().unwrap();
+            let (files, mut versions, mut series) = (Files(folder.path().into()), [1; 30], Vec::<Corpus>::new());
+            for edits in edits {
+                edits.into_iter().for_each(|(id, version)| versions[id] = version);
+                let present = versions.iter().enumerate().filter(|record| *record.1 > 0);
+                let records = present.map(|(id, version)| format!("{{\"id\":\"m{id}\",\"text\":\"line\\r\\n{version}\"}}\n"));
+                let corpus = Corpus::parse(String::from_iter(records)).unwrap();
+                files.keep(&corpus, series.last()).unwrap();
+                series.push(corpus);
+            }
+            for corpus in series {
+                let (lines, read) = files.assemble(corpus.content_root()).unwrap();
+                prop_assert!(read <= 2 * lines.len());
+                prop_assert_eq!(Corpus::parse(lines).unwrap(), corpus);
+            }
+        }
+    }
+}
