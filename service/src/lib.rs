@@ -5,8 +5,10 @@ mod log;
 mod mcp;
 mod node;
 mod rate;
+mod refusal;
 mod routes;
 mod server;
+mod submit;
 mod tools;
 mod worker;
 

@@ -1,21 +1,20 @@
 //! The HTTP routes.
 
-use crate::worker::{Job, Offer, Refusal, Reply};
-use axum::body::Body;
+use crate::refusal::{LoggedCode, Refusal, Reply, malformed, not_found};
+use crate::submit::submit;
+use crate::worker::Job;
 use axum::extract::{Path, Request, State};
-use axum::http::{HeaderMap, HeaderValue, StatusCode, header};
+use axum::http::{HeaderMap, StatusCode, header};
 use axum::middleware::{self, Next};
 use axum::response::{IntoResponse, Response};
 use axum::routing::{get, post};
 use axum::{Json, Router};
-use serde::Deserialize;
 use serde_json::{Value, json};
-use slotwise_api::internal::{Challenge, MAX_BODY_BYTES, corpus_root};
-use slotwise_corpus::{CorpusRoot, strict_json};
-use slotwise_ledger::{Answer, EntryHash, Event, Ledger, Signature};
-use slotwise_merkle::{hex, keccak_joined};
+use slotwise_api::internal::{Challenge, corpus_root};
+use slotwise_ledger::{EntryHash, Ledger};
+use slotwise_merkle::hex;
 use slotwise_shards::Address;
-use slotwise_state::{Code, Patch, PatchJson, StateRoot};
+use slotwise_state::StateRoot;
 use std::time::{Duration, Instant, SystemTime};
 use tokio::sync::{mpsc, oneshot};
 
@@ -31,34 +30,11 @@ pub(crate) struct App {
     pub(crate) require_signatures: bool,
 }
 
-/// Marks a response with its code, for the log.
-#[derive(Clone)]
-struct LoggedCode(&'static str);
-
-impl IntoResponse for Refusal {
-    fn into_response(self) -> Response {
-        let Self { status, code, message, details: mut body } = self;
-        body["error"] =
-            status.canonical_reason().unwrap_or_default().to_lowercase().replace(' ', "_").into();
-        (body["code"], body["message"]) = (code.into(), message.into());
-        let mut response = (status, axum::Extension(LoggedCode(code)), Json(body)).into_response();
-        if status == StatusCode::TOO_MANY_REQUESTS {
-            response.headers_mut().insert(header::RETRY_AFTER, HeaderValue::from_static("1"));
-        }
-        response
-    }
-}
-
-fn malformed(message: impl ToString) -> Refusal {
-    Refusal::new(StatusCode::BAD_REQUEST, Code::Malformed.as_str(), message)
-}
-
-fn not_found(what: &str) -> Refusal {
-    Refusal::new(StatusCode::NOT_FOUND, "NOT_FOUND", format!("no such {what}"))
-}
-
 impl App {
-    async fn ask<T>(&self, job: impl FnOnce(oneshot::Sender<Reply<T>>) -> Job) -> Reply<T> {
+    pub(crate) async fn ask<T>(
+        &self,
+        job: impl FnOnce(oneshot::Sender<Reply<T>>) -> Job,
+    ) -> Reply<T> {
         let busy = || {
             Refusal::new(
                 StatusCode::SERVICE_UNAVAILABLE,
@@ -127,7 +103,7 @@ async fn time_and_log(request: Request, next: Next) -> Response {
     response
 }
 
-fn miner(headers: &HeaderMap) -> Reply<Address> {
+pub(crate) fn miner(headers: &HeaderMap) -> Reply<Address> {
     let header = headers.get("x-miner").and_then(|value| value.to_str().ok());
     let text = header.ok_or_else(|| malformed("give the miner's address in the x-miner header"))?;
     text.parse().map_err(|error| malformed(format!("x-miner: {error}")))
@@ -146,58 +122,6 @@ async fn challenge(State(app): State<App>, headers: HeaderMap) -> Reply<Json<Cha
         ))
     })
     .await
-}
-
-async fn submit(State(app): State<App>, headers: HeaderMap, body: Body) -> Reply<Json<Value>> {
-    let too_large = |_| {
-        Refusal::new(
-            StatusCode::PAYLOAD_TOO_LARGE,
-            "TOO_LARGE",
-            "the body is cut off, or over the limit of 64 KiB",
-        )
-    };
-    let bytes = axum::body::to_bytes(body, MAX_BODY_BYTES).await.map_err(too_large)?;
-    let miner = miner(&headers)?;
-    let body = strict_json(std::str::from_utf8(&bytes).map_err(malformed)?).map_err(malformed)?;
-    let patch = PatchJson::deserialize(&body).map_err(malformed)?.to_patch();
-    let patch = patch
-        .map_err(|error| Refusal::new(StatusCode::BAD_REQUEST, error.code().as_str(), error))?;
-    let written = headers
-        .get("x-signature")
-        .map(|value| value.to_str().unwrap_or_default())
-        .or(body["signature"].as_str());
-    let signature = written.map(|text| text.parse().map(Signature::normalized)).transpose();
-    let signature = signature
-        .map_err(|error| Refusal::new(StatusCode::UNAUTHORIZED, "BAD_SIGNATURE", error))?;
-    let offer = Offer { miner, patch: patch.clone(), signature };
-    let (answer, corpus_root) = app.ask(|reply| Job::Submit(offer, reply)).await?;
-    describe(&patch, answer, corpus_root).map(Json)
-}
-
-fn describe(patch: &Patch, answer: Answer, corpus_root: CorpusRoot) -> Reply<Value> {
-    let receipt = &answer.receipt;
-    let mut body = json!({"receipt": receipt, "signature": receipt.signature, "entryHash": receipt.hash, "repeated": answer.repeated});
-    if let Some(code) = answer.code {
-        let status = if code == Code::WrongParent {
-            StatusCode::CONFLICT
-        } else {
-            StatusCode::UNPROCESSABLE_ENTITY
-        };
-        return Err(Refusal { details: body, ..Refusal::new(status, code.as_str(), code.cause()) });
-    }
-    if let Event::Submit(submission) = &receipt.event {
-        body["newStateRoot"] = json!(submission.root);
-    }
-    body["ok"] = true.into();
-    body["worldSeed"] = json!(answer.shard_id);
-    body["docHash"] = json!(patch.parent());
-    body["questionsHash"] = json!(corpus_root);
-    body["constraintsHash"] =
-        hex::encode(&keccak_joined(&[answer.shard_id.as_bytes(), patch.parent().as_bytes()]))
-            .into();
-    body["answersHash"] = json!(patch.hash());
-    body["rulesVersion"] = "0xC0".into();
-    Ok(body)
 }
 
 async fn state(State(app): State<App>) -> Reply<Json<Value>> {

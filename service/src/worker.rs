@@ -1,72 +1,18 @@
 //! The one thread that holds the ledger. What is waiting when it looks shares a commit.
 
 use crate::rate::Limiter;
+use crate::refusal::{Refusal, Reply};
 use axum::http::StatusCode;
-use serde_json::{Value, json};
 use slotwise_api::internal::corpus_root;
 use slotwise_corpus::CorpusRoot;
-use slotwise_ledger::{
-    Answer, EntryHash, Error, Ledger, Signature, Unrecorded, submission_message,
-};
+use slotwise_ledger::{Answer, EntryHash, Ledger, Signature, submission_message};
 use slotwise_shards::Address;
-use slotwise_state::{Code, Patch};
+use slotwise_state::Patch;
 use std::time::Instant;
 use tokio::sync::{mpsc, oneshot};
 
 /// If one commit took every waiting client, nothing would be received while it ran.
 const MAX_GROUP: usize = 16;
-
-/// A reply other than 200.
-#[derive(Debug, Clone)]
-pub(crate) struct Refusal {
-    pub(crate) status: StatusCode,
-    pub(crate) code: &'static str,
-    pub(crate) message: String,
-    /// More keys for the reply.
-    pub(crate) details: Value,
-}
-
-pub(crate) type Reply<T> = Result<T, Refusal>;
-
-impl Refusal {
-    pub(crate) fn new(status: StatusCode, code: &'static str, message: impl ToString) -> Self {
-        Self { status, code, message: message.to_string(), details: json!({}) }
-    }
-}
-
-impl From<Error> for Refusal {
-    fn from(error: Error) -> Self {
-        match error {
-            Error::Sealed(epoch) => Self::new(
-                StatusCode::CONFLICT,
-                Unrecorded::Late.code(),
-                format!("epoch {epoch} is sealed"),
-            ),
-            Error::Busy | Error::Storage(_) => {
-                Self::new(StatusCode::SERVICE_UNAVAILABLE, "UNAVAILABLE", error)
-            }
-            // Its text may quote a hidden probe, so only the operator's own command shows it.
-            _ => Self::new(
-                StatusCode::INTERNAL_SERVER_ERROR,
-                "INTERNAL",
-                "the ledger cannot be used; its operator should audit it",
-            ),
-        }
-    }
-}
-
-impl From<Unrecorded> for Refusal {
-    fn from(why: Unrecorded) -> Self {
-        let status = match why {
-            Unrecorded::Inapplicable(Code::WrongParent)
-            | Unrecorded::Late
-            | Unrecorded::Reverted => StatusCode::CONFLICT,
-            Unrecorded::Inapplicable(_) => StatusCode::UNPROCESSABLE_ENTITY,
-            Unrecorded::EpochFull | Unrecorded::MinerFull => StatusCode::TOO_MANY_REQUESTS,
-        };
-        Self::new(status, why.code(), why.cause())
-    }
-}
 
 pub(crate) struct Offer {
     pub(crate) miner: Address,
