@@ -50,7 +50,9 @@ pub use patch::{PatchFault, Patches, apply_patches, describe_patch};
 pub use probes::{Pruned, Split, load_probes, prune_probes, split_probes};
 pub use proof::{InclusionProof, Verified, prove_record, prove_word, verify};
 pub use ranker::{KeyListing, RankerListing, SlotListing, TreeListing};
-pub use read::{input, read_key, read_patches, read_proof, read_salt, read_secret, read_state};
+pub use read::{
+    input, read_addresses, read_key, read_patches, read_proof, read_salt, read_secret, read_state,
+};
 pub use recall::{Question, Recalled, Treatment};
 pub use remote::{Notice, Remote, RemoteRun};
 pub use report::{Report, report_ledger, report_run};

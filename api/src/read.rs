@@ -1,15 +1,16 @@
 //! The small inputs: states, patches, secrets and proofs.
 
 use crate::error::{invalid, within};
-use crate::text::number;
+use crate::text::{excerpt, number};
 use crate::{InclusionProof, Patches, Result};
 use rayon::prelude::*;
 use serde::Deserialize;
 use slotwise_corpus::{Input, Source, decode_text, strict_json};
 use slotwise_ledger::SigningKey;
 use slotwise_merkle::hex;
-use slotwise_shards::Secret;
+use slotwise_shards::{Address, Secret};
 use slotwise_state::{Patch, PatchJson, State, StateError, Words};
+use std::collections::BTreeSet;
 use std::io::Read;
 
 /// Far more than a state, secret or proof can be.
@@ -75,6 +76,34 @@ pub fn read_secret(source: impl Into<Source>) -> Result<Secret> {
 pub fn read_key(source: impl Into<Source>) -> Result<SigningKey> {
     let source = source.into();
     SigningKey::new(*read_secret(source.clone())?.reveal()).map_err(within(source.name()))
+}
+
+/// Reads addresses, apart by lines, spaces, commas or semicolons. A `#` starts a comment.
+pub fn read_addresses(source: impl Into<Source>) -> Result<BTreeSet<Address>> {
+    small(&source.into(), |bytes| {
+        let text = decode_text(bytes).ok_or_else(|| invalid("not UTF-8 or UTF-16 text"))?;
+        let lines = (1..)
+            .zip(text.lines())
+            .flat_map(|(number, line)| line.split('\r').map(move |line| (number, line)));
+        let words = lines.flat_map(|(number, line)| {
+            let words = line
+                .split('#')
+                .next()
+                .unwrap_or_default()
+                .split(|c: char| c.is_whitespace() || ",;\"".contains(c));
+            words.filter(|word| !word.is_empty()).map(move |word| (number, word))
+        });
+        words
+            .map(|(number, word)| {
+                word.parse().map_err(|error| {
+                    invalid(format!(
+                        "line {number}: {:?} is not an address: {error}",
+                        excerpt(word, 48)
+                    ))
+                })
+            })
+            .collect()
+    })
 }
 
 /// Reads any bytes. Text counts without the white space around it, and a secret as its 32 bytes.

@@ -9,6 +9,8 @@ use serde_json::json;
 use slotwise::{Server, ServerSettings as Settings};
 use std::io::Write;
 use std::net::{SocketAddr, ToSocketAddrs};
+use std::num::NonZeroU32;
+use std::path::PathBuf;
 
 fn address(text: &str) -> Result<SocketAddr> {
     text.to_socket_addrs()?.next().context("the name has no address")
@@ -29,6 +31,13 @@ pub(crate) struct Args {
     /// Require signatures on loopback too, as behind a proxy
     #[arg(long)]
     require_signatures: bool,
+    /// Take only signed submissions from the addresses in this file, one a line. It may be edited
+    /// while the server runs
+    #[arg(long, value_name = "FILE")]
+    allow: Option<PathBuf>,
+    /// The most submissions from one miner in an epoch [default: no cap]
+    #[arg(long, value_name = "N")]
+    max_per_miner: Option<NonZeroU32>,
 }
 
 impl Args {
@@ -36,7 +45,9 @@ impl Args {
         let mut settings = Settings::default();
         (settings.listen, settings.rate, settings.require_signatures) =
             (self.listen, self.rate, self.require_signatures);
+        settings.max_per_miner = self.max_per_miner;
         let server = Server::bind(self.folder.open()?, settings)?;
+        let server = self.allow.into_iter().try_fold(server, Server::allowing)?;
         interrupt::ask_first();
         let url = format!("http://{}", server.address());
         context.report(&json!({"address": server.address(), "url": url}), || {

@@ -1,6 +1,8 @@
 //! How do others reach it? HTTP for miners, and MCP for agents. Each only parses, calls and replies.
 
 mod arguments;
+mod desk;
+mod gate;
 mod log;
 mod mcp;
 mod node;
@@ -10,6 +12,7 @@ mod routes;
 mod server;
 mod submit;
 mod tools;
+mod upkeep;
 mod worker;
 
 pub use node::fetch_logs;

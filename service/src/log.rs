@@ -1,11 +1,13 @@
 //! The server's events as lines of JSON.
 
 use serde_json::{Map, Value};
+use std::time::SystemTime;
 use tracing::field::{Field, Visit};
-use tracing::{Event, Metadata, Subscriber};
+use tracing::{Event, Level, Metadata, Subscriber};
 use tracing_subscriber::layer::{Context, Layer};
 
-/// Gives each event to a function. A field with no value is null, so every line has the same keys.
+/// Gives each event to a function. A field with no value is null, so every request's line has the
+/// same keys.
 pub(crate) struct JsonLines<F>(pub(crate) F);
 
 struct Fields(Map<String, Value>);
@@ -33,6 +35,12 @@ impl<S: Subscriber, F: Fn(String) + 'static> Layer<S> for JsonLines<F> {
         let mut fields =
             Fields(event.fields().map(|field| (field.name().into(), Value::Null)).collect());
         event.record(&mut fields);
+        if let Some(message) = fields.0.remove("message") {
+            let key = if *event.metadata().level() <= Level::WARN { "warning" } else { "event" };
+            fields.0.insert(key.into(), message);
+        }
+        let now = SystemTime::UNIX_EPOCH.elapsed().unwrap_or_default();
+        fields.0.insert("time_ms".into(), (now.as_millis() as u64).into());
         (self.0)(Value::from(fields.0).to_string());
     }
 }

@@ -81,6 +81,10 @@ pub(crate) fn malformed(message: impl ToString) -> Refusal {
     Refusal::new(StatusCode::BAD_REQUEST, Code::Malformed.as_str(), message)
 }
 
+pub(crate) fn busy() -> Refusal {
+    Refusal::new(StatusCode::SERVICE_UNAVAILABLE, "UNAVAILABLE", "the server is busy; try again")
+}
+
 pub(crate) fn not_found(what: &str) -> Refusal {
     Refusal::new(StatusCode::NOT_FOUND, "NOT_FOUND", format!("no such {what}"))
 }

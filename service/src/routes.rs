@@ -1,8 +1,11 @@
 //! The HTTP routes.
 
+use crate::desk::{Desk, Lane, Shelf};
+use crate::gate::Gate;
 use crate::refusal::{LoggedCode, Refusal, Reply, malformed, not_found};
 use crate::submit::submit;
-use crate::worker::Job;
+use crate::worker::Worker;
+use axum::body::Bytes;
 use axum::extract::{Path, Request, State};
 use axum::http::{HeaderMap, StatusCode, header};
 use axum::middleware::{self, Next};
@@ -15,43 +18,42 @@ use slotwise_ledger::{EntryHash, Ledger};
 use slotwise_merkle::hex;
 use slotwise_shards::Address;
 use slotwise_state::StateRoot;
-use std::time::{Duration, Instant, SystemTime};
-use tokio::sync::{mpsc, oneshot};
+use std::sync::Arc;
+use std::sync::atomic::AtomicU64;
+use std::time::{Duration, Instant};
 
 /// Longer than the ledger waits for another writer.
 const REQUEST_TIMEOUT: Duration = Duration::from_secs(15);
 const JSON_LINES: [(header::HeaderName, &str); 1] =
     [(header::CONTENT_TYPE, "application/x-ndjson")];
 
-#[derive(Clone)]
 pub(crate) struct App {
-    pub(crate) worker: mpsc::Sender<Job>,
+    pub(crate) worker: Worker,
+    pub(crate) desk: Desk,
+    pub(crate) gate: Arc<Gate>,
     pub(crate) ledger_id: EntryHash,
-    pub(crate) require_signatures: bool,
+    /// The live epoch when it was last looked up.
+    pub(crate) epoch: AtomicU64,
+    /// For the epochs' statuses, for corpora and probes, and for refusals that judged nothing.
+    pub(crate) statuses: Lane,
+    pub(crate) downloads: Lane,
+    pub(crate) junk: Lane,
 }
 
 impl App {
-    pub(crate) async fn ask<T>(
-        &self,
-        job: impl FnOnce(oneshot::Sender<Reply<T>>) -> Job,
-    ) -> Reply<T> {
-        let busy = || {
-            Refusal::new(
-                StatusCode::SERVICE_UNAVAILABLE,
-                "UNAVAILABLE",
-                "the server is busy; try again",
-            )
-        };
-        let (sender, receiver) = oneshot::channel();
-        self.worker.try_send(job(sender)).map_err(|_| busy())?;
-        receiver.await.map_err(|_| busy())?
-    }
-
     async fn read<T: Send + 'static>(
         &self,
         read: impl FnOnce(&mut Ledger) -> Reply<T> + Send + 'static,
     ) -> Reply<T> {
-        self.ask(|reply| Job::Read(Box::new(move |ledger| _ = reply.send(read(ledger))))).await
+        self.desk.read(|shelf| read(&mut shelf.ledger)).await
+    }
+
+    async fn download<F>(&self, read: F) -> Reply<Response>
+    where
+        F: FnOnce(&mut Shelf) -> Reply<Bytes> + Send + 'static,
+    {
+        let size = |lines: &Reply<Bytes>| lines.as_ref().map_or(0, Bytes::len);
+        Ok((JSON_LINES, self.downloads.pass(self.desk.read(read), size).await?).into_response())
     }
 
     pub(crate) fn router(self) -> Router {
@@ -77,7 +79,7 @@ impl App {
                 )
             })
             .layer(middleware::from_fn(time_and_log))
-            .with_state(self)
+            .with_state(Arc::new(self))
     }
 }
 
@@ -90,9 +92,7 @@ async fn time_and_log(request: Request, next: Next) -> Response {
             Refusal::new(StatusCode::REQUEST_TIMEOUT, "TIMEOUT", "the request took too long")
                 .into_response()
         });
-    let now = SystemTime::UNIX_EPOCH.elapsed().unwrap_or_default();
     tracing::info!(
-        time_ms = now.as_millis() as u64,
         method = method.as_str(),
         path,
         miner = miner.map(|miner| miner.to_string()),
@@ -113,18 +113,20 @@ fn root(text: &str) -> Reply<[u8; 32]> {
     hex::decode_array(text).map_err(malformed)
 }
 
-async fn challenge(State(app): State<App>, headers: HeaderMap) -> Reply<Json<Challenge>> {
-    let (miner, id, signed) = (miner(&headers)?, app.ledger_id, app.require_signatures);
+async fn challenge(State(app): State<Arc<App>>, headers: HeaderMap) -> Reply<Json<Challenge>> {
+    let (miner, id) = (miner(&headers)?, app.ledger_id);
+    let admission = app.gate.admission(miner);
     app.read(move |ledger| {
         Ok(Json(
-            ledger
-                .challenge(miner, |live, shard| Challenge::new(live, miner, shard, id, signed))?,
+            ledger.challenge(miner, |live, shard| {
+                Challenge::new(live, miner, shard, id, admission)
+            })?,
         ))
     })
     .await
 }
 
-async fn state(State(app): State<App>) -> Reply<Json<Value>> {
+async fn state(State(app): State<Arc<App>>) -> Reply<Json<Value>> {
     app.read(|ledger| {
         let live = ledger.snapshot()?;
         Ok(Json(json!({
@@ -135,7 +137,7 @@ async fn state(State(app): State<App>) -> Reply<Json<Value>> {
     .await
 }
 
-async fn substrate(State(app): State<App>, Path(text): Path<String>) -> Reply<Vec<u8>> {
+async fn substrate(State(app): State<Arc<App>>, Path(text): Path<String>) -> Reply<Vec<u8>> {
     let root = StateRoot::new(root(&text)?);
     app.read(move |ledger| {
         Ok(ledger
@@ -147,44 +149,45 @@ async fn substrate(State(app): State<App>, Path(text): Path<String>) -> Reply<Ve
     .await
 }
 
-async fn corpus(State(app): State<App>, Path(text): Path<String>) -> Reply<impl IntoResponse> {
+async fn corpus(State(app): State<Arc<App>>, Path(text): Path<String>) -> Reply<Response> {
     let root = root(&text)?;
-    let lines = app.read(move |ledger| {
+    app.download(move |Shelf { ledger, corpus }| {
         let live = ledger.snapshot()?;
+        let content_root = live.opening().content_root;
         // Only the corpus's own roots are looked up: the hidden probes are stored beside it.
-        let named =
-            [corpus_root(live).as_bytes(), live.opening().content_root.as_bytes()].contains(&&root);
-        let opening = named
-            .then(|| live.opening().clone())
-            .ok_or_else(|| not_found("corpus in this epoch"))?;
-        Ok(ledger.corpus_lines(opening.content_root)?)
-    });
-    Ok((JSON_LINES, lines.await?))
+        if ![corpus_root(live).as_bytes(), content_root.as_bytes()].contains(&&root) {
+            return Err(not_found("corpus in this epoch"));
+        }
+        let kept = corpus.take().filter(|kept| kept.0 == content_root).map(|kept| kept.1);
+        let lines = kept.map_or_else(|| ledger.corpus_lines(content_root).map(Bytes::from), Ok)?;
+        Ok(corpus.insert((content_root, lines)).1.clone())
+    })
+    .await
 }
 
-async fn probes(State(app): State<App>, Path(text): Path<String>) -> Reply<impl IntoResponse> {
+async fn probes(State(app): State<Arc<App>>, Path(text): Path<String>) -> Reply<Response> {
     let root = root(&text)?;
-    let lines = app.read(move |ledger| {
-        let opening = ledger.snapshot()?.opening();
+    app.download(move |shelf| {
+        let opening = shelf.ledger.snapshot()?.opening();
         let named = opening.visible_probe_root.is_some_and(|visible| *visible.as_bytes() == root);
-        opening
-            .visible_probes()
-            .filter(|_| named)
-            .map(str::to_owned)
-            .ok_or_else(|| not_found("visible probes in this epoch"))
-    });
-    Ok((JSON_LINES, lines.await?))
+        let lines = opening.visible_probes().filter(|_| named);
+        Ok(lines.ok_or_else(|| not_found("visible probes in this epoch"))?.to_owned().into())
+    })
+    .await
 }
 
-async fn forgotten(State(app): State<App>) -> Reply<Json<Value>> {
+async fn forgotten(State(app): State<Arc<App>>) -> Reply<Json<Value>> {
     app.read(|ledger| {
         Ok(Json(json!({"ids": Vec::from_iter(ledger.snapshot()?.forgotten().keys())})))
     })
     .await
 }
 
-async fn epoch(State(app): State<App>, Path(text): Path<String>) -> Reply<impl IntoResponse> {
+async fn epoch(State(app): State<Arc<App>>, Path(text): Path<String>) -> Reply<impl IntoResponse> {
     let number = text.parse().map_err(|_| malformed("an epoch is a whole number"))?;
-    app.read(move |ledger| ledger.status_of(number)?.map(Json).ok_or_else(|| not_found("epoch")))
+    let status =
+        app.read(move |ledger| ledger.status_of(number)?.ok_or_else(|| not_found("epoch")));
+    app.statuses
+        .pass(async { status.await.map(|status| Json(status).into_response()) }, |_| 0)
         .await
 }

@@ -1,20 +1,23 @@
 //! Listening, timeouts, and a clean stop.
 
+use crate::desk::{Desk, Lane};
+use crate::gate::Gate;
 use crate::log::JsonLines;
-use crate::rate::Limiter;
 use crate::routes::App;
-use crate::worker::LedgerWorker;
+use crate::upkeep::keep_up;
+use crate::worker::Worker;
 use crate::{Error, Result};
 use hyper::server::conn::http1;
 use hyper_util::rt::{TokioIo, TokioTimer};
 use hyper_util::server::graceful::GracefulShutdown;
 use hyper_util::service::TowerToHyperService;
 use slotwise_ledger::Ledger;
-use slotwise_shards::Address;
 use std::net::{Ipv4Addr, SocketAddr, TcpListener};
+use std::num::NonZeroU32;
+use std::path::PathBuf;
 use std::sync::Arc;
 use std::time::Duration;
-use tokio::sync::{Semaphore, mpsc};
+use tokio::sync::Semaphore;
 use tokio::time::{sleep, timeout};
 use tracing_subscriber::{Registry, layer::SubscriberExt};
 
@@ -36,16 +39,23 @@ pub struct Settings {
     pub rate: u32,
     /// Signatures are always required on an address other than loopback.
     pub require_signatures: bool,
+    /// The most submissions from one miner in an epoch. Patches that do not apply are not counted.
+    pub max_per_miner: Option<NonZeroU32>,
 }
 
 impl Default for Settings {
     fn default() -> Self {
-        Self { listen: (Ipv4Addr::LOCALHOST, 8420).into(), rate: 50, require_signatures: false }
+        Self {
+            listen: (Ipv4Addr::LOCALHOST, 8420).into(),
+            rate: 50,
+            require_signatures: false,
+            max_per_miner: None,
+        }
     }
 }
 
 impl Settings {
-    fn needs_signatures(&self) -> bool {
+    pub(crate) fn needs_signatures(&self) -> bool {
         self.require_signatures || !self.listen.ip().is_loopback()
     }
 }
@@ -54,7 +64,8 @@ impl Settings {
 pub struct Server {
     listener: TcpListener,
     address: SocketAddr,
-    worker: LedgerWorker,
+    ledger: Ledger,
+    gate: Gate,
     _lock: std::fs::File,
 }
 
@@ -62,19 +73,19 @@ impl Server {
     /// Checks the ledger and starts listening. Only one server may hold a ledger.
     pub fn bind(mut ledger: Ledger, settings: Settings) -> Result<Self> {
         let _lock = ledger.lock_for_serving()?;
-        ledger.challenge(Address::default(), |_, _| ())?;
+        ledger.warm_up()?;
         let bound = TcpListener::bind(settings.listen)
             .and_then(|l| Ok((l.local_addr()?, l.set_nonblocking(true)?, l)));
         let (address, (), listener) =
             bound.map_err(|error| Error::Listen(settings.listen, error))?;
-        let (ledger_id, require_signatures) = (ledger.id()?, settings.needs_signatures());
-        let worker = LedgerWorker {
-            ledger,
-            ledger_id,
-            require_signatures,
-            limiter: Limiter::new(settings.rate),
-        };
-        Ok(Self { listener, address, worker, _lock })
+        Ok(Self { listener, address, ledger, gate: Gate::new(&settings), _lock })
+    }
+
+    /// Takes submissions only from the addresses in this file, and only signed ones. The file is
+    /// read again each second.
+    pub fn allowing(mut self, file: impl Into<PathBuf>) -> Result<Self> {
+        self.gate.allow_only(file.into())?;
+        Ok(self)
     }
 
     /// Where it listens.
@@ -83,22 +94,28 @@ impl Server {
     }
 
     /// Serves until `stop` says so, then finishes what is in flight. `log` gets a line of JSON
-    /// for each request.
+    /// for each request, event and warning.
     pub fn run(
         self,
         stop: impl Fn() -> bool,
         log: impl Fn(String) + Send + Sync + 'static,
     ) -> Result<()> {
-        let (worker, jobs) = mpsc::channel(MAX_CONNECTIONS);
-        let _logging = tracing::subscriber::set_default(Registry::default().with(JsonLines(log)));
-        let app = App {
-            worker,
-            ledger_id: self.worker.ledger_id,
-            require_signatures: self.worker.require_signatures,
-        };
+        let log = tracing::Dispatch::new(Registry::default().with(JsonLines(log)));
+        let _logging = tracing::dispatcher::set_default(&log);
+        let (mut ledger, gate) = (self.ledger, Arc::new(self.gate));
+        let (ledger_id, epoch) = (ledger.id()?, ledger.snapshot()?.opening().epoch.into());
+        let (desk, reading) = Desk::new(ledger.reopen()?, MAX_CONNECTIONS);
+        let (worker, judging) =
+            Worker::new(ledger, gate.max_per_miner.map(u32::from), MAX_CONNECTIONS);
+        let [statuses, downloads, junk] = <[Lane; 3]>::default();
+        let app =
+            App { worker, desk, gate: gate.clone(), ledger_id, epoch, statuses, downloads, junk };
         let served = std::thread::scope(|scope| {
-            scope.spawn(move || self.worker.run(jobs));
-            // Dropping the runtime drops every sender, which ends the worker.
+            let (_running, running) = std::sync::mpsc::channel();
+            scope.spawn(reading);
+            scope.spawn(judging);
+            scope.spawn(|| tracing::dispatcher::with_default(&log, || keep_up(&gate, running)));
+            // Dropping the runtime drops the app, which ends its threads.
             let runtime = tokio::runtime::Builder::new_current_thread().enable_all().build()?;
             runtime.block_on(accept(self.listener, app, stop))
         });

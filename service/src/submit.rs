@@ -2,7 +2,6 @@
 
 use crate::refusal::{Refusal, Reply, malformed};
 use crate::routes::{App, miner};
-use crate::worker::{Job, Offer};
 use axum::Json;
 use axum::body::Body;
 use axum::extract::State;
@@ -11,15 +10,56 @@ use serde::Deserialize;
 use serde_json::{Value, json};
 use slotwise_api::internal::MAX_BODY_BYTES;
 use slotwise_corpus::{CorpusRoot, strict_json};
-use slotwise_ledger::{Answer, Event, Signature};
+use slotwise_ledger::{Answer, Event, Offer, Signature, submission_message};
 use slotwise_merkle::{hex, keccak_joined};
+use slotwise_shards::Address;
 use slotwise_state::{Code, Patch, PatchJson};
+use std::sync::Arc;
+use std::sync::atomic::Ordering::Relaxed;
 
 pub(crate) async fn submit(
-    State(app): State<App>,
+    State(app): State<Arc<App>>,
     headers: HeaderMap,
     body: Body,
 ) -> Reply<Json<Value>> {
+    match take(&app, &headers, body).await {
+        // These cost their sender nothing, so a flood of them is answered slowly.
+        Err(refusal) if matches!(refusal.status.as_u16(), 400 | 401 | 403 | 429) => {
+            app.junk.pass(async { Err(refusal) }, |_| 0).await
+        }
+        reply => reply.map(Json),
+    }
+}
+
+/// The offer with its signature. One for the epoch before passes too, to be told that it is late.
+async fn authenticate(
+    app: &App,
+    miner: Address,
+    patch: &Patch,
+    signature: Option<Signature>,
+) -> Reply<Offer> {
+    let (offer, known) = (Offer::new(miner, patch.clone()), app.epoch.load(Relaxed));
+    if signature.is_none() && !app.gate.require_signatures {
+        return Ok(offer);
+    }
+    let signed_for = |epoch| offer.signed(app.ledger_id, epoch, signature?);
+    if let Some(signed) = signed_for(known) {
+        return Ok(signed);
+    }
+    let live = app.desk.read(|shelf| Ok(shelf.ledger.snapshot()?.opening().epoch)).await?;
+    app.epoch.fetch_max(live, Relaxed);
+    [live, live - 1]
+        .into_iter()
+        .filter(|epoch| ![0, known].contains(epoch))
+        .find_map(signed_for)
+        .ok_or_else(|| {
+            let message = submission_message(app.ledger_id, live, patch.hash());
+            let hint = format!("x-signature must be {miner}'s EIP-191 signature of {message:?}");
+            Refusal::new(StatusCode::UNAUTHORIZED, "BAD_SIGNATURE", hint)
+        })
+}
+
+async fn take(app: &App, headers: &HeaderMap, body: Body) -> Reply<Value> {
     let too_large = |_| {
         Refusal::new(
             StatusCode::PAYLOAD_TOO_LARGE,
@@ -28,7 +68,8 @@ pub(crate) async fn submit(
         )
     };
     let bytes = axum::body::to_bytes(body, MAX_BODY_BYTES).await.map_err(too_large)?;
-    let miner = miner(&headers)?;
+    let miner = miner(headers)?;
+    app.gate.check_list(miner)?;
     let body = strict_json(std::str::from_utf8(&bytes).map_err(malformed)?).map_err(malformed)?;
     let patch = PatchJson::deserialize(&body).map_err(malformed)?.to_patch();
     let patch = patch
@@ -40,9 +81,11 @@ pub(crate) async fn submit(
     let signature = written.map(|text| text.parse().map(Signature::normalized)).transpose();
     let signature = signature
         .map_err(|error| Refusal::new(StatusCode::UNAUTHORIZED, "BAD_SIGNATURE", error))?;
-    let offer = Offer { miner, patch: patch.clone(), signature };
-    let (answer, corpus_root) = app.ask(|reply| Job::Submit(offer, reply)).await?;
-    describe(&patch, answer, corpus_root).map(Json)
+    // The signature comes first, so that no one can use up another miner's rate.
+    let offer = authenticate(app, miner, &patch, signature).await?;
+    app.gate.check_rate(miner)?;
+    let (answer, corpus_root) = app.worker.submit(offer).await?;
+    describe(&patch, answer, corpus_root)
 }
 
 fn describe(patch: &Patch, answer: Answer, corpus_root: CorpusRoot) -> Reply<Value> {

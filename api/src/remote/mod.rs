@@ -288,7 +288,7 @@ impl Run<'_> {
             let challenge: Challenge =
                 parse(&self.get("challenge", MAX_REPLY_BYTES)?.unwrap_or_default())?;
             (report.root, report.epoch) = (challenge.parent_state_root, challenge.epoch);
-            if challenge.signature_required && self.remote.key.is_none() {
+            if challenge.admission.signature_required && self.remote.key.is_none() {
                 return Err(Error::KeyNeeded);
             } else if challenge.sealed {
                 return Ok("the epoch is sealed");

@@ -7,7 +7,7 @@ use slotwise_merkle::keccak;
 use slotwise_shards::{Address, ShardId};
 use slotwise_state::{MAX_PATCH_WORDS, StateRoot, Word};
 use slotwise_validator::Rules;
-use std::num::NonZeroUsize;
+use std::num::{NonZeroU32, NonZeroUsize};
 
 pub const MAX_BODY_BYTES: usize = 64 << 10;
 
@@ -43,7 +43,19 @@ pub struct Challenge {
     pub(crate) sealed: bool,
     pub(crate) ledger_id: EntryHash,
     signer: Address,
-    pub(crate) signature_required: bool,
+    #[serde(default)]
+    pub(crate) reversals: usize,
+    #[serde(flatten)]
+    pub(crate) admission: Admission,
+}
+
+/// What a server asks of one miner. A server of release 1 gives only the first.
+#[derive(Debug, Clone, Copy, PartialEq, Serialize, Deserialize)]
+#[serde(rename_all = "camelCase")]
+pub struct Admission {
+    pub signature_required: bool,
+    pub allowed: Option<bool>,
+    pub max_per_miner: Option<NonZeroU32>,
 }
 
 /// The V0 root, or for memories, which have none, the content root.
@@ -57,7 +69,7 @@ impl Challenge {
         miner: Address,
         shard_id: ShardId,
         ledger_id: EntryHash,
-        signature_required: bool,
+        admission: Admission,
     ) -> Self {
         let opening = live.opening();
         Self {
@@ -82,7 +94,8 @@ impl Challenge {
             sealed: live.is_sealed(),
             ledger_id,
             signer: live.signer(),
-            signature_required,
+            reversals: live.reversals(),
+            admission,
         }
     }
 }

@@ -143,6 +143,11 @@ impl Ledger {
         })
     }
 
+    fn secret_of(&self, live: &EpochState) -> Result<Secret> {
+        let revealed = live.seal.as_ref().map(|seal| Secret::new(*seal.secret.as_bytes()));
+        revealed.map_or_else(|| self.secret(&live.opening), Ok)
+    }
+
     fn take_validator(&mut self, live: &EpochState) -> Result<EpochValidator> {
         let opening = &live.opening;
         if let Some(validator) =
@@ -150,10 +155,7 @@ impl Ledger {
         {
             return Ok(validator);
         }
-        let secret = live.seal.as_ref().map_or_else(
-            || self.secret(opening),
-            |seal| Ok(Secret::new(*seal.secret.as_bytes())),
-        )?;
+        let secret = self.secret_of(live)?;
         let probes = opening.probe_root.map(|root| self.probes(root)).transpose()?;
         EpochValidator::new(opening, self.corpus(opening)?, probes, secret)
     }
@@ -171,7 +173,25 @@ impl Ledger {
         miner: Address,
         look: impl FnOnce(Snapshot, ShardId) -> T,
     ) -> Result<T> {
-        self.consult(|live, validator| look(Snapshot(live), validator.shard_id(live, miner)))
+        let live = self.take_live_epoch()?;
+        let (secret, live) = (self.secret_of(&live), self.live.insert(live));
+        Ok(look(
+            Snapshot(live),
+            secret?.shard_id(miner, live.opening.epoch, live.solve_index(miner), live.state.root()),
+        ))
+    }
+
+    /// Does now what the first submission would have to wait for.
+    #[doc(hidden)]
+    pub fn warm_up(&mut self) -> Result<()> {
+        self.consult(|_, _| ())?;
+        self.database.prepare_to_write()
+    }
+
+    /// Another handle on the same ledger, for another thread.
+    #[doc(hidden)]
+    pub fn reopen(&self) -> Result<Self> {
+        Self::open(&self.files.0)
     }
 
     /// The live epoch's validator, and that of its probes set aside. Their scores are secret
