@@ -25,7 +25,7 @@ impl From<bool> for Conclusion {
 
 pub(crate) struct Context {
     pub(crate) json: bool,
-    max_bytes: Option<u64>,
+    pub(crate) max_bytes: Option<u64>,
     out: BufWriter<Box<dyn Write>>,
 }
 

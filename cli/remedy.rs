@@ -31,6 +31,7 @@ fn of_job(error: &Error) -> Option<&'static str> {
         Error::StateOfOtherRules(..) => "drop --rules",
         Error::StateWithoutRules(_) => "use `starter`, or convert it with `state upgrade`",
         Error::ModelNeeded | Error::QueryModel(_) => "give --model, or read with --words-only",
+        Error::HiddenCountNeeded => "give --hidden N",
         Error::KeyNeeded => "give the miner's key with --key-file",
         _ => return None,
     })

@@ -34,11 +34,11 @@ pub fn open_epoch(
     if scoring.shard_id.is_some() {
         return Err(Error::ShardInLedger);
     }
-    let named = match Ledger::open(folder) {
-        Ok(mut ledger) => {
-            ledger.snapshot().ok().and_then(|live| Rules::named_by(live.state().words()))
-        }
-        Err(_) => None,
+    let named = match Ledger::open(folder)
+        .and_then(|mut ledger| Ok(Rules::named_by(ledger.snapshot()?.state().words())))
+    {
+        Err(slotwise_ledger::Error::NoLedger(_)) => None,
+        named => named?,
     };
     let named = named.or_else(|| Rules::named_by(options.state.as_ref()?.words()));
     let (rules, probes) =

@@ -60,6 +60,8 @@ pub enum Error {
     CorpusNeeded(slotwise_corpus::ContentRoot, String),
     #[error("none of the given probe files has the root {0}, which an epoch records{1}")]
     ProbesNeeded(slotwise_corpus::ContentRoot, String),
+    #[error("the last epoch had no hidden probes, so the number to draw is not known")]
+    HiddenCountNeeded,
     #[error("this server requires signatures")]
     KeyNeeded,
     #[error("cannot listen on {0}: {1}")]

@@ -23,6 +23,7 @@ mod recall;
 mod remote;
 mod report;
 mod run;
+mod schedule;
 mod scoring;
 mod series;
 mod slots;
@@ -57,6 +58,7 @@ pub use recall::{Question, Recalled, Treatment};
 pub use remote::{Notice, Remote, RemoteRun};
 pub use report::{Report, report_ledger, report_run};
 pub use run::{Run, RunSummary};
+pub use schedule::Schedule;
 pub use scoring::{Scored, Scorer, ScoringOptions};
 pub use state::{Listing, StateDiff, WordChange, diff_states, list_state, starter, upgrade_state};
 pub use trec::{qrels, trec_qrels, trec_run};
@@ -94,6 +96,7 @@ pub mod layers {
 pub mod internal {
     pub use crate::error::protocol;
     pub use crate::remote::protocol::*;
+    pub use crate::schedule::Scheduler;
     pub use crate::text::*;
     pub use crate::write::{is_stdout, write_folder};
 }

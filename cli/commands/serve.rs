@@ -6,11 +6,12 @@ use crate::interrupt;
 use crate::text::safe_json;
 use anyhow::{Context as _, Result};
 use serde_json::json;
-use slotwise::{Server, ServerSettings as Settings};
+use slotwise::{Schedule, Server, ServerSettings as Settings};
 use std::io::Write;
 use std::net::{SocketAddr, ToSocketAddrs};
-use std::num::NonZeroU32;
+use std::num::{NonZeroU32, NonZeroUsize};
 use std::path::PathBuf;
+use std::time::Duration;
 
 fn address(text: &str) -> Result<SocketAddr> {
     text.to_socket_addrs()?.next().context("the name has no address")
@@ -18,7 +19,8 @@ fn address(text: &str) -> Result<SocketAddr> {
 
 /// Serve a ledger to miners over HTTP
 #[derive(clap::Args)]
-#[command(after_help = "Example:\n  slotwise serve --ledger ledger --listen 127.0.0.1:8420")]
+#[command(after_help = "Example:\n  slotwise serve --ledger ledger --listen 127.0.0.1:8420
+  slotwise serve --ledger ledger --epoch-length 24h --corpus memories.jsonl --pool pool.jsonl")]
 pub(crate) struct Args {
     #[command(flatten)]
     folder: Folder,
@@ -38,6 +40,42 @@ pub(crate) struct Args {
     /// The most submissions from one miner in an epoch [default: no cap]
     #[arg(long, value_name = "N")]
     max_per_miner: Option<NonZeroU32>,
+    #[command(flatten)]
+    schedule: ScheduleArgs,
+}
+
+fn length(text: &str) -> Result<Duration> {
+    let length = humantime::parse_duration(text).ok().filter(|length| !length.is_zero());
+    length.context("give a time with its unit, such as 90s, 30m, 12h or 7d")
+}
+
+#[derive(clap::Args)]
+#[command(next_help_heading = "Schedule (the files are read again for each epoch)")]
+struct ScheduleArgs {
+    /// Seal each epoch and open the next after this long, such as 30m, 12h or 7d
+    #[arg(long, value_name = "TIME", value_parser = length)]
+    epoch_length: Option<Duration>,
+    /// A file or folder of records; repeat it for more [default: the last epoch's]
+    #[arg(long, value_name = "PATH", requires = "epoch_length")]
+    corpus: Vec<PathBuf>,
+    /// Probes to draw fresh hidden ones from [default: use the last epoch's again]
+    #[arg(long, value_name = "FILE", requires = "epoch_length")]
+    pool: Option<PathBuf>,
+    /// How many to draw [default: as many as the live epoch has]
+    #[arg(long, value_name = "N", requires = "pool")]
+    hidden: Option<NonZeroUsize>,
+    /// The probes that miners may see [default: the last epoch's]
+    #[arg(long, value_name = "FILE", requires = "epoch_length")]
+    visible_probes: Option<PathBuf>,
+}
+
+impl ScheduleArgs {
+    fn schedule(self, context: &Context) -> Option<Schedule> {
+        let mut schedule = Schedule::every(self.epoch_length?);
+        (schedule.corpus, schedule.pool, schedule.hidden) = (self.corpus, self.pool, self.hidden);
+        (schedule.visible_probes, schedule.max_bytes) = (self.visible_probes, context.max_bytes);
+        Some(schedule)
+    }
 }
 
 impl Args {
@@ -48,6 +86,8 @@ impl Args {
         settings.max_per_miner = self.max_per_miner;
         let server = Server::bind(self.folder.open()?, settings)?;
         let server = self.allow.into_iter().try_fold(server, Server::allowing)?;
+        let server =
+            self.schedule.schedule(context).into_iter().try_fold(server, Server::with_schedule)?;
         interrupt::ask_first();
         let url = format!("http://{}", server.address());
         context.report(&json!({"address": server.address(), "url": url}), || {

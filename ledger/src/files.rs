@@ -23,7 +23,7 @@ pub(crate) fn private() -> OpenOptions {
     options
 }
 
-pub(crate) fn random() -> Result<[u8; 32]> {
+pub fn random() -> Result<[u8; 32]> {
     let mut bytes = [0; 32];
     getrandom::fill(&mut bytes)
         .map_err(|error| Error::Invalid(format!("no source of randomness: {error}")))?;

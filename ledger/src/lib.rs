@@ -35,7 +35,9 @@ pub use snapshot::Snapshot;
 #[doc(hidden)]
 pub use {
     audit::{Demands, audit_export},
+    files::random,
     history::History,
+    ledger::{Exposure, question_of},
     offer::{Offer, Unrecorded},
     quotation::without_quotations,
 };

@@ -11,6 +11,7 @@ use hyper::server::conn::http1;
 use hyper_util::rt::{TokioIo, TokioTimer};
 use hyper_util::server::graceful::GracefulShutdown;
 use hyper_util::service::TowerToHyperService;
+use slotwise_api::{Schedule, internal::Scheduler};
 use slotwise_ledger::Ledger;
 use std::net::{Ipv4Addr, SocketAddr, TcpListener};
 use std::num::NonZeroU32;
@@ -66,6 +67,7 @@ pub struct Server {
     address: SocketAddr,
     ledger: Ledger,
     gate: Gate,
+    scheduler: Option<Scheduler>,
     _lock: std::fs::File,
 }
 
@@ -78,7 +80,7 @@ impl Server {
             .and_then(|l| Ok((l.local_addr()?, l.set_nonblocking(true)?, l)));
         let (address, (), listener) =
             bound.map_err(|error| Error::Listen(settings.listen, error))?;
-        Ok(Self { listener, address, ledger, gate: Gate::new(&settings), _lock })
+        Ok(Self { listener, address, ledger, gate: Gate::new(&settings), scheduler: None, _lock })
     }
 
     /// Takes submissions only from the addresses in this file, and only signed ones. The file is
@@ -86,6 +88,11 @@ impl Server {
     pub fn allowing(mut self, file: impl Into<PathBuf>) -> Result<Self> {
         self.gate.allow_only(file.into())?;
         Ok(self)
+    }
+
+    /// Seals and opens epochs on a schedule. Fails if the next could not be opened now.
+    pub fn with_schedule(self, schedule: Schedule) -> Result<Self> {
+        Ok(Self { scheduler: Some(Scheduler::new(self.ledger.reopen()?, schedule)?), ..self })
     }
 
     /// Where it listens.
@@ -114,7 +121,9 @@ impl Server {
             let (_running, running) = std::sync::mpsc::channel();
             scope.spawn(reading);
             scope.spawn(judging);
-            scope.spawn(|| tracing::dispatcher::with_default(&log, || keep_up(&gate, running)));
+            scope.spawn(|| {
+                tracing::dispatcher::with_default(&log, || keep_up(&gate, self.scheduler, running))
+            });
             // Dropping the runtime drops the app, which ends its threads.
             let runtime = tokio::runtime::Builder::new_current_thread().enable_all().build()?;
             runtime.block_on(accept(self.listener, app, stop))

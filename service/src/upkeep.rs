@@ -1,15 +1,26 @@
 //! What a server does by the clock.
 
 use crate::gate::Gate;
+use slotwise_api::internal::Scheduler;
 use std::sync::mpsc::{Receiver, RecvTimeoutError};
 use std::time::{Duration, Instant};
 
 const TICK: Duration = Duration::from_millis(50);
 const LIST_INTERVAL: Duration = Duration::from_secs(1);
+/// How long to wait after a turn has failed, unless epochs are shorter.
+const RETRY: Duration = Duration::from_secs(30);
+
+fn turn_if_due(scheduler: &mut Scheduler) -> crate::Result<()> {
+    if scheduler.is_due()? {
+        let status = scheduler.turn()?;
+        tracing::info!(epoch = status.epoch, commitment = %status.commitment, "opened");
+    }
+    Ok(())
+}
 
 /// Works until the other end of `running` is dropped.
-pub(crate) fn keep_up(gate: &Gate, running: Receiver<()>) {
-    let (mut list_read, mut list_fault) = (Instant::now(), None);
+pub(crate) fn keep_up(gate: &Gate, mut scheduler: Option<Scheduler>, running: Receiver<()>) {
+    let (mut list_read, mut list_fault, mut next_try) = (Instant::now(), None, Instant::now());
     while running.recv_timeout(TICK) == Err(RecvTimeoutError::Timeout) {
         if list_read.elapsed() >= LIST_INTERVAL {
             let fault = gate.read_list_again().err().map(|error| error.to_string());
@@ -17,6 +28,12 @@ pub(crate) fn keep_up(gate: &Gate, running: Receiver<()>) {
                 tracing::warn!("{new}; the allowed miners stay as they were");
             }
             (list_read, list_fault) = (Instant::now(), fault);
+        }
+        if let Some(scheduler) = scheduler.as_mut().filter(|_| Instant::now() >= next_try)
+            && let Err(error) = turn_if_due(scheduler)
+        {
+            tracing::warn!("the next epoch cannot be opened, and will be tried again: {error}");
+            next_try = Instant::now() + RETRY.min(scheduler.epoch_length());
         }
     }
 }

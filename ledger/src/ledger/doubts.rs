@@ -1,15 +1,14 @@
 //! What an operator should be told about a new epoch.
 
-use super::Ledger;
+use super::{Ledger, question_of};
 use crate::epoch_state::EpochState;
-use crate::{Event, Evidence, Opening, Result, Terms};
-use slotwise_corpus::{Corpus, Probes};
+use crate::{Opening, Result, Terms};
+use slotwise_corpus::{Corpus, Probe};
 use slotwise_reader::Library;
 use slotwise_reader::internal::Effects;
 use slotwise_state::Words;
 use slotwise_validator::Rules;
-use std::collections::BTreeSet;
-use std::sync::Arc;
+use std::collections::{BTreeSet, HashSet};
 
 /// The ids of the memories that a state retires, and of those whose marks have lapsed.
 fn marked(corpus: &Corpus, words: &Words) -> [BTreeSet<String>; 2] {
@@ -21,31 +20,19 @@ fn marked(corpus: &Corpus, words: &Words) -> [BTreeSet<String>; 2] {
 
 impl Ledger {
     /// Hidden probes that miners may already know.
-    pub(super) fn known_probes(&self, terms: &Terms, opening: &Opening) -> Result<Vec<String>> {
+    pub(super) fn known_probes(&mut self, terms: &Terms, opening: &Opening) -> Result<Vec<String>> {
         let Some(hidden) = terms.probes.as_ref().filter(|_| opening.has_hidden_probes()) else {
             return Ok(Vec::new());
         };
-        let shared_with = |sets: &[Arc<Probes>]| {
-            let known: std::collections::HashSet<_> = sets
-                .iter()
-                .flat_map(|set| set.as_slice())
-                .map(|p| (p.scope(), p.query()))
-                .collect();
-            hidden
-                .as_slice()
-                .iter()
-                .filter(|probe| known.contains(&(probe.scope(), probe.query())))
-                .count()
+        let count = |test: &dyn Fn(&Probe) -> bool| {
+            hidden.as_slice().iter().filter(|probe| test(probe)).count()
         };
-        let earlier =
-            self.database.entries(Some("open"), 0, u64::MAX)?.into_iter().filter_map(|entry| {
-                match entry.event {
-                    Event::Open(opening) => self.probes(opening.probe_root?).ok(),
-                    _ => None,
-                }
-            });
-        let (reused, visible) =
-            (shared_with(&Vec::from_iter(earlier)), shared_with(terms.visible_probes.as_slice()));
+        let shown = terms.visible_probes.iter().flat_map(|probes| probes.as_slice());
+        let (shown, exposure) =
+            (HashSet::<[u8; 32]>::from_iter(shown.map(question_of)), self.exposure()?);
+        let reused = count(&|probe| exposure.last_judged(probe).is_some());
+        let published = count(&|probe| exposure.was_visible(probe));
+        let visible = count(&|probe| shown.contains(&question_of(probe)));
         let doubts = [
             (
                 reused > 0,
@@ -53,6 +40,7 @@ impl Ledger {
                     "{reused} hidden probes are reused from an earlier epoch, whose verdicts told miners about them"
                 ),
             ),
+            (published > 0, format!("{published} hidden probes were published as visible ones in an earlier epoch")),
             (visible > 0, format!("{visible} hidden probes are also visible")),
             (
                 terms.visible_probes.is_none(),

@@ -2,6 +2,7 @@
 
 mod backup;
 mod doubts;
+mod exposure;
 mod keys;
 mod opening;
 mod orders;
@@ -10,6 +11,7 @@ mod statement;
 mod submitting;
 
 pub use backup::Backup;
+pub use exposure::{Exposure, question_of};
 pub use orders::{Reverted, Target};
 pub use statement::{Earning, Statement};
 pub use submitting::Answer;
@@ -41,6 +43,7 @@ pub struct Ledger {
     live: Option<EpochState>,
     key: Option<SigningKey>,
     validator: Option<EpochValidator>,
+    exposure: Exposure,
 }
 
 fn damaged(entry: &Entry) -> impl FnOnce(String) -> Error {
@@ -54,9 +57,14 @@ impl Ledger {
         let database =
             files.database().is_file().then(|| Database::open(&files.database())).transpose()?;
         match database {
-            Some(database) if database.format()? > 0 => {
-                Ok(Self { files, database, live: None, key: None, validator: None })
-            }
+            Some(database) if database.format()? > 0 => Ok(Self {
+                files,
+                database,
+                live: None,
+                key: None,
+                validator: None,
+                exposure: Exposure::default(),
+            }),
             _ => Err(Error::NoLedger(folder.to_owned())),
         }
     }

@@ -6,6 +6,7 @@ use crate::epoch_validator::EpochValidator;
 use crate::error::invalid;
 use crate::files::random;
 use crate::{Entry, EntryHash, Error, Event, Evidence, Opening, Result, Status, Terms};
+use slotwise_corpus::Probes;
 use slotwise_merkle::hex;
 use slotwise_reader::v2::convert;
 use slotwise_shards::Secret;
@@ -66,6 +67,27 @@ impl Ledger {
             let status = live.status();
             Ok((live, (status, warnings)))
         })
+    }
+
+    /// The live epoch's terms, for the next. A threshold or a cap that is the default for its
+    /// probes is left unset, so that it follows the next ones.
+    #[doc(hidden)]
+    pub fn carried_terms(&mut self) -> Result<Terms> {
+        let live = self.take_live_epoch()?;
+        let opening = &live.opening;
+        let mut terms = Terms::new(self.corpus(opening)?);
+        terms.probes = opening.probe_root.map(|root| self.probes(root)).transpose()?;
+        terms.visible_probes =
+            opening.visible_probes().map(Probes::parse).transpose()?.map(Into::into);
+        (terms.rules, terms.shard_size) = (Some(opening.rules), Some(opening.shard_size));
+        let default =
+            terms.opening(opening.epoch, live.signer, &self.secret_of(&live)?, &live.state)?;
+        terms.threshold_ppm =
+            Some(opening.threshold_ppm).filter(|&chosen| chosen != default.threshold_ppm);
+        terms.max_submissions =
+            opening.max_submissions.filter(|&chosen| Some(chosen) != default.max_submissions);
+        self.live = Some(live);
+        Ok(terms)
     }
 
     fn fresh_secret(&self, terms: &Terms) -> Result<Secret> {
