@@ -58,6 +58,11 @@ impl<'a> Snapshot<'a> {
         self.0.signer
     }
 
+    /// How many entries the ledger has.
+    pub fn entries(self) -> u64 {
+        self.0.next_index
+    }
+
     /// The last entry's hash.
     pub fn head(self) -> EntryHash {
         self.0.head

@@ -5,6 +5,7 @@ mod desk;
 mod gate;
 mod log;
 mod mcp;
+mod metrics;
 mod node;
 mod rate;
 mod refusal;

@@ -2,11 +2,12 @@
 
 use crate::desk::{Desk, Lane, Shelf};
 use crate::gate::Gate;
+use crate::metrics::{Metrics, TEXT_FORMAT};
 use crate::refusal::{LoggedCode, Refusal, Reply, malformed, not_found};
 use crate::submit::submit;
 use crate::worker::Worker;
 use axum::body::Bytes;
-use axum::extract::{Path, Request, State};
+use axum::extract::{MatchedPath, Path, Request, State};
 use axum::http::{HeaderMap, StatusCode, header};
 use axum::middleware::{self, Next};
 use axum::response::{IntoResponse, Response};
@@ -31,10 +32,11 @@ pub(crate) struct App {
     pub(crate) worker: Worker,
     pub(crate) desk: Desk,
     pub(crate) gate: Arc<Gate>,
+    pub(crate) metrics: Arc<Metrics>,
     pub(crate) ledger_id: EntryHash,
     /// The live epoch when it was last looked up.
     pub(crate) epoch: AtomicU64,
-    /// For the epochs' statuses, for corpora and probes, and for refusals that judged nothing.
+    /// For statuses and metrics, for corpora and probes, and for refusals that judged nothing.
     pub(crate) statuses: Lane,
     pub(crate) downloads: Lane,
     pub(crate) junk: Lane,
@@ -68,6 +70,7 @@ impl App {
             .route("/epoch/{number}", get(epoch));
         Router::new()
             .route("/healthz", get(async || Json(json!({"ok": true}))))
+            .route("/metrics", get(metrics))
             .nest("/v1/cortex", routes.clone())
             .nest("/v1/coretex", routes)
             .fallback(async || not_found("route"))
@@ -78,12 +81,17 @@ impl App {
                     "submit takes POST, and the rest GET",
                 )
             })
-            .layer(middleware::from_fn(time_and_log))
+            .layer(middleware::from_fn_with_state(self.metrics.clone(), time_and_log))
             .with_state(Arc::new(self))
     }
 }
 
-async fn time_and_log(request: Request, next: Next) -> Response {
+async fn time_and_log(
+    State(metrics): State<Arc<Metrics>>,
+    request: Request,
+    next: Next,
+) -> Response {
+    let matched = request.extensions().get::<MatchedPath>().cloned();
     let (started, method, miner) =
         (Instant::now(), request.method().clone(), miner(request.headers()).ok());
     let path: String = request.uri().path().chars().take(200).collect();
@@ -92,12 +100,17 @@ async fn time_and_log(request: Request, next: Next) -> Response {
             Refusal::new(StatusCode::REQUEST_TIMEOUT, "TIMEOUT", "the request took too long")
                 .into_response()
         });
+    let code = response.extensions().get().map(|LoggedCode(code)| *code);
+    let route = matched
+        .as_ref()
+        .and_then(|path| path.as_str().rsplit('/').find(|part| !part.starts_with('{')));
+    metrics.count(route.unwrap_or("other"), response.status().as_str(), code, started.elapsed());
     tracing::info!(
         method = method.as_str(),
         path,
         miner = miner.map(|miner| miner.to_string()),
         status = response.status().as_u16(),
-        code = response.extensions().get().map(|LoggedCode(code)| *code),
+        code,
         took_ms = started.elapsed().as_millis() as u64,
     );
     response
@@ -111,6 +124,17 @@ pub(crate) fn miner(headers: &HeaderMap) -> Reply<Address> {
 
 fn root(text: &str) -> Reply<[u8; 32]> {
     hex::decode_array(text).map_err(malformed)
+}
+
+async fn metrics(State(app): State<Arc<App>>) -> Reply<impl IntoResponse> {
+    let metrics = app.metrics.clone();
+    let text = app.read(move |ledger| {
+        let live = ledger.snapshot()?;
+        metrics
+            .to_text(&live.status(), live.entries())
+            .map_err(|error| Refusal::new(StatusCode::INTERNAL_SERVER_ERROR, "INTERNAL", error))
+    });
+    Ok(([(header::CONTENT_TYPE, TEXT_FORMAT)], app.statuses.pass(text, |_| 0).await?))
 }
 
 async fn challenge(State(app): State<Arc<App>>, headers: HeaderMap) -> Reply<Json<Challenge>> {

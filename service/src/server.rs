@@ -3,6 +3,7 @@
 use crate::desk::{Desk, Lane};
 use crate::gate::Gate;
 use crate::log::JsonLines;
+use crate::metrics::Metrics;
 use crate::routes::App;
 use crate::upkeep::keep_up;
 use crate::worker::Worker;
@@ -114,15 +115,27 @@ impl Server {
         let (desk, reading) = Desk::new(ledger.reopen()?, MAX_CONNECTIONS);
         let (worker, judging) =
             Worker::new(ledger, gate.max_per_miner.map(u32::from), MAX_CONNECTIONS);
+        let metrics = Arc::new(Metrics::new().map_err(|error| Error::Invalid(error.to_string()))?);
         let [statuses, downloads, junk] = <[Lane; 3]>::default();
-        let app =
-            App { worker, desk, gate: gate.clone(), ledger_id, epoch, statuses, downloads, junk };
+        let app = App {
+            worker,
+            desk,
+            gate: gate.clone(),
+            metrics: metrics.clone(),
+            ledger_id,
+            epoch,
+            statuses,
+            downloads,
+            junk,
+        };
         let served = std::thread::scope(|scope| {
             let (_running, running) = std::sync::mpsc::channel();
             scope.spawn(reading);
             scope.spawn(judging);
             scope.spawn(|| {
-                tracing::dispatcher::with_default(&log, || keep_up(&gate, self.scheduler, running))
+                tracing::dispatcher::with_default(&log, || {
+                    keep_up(&gate, &metrics, self.scheduler, running)
+                })
             });
             // Dropping the runtime drops the app, which ends its threads.
             let runtime = tokio::runtime::Builder::new_current_thread().enable_all().build()?;

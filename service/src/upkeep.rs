@@ -1,6 +1,7 @@
 //! What a server does by the clock.
 
 use crate::gate::Gate;
+use crate::metrics::Metrics;
 use slotwise_api::internal::Scheduler;
 use std::sync::mpsc::{Receiver, RecvTimeoutError};
 use std::time::{Duration, Instant};
@@ -10,7 +11,8 @@ const LIST_INTERVAL: Duration = Duration::from_secs(1);
 /// How long to wait after a turn has failed, unless epochs are shorter.
 const RETRY: Duration = Duration::from_secs(30);
 
-fn turn_if_due(scheduler: &mut Scheduler) -> crate::Result<()> {
+fn turn_if_due(scheduler: &mut Scheduler, metrics: &Metrics) -> crate::Result<()> {
+    scheduler.fresh.into_iter().for_each(|fresh| metrics.set_fresh_probes(fresh));
     if scheduler.is_due()? {
         let status = scheduler.turn()?;
         tracing::info!(epoch = status.epoch, commitment = %status.commitment, "opened");
@@ -19,7 +21,12 @@ fn turn_if_due(scheduler: &mut Scheduler) -> crate::Result<()> {
 }
 
 /// Works until the other end of `running` is dropped.
-pub(crate) fn keep_up(gate: &Gate, mut scheduler: Option<Scheduler>, running: Receiver<()>) {
+pub(crate) fn keep_up(
+    gate: &Gate,
+    metrics: &Metrics,
+    mut scheduler: Option<Scheduler>,
+    running: Receiver<()>,
+) {
     let (mut list_read, mut list_fault, mut next_try) = (Instant::now(), None, Instant::now());
     while running.recv_timeout(TICK) == Err(RecvTimeoutError::Timeout) {
         if list_read.elapsed() >= LIST_INTERVAL {
@@ -30,9 +37,10 @@ pub(crate) fn keep_up(gate: &Gate, mut scheduler: Option<Scheduler>, running: Re
             (list_read, list_fault) = (Instant::now(), fault);
         }
         if let Some(scheduler) = scheduler.as_mut().filter(|_| Instant::now() >= next_try)
-            && let Err(error) = turn_if_due(scheduler)
+            && let Err(error) = turn_if_due(scheduler, metrics)
         {
             tracing::warn!("the next epoch cannot be opened, and will be tried again: {error}");
+            metrics.schedule_failures.inc();
             next_try = Instant::now() + RETRY.min(scheduler.epoch_length());
         }
     }
