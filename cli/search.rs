@@ -29,8 +29,12 @@ pub(crate) struct Search {
 }
 
 impl Search {
-    /// Runs a search with a progress bar.
-    pub(crate) fn run<T>(&self, started: Instant, search: impl FnOnce(SearchOptions) -> T) -> T {
+    /// Runs a search with a progress bar. The time limit counts from what `started` gives.
+    pub(crate) fn run<T>(
+        &self,
+        started: impl Fn() -> Instant + Sync,
+        search: impl FnOnce(SearchOptions) -> T,
+    ) -> T {
         let bar = progress(1, "searching");
         let control = |progress: Progress| {
             bar.update(|state| {
@@ -39,7 +43,7 @@ impl Search {
             });
             bar.set_message(progress.trying);
             let stop = interrupt::requested()
-                || self.time_limit.is_some_and(|limit| started.elapsed() >= limit);
+                || self.time_limit.is_some_and(|limit| started().elapsed() >= limit);
             if stop { ControlFlow::Break(()) } else { ControlFlow::Continue(()) }
         };
         let mut options = SearchOptions::default();

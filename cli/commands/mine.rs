@@ -16,7 +16,8 @@ use std::time::Instant;
 #[derive(clap::Args)]
 #[command(after_help = "Example:\n  slotwise mine --corpus corpus.jsonl --out run
   slotwise mine --corpus data/memories.jsonl --probes split/visible.jsonl --rules recall-v2 --out run
-  slotwise mine --server http://127.0.0.1:8420 --miner 0x00000000000000000000000000000000000000a1")]
+  slotwise mine --server http://127.0.0.1:8420 --miner 0x00000000000000000000000000000000000000a1
+  slotwise mine --server http://127.0.0.1:8420 --key-file miner.key --seed 7 --follow")]
 #[command(mut_arg("corpus", |corpus| corpus.required(false).required_unless_present("server")))]
 pub(crate) struct Args {
     /// The state to start from [default: genesis, or under recall-v2 starter]
@@ -42,7 +43,7 @@ impl Args {
         interrupt::ask_first();
         // A folder that cannot be made should fail before the search, not after it.
         slotwise::internal::write_folder(out, &[])?;
-        let run = self.search.run(started, |options| mine(&scorer, &start, options))?;
+        let run = self.search.run(|| started, |options| mine(&scorer, &start, options))?;
         run.save(out)?;
         context.report(&run.summary, || describe(&scorer, &run, out))
     }

@@ -15,7 +15,7 @@ use std::cell::Cell;
 use std::time::{Duration, Instant};
 
 pub(super) const PAUSE: Duration = Duration::from_millis(200);
-pub(super) const MAX_REPLY_BYTES: u64 = 64 << 20;
+const MAX_REPLY_BYTES: u64 = 64 << 20;
 const MAX_CORPUS_BYTES: u64 = 8 << 30;
 
 /// A server, with one run's callbacks.
@@ -50,7 +50,7 @@ impl Run<'_> {
             let error = match request().map_err(Error::from) {
                 Ok((status @ (408 | 502..=504), body)) => refusal(status, &body),
                 Err(error @ Error::Unreachable(..)) => error,
-                reply => return reply.inspect(|_| self.patience.set(self.remote.patience)),
+                reply => return reply.inspect(|_| self.patience.set(self.remote.patience())),
             };
             let since = since.get_or_insert_with(|| {
                 (self.tell)(Notice::Waiting(error.to_string()));
@@ -64,7 +64,7 @@ impl Run<'_> {
     }
 
     /// `None` if the server has no such thing, as happens when its epoch has just changed.
-    pub(super) fn get(&self, path: &str, limit: u64) -> Result<Option<Vec<u8>>> {
+    fn get(&self, path: &str, limit: u64) -> Result<Option<Vec<u8>>> {
         let Remote { http, base, miner, .. } = self.remote;
         let request = || {
             http.finish(
@@ -80,6 +80,18 @@ impl Run<'_> {
             (404, _) if path.contains('/') => Ok(None),
             (status, body) => Err(refusal(status, &body)),
         }
+    }
+
+    /// Ends early if the run is stopped.
+    pub(super) fn sleep(&self, time: Duration) {
+        let started = Instant::now();
+        while let Some(left) = time.checked_sub(started.elapsed()).filter(|_| !(self.stop)()) {
+            std::thread::sleep(left.min(PAUSE));
+        }
+    }
+
+    pub(super) fn challenge(&self) -> Result<Challenge> {
+        parse(&self.get("challenge", MAX_REPLY_BYTES)?.unwrap_or_default())
     }
 
     pub(super) fn state(&self, root: StateRoot) -> Result<Option<State>> {

@@ -1,132 +1,256 @@
-//! Searching, and offering what was found one patch at a time.
+//! Searching, and offering what was found one patch at a time, for an epoch or for good.
 
-use super::client::{MAX_REPLY_BYTES, PAUSE, Run, parse, refusal};
+use super::client::{PAUSE, Run, parse, refusal};
 use super::protocol::Challenge;
 use super::{Notice, RemoteRun};
 use crate::error::protocol;
 use crate::{Error, Result};
 use serde_json::Value;
-use slotwise_ledger::{Entry, Event, Unrecorded};
+use slotwise_ledger::{Entry, EntryHash, Event, Unrecorded};
 use slotwise_miner::{Options, Proposer};
 use slotwise_shards::Shard;
+use slotwise_state::{Patch, StateRoot};
 use slotwise_validator::{Judge, RuleSet};
-use std::collections::BTreeSet;
+use std::time::Duration;
 
 const SEALED: &str = Unrecorded::Late.code();
+const REVERTED: &str = Unrecorded::Reverted.code();
 const EPOCH_FULL: &str = Unrecorded::EpochFull.code();
+const MINER_FULL: &str = Unrecorded::MinerFull.code();
 /// Under `v0` we judge as the server does, so this many refusals in a row mean that it will not do.
-const MAX_V0_REFUSALS: usize = 10;
+const MAX_SETBACKS: usize = 10;
+/// How often a follower with nothing to do asks for news, and how long it waits after an error.
+const POLL: Duration = Duration::from_millis(500);
+const AFTER_AN_ERROR: Duration = Duration::from_secs(5);
+
+/// When this changes, a new search is worth making: the ledger, the epoch, and the counts of
+/// forgotten memories and of reversals.
+type Terms = (EntryHash, u64, usize, usize);
+
+fn terms(challenge: &Challenge) -> Terms {
+    (challenge.ledger_id, challenge.epoch, challenge.forgotten_count, challenge.reversals)
+}
+
+/// What a resting miner waits to see changed. Under `v0` a search is quick, so any new root will do.
+fn news(challenge: &Challenge) -> (Terms, Option<StateRoot>) {
+    (terms(challenge), (!challenge.rules.uses_probes()).then_some(challenge.parent_state_root))
+}
 
 /// What is known of one epoch.
 struct Work {
-    terms: (slotwise_ledger::EntryHash, u64, usize),
+    terms: Terms,
     judge: Judge,
     /// Under `recall`.
     proposer: Option<Proposer>,
+    is_begun: bool,
+    /// Whether it was found under earlier terms.
+    is_outdated: bool,
 }
 
-impl Run<'_> {
-    /// Brings the work up to date with the challenge, or gives `None` if the challenge is out of date.
-    fn refresh(
-        &self,
-        old: Option<Work>,
-        challenge: &Challenge,
-        options: Options,
-    ) -> Result<Option<Work>> {
-        let (terms, root) = (
-            (challenge.ledger_id, challenge.epoch, challenge.forgotten_count),
-            challenge.parent_state_root,
-        );
-        match old {
-            Some(work) if work.terms == terms && work.judge.state().root() == root => {
-                Ok(Some(work))
-            }
-            Some(work) if work.terms == terms => Ok(self
-                .state(root)?
-                .map(|state| Work { judge: work.judge.validator().judge(state), ..work })),
-            _ => Ok(self.validator(challenge)?.zip(self.state(root)?).map(|(validator, state)| {
-                let judge = validator.judge(state);
-                let proposer = match challenge.rules.set() {
-                    RuleSet::V0 => None,
-                    RuleSet::RecallV1 | RuleSet::RecallV2 => {
-                        Some(Proposer::search(&judge, options))
-                    }
-                };
-                Work { terms, proposer, judge }
-            })),
+impl Work {
+    fn propose(&mut self, challenge: &Challenge) -> Option<Patch> {
+        self.is_begun = true;
+        if let Some(proposer) = &mut self.proposer {
+            return proposer.propose(&self.judge, None);
+        }
+        let validator = self.judge.validator();
+        let draw = validator
+            .draw(&Shard::new(challenge.shard_id, challenge.shard_descriptor.size_per_family));
+        slotwise_miner::mine(validator, self.judge.state().clone(), Some(&draw))
+            .patches
+            .into_iter()
+            .next()
+    }
+
+    /// If a search that outlasted its epoch were dropped, a slow miner would never submit.
+    fn serves(&self, challenge: &Challenge) -> bool {
+        let is_like = (self.terms.0, self.judge.validator().rules())
+            == (challenge.ledger_id, challenge.rules);
+        self.terms == terms(challenge) || (is_like && self.proposer.is_some() && !self.is_begun)
+    }
+}
+
+pub(super) struct Miner<'a> {
+    server: Run<'a>,
+    options: Options<'a>,
+    pub(super) report: RemoteRun,
+    /// The last challenge that let this miner in.
+    challenge: Option<Challenge>,
+    /// The last entry that it was credited with, since a reply may come twice.
+    credited: Option<u64>,
+}
+
+impl<'a> Miner<'a> {
+    pub(super) fn new(server: Run<'a>, options: Options<'a>) -> Self {
+        Self { server, options, report: RemoteRun::default(), challenge: None, credited: None }
+    }
+
+    fn challenge(&mut self) -> Result<Challenge> {
+        let challenge = self.server.challenge()?;
+        (self.report.root, self.report.epoch) = (challenge.parent_state_root, challenge.epoch);
+        if challenge.admission.allowed == Some(false) {
+            Err(protocol(format!(
+                "{} is not among the server's allowed miners",
+                self.server.remote.miner
+            )))
+        } else if challenge.admission.signature_required && self.server.remote.key.is_none() {
+            Err(Error::KeyNeeded)
+        } else {
+            Ok(self.challenge.insert(challenge).clone())
         }
     }
 
-    /// Returns why it ended.
-    pub(super) fn mine(&self, options: Options, report: &mut RemoteRun) -> Result<&'static str> {
-        let (mut known, mut credited, mut setbacks, mut retries) = (None, BTreeSet::new(), 0, 0);
+    /// `None` if the challenge is out of date.
+    fn search(&mut self, challenge: &Challenge) -> Result<Option<Work>> {
+        let fetched =
+            self.server.validator(challenge)?.zip(self.server.state(challenge.parent_state_root)?);
+        let Some((validator, state)) = fetched else { return Ok(None) };
+        (self.server.tell)(Notice::Searching(challenge.epoch));
+        let judge = validator.judge(state);
+        let proposer = match challenge.rules.set() {
+            RuleSet::V0 => None,
+            RuleSet::RecallV1 | RuleSet::RecallV2 => Some(Proposer::search(&judge, self.options)),
+        };
+        // With the same seed the next search would find again what was refused.
+        self.options.seed = self.options.seed.wrapping_add(1 << 32);
+        Ok(Some(Work {
+            terms: terms(challenge),
+            judge,
+            proposer,
+            is_begun: false,
+            is_outdated: false,
+        }))
+    }
+
+    /// Brings the work up to date. `false` if the challenge is out of date.
+    fn catch_up(&self, work: &mut Work, challenge: &Challenge) -> Result<bool> {
+        work.is_outdated |= std::mem::replace(&mut work.terms, terms(challenge)) != work.terms;
+        if work.judge.state().root() != challenge.parent_state_root {
+            let Some(state) = self.server.state(challenge.parent_state_root)? else {
+                return Ok(false);
+            };
+            work.judge = work.judge.validator().judge(state);
+        }
+        Ok(true)
+    }
+
+    /// Another miner may have sent the same bytes first.
+    fn note_acceptance(&mut self, reply: &Value) -> Result<()> {
+        let receipt: Entry = parse(reply["receipt"].to_string().as_bytes())?;
+        let is_ours = matches!(&receipt.event, Event::Submit(first) if first.miner == self.server.remote.miner);
+        if is_ours && self.credited.replace(receipt.index) != Some(receipt.index) {
+            self.report.accepted += 1;
+        }
+        Ok(())
+    }
+
+    /// Mines until there is nothing to do, and returns why.
+    pub(super) fn mine(&mut self) -> Result<&'static str> {
+        let (mut known, mut setbacks, mut retries) = (None::<Work>, 0, 0);
         loop {
-            let challenge: Challenge =
-                parse(&self.get("challenge", MAX_REPLY_BYTES)?.unwrap_or_default())?;
-            (report.root, report.epoch) = (challenge.parent_state_root, challenge.epoch);
-            if challenge.admission.signature_required && self.remote.key.is_none() {
-                return Err(Error::KeyNeeded);
-            } else if challenge.sealed {
+            let challenge = self.challenge()?;
+            if challenge.sealed && !self.may_outwait_a_seal(known.as_ref()) {
                 return Ok("the epoch is sealed");
-            } else if (self.stop)() {
+            } else if (self.server.stop)() {
                 return Ok("stopped");
-            } else if setbacks >= MAX_V0_REFUSALS {
+            } else if challenge.sealed {
+                self.server.sleep(POLL);
+                continue;
+            } else if setbacks >= MAX_SETBACKS {
                 return Err(protocol("the server keeps refusing what its own challenge asks for"));
             }
-            known = self.refresh(known, &challenge, options)?;
-            let Some(work) = &mut known else {
-                setbacks += 1;
+            let Some(work) = known.as_mut().filter(|work| work.serves(&challenge)) else {
+                // Two searches' data need not be in memory at once.
+                drop(known.take());
+                known = self.search(&challenge)?;
+                setbacks += usize::from(known.is_none());
                 continue;
             };
-            let patch = match &mut work.proposer {
-                Some(proposer) => proposer.propose(&work.judge, None),
-                None => {
-                    let validator = work.judge.validator();
-                    let draw = validator.draw(&Shard::new(
-                        challenge.shard_id,
-                        challenge.shard_descriptor.size_per_family,
-                    ));
-                    slotwise_miner::mine(validator, work.judge.state().clone(), Some(&draw))
-                        .patches
-                        .into_iter()
-                        .next()
+            if !self.catch_up(work, &challenge)? {
+                setbacks += 1;
+                continue;
+            }
+            let Some(patch) = work.propose(&challenge) else {
+                match known.take().is_some_and(|work| work.is_outdated) {
+                    true => continue,
+                    false => return Ok("nothing more gains"),
                 }
             };
-            let Some(patch) = patch else { return Ok("nothing more gains") };
             let claim = patch.claimed_delta_ppm() + retries;
             let patch = patch.claiming(claim);
-            let (status, body) = self.submit(&challenge, &patch)?;
+            let (status, body) = self.server.submit(&challenge, &patch)?;
             let reply: Value = serde_json::from_slice(&body).unwrap_or_default();
             match (status, reply["code"].as_str()) {
+                // A reversal of another patch took it out, so its first verdict changes nothing.
+                (200, _)
+                    if reply["repeated"] == true
+                        && self.challenge()?.parent_state_root == patch.parent() =>
+                {
+                    (retries, setbacks) = (retries + 1, setbacks + 1);
+                    continue;
+                }
                 (200, _) => {
-                    // Another miner may have sent the same bytes first.
-                    let receipt: Entry = parse(reply["receipt"].to_string().as_bytes())?;
-                    if matches!(&receipt.event, Event::Submit(first) if first.miner == self.remote.miner)
-                    {
-                        credited.insert(receipt.hash);
-                    }
-                    (report.accepted, setbacks) = (credited.len(), 0);
+                    self.note_acceptance(&reply)?;
+                    setbacks = 0;
                     _ = work.judge.apply(&patch);
                 }
                 (422, _) => {
-                    (report.refused, setbacks) =
-                        (report.refused + 1, setbacks + usize::from(work.proposer.is_none()))
+                    self.report.refused += 1;
+                    setbacks += usize::from(work.proposer.is_none());
                 }
                 (429, Some(EPOCH_FULL)) => return Ok("the epoch has reached its cap"),
+                (429, Some(MINER_FULL)) => return Ok("the miner has reached its cap"),
                 (409, code) => {
-                    // Bytes once sent out of turn stay refused, so the next try must differ.
-                    retries += i64::from(code != Some(SEALED) && reply["repeated"] == true);
+                    // Bytes that were once sent out of turn stay refused, so the next try must differ.
+                    retries += i64::from(
+                        code == Some(REVERTED)
+                            || (code != Some(SEALED) && reply["repeated"] == true),
+                    );
                     continue;
                 }
                 (429, _) => {
-                    std::thread::sleep(PAUSE);
+                    self.server.sleep(PAUSE);
                     continue;
                 }
+                // It was signed for an epoch that has long ended.
+                (401, _) if terms(&self.challenge()?) != terms(&challenge) => continue,
                 _ => return Err(refusal(status, &body)),
             }
             retries = 0;
             work.proposer.iter_mut().for_each(Proposer::move_on);
-            (self.tell)(Notice::Judged(report.clone()));
+            (self.server.tell)(Notice::Judged(self.report.clone()));
         }
+    }
+
+    fn may_outwait_a_seal(&self, work: Option<&Work>) -> bool {
+        self.server.remote.follows && work.is_some_and(|work| !work.is_begun)
+    }
+
+    fn mine_and_rest(&mut self) -> Result<()> {
+        let why = self.mine()?;
+        let seen = self.challenge.as_ref().map(news);
+        if !(self.server.stop)() {
+            (self.server.tell)(Notice::Resting(RemoteRun { ended: why, ..self.report.clone() }));
+        }
+        while !(self.server.stop)() && Some(news(&self.challenge()?)) == seen {
+            self.server.sleep(POLL);
+        }
+        Ok(())
+    }
+
+    /// Mines every epoch until it is stopped. Once the server has let it in, it outwaits any refusal.
+    pub(super) fn follow(&mut self) -> Result<&'static str> {
+        while !(self.server.stop)() {
+            match self.mine_and_rest() {
+                Err(error @ (Error::Protocol(_) | Error::KeyNeeded))
+                    if self.challenge.is_some() =>
+                {
+                    (self.server.tell)(Notice::Waiting(error.to_string()));
+                    self.server.sleep(AFTER_AN_ERROR);
+                }
+                other => other?,
+            }
+        }
+        Ok("stopped")
     }
 }

@@ -7,6 +7,7 @@ pub(crate) mod protocol;
 use crate::error::protocol;
 use crate::{Error, Result};
 use client::Run;
+use mining::Miner;
 use slotwise_io::Http;
 use slotwise_ledger::SigningKey;
 use slotwise_miner::Options;
@@ -14,6 +15,7 @@ use slotwise_shards::Address;
 use slotwise_state::StateRoot;
 use std::time::Duration;
 
+const PATIENCE: Duration = Duration::from_secs(60);
 /// A server that has never answered is more likely a wrong URL than a restart.
 const FIRST_PATIENCE: Duration = Duration::from_secs(10);
 
@@ -21,10 +23,14 @@ const FIRST_PATIENCE: Duration = Duration::from_secs(10);
 #[derive(Debug, Clone, PartialEq)]
 #[non_exhaustive]
 pub enum Notice {
-    /// The server cannot be reached; the text says why.
+    /// The server cannot be reached, or will not have this miner; the text says why.
     Waiting(String),
     /// The run so far, after a verdict.
     Judged(RemoteRun),
+    /// A search starts in this epoch.
+    Searching(u64),
+    /// A follower has nothing to do for now. The run so far says why.
+    Resting(RemoteRun),
 }
 
 /// What a run achieved.
@@ -47,7 +53,8 @@ pub struct Remote {
     base: String,
     miner: Address,
     key: Option<SigningKey>,
-    patience: Duration,
+    patience: Option<Duration>,
+    follows: bool,
 }
 
 impl Remote {
@@ -67,14 +74,26 @@ impl Remote {
             base: format!("{base}/v1/cortex"),
             miner,
             key,
-            patience: Duration::from_secs(60),
+            patience: None,
+            follows: false,
         })
     }
 
-    /// How long to wait for a server that has gone away. The default is a minute.
+    /// How long to wait for a server that has gone away. The default is a minute, and for a
+    /// follower there is no limit.
     #[must_use]
     pub fn with_patience(self, patience: Duration) -> Self {
-        Self { patience, ..self }
+        Self { patience: Some(patience), ..self }
+    }
+
+    /// Makes [`Remote::mine`] go on through epochs and restarts, until it is stopped.
+    #[must_use]
+    pub fn following(self) -> Self {
+        Self { follows: true, ..self }
+    }
+
+    fn patience(&self) -> Duration {
+        self.patience.unwrap_or(if self.follows { Duration::MAX } else { PATIENCE })
     }
 
     /// Mines until nothing gains, the epoch ends, or `stop` says so. `options` control the search;
@@ -85,11 +104,15 @@ impl Remote {
         stop: &dyn Fn() -> bool,
         tell: &dyn Fn(Notice),
     ) -> Result<RemoteRun> {
-        let patience = self.patience.min(FIRST_PATIENCE).into();
-        let (run, mut report) = (Run { remote: self, stop, tell, patience }, RemoteRun::default());
-        match run.mine(options, &mut report) {
-            Err(Error::Unreachable(..)) if stop() => Ok(RemoteRun { ended: "stopped", ..report }),
-            ended => Ok(RemoteRun { ended: ended?, ..report }),
+        let patience =
+            if self.follows { self.patience() } else { self.patience().min(FIRST_PATIENCE) };
+        let mut miner =
+            Miner::new(Run { remote: self, stop, tell, patience: patience.into() }, options);
+        match if self.follows { miner.follow() } else { miner.mine() } {
+            Err(Error::Unreachable(..)) if stop() => {
+                Ok(RemoteRun { ended: "stopped", ..miner.report })
+            }
+            ended => Ok(RemoteRun { ended: ended?, ..miner.report }),
         }
     }
 }
