@@ -162,6 +162,26 @@ impl Index {
     /// Release 1 recorded reasons as they were typed, and any reason may quote a memory that was
     /// forgotten after it.
     pub(crate) fn without_quotations(&self, order: &Forgetting) -> Forgetting {
+        let is_readable = self.forgotten_texts().get(&order.id).is_some_and(Option::is_some);
+        let mut order = order.clone();
+        order.reason = if is_readable {
+            self.without_forgotten(&order.reason)
+        } else {
+            "[withheld]".to_owned()
+        };
+        order
+    }
+
+    /// The reason with any quotation of a forgotten memory taken out.
+    pub(crate) fn without_forgotten(&self, reason: &str) -> String {
+        let texts = self.forgotten_texts();
+        texts
+            .values()
+            .flatten()
+            .fold(reason.to_owned(), |kept, text| without_quotations(&kept, text))
+    }
+
+    fn forgotten_texts(&self) -> MutexGuard<'_, BTreeMap<String, Option<String>>> {
         let text_in =
             |corpus: &Corpus, id: &str| Some(corpus.memories()[corpus.find(id)?].text().to_owned());
         let mut texts = self.forgotten_texts.lock().unwrap_or_else(PoisonError::into_inner);
@@ -172,15 +192,7 @@ impl Index {
                 texts.insert(id.clone(), corpus.as_ref().and_then(|corpus| text_in(corpus, id)));
             }
         }
-        let mut order = order.clone();
-        order.reason = match texts.get(&order.id) {
-            Some(Some(_)) => texts
-                .values()
-                .flatten()
-                .fold(order.reason, |kept, text| without_quotations(&kept, text)),
-            _ => "[withheld]".to_owned(),
-        };
-        order
+        texts
     }
 
     fn corpus_of(&self, epoch: u64) -> Option<Arc<Corpus>> {

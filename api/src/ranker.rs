@@ -2,7 +2,7 @@
 
 use serde::Serialize;
 use slotwise_corpus::Corpus;
-use slotwise_reader::v2::layout::{DEPTH, KeyWord, MAX_RAISE, TOKEN_ONE, Tree};
+use slotwise_reader::v2::layout::{DEPTH, Floor, KeyWord, MAX_RAISE, TOKEN_ONE, Tree};
 use slotwise_reader::v2::{
     FUNCTION_WORDS, Feature, Marks, ONE, RankIndex, Ranker, hash_of_word, names_rules,
 };
@@ -99,6 +99,23 @@ fn share(value: i16) -> f64 {
     f64::from(value) / f64::from(ONE)
 }
 
+/// When the answer is UNKNOWN.
+pub(crate) fn floors(floor: Floor) -> impl Iterator<Item = String> {
+    let floors = [
+        (floor.together > 0).then(|| {
+            format!(
+                "with a vector, if cosine + {:.3} × cover < {:.3} for every candidate",
+                share(floor.cover_share),
+                share(floor.together)
+            )
+        }),
+        (floor.cover > 0).then(|| {
+            format!("on words alone, if cover < {:.3} for every candidate", share(floor.cover))
+        }),
+    ];
+    floors.into_iter().flatten()
+}
+
 impl TreeListing {
     fn new(tree: &Tree) -> Self {
         let question = |(feature, least): (u16, i16)| {
@@ -142,25 +159,13 @@ impl RankerListing {
         };
         let (floor, weights) =
             (ranker.floor, Feature::ALL.iter().zip(ranker.weights).filter(|pair| pair.1 != 0));
-        let floors = [
-            (floor.together > 0).then(|| {
-                format!(
-                    "with a vector, if cosine + {:.3} × cover < {:.3} for every candidate",
-                    share(floor.cover_share),
-                    share(floor.together)
-                )
-            }),
-            (floor.cover > 0).then(|| {
-                format!("on words alone, if cover < {:.3} for every candidate", share(floor.cover))
-            }),
-        ];
         Some(Self {
             weights: weights
                 .map(|(feature, weight)| {
                     (feature.name(), feature.meaning(), f64::from(weight) / 64.0)
                 })
                 .collect(),
-            floor: floors.into_iter().flatten().collect(),
+            floor: floors(floor).collect(),
             has_direction: ranker.has_direction(),
             trees: ranker.trees.iter().flatten().map(TreeListing::new).collect(),
             tokens: ranker

@@ -25,7 +25,7 @@ pub(crate) struct Slot {
     pub(crate) memories: Vec<Excerpt>,
 }
 
-fn excerpt_of(memory: &slotwise_corpus::Memory, withheld: bool) -> Excerpt {
+pub(crate) fn excerpt_of(memory: &slotwise_corpus::Memory, withheld: bool) -> Excerpt {
     Excerpt {
         id: memory.id().to_owned(),
         text: (!withheld).then(|| excerpt(memory.text(), EXCERPT)),

@@ -10,7 +10,8 @@ pub struct History {
     links: Links,
     /// The first entry whose hashes, signature or place do not hold.
     pub fault: Option<Fault>,
-    /// The entries that set the state: openings, accepted submissions and reversals.
+    /// The entries that set the state: openings without their probes, accepted submissions and
+    /// reversals.
     pub changes: Vec<Entry>,
 }
 
@@ -26,7 +27,13 @@ impl History {
             }
             // What a damaged entry claims is still worth showing, beside the fault.
             let entry = checked.map(|checked| checked.0).or_else(|_| serde_json::from_str(line));
-            self.changes.extend(entry.ok().filter(|entry| match &entry.event {
+            let entry = entry.ok().map(|mut entry| {
+                if let Event::Open(opening) = &mut entry.event {
+                    opening.visible_probes = None;
+                }
+                entry
+            });
+            self.changes.extend(entry.filter(|entry| match &entry.event {
                 Event::Open(_) | Event::Revert(_) => true,
                 Event::Submit(submission) => submission.accepted,
                 Event::Forget(_) | Event::Seal(_) | Event::Rekey(_) => false,

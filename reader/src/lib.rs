@@ -31,4 +31,5 @@ pub mod internal {
     pub use crate::v1::index::{Query, QueryTerm, TermIndex};
     pub use crate::v1::ranking::Scoring;
     pub use crate::v1::search::{Ranking, Strategy};
+    pub use crate::v1::terms::hash as hash_of_term;
 }

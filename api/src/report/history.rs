@@ -1,9 +1,11 @@
 //! The figures that a ledger's report shows.
 
+use super::deeds::{Deed, deeds};
 use crate::series::Series;
 use crate::slots::{Slot, ranker_slots, slots};
 use crate::{Index, Result};
-use slotwise_ledger::{Forgetting, Ledger, Status};
+use slotwise_corpus::Probes;
+use slotwise_ledger::{Forgetting, History, Ledger, Status};
 use slotwise_reader::internal::Bound;
 use slotwise_state::{Code, State};
 use std::collections::BTreeMap;
@@ -15,6 +17,7 @@ pub(crate) struct LedgerFigures {
     pub(crate) state: State,
     pub(crate) series: Vec<Series>,
     pub(crate) slots: Vec<Slot>,
+    pub(super) deeds: Vec<Deed>,
     pub(crate) refusals: BTreeMap<Code, usize>,
     pub(crate) forgotten: Vec<Forgetting>,
 }
@@ -24,6 +27,7 @@ impl LedgerFigures {
         let (judging, set_aside) = ledger.validators()?;
         let live = ledger.snapshot()?;
         let (opening, steps) = (live.opening(), Vec::from_iter(live.steps()));
+        let visible = opening.visible_probes().map(Probes::parse).transpose()?.unwrap_or_default();
         let public = !opening.rules.uses_probes() || opening.visible_probe_root.is_some();
         let shown = [
             (
@@ -46,6 +50,8 @@ impl LedgerFigures {
             .filter_map(|epoch| ledger.status_of(epoch).transpose())
             .collect::<slotwise_ledger::Result<_>>()?;
         let refusals = ledger.refusals()?;
+        let mut history = History::default();
+        ledger.follow(&mut history)?;
         let index = Index::following(ledger)?;
         let slots = match index.reader().bound() {
             Bound::V1(view) => slots(&view.through(state.words()), state.words()),
@@ -58,6 +64,7 @@ impl LedgerFigures {
             state,
             series,
             slots,
+            deeds: deeds(&index, &history.changes, visible.as_slice()),
             refusals,
             forgotten: index.forgettings().collect(),
         })

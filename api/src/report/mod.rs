@@ -1,5 +1,7 @@
 //! One HTML page that needs no network or script. `maud` escapes all text that goes into it.
 
+mod claims;
+mod deeds;
 mod figures;
 mod history;
 
@@ -49,6 +51,7 @@ struct Page<'a> {
     note: Option<&'a str>,
     /// The sections that only this kind has.
     own: Markup,
+    wide: Markup,
     slots: &'a [Slot],
 }
 
@@ -85,6 +88,7 @@ impl Page<'_> {
                             }
                         }
                         div.pair { (families(self.series)) (self.own) }
+                        (self.wide)
                         (slot_table(self.slots))
                     }
                 }
@@ -112,10 +116,11 @@ fn families(all: &[Series]) -> Markup {
     }
 }
 
+fn memory(memory: &Excerpt) -> Markup {
+    html! { @if let Some(text) = &memory.text { (plain(text)) } @else { em { "withheld" } } " " small { code { (plain(&memory.id)) } } }
+}
+
 fn slot_table(slots: &[Slot]) -> Markup {
-    let memory = |memory: &Excerpt| {
-        html! { @if let Some(text) = &memory.text { (plain(text)) } @else { em { "withheld" } } " " small { code { (plain(&memory.id)) } } }
-    };
     html! {
         section {
             h2 { "Slots and their memories" }
@@ -174,6 +179,7 @@ fn of_run(run: &Run) -> String {
         note: no_held_out
             .then_some("For a held-out line, mine with both visible and hidden probes."),
         own,
+        wide: html! {},
         slots: &run.slots,
     };
     page.render()
@@ -184,9 +190,9 @@ fn miners(status: &Status) -> Markup {
         h3 { "Epoch " (status.epoch) @if status.sealed { ", sealed" } @else { ", open" } }
         @if status.miners.is_empty() { p { "No submissions." } } @else {
             table {
-                tr { th { "miner" } th.n { "sent" } th.n { "accepted" } th.n { "gain" } }
+                tr { th { "miner" } th.n { "sent" } th.n { "accepted" } th.n { "reverted" } th.n { "gain" } }
                 @for credit in &status.miners {
-                    tr { td { code { (credit.miner) } } td.n { (number(credit.submissions)) } td.n { (number(credit.accepted)) } td.n { (credit.gain_ppm.map_or("withheld".into(), signed)) } }
+                    tr { td { code { (credit.miner) } } td.n { (number(credit.submissions)) } td.n { (number(credit.accepted)) } td.n { (number(credit.reverted)) } td.n { (credit.gain_ppm.map_or("withheld".into(), signed)) } }
                 }
             }
         }
@@ -218,6 +224,7 @@ fn of_ledger(history: &LedgerFigures) -> String {
         note: (live.rules.uses_probes() && !live.sealed)
             .then_some("Scores on hidden probes are withheld until the seal."),
         own,
+        wide: deeds::section(&history.deeds),
         slots: &history.slots,
     };
     page.render()

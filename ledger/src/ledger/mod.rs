@@ -35,6 +35,8 @@ use std::collections::BTreeMap;
 use std::path::Path;
 use std::sync::Arc;
 
+const FOLLOWED_AT_ONCE: u64 = 512;
+
 /// A folder that holds a chain of signed entries, and what is needed to add to it.
 pub struct Ledger {
     files: Files,
@@ -309,8 +311,12 @@ impl Ledger {
     /// Brings a history up to date, at the cost of the entries that it has not yet seen.
     #[doc(hidden)]
     pub fn follow(&self, history: &mut History) -> Result<()> {
-        history.extend(&self.database.lines(history.read, u64::MAX)?);
-        Ok(())
+        loop {
+            match self.database.lines(history.read, history.read + FOLLOWED_AT_ONCE)? {
+                none if none.is_empty() => return Ok(()),
+                lines => history.extend(&lines),
+            }
+        }
     }
 
     /// Claims the right to serve this ledger, for as long as the file is held.

@@ -46,7 +46,7 @@ pub(crate) fn stem(word: &str) -> Cow<'_, str> {
 }
 
 /// The 24 bits by which a state names a term. Never zero, which is an empty cell.
-pub(crate) fn hash(term: &str) -> u32 {
+pub fn hash(term: &str) -> u32 {
     let digest = Sha256::digest(term);
     u32::from_be_bytes([0, digest[0], digest[1], digest[2]]).max(1)
 }
