@@ -14,6 +14,7 @@ mod peers;
 mod ranker;
 mod recall;
 mod released;
+mod served;
 mod service;
 mod support;
 mod v0;

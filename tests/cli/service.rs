@@ -1,77 +1,12 @@
 //! The HTTP service, and miners that use it.
 
+use crate::served::{Served, finished};
 use crate::support::{
     MINER, Sandbox, json_lines, list, project, random_patches, shared, signal, text, wait_until,
 };
 use serde_json::{Value, json};
 use slotwise_ledger::SigningKey;
 use slotwise_state::Patch;
-use std::io::{BufRead, BufReader};
-use std::process::{Child, Stdio};
-
-struct Served {
-    child: Child,
-    url: String,
-}
-
-impl Served {
-    fn new(sandbox: &Sandbox, listen: &str, flags: &str) -> Self {
-        let log =
-            std::fs::File::options().append(true).create(true).open(sandbox.path("log")).unwrap();
-        let mut command =
-            sandbox.command(&format!("serve --ledger L --json --listen {listen} {flags}"));
-        let mut child = command.stdout(Stdio::piped()).stderr(log).spawn().unwrap();
-        let line = BufReader::new(child.stdout.take().unwrap()).lines().next().unwrap().unwrap();
-        Self { child, url: text(&json_lines(&line)[0]["url"]).to_owned() }
-    }
-
-    fn start(sandbox: &Sandbox, flags: &str) -> Self {
-        Self::new(sandbox, "127.0.0.1:0", flags)
-    }
-
-    /// A GET, or with a body a POST.
-    fn ask(&self, path: &str, miner: &str, body: Option<Value>) -> (u16, String) {
-        let agent: ureq::Agent =
-            ureq::Agent::config_builder().http_status_as_error(false).proxy(None).build().into();
-        let url = format!("{}/v1/coretex/{path}", self.url);
-        let mut reply = match body {
-            Some(body) => agent.post(url).header("x-miner", miner).send(body.to_string()),
-            None => agent.get(url).header("x-miner", miner).call(),
-        }
-        .unwrap();
-        (
-            reply.status().as_u16(),
-            String::from_utf8_lossy(&reply.body_mut().read_to_vec().unwrap()).into_owned(),
-        )
-    }
-
-    fn submit(&self, miner: &str, body: Value) -> (u16, Value) {
-        let (status, reply) = self.ask("submit", miner, Some(body));
-        (status, serde_json::from_str(&reply).unwrap())
-    }
-
-    fn challenge(&self) -> Value {
-        serde_json::from_str(&self.ask("challenge", MINER, None).1).unwrap()
-    }
-
-    fn miner(&self, sandbox: &Sandbox, number: u8) -> Child {
-        let mut command =
-            sandbox.command(&format!("mine --server {} --miner 0x{number:040x} --json", self.url));
-        command.stdout(Stdio::piped()).stderr(Stdio::null()).spawn().unwrap()
-    }
-}
-
-impl Drop for Served {
-    fn drop(&mut self) {
-        _ = (self.child.kill(), self.child.wait());
-    }
-}
-
-fn finished(miner: Child) -> Value {
-    let output = miner.wait_with_output().unwrap();
-    assert!(output.status.success());
-    serde_json::from_slice(&output.stdout).unwrap()
-}
 
 #[test]
 fn four_racing_miners_reach_the_optimum_across_a_restart() {
