@@ -14,6 +14,8 @@ from reading import read
 from corpus import Memory, Probe
 from state import BRIDGES, KEYS, TREES
 
+MAX_BRIDGE = 96
+
 
 def unsupported(change: Change, starter: Ranker) -> Iterator[str]:
     yield from _weights(change, starter)
@@ -43,7 +45,7 @@ def _exercises(ranker: Ranker, probe: Probe, feature: int) -> bool:
     deciding = reading.ranking[:3]
     if probe.grades:
         deciding += [m for m in reading.ranking if probe.wants(m) or probe.forbids(m)]
-    return any(reading.values[memory][feature] for memory in deciding)
+    return len({reading.values[memory][feature] for memory in deciding}) > 1
 
 
 def _weights(change: Change, starter: Ranker) -> Iterator[str]:
@@ -56,18 +58,28 @@ def _weights(change: Change, starter: Ranker) -> Iterator[str]:
 
 
 def _tree(change: Change, tree: Tree) -> Iterator[str]:
-    counts: Counter[int] = Counter()
-    for probe in change.visible:
-        counts.update(set(map(tree.leaf_index, read(change.before, probe).values.values())))
-    if any(abs(leaf) > 8 * counts[index] for index, leaf in enumerate(tree.leaves)):
+    reached = [
+        set(map(tree.leaf_index, read(change.before, probe).values.values()))
+        for probe in change.visible
+    ]
+    # Each bit of a leaf's index says whether one pair is met.
+    rarest_side = min(
+        sum(any(index >> bit & 1 == side for index in indices) for indices in reached)
+        for bit in range(4)
+        for side in (0, 1)
+    )
+    counts = Counter(index for indices in reached for index in indices)
+    if any(abs(leaf) > 8 * min(counts[i], rarest_side) for i, leaf in enumerate(tree.leaves)):
         yield "a leaf is too great"
 
 
 def _floor(change: Change) -> Iterator[str]:
+    old, new = change.before.floor, change.after.floor
     unused = ["cover"] if change.corpus.has_vectors else ["together", "cover_share"]
-    for name in unused:
-        if getattr(change.before.floor, name) != getattr(change.after.floor, name):
-            yield "a floor changes that no probe uses"
+    if any(getattr(old, name) != getattr(new, name) for name in unused):
+        yield "a floor changes that no probe uses"
+    if new != old and change.corpus.has_vectors and new.together > new.cover_share:
+        yield "words alone cannot reach the floor"
 
 
 def _tokens(change: Change, starter: Ranker) -> Iterator[str]:
@@ -107,7 +119,9 @@ def _bridge(change: Change, bridge: Bridge) -> Iterator[str]:
         if probe.wants(memory) and bridge.target in memory.hashes
     ]
     count = min(len({probe for probe, _ in crossings}), len({memory for _, memory in crossings}))
-    if bridge.weight > 8 * (count - 1):
+    if change.before.token(bridge.source) <= 32:
+        yield "a bridge starts at a light term"
+    if bridge.weight > min(MAX_BRIDGE, 8 * (count - 1)):
         yield "a bridge is too heavy"
 
 

@@ -4,6 +4,7 @@ from collections.abc import Iterator
 from dataclasses import dataclass
 
 from change import Change
+from echoes import spoiled
 from evidence import unsupported
 from findable import unfindable
 from ranker import Ranker
@@ -48,6 +49,7 @@ def judge(change: Change, hidden: list[Probe], starter: Ranker) -> Verdict:
         ("S09", _lowered_total(change)),
         ("S11", _idle_words(change)),
         ("S10", unfindable(change)),
+        ("S12", spoiled(change, starter)),
     ]
     for code, reasons in gates:
         if reason := next(reasons, None):

@@ -23,6 +23,7 @@ class Question:
     # Each word's term, its part of h, and whether it is a compound.
     uses: Sequence[tuple[str, int, bool]]
     pieces: Sequence[str] = ()
+    has_pairs: bool = True
 
     @classmethod
     def of_text(cls, text: str) -> "Question":
@@ -39,11 +40,14 @@ class Question:
 
 @dataclass(frozen=True)
 class Term:
+    text: str
     hash: int
     token: int
     sought: str | None
     mass: int
     worth: int
+    # The worth at a token of 128, which no state can move.
+    full_worth: int
 
 
 def _is_plain(term: str) -> bool:
@@ -86,20 +90,20 @@ class Query:
             h, token = min(8, uses[text]), ranker.token(term_hash(text))
             mass = ceil_div(scope.idf(text) * h * token, 128)
             if scope.df[text]:
-                sought, worth = text, mass
+                sought, full_worth = text, scope.idf(text) * h
             elif text in seekers and (near := _nearest(text, scope)):
-                sought, worth = near, ceil_div(scope.idf(near) * h * 3 // 4 * token, 128)
+                sought, full_worth = near, scope.idf(near) * h * 3 // 4
             else:
-                sought, worth = None, 0
-            terms[text] = Term(term_hash(text), token, sought, mass, worth)
+                sought, full_worth = None, 0
+            worth = ceil_div(full_worth * token, 128)
+            terms[text] = Term(text, term_hash(text), token, sought, mass, worth, full_worth)
 
         self.terms = list(terms.values())
         self.hashes = {term.hash for term in self.terms}
         self.mass = sum(term.mass for term in self.terms)
         sequence = [text for text, _, is_compound in question.uses if not is_compound]
-        self.pairs = [
-            (terms[a], terms[b]) for a, b in set(pairwise(sequence)) if a in terms and b in terms
-        ]
+        pairs = set(pairwise(sequence)) if question.has_pairs else ()
+        self.pairs = [(terms[a], terms[b]) for a, b in pairs if a in terms and b in terms]
         self.periods = periods_of(list(question.pieces))
 
     def covered(self, hashes: Collection[int]) -> int:

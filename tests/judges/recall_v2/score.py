@@ -6,7 +6,7 @@ from operator import mul
 from ranker import Ranker
 from reading import read
 
-from corpus import Probe
+from corpus import Memory, Probe
 
 FULL = 10**9
 DISCOUNTS = [
@@ -15,8 +15,7 @@ DISCOUNTS = [
 ]
 
 
-def _value(ranker: Ranker, probe: Probe) -> int:
-    results = read(ranker, probe).results
+def value(probe: Probe, results: list[Memory]) -> int:
     if not probe.grades:
         return 0 if results else FULL
     gain = sum(map(mul, DISCOUNTS, (probe.grades.get(memory.id, 0) for memory in results)))
@@ -31,10 +30,10 @@ def _value(ranker: Ranker, probe: Probe) -> int:
 def total(ranker: Ranker, probes: list[Probe]) -> int:
     families = defaultdict(list)
     for probe in probes:
-        families[probe.family].append(_value(ranker, probe))
+        families[probe.family].append(value(probe, read(ranker, probe).results))
     means = [1000 * sum(values) // len(values) for values in families.values()]
     return sum(means) // len(means) if means else 0
 
 
-def ppm(value: int) -> int:
-    return (value + 500000) // 1000000
+def ppm(amount: int) -> int:
+    return (amount + 500000) // 1000000

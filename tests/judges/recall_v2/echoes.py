@@ -1,0 +1,65 @@
+"""S12: "Echoes" in docs/recall-v2.md."""
+
+from collections.abc import Callable, Iterator
+
+from candidates import Options, Search
+from change import Change
+from query import Query, Question
+from ranker import Ranker
+from reading import PLAIN, Reading, read
+from score import FULL, value
+
+from corpus import Probe
+from state import DIRECTION, FLOOR, TREES, WEIGHTS, with_words
+
+ECHOED_PARTS = {*WEIGHTS, FLOOR, *DIRECTION, *TREES}
+MAX_ECHOES = 128
+
+# Reads the echo of the probe at this place among those taken.
+Echo = Callable[[Ranker, Probe, int], Reading]
+
+
+def spoiled(change: Change, starter: Ranker) -> Iterator[str]:
+    if not change.words.keys() & ECHOED_PARTS:
+        return
+    probes = _taken(change.visible)
+    slack = (1 + len(probes) // 32) * FULL
+    with_old, with_starter = (_with_parts_of(r, change.after) for r in (change.before, starter))
+    sets: dict[str, Echo] = {"short": _short}
+    if change.corpus.has_vectors:
+        sets["words-only"] = _words_only
+    for name, echo in sets.items():
+        reached = _sum(change.after, probes, echo)
+        is_worse = reached < _sum(with_old, probes, echo)
+        if is_worse and reached < _sum(with_starter, probes, echo) - slack:
+            yield f"the {name} echoes are spoiled"
+
+
+def _taken(visible: list[Probe]) -> list[Probe]:
+    wanting = sorted((probe for probe in visible if probe.grades), key=lambda probe: probe.id)
+    count = min(len(wanting), MAX_ECHOES)
+    return [wanting[i * len(wanting) // count] for i in range(count)]
+
+
+def _with_parts_of(source: Ranker, ranker: Ranker) -> Ranker:
+    words = {index: source.state[index] for index in ECHOED_PARTS}
+    return Ranker(with_words(ranker.state, words), ranker.corpus)
+
+
+def _sum(ranker: Ranker, probes: list[Probe], echo: Echo) -> int:
+    return sum(value(probe, echo(ranker, probe, i).results) for i, probe in enumerate(probes))
+
+
+def _short(ranker: Ranker, probe: Probe, place: int) -> Reading:
+    whole = Question.of_text(probe.query)
+    terms = Query(whole, ranker.corpus.scopes[probe.scope], ranker).terms
+    # The sort is stable, so the first of equals stays ahead.
+    best = sorted((term for term in terms if term.sought), key=lambda term: -term.full_worth)
+    kept = {term.text for term in best[: 1 + place % 3]}
+    # Every use of a term stays, and so its h does. With no pieces there is no period.
+    question = Question([use for use in whole.uses if use[0] in kept], has_pairs=False)
+    return Reading(Search(ranker, question, probe.scope, probe.vector, PLAIN))
+
+
+def _words_only(ranker: Ranker, probe: Probe, _place: int) -> Reading:
+    return read(ranker, probe, Options(words_only=True))
