@@ -110,3 +110,14 @@ fn repairs(words: &Words) -> Vec<(usize, Word)> {
 fn ppm(fraction: f64) -> i64 {
     (fraction * 1e6).round() as i64
 }
+
+/// Chance that is the same on every machine: SplitMix64's mixing of a seed and a number.
+fn lot(seed: u64, number: usize) -> u64 {
+    let mix = |x: u64| {
+        let x = x.wrapping_add(0x9E37_79B9_7F4A_7C15);
+        let x = (x ^ (x >> 30)).wrapping_mul(0xBF58_476D_1CE4_E5B9);
+        let x = (x ^ (x >> 27)).wrapping_mul(0x94D0_49BB_1331_11EB);
+        x ^ (x >> 31)
+    };
+    mix(mix(seed) ^ number as u64)
+}

@@ -21,7 +21,7 @@ impl Proposer {
         let visible = judge.validator().visible_only().judge(judge.state().clone());
         Self(match judge.validator().rules().set() {
             RuleSet::V0 | RuleSet::RecallV1 => {
-                Versioned::V1(recall::Proposer::search(&visible, options))
+                Versioned::V1(recall::Proposer::search(&visible, options).dealt(options.seed))
             }
             RuleSet::RecallV2 => Versioned::V2(ranker::Proposer::search(&visible, options)),
         })

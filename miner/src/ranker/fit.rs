@@ -1,6 +1,7 @@
 //! A state, how the probes fare through it, and which of them may be learned from.
 
 use super::edit::Edit;
+use crate::lot;
 use rayon::prelude::*;
 use slotwise_reader::v2::{BoundRanker, Feature};
 use slotwise_state::Words;
@@ -10,17 +11,6 @@ use std::sync::Arc;
 
 /// The memories that a fit practises finding by their own words.
 const GUARDED: usize = 150;
-
-/// Chance that is the same on every machine: SplitMix64's mixing of a seed and a number.
-pub(super) fn lot(seed: u64, number: usize) -> u64 {
-    let mix = |x: u64| {
-        let x = x.wrapping_add(0x9E37_79B9_7F4A_7C15);
-        let x = (x ^ (x >> 30)).wrapping_mul(0xBF58_476D_1CE4_E5B9);
-        let x = (x ^ (x >> 27)).wrapping_mul(0x94D0_49BB_1331_11EB);
-        x ^ (x >> 31)
-    };
-    mix(mix(seed) ^ number as u64)
-}
 
 /// A probe to learn from.
 #[derive(Debug, Clone, Copy)]

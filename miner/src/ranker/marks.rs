@@ -1,7 +1,8 @@
 //! Moves that record what the probes state outright: this is stale, that is an answer.
 
 use super::edit::{Batch, Edit};
-use super::fit::{Fit, Lesson, lot};
+use super::fit::{Fit, Lesson};
+use crate::lot;
 use slotwise_reader::Status;
 use slotwise_state::{Entry, MemorySlot};
 use slotwise_validator::ranker::{MAX_RAISING_SLOTS, Questions};

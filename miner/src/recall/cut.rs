@@ -45,6 +45,16 @@ impl Proposer {
         Self::from_plan(search(judge, options).plan)
     }
 
+    /// Seeds mostly agree on what to write, so each but 0 starts elsewhere in it. Miners that race
+    /// then send other patches, and hidden probes get more cuts to choose from.
+    pub(crate) fn dealt(mut self, seed: u64) -> Self {
+        for (number, queue) in self.queues.iter_mut().enumerate().filter(|_| seed != 0) {
+            let start = crate::lot(seed, number).checked_rem(queue.edits.len() as u64);
+            queue.edits.rotate_left(start.unwrap_or(0) as usize);
+        }
+        self
+    }
+
     pub(super) fn from_plan(mut plan: Vec<Batch>) -> Self {
         // A relation needs a slot at each end, and no patch has room to move a member into one.
         let edits = plan.iter().flat_map(|batch| batch.edits.iter().chain(&batch.riders));

@@ -1,7 +1,7 @@
 //! Boosting: each tree mends what the ranker so far gets wrong.
 
 use super::Example;
-use crate::ranker::fit::lot;
+use crate::lot;
 use rayon::prelude::*;
 use slotwise_reader::POINT;
 use slotwise_reader::v2::layout::{DEPTH, Tree};
