@@ -7,7 +7,7 @@
 use crate::entry::FORMAT;
 use crate::watermark::Watermark;
 use crate::{Entry, Error, Event, Result};
-use rusqlite::{Connection, ErrorCode, OpenFlags};
+use rusqlite::{Connection, ErrorCode, MAIN_DB, OpenFlags};
 use std::path::Path;
 use std::time::{Duration, Instant};
 
@@ -119,8 +119,9 @@ impl Database {
         if is_current && has_log(&self.0)? {
             return Ok(());
         }
-        // This fails if the ledger is read-only, and waits its turn.
-        self.0.execute_batch("BEGIN IMMEDIATE; ROLLBACK")?;
+        if self.0.is_readonly(MAIN_DB)? {
+            return Err(Error::ReadOnly);
+        }
         self.1.establish(count(&self.0)?)?;
         let started = Instant::now();
         // SQLite does not always wait for the lock that this needs.

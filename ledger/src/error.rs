@@ -16,6 +16,8 @@ pub enum Error {
     Busy,
     #[error("cannot write to the ledger; is the disk full? This step was not acknowledged ({0})")]
     Storage(String),
+    #[error("the ledger is read-only")]
+    ReadOnly,
     #[error("the ledger is damaged: {0}")]
     Damaged(String),
     #[error("this is not a whole copy of the ledger: {0}")]
@@ -47,7 +49,7 @@ impl From<rusqlite::Error> for Error {
             Some(ErrorCode::DatabaseCorrupt | ErrorCode::NotADatabase) | None => {
                 Self::Damaged(error.to_string())
             }
-            Some(ErrorCode::ReadOnly) => invalid("the ledger is read-only"),
+            Some(ErrorCode::ReadOnly) => Self::ReadOnly,
             Some(_) => Self::Storage(error.to_string()),
         }
     }
