@@ -112,6 +112,8 @@ impl Server {
         let _logging = tracing::dispatcher::set_default(&log);
         let (mut ledger, gate) = (self.ledger, Arc::new(self.gate));
         let (ledger_id, epoch) = (ledger.id()?, ledger.snapshot()?.opening().epoch.into());
+        // Of two that close together, neither may fold the log in. This one closes last, and alone.
+        let _last_to_close = ledger.reopen()?;
         let (desk, reading) = Desk::new(ledger.reopen()?, MAX_CONNECTIONS);
         let (worker, judging) =
             Worker::new(ledger, gate.max_per_miner.map(u32::from), MAX_CONNECTIONS);
