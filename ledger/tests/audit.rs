@@ -118,7 +118,7 @@ fn changed(value: &Value) -> Value {
     match value {
         Value::Bool(flag) => json!(!flag),
         Value::Number(number) => json!(number.as_i64().unwrap() + 1),
-        Value::String(text) => {
+        Value::String(text) if !text.is_empty() => {
             json!(format!("{}{}", &text[..text.len() - 1], if text.ends_with('0') { 1 } else { 0 }))
         }
         _ => json!(1),

@@ -1,0 +1,249 @@
+//! Reverting, credit, patches that do not apply, miners' signatures and a change of key.
+#![allow(clippy::unwrap_used)]
+
+use serde_json::{Value, json};
+use slotwise_corpus::{Corpus, Probes, generate};
+use slotwise_ledger::*;
+use slotwise_reader::v2::convert;
+use slotwise_shards::Address;
+use slotwise_state::{Code, Patch, State, Word, Words};
+use slotwise_validator::{Rules, Validator};
+
+const ANN: Address = Address::new([0xA1; 20]);
+const BO: Address = Address::new([0xB0; 20]);
+const KEY: [u8; 32] = [7; 32];
+
+struct Run {
+    _folder: tempfile::TempDir,
+    ledger: Ledger,
+    terms: Terms,
+}
+
+impl Run {
+    fn with(terms: Terms) -> Self {
+        let folder = tempfile::tempdir().unwrap();
+        std::fs::write(folder.path().join("validator.key"), Word::new(KEY).to_string()).unwrap();
+        let mut ledger = Ledger::create(folder.path()).unwrap();
+        ledger.open_epoch(&terms).unwrap();
+        Self { _folder: folder, ledger, terms }
+    }
+
+    fn v0() -> (Self, Vec<Patch>) {
+        let terms = Terms::new(Corpus::parse(generate(30, 2).collect::<String>()).unwrap());
+        let mined = slotwise_miner::mine(
+            &Validator::v0(terms.corpus.clone()).unwrap(),
+            State::genesis(),
+            None,
+        );
+        (Self::with(terms), mined.patches)
+    }
+
+    fn words(&mut self) -> Words {
+        self.ledger.snapshot().unwrap().state().words().clone()
+    }
+
+    fn accept(&mut self, miner: Address, writes: &[(usize, Word)]) -> Entry {
+        let patch = Patch::new(Default::default(), writes).unwrap();
+        let answer = self.ledger.submit(&[(miner, patch)], true).unwrap().remove(0).unwrap();
+        assert_eq!(answer.code, None);
+        answer.receipt
+    }
+
+    fn turn(&mut self) {
+        self.ledger.seal().unwrap();
+        self.ledger.open_epoch(&self.terms).unwrap();
+    }
+
+    fn gains(&mut self, epoch: Option<u64>) -> Vec<i64> {
+        self.ledger.statement(epoch).unwrap().miners.iter().map(|line| line.gain_ppm).collect()
+    }
+
+    /// The fault in the history once one value is changed, and all is signed again.
+    fn fault_of_lie(&self, at: usize, pointer: &str, lie: Value) -> Option<(usize, String)> {
+        let mut entries =
+            Vec::from_iter(self.ledger.export().unwrap().iter().map(|entry| json!(entry)));
+        *entries[at].pointer_mut(pointer).unwrap() = lie;
+        let (key, mut previous) = (SigningKey::new(KEY).unwrap(), EntryHash::default());
+        let lines = entries.into_iter().map(|value| {
+            let old: Entry = serde_json::from_value(value).unwrap();
+            let entry = Entry::signed(&key, old.index, previous, old.event, old.outcome);
+            previous = entry.hash;
+            format!("{}\n", json!(entry))
+        });
+        let found = audit(&String::from_iter(lines), &self.ledger, None, None).unwrap();
+        found.fault.map(|fault| (fault.entry, fault.reason))
+    }
+}
+
+/// Under `v0` any weight of a relation scores.
+fn relation(weight: u32) -> Word {
+    Word::from_cells([0, weight, 0, 0, 0, 0, 0, 0])
+}
+
+#[test]
+fn a_later_patch_loses_the_words_that_it_shares_with_a_reverted_one_and_keeps_its_credit() {
+    let (mut run, _) = Run::v0();
+    let bad = run.accept(ANN, &[(700, relation(1)), (701, relation(1))]);
+    run.turn();
+    let later = run.accept(BO, &[(700, relation(2)), (702, relation(1))]);
+    let [anns, bos] = run.gains(None)[..] else { panic!() };
+    assert!(anns > bos && bos > 0);
+
+    let done = run.ledger.revert(Target::Entry(bad.hash), "harm").unwrap();
+    let mut expected = Words::genesis();
+    expected[702] = relation(1);
+    assert_eq!(
+        (run.words(), done.root, done.overwritten),
+        (expected.clone(), State::new(expected).root(), vec![later.index])
+    );
+    assert_eq!([run.gains(None), run.gains(Some(1))], [vec![0, bos], vec![0]]);
+    assert_eq!(run.ledger.status_of(1).unwrap().unwrap().miners[0].gain_ppm, Some(0));
+    assert!(
+        run.ledger
+            .revert(Target::Miner(ANN), "again")
+            .unwrap_err()
+            .to_string()
+            .contains("already reverted")
+    );
+
+    // What the later patch had found in word 700 does not come back with it.
+    run.ledger.seal().unwrap();
+    run.ledger.revert(Target::Miner(BO), "harm").unwrap();
+    assert_eq!(run.words(), Words::genesis());
+    let sealed = run.ledger.status_of(2).unwrap();
+    run.turn();
+    assert_eq!((run.ledger.status_of(2).unwrap(), run.gains(None)), (sealed, vec![0, 0]));
+    assert!(run.ledger.audit(None, None).unwrap().ok);
+
+    for (pointer, lie) in [
+        ("/event/words/700", json!(relation(2))),
+        ("/event/patches/0/miner", json!(BO)),
+        ("/event/patches", json!([])),
+        ("/event/overwritten", json!([])),
+    ] {
+        assert_eq!(run.fault_of_lie(5, pointer, lie).map(|fault| fault.0), Some(5), "{pointer}");
+    }
+}
+
+#[test]
+fn reverted_bytes_are_not_taken_again() {
+    let (mut run, patches) = Run::v0();
+    let offer = || vec![Offer::new(ANN, patches[0].clone())];
+    assert!(run.ledger.take(offer(), false, None).unwrap()[0].is_ok());
+    run.ledger.revert(Target::Miner(ANN), "harm").unwrap();
+    assert_eq!(run.ledger.take(offer(), false, None).unwrap(), [Err(Unrecorded::Reverted)]);
+    assert_eq!(run.ledger.seal().unwrap().miners[0].gain_ppm, Some(0));
+    assert!(run.ledger.audit(None, None).unwrap().ok);
+}
+
+#[test]
+fn a_patch_is_reverted_through_the_move_to_recall_v2() {
+    let mut terms = Terms::new(Corpus::parse(generate(90, 2).collect::<String>()).unwrap());
+    let probes = std::sync::Arc::new(Probes::from_records(&terms.corpus).unwrap());
+    (terms.probes, terms.visible_probes) = (Some(probes.clone()), Some(probes.clone()));
+    let validator = Validator::recall(terms.corpus.clone(), probes, None).unwrap();
+    let mut run = Run::with(terms);
+    for patch in slotwise_miner::mine(&validator, State::genesis(), None).patches {
+        run.accept(ANN, patch.writes());
+    }
+    run.terms.rules = Some(Rules::RecallV2);
+    run.turn();
+    assert_ne!(run.words(), convert(&Words::genesis()));
+    run.ledger.revert(Target::Miner(ANN), "harm").unwrap();
+    assert_eq!(run.words(), convert(&Words::genesis()));
+    assert!(run.ledger.audit(None, None).unwrap().ok);
+}
+
+#[test]
+fn a_patch_in_pieces_earns_what_it_does_whole() {
+    let writes = Vec::from_iter((700..716).map(|at| (at, relation(1))));
+    let [whole, pieces] = [4, 1].map(|size| {
+        let (mut run, _) = Run::v0();
+        writes.chunks(size).for_each(|piece| _ = run.accept(ANN, piece));
+        run.gains(None)
+    });
+    assert!(whole[0] > 0 && whole == pieces);
+}
+
+#[test]
+fn patches_that_do_not_apply_use_no_cap_are_bounded_and_are_withheld() {
+    let (mut run, patches) = Run::v0();
+    run.terms.max_submissions = Some(2);
+    run.turn();
+    let junk = (0..600).map(|claim| Offer::new(BO, patches[1].clone().claiming(claim)));
+    let rulings = run.ledger.take(junk.collect(), false, Some(1)).unwrap();
+    assert!(
+        rulings[..256]
+            .iter()
+            .all(|ruling| ruling.as_ref().unwrap().code == Some(Code::WrongParent))
+    );
+    assert!(
+        rulings[256..]
+            .iter()
+            .all(|ruling| *ruling == Err(Unrecorded::Inapplicable(Code::WrongParent)))
+    );
+    let wire = patches[1].clone().claiming(0).to_hex();
+    let is_published = |run: &Run| json!(run.ledger.export().unwrap()).to_string().contains(&wire);
+    assert!(!is_published(&run));
+
+    let offers =
+        [BO, BO, ANN, ANN].into_iter().zip(patches).map(|(miner, patch)| Offer::new(miner, patch));
+    let rulings = run.ledger.take(offers.collect(), true, Some(1)).unwrap();
+    let outcomes = rulings.into_iter().map(|ruling| ruling.map(|answer| answer.code));
+    assert_eq!(
+        Vec::from_iter(outcomes),
+        [Ok(None), Err(Unrecorded::MinerFull), Ok(None), Err(Unrecorded::EpochFull)]
+    );
+    run.ledger.seal().unwrap();
+    assert!(is_published(&run) && run.ledger.audit(None, None).unwrap().scored == 258);
+    assert_eq!(run.fault_of_lie(3, "/event/withheld", json!(Word::ZERO)).unwrap().0, 3);
+}
+
+#[test]
+fn a_miners_signature_is_kept_and_binds_the_credit() {
+    let ((mut run, patches), key) = (Run::v0(), SigningKey::new([3; 32]).unwrap());
+    let id = run.ledger.id().unwrap();
+    let signature = |patch: &Patch| key.sign(submission_message(id, 1, patch.hash()).as_bytes());
+    let signed = |patch: &Patch| {
+        Offer::new(key.address(), patch.clone()).signed(id, 1, signature(patch)).unwrap()
+    };
+    run.ledger.take(vec![signed(&patches[0]), signed(&patches[2])], false, None).unwrap();
+    run.ledger.seal().unwrap();
+    for at in [1, 2] {
+        let forged = run.fault_of_lie(at, "/event/miner", json!(BO));
+        assert_eq!(forged, Some((at, "its miner did not sign it".to_owned())));
+    }
+    run.turn();
+    assert_eq!(
+        run.ledger.take(vec![signed(&patches[1])], false, None).unwrap(),
+        [Err(Unrecorded::Late)]
+    );
+    assert_eq!(run.ledger.audit(None, None).unwrap().signed, 2);
+}
+
+#[test]
+fn an_audit_follows_a_change_of_key_to_which_the_new_one_consents() {
+    let (mut run, patches) = Run::v0();
+    let [old, new] = [KEY, [8; 32]].map(|bytes| SigningKey::new(bytes).unwrap());
+    let mut serving = run.ledger.reopen().unwrap();
+    serving.submit(&[(ANN, patches[0].clone())], false).unwrap();
+    run.ledger.change_key(&new).unwrap();
+    let receipt =
+        serving.submit(&[(ANN, patches[1].clone())], false).unwrap().remove(0).unwrap().receipt;
+    assert_eq!(receipt.verify(), Ok(new.address()));
+    let sealed = run.ledger.seal().unwrap();
+    assert_eq!(
+        run.fault_of_lie(2, "/event/signer", json!(BO)).unwrap().1,
+        "the new key did not consent"
+    );
+    // The old key can add nothing more.
+    assert_eq!(
+        run.fault_of_lie(3, "/index", json!(3)),
+        Some((3, "another key signed it".to_owned()))
+    );
+
+    run.turn();
+    assert_eq!(run.ledger.status_of(1).unwrap(), Some(sealed));
+    let holds = |signer| run.ledger.audit(None, Some(signer)).unwrap().ok;
+    assert_eq!([old.address(), new.address(), BO].map(holds), [true, true, false]);
+}
