@@ -7,16 +7,20 @@ const LEDGER_HEAD: &str = "0x94b0f7e32e607efdf209f628882d456fc01b979ec1b3b12cbb7
 const CORPUS: &str = "0x9dc1f32c2bfde0fd9fd9694b34458710d52a1369c337183a33e13fc68dcd2b2a";
 const HIDDEN: &str = "0x4b5e740fe0fa5d0b6a9b95bf4fd7a5db278bc0dc0297fd9f5c93327bf340af3b";
 
-#[test]
-fn format_1_opens_audits_and_carries_on() {
+fn holding(fixture: &str, folders: &[&str]) -> Sandbox {
     let sandbox = Sandbox::new();
-    for folder in ["", "run/", "ledger/"] {
-        let files =
-            project("fixtures/format-1").join(folder).read_dir().unwrap().map(Result::unwrap);
+    for folder in folders {
+        let files = project(fixture).join(folder).read_dir().unwrap().map(Result::unwrap);
         files.filter(|file| file.path().is_file()).for_each(|file| {
             sandbox.copy(&file.path(), &format!("{folder}{}", file.file_name().display()))
         });
     }
+    sandbox
+}
+
+#[test]
+fn format_1_opens_audits_and_carries_on() {
+    let sandbox = holding("fixtures/format-1", &["", "run/", "ledger/"]);
     for command in [
         "state root run/state.bin",
         "state root state.json",
@@ -44,4 +48,21 @@ fn format_1_opens_audits_and_carries_on() {
         0,
         &format!("audit --ledger ledger --head {LEDGER_HEAD} --signer {}", text(&sealed["signer"])),
     );
+}
+
+#[test]
+fn a_format_2_ledger_opens_audits_and_carries_on() {
+    const HEAD: &str = "0x220482384cdc8ac5fa39154304a0babb16d97b4ce7a59b773fd35eb0c52889a8";
+    const ROOT: &str = "0x02056f8c80d3ad303ebb8922c49c0f60b5450520ca6768cde69ae5908793537d";
+    let sandbox = holding("fixtures/format-2", &["", "ledger/"]);
+    let audit = sandbox.json(0, &format!("audit --ledger ledger --head {HEAD}"));
+    assert_eq!((text(&audit["root"]), &audit["signed"]), (ROOT, &8.into()));
+    assert_eq!(sandbox.run(0, "epoch export --ledger ledger -o -"), sandbox.text("export.jsonl"));
+    assert_eq!(sandbox.json(0, "explain note-08a --ledger ledger")["status"], "forgotten");
+    let statement = sandbox.json(0, "epoch statement --ledger ledger");
+    assert_eq!(statement["gain_ppm"], 189_531);
+    assert_eq!(statement["miners"][0]["reverted"], 3);
+
+    sandbox.run(0, "epoch seal --ledger ledger");
+    sandbox.run(0, &format!("audit --ledger ledger --head {HEAD}"));
 }
