@@ -1,12 +1,16 @@
-//! Durable submissions beside bare SQLite commits, and how an audit scales.
+//! Durable submissions beside bare SQLite commits, how an audit scales, and an honest miner's wait
+//! under a flood.
 #![allow(clippy::unwrap_used)]
 
 mod support;
 
+use slotwise_ledger::{SigningKey, submission_message};
 use slotwise_state::{Patch, State, Word};
 use std::io::{BufRead, BufReader};
-use std::process::{Command, Stdio};
-use std::sync::atomic::{AtomicU32, Ordering::Relaxed};
+use std::path::Path;
+use std::process::{Child, Command, Stdio};
+use std::sync::atomic::{AtomicBool, AtomicU32, Ordering::Relaxed};
+use std::time::{Duration, Instant};
 use support::{Timings, slotwise};
 
 const CLIENTS: usize = 32;
@@ -18,6 +22,93 @@ fn patch(root: slotwise_state::StateRoot, number: u32) -> String {
     Patch::new(root, &writes).unwrap().to_hex()
 }
 
+fn agent() -> ureq::Agent {
+    ureq::Agent::config_builder().http_status_as_error(false).proxy(None).build().into()
+}
+
+/// The server, and the URL that its routes are under.
+fn serve(folder: &Path, flags: &str) -> (Child, String) {
+    let mut server = Command::new(env!("CARGO_BIN_EXE_slotwise"))
+        .args(format!("serve --listen 127.0.0.1:0 {flags}").split(' '))
+        .current_dir(folder)
+        .stdout(Stdio::piped())
+        .stderr(Stdio::null())
+        .spawn()
+        .unwrap();
+    let line = BufReader::new(server.stdout.take().unwrap()).lines().next().unwrap().unwrap();
+    (server, format!("{}/v1/cortex", line.rsplit(' ').next().unwrap()))
+}
+
+/// An honest miner's median wait, alone and then while an allowed miner floods with signed junk and
+/// 64 clients read the past epoch of this ledger. Its patches must all be accepted.
+fn flood(folder: &Path, ledger: &str) -> [Duration; 2] {
+    let [honest, flooder] = [1, 2].map(|byte| SigningKey::new([byte; 32]).unwrap());
+    std::fs::write(folder.join("allowed"), format!("{}\n{}", honest.address(), flooder.address()))
+        .unwrap();
+    slotwise(folder, &format!("epoch open --ledger {ledger} --corpus corpus.jsonl"));
+    let id = slotwise::Ledger::open(&folder.join(ledger)).unwrap().id().unwrap();
+    let (mut server, base) =
+        serve(folder, &format!("--ledger {ledger} --allow allowed --max-per-miner 500"));
+    let submit = |agent: &ureq::Agent, key: &SigningKey, patch: &Patch| {
+        let signature = key.sign(submission_message(id, 2, patch.hash()).as_bytes());
+        let body = serde_json::json!({"patchBytesHex": patch.to_hex(), "signature": signature})
+            .to_string();
+        let request =
+            agent.post(format!("{base}/submit")).header("x-miner", key.address().to_string());
+        let (started, mut reply) = (Instant::now(), request.send(body).unwrap());
+        reply.body_mut().read_to_vec().unwrap();
+        (reply.status(), started.elapsed())
+    };
+    let (mut state, client, is_over) = (State::genesis(), agent(), AtomicBool::new(false));
+    let mut median_wait = |relations: std::ops::Range<usize>| {
+        let mut waits = Vec::from_iter(relations.map(|at| {
+            std::thread::sleep(Duration::from_millis(25));
+            let patch =
+                Patch::new(state.root(), &[(at, Word::from_cells([0, 1, 0, 0, 0, 0, 0, 0]))])
+                    .unwrap();
+            let (status, wait) = submit(&client, &honest, &patch);
+            assert!(status == 200 && state.apply(&patch).is_ok());
+            wait
+        }));
+        waits.sort_unstable();
+        waits[waits.len() / 2]
+    };
+    let quiet = median_wait(672..736);
+    let busy = std::thread::scope(|scope| {
+        let repeat = |request: &dyn Fn(&ureq::Agent, u32)| {
+            let agent = agent();
+            (0..).take_while(|_| !is_over.load(Relaxed)).for_each(|turn| request(&agent, turn));
+        };
+        let (submit, flooder, base) = (&submit, &flooder, &base);
+        scope.spawn(move || {
+            repeat(&|agent, turn| {
+                _ = submit(
+                    agent,
+                    flooder,
+                    &Patch::from_hex(&patch(Default::default(), turn)).unwrap(),
+                )
+            })
+        });
+        for _ in 0..64 {
+            scope.spawn(move || {
+                repeat(&|agent, _| {
+                    _ = agent
+                        .get(format!("{base}/epoch/1"))
+                        .call()
+                        .unwrap()
+                        .body_mut()
+                        .read_to_vec()
+                })
+            });
+        }
+        let busy = median_wait(736..800);
+        is_over.store(true, Relaxed);
+        busy
+    });
+    _ = (server.kill(), server.wait());
+    [quiet, busy]
+}
+
 fn main() {
     // Beside the build, since the temporary folder may be in memory, where a sync costs nothing.
     let (mut timings, scratch) =
@@ -25,19 +116,10 @@ fn main() {
     let (folder, root) = (scratch.path(), State::genesis().root());
     slotwise(folder, "corpus generate --records 214 -o corpus.jsonl");
     slotwise(folder, "epoch open --ledger served --corpus corpus.jsonl");
-    let mut server = Command::new(env!("CARGO_BIN_EXE_slotwise"))
-        .args("serve --ledger served --listen 127.0.0.1:0 --rate 0".split(' '))
-        .current_dir(folder)
-        .stdout(Stdio::piped())
-        .stderr(Stdio::null())
-        .spawn()
-        .unwrap();
-    let line = BufReader::new(server.stdout.take().unwrap()).lines().next().unwrap().unwrap();
-    let url = format!("{}/v1/cortex/submit", line.rsplit(' ').next().unwrap());
-    let agent =
-        |_| ureq::Agent::config_builder().http_status_as_error(false).proxy(None).build().into();
+    let (mut server, base) = serve(folder, "--ledger served --rate 0");
+    let url = format!("{base}/submit");
     let (agents, next): (Vec<ureq::Agent>, _) =
-        ((0..CLIENTS).map(agent).collect(), AtomicU32::new(0));
+        ((0..CLIENTS).map(|_| agent()).collect(), AtomicU32::new(0));
     let submit = |miner: usize, agent: &ureq::Agent| {
         let body = format!(r#"{{"patchBytesHex":"{}"}}"#, patch(root, next.fetch_add(1, Relaxed)));
         let mut reply =
@@ -85,4 +167,9 @@ fn main() {
         slotwise(folder, &format!("audit {count}.jsonl --corpus corpus.jsonl --threads {threads}"));
         println!("audit of {count} submissions on {threads} threads: {:.2?}", start.elapsed());
     }
+    let [quiet, busy] = flood(folder, "100000");
+    let ratio = busy.div_duration_f64(quiet);
+    println!(
+        "an honest miner's median wait: {quiet:.2?} alone, {busy:.2?} under a flood, {ratio:.2} times as long (target: at most 3)"
+    );
 }
