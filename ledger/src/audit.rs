@@ -110,6 +110,8 @@ struct Auditor<'a> {
     validator: Option<EpochValidator>,
     /// Whether the open epoch has shown an outcome that could not be checked.
     owes_a_seal: bool,
+    /// Whether an epoch that is not scored has withheld an outcome, which only the last one may.
+    has_withheld: bool,
     report: Audit,
 }
 
@@ -131,6 +133,7 @@ pub(crate) fn run(
         live_secret,
         validator: None,
         owes_a_seal: false,
+        has_withheld: false,
         report,
     };
     let holds_head =
@@ -234,7 +237,12 @@ impl Auditor<'_> {
         draw: Option<&Draw>,
     ) -> std::result::Result<(), String> {
         if !self.scores(live.opening.epoch) {
-            return Ok(());
+            self.has_withheld |= matches!(entry.event, Event::Submit(_)) && entry.outcome.is_none();
+            let is_sealed = matches!(entry.event, Event::Seal(_));
+            return require(
+                !(is_sealed && self.has_withheld),
+                "an outcome of its epoch is withheld",
+            );
         }
         match (&entry.event, &mut self.validator) {
             (Event::Submit(recorded), Some(validator)) => {
