@@ -2,7 +2,7 @@
 
 use super::epoch::Folder;
 use crate::context::{Conclusion, Context};
-use crate::text::{known_facts, number};
+use crate::text::{facts, number};
 use anyhow::{Context as _, Result};
 use slotwise::{Address, EntryHash, RevertTarget};
 
@@ -11,7 +11,8 @@ use slotwise::{Address, EntryHash, RevertTarget};
 #[command(after_help = "Example:\n  slotwise epoch revert --ledger ledger \
 --miner 0x00000000000000000000000000000000000000a1 --reason \"buried a true memory\"\n
 Each word that they changed goes back to what it was before. A later patch that changed the
-same word loses that word, and keeps its other words and its credit.")]
+same word loses that word, and keeps its other words and its credit. With no word left, it is
+reverted too. First take the sender off the server's --allow list, or it will send more.")]
 #[command(group(clap::ArgGroup::new("target").required(true)))]
 pub(crate) struct Args {
     #[command(flatten)]
@@ -32,15 +33,16 @@ impl Args {
         let target = self.entry.map(RevertTarget::Entry).or(self.miner.map(RevertTarget::Miner));
         let done =
             self.folder.open()?.revert(target.context("give --entry or --miner")?, &self.reason)?;
-        let later = Vec::from_iter(done.overwritten.iter().map(u64::to_string)).join(", ");
+        let later = done.overwritten.iter();
+        let later = later.map(|patch| ("lost some words", patch.entry.to_string()));
         context.report(&done, || {
-            known_facts([
-                ("patches reverted", Some(number(done.patches.len()))),
-                ("words put back", Some(number(done.words))),
-                ("later entries that lost words", Some(later).filter(|later| !later.is_empty())),
-                ("root", Some(done.root.to_string())),
-                ("head", Some(done.head.to_string())),
-            ])
+            let own = [
+                ("patches reverted", number(done.patches.len())),
+                ("words put back", number(done.words)),
+                ("root", done.root.to_string()),
+                ("head", done.head.to_string()),
+            ];
+            facts(own.into_iter().chain(later))
         })
     }
 }

@@ -75,6 +75,11 @@ impl Trail {
         lost
     }
 
+    /// The standing patch of this entry.
+    pub(crate) fn patch(&self, index: u64) -> Option<Undone> {
+        self.standing.get(&index).copied()
+    }
+
     /// What reverting the standing patches that pass a test would do. `None` if there are none.
     pub(crate) fn reversal(
         &self,
@@ -82,18 +87,23 @@ impl Trail {
         reason: String,
         is_chosen: impl Fn(&Undone) -> bool,
     ) -> Option<Reversal> {
-        let patches = Vec::from_iter(self.standing.values().copied().filter(is_chosen));
+        let mut patches = Vec::from_iter(self.standing.values().copied().filter(is_chosen));
         let mut after = self.clone();
         let lost = after.undo(&patches);
+        let changes = after.eras.iter().flat_map(|era| era.changes.values().flatten());
+        let with_words_left = BTreeSet::from_iter(changes.map(|change| change.0));
+        // A patch with no word left could be sent again, and be paid twice.
+        let (overwritten, emptied): (Vec<_>, Vec<_>) = (lost.into_iter())
+            .filter_map(|index| after.patch(index))
+            .partition(|patch| with_words_left.contains(&patch.index));
+        patches.extend(emptied);
+        patches.sort_by_key(|patch| patch.index);
         let (old, new) = (&self.eras.last()?.words, &after.eras.last()?.words);
         (!patches.is_empty()).then(|| Reversal {
             epoch,
             reason,
             patches,
-            overwritten: lost
-                .into_iter()
-                .filter(|index| after.standing.contains_key(index))
-                .collect(),
+            overwritten: overwritten.iter().map(|patch| patch.index).collect(),
             words: old.changes_to(new).map(|(at, word)| (at.to_string(), word)).collect(),
             root: State::new(new.clone()).root(),
         })

@@ -32,8 +32,8 @@ pub struct Reverted {
     pub patches: Vec<Undone>,
     /// How many words changed.
     pub words: usize,
-    /// The entries of later patches that had changed the same words.
-    pub overwritten: Vec<u64>,
+    /// The later patches that lost some of their words, and stand.
+    pub overwritten: Vec<Undone>,
 }
 
 fn check_reason(reason: &str) -> Result<()> {
@@ -51,7 +51,7 @@ fn without_texts<'a>(reason: &str, corpus: &Corpus, ids: impl Iterator<Item = &'
 impl Ledger {
     /// Takes accepted patches out of the live state, from any epoch, and their credit with them.
     /// Each word that they changed goes back to what it was before, even if a later patch changed
-    /// it too. That patch keeps its other words and its credit.
+    /// it too. That patch keeps its other words and its credit; with no word left, it is reverted too.
     pub fn revert(&mut self, target: Target, reason: &str) -> Result<Reverted> {
         check_reason(reason)?;
         let opening = self.snapshot()?.opening().clone();
@@ -79,6 +79,7 @@ impl Ledger {
             })?;
             let head = ledger.append(&mut live, Event::Revert(reversal.clone()), None)?.hash;
             let crate::Reversal { root, patches, words, overwritten, .. } = reversal;
+            let overwritten = overwritten.into_iter().filter_map(|at| trail.patch(at)).collect();
             Ok((live, Reverted { root, head, patches, words: words.len(), overwritten }))
         })
     }
