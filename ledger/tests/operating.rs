@@ -75,6 +75,19 @@ impl Run {
     }
 }
 
+#[test]
+fn an_audit_of_one_epoch_notices_an_outcome_cut_from_another() {
+    let (mut run, _) = Run::v0();
+    run.accept(ANN, &[(700, relation(1))]);
+    run.turn();
+    let mut entries = run.ledger.export().unwrap();
+    entries[1].outcome = None;
+    let export = String::from_iter(entries.iter().map(|entry| format!("{}\n", json!(entry))));
+    let demands = Demands { head: None, signer: None, epoch: Some(2) };
+    let found = audit_export(&export, &run.ledger, demands).unwrap();
+    assert!(found.fault.unwrap().reason.contains("withheld"));
+}
+
 /// Under `v0` any weight of a relation scores.
 fn relation(weight: u32) -> Word {
     Word::from_cells([0, weight, 0, 0, 0, 0, 0, 0])
@@ -93,7 +106,7 @@ fn a_later_patch_loses_the_words_that_it_shares_with_a_reverted_one_and_keeps_it
     let mut expected = Words::genesis();
     expected[702] = relation(1);
     assert_eq!(
-        (run.words(), done.root, done.overwritten),
+        (run.words(), done.root, Vec::from_iter(done.overwritten.iter().map(|patch| patch.index))),
         (expected.clone(), State::new(expected).root(), vec![later.index])
     );
     assert_eq!([run.gains(None), run.gains(Some(1))], [vec![0, bos], vec![0]]);
@@ -123,6 +136,24 @@ fn a_later_patch_loses_the_words_that_it_shares_with_a_reverted_one_and_keeps_it
     ] {
         assert_eq!(run.fault_of_lie(5, pointer, lie).map(|fault| fault.0), Some(5), "{pointer}");
     }
+}
+
+#[test]
+fn a_later_patch_with_no_word_left_is_reverted_too_and_so_is_paid_once() {
+    let (mut run, _) = Run::v0();
+    let weightless = Word::from_cells([1, 0, 0, 0, 0, 0, 0, 0]);
+    run.accept(ANN, &[(700, relation(1)), (701, weightless)]);
+    run.accept(BO, &[(701, relation(1))]);
+    let gains = run.gains(None);
+    run.turn();
+    let done = run.ledger.revert(Target::Miner(ANN), "harm").unwrap();
+    assert_eq!((done.patches.len(), done.overwritten.len()), (2, 0));
+    run.accept(BO, &[(701, relation(1))]);
+    assert_eq!(run.gains(None), [0, run.gains(Some(2))[1]]);
+
+    let second = run.ledger.statement(Some(2)).unwrap();
+    assert_eq!(Vec::from_iter(second.miners.iter().map(|line| line.taken_back_ppm)), gains);
+    assert!(run.ledger.audit(None, None).unwrap().ok);
 }
 
 #[test]

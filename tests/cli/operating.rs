@@ -39,7 +39,7 @@ fn check_revert(sandbox: &Sandbox) -> String {
     assert_eq!(
         rows,
         format!(
-            "miner,gain_ppm,patches,pending,reverted\n{MINER},0,0,0,{}\n",
+            "miner,gain_ppm,patches,pending,reverted,taken_back_ppm\n{MINER},0,0,0,{},0\n",
             list(&done["patches"]).len()
         )
     );

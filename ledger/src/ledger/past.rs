@@ -59,7 +59,7 @@ impl Ledger {
         })
     }
 
-    fn reversals(&self, first: u64, end: u64) -> Result<Vec<Reversal>> {
+    pub(super) fn reversals(&self, first: u64, end: u64) -> Result<Vec<Reversal>> {
         let reversal = |entry: Entry| {
             if let Event::Revert(reversal) = entry.event { Some(reversal) } else { None }
         };

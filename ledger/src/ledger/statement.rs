@@ -19,6 +19,8 @@ pub struct Earning {
     pub pending: u64,
     /// Accepted patches that were taken out again, and earn nothing.
     pub reverted: u64,
+    /// In the statement of one epoch: the credit of earlier ones that was reverted during it.
+    pub taken_back_ppm: i64,
 }
 
 /// What to pay from.
@@ -57,6 +59,13 @@ impl Ledger {
                 credit.accepted.saturating_sub(credit.reverted);
             line.reverted += credit.reverted;
             line.gain_ppm += credit.gain_ppm.unwrap_or(0);
+        }
+        for reversal in self.reversals(0, end)?.iter().filter(|order| Some(order.epoch) == epoch) {
+            for patch in reversal.patches.iter().filter(|patch| patch.epoch < reversal.epoch) {
+                let (miner, outcome) = (patch.miner, self.database.entry(patch.index)?.outcome);
+                let line = miners.entry(miner).or_insert(Earning { miner, ..Earning::default() });
+                line.taken_back_ppm += outcome.map_or(0, |outcome| outcome.gain_ppm);
+            }
         }
         let miners = Vec::from_iter(miners.into_values());
         Ok(Statement {
