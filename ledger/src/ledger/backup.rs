@@ -1,6 +1,7 @@
 //! A whole copy of a ledger that is in use.
 
 use super::Ledger;
+use crate::epoch_state::EpochState;
 use crate::error::invalid;
 use crate::files::{Files, at};
 use crate::{EntryHash, Evidence, Result};
@@ -38,6 +39,8 @@ impl Ledger {
             tempfile::Builder::new().prefix(DRAFT_PREFIX).tempdir_in(parent).map_err(at(parent))?;
         let draft = Files(scratch.path().join("ledger"));
         draft.create()?;
+        // Damage should be named in the ledger, and not in its copy.
+        self.reopen()?.usable_epoch()?;
         self.database.copy_to(&draft.database())?;
         self.copy_files(&draft)?;
         let backup = Self::open(&draft.0)?.complete_from(&self.files)?;
@@ -64,12 +67,18 @@ impl Ledger {
         Ok(())
     }
 
-    /// Takes the key that this copy's entries end with. Fails unless its live epoch could go on.
-    fn complete_from(&mut self, original: &Files) -> Result<Backup> {
+    /// Fails unless the live epoch could go on.
+    fn usable_epoch(&mut self) -> Result<EpochState> {
         let live = self.take_live_epoch()?;
         self.corpus(&live.opening)?;
         live.opening.probe_root.map(|root| self.probes(root)).transpose()?;
         self.secret(&live.opening)?;
+        Ok(live)
+    }
+
+    /// Takes the key that this copy's entries end with.
+    fn complete_from(&mut self, original: &Files) -> Result<Backup> {
+        let live = self.usable_epoch()?;
         let key = Self::open(&original.0)?.key_of(live.signer)?.to_hex();
         self.files.write(&self.files.key(), &key)?;
         Ok(Backup {
