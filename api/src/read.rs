@@ -67,7 +67,9 @@ pub fn read_secret(source: impl Into<Source>) -> Result<Secret> {
     small(&source.into(), |bytes| {
         let from_hex = decode_text(bytes).and_then(|text| hex::decode_array(&text).ok());
         // The cause is left vague: a hex error would quote part of the secret.
-        let secret = from_hex.or_else(|| bytes.try_into().ok());
+        let is_cut_off =
+            bytes.strip_prefix(b"0x").is_some_and(|rest| rest.iter().all(u8::is_ascii_hexdigit));
+        let secret = from_hex.or_else(|| bytes.try_into().ok().filter(|_| !is_cut_off));
         secret.map(Secret::new).ok_or_else(|| invalid("a secret is 32 raw bytes or 64 hex digits"))
     })
 }
