@@ -10,6 +10,7 @@ use slotwise_validator::{SetupError, Validator};
 use std::collections::HashSet;
 use std::num::NonZeroUsize;
 use std::path::PathBuf;
+use std::sync::Arc;
 use std::time::{Duration, SystemTime};
 
 /// A warning is given once the pool has fresh probes for fewer epochs than this.
@@ -52,6 +53,8 @@ pub struct Scheduler {
     ledger: Ledger,
     /// The live epoch, and when it was first seen: format 1 has no time, and a clock may be set back.
     first_seen: (u64, SystemTime),
+    /// The visible and the hidden probes that have no file, with those that a corpus has lacked.
+    carried: [Option<Arc<Probes>>; 2],
     /// The probes of the pool that no epoch has used.
     pub fresh: Option<usize>,
 }
@@ -93,6 +96,29 @@ fn answerable(name: &str, probes: &Probes, corpus: &Corpus) -> Result<Probes> {
     }
 }
 
+/// The last epoch's probes, and those that it left out for want of their answers.
+fn carry(
+    name: &str,
+    whole: &mut Option<Arc<Probes>>,
+    last: &Arc<Probes>,
+    corpus: &Corpus,
+) -> Result<Probes> {
+    let holds_last = |whole: &Arc<Probes>| {
+        let known = HashSet::<&str>::from_iter(whole.as_slice().iter().map(Probe::id));
+        last.as_slice().iter().all(|probe| known.contains(probe.id()))
+    };
+    let known = whole.take().filter(holds_last).unwrap_or_else(|| last.clone());
+    let kept = answerable(name, whole.insert(known), corpus)?;
+    let lost = last.as_slice().len().saturating_sub(kept.as_slice().len());
+    if lost > 0 {
+        tracing::warn!(
+            "{} of {name} have no answer in the corpus now; a restart would drop them for good",
+            number(lost)
+        );
+    }
+    Ok(kept)
+}
+
 fn load(path: &PathBuf, corpus: &Corpus, input: &Input) -> Result<Probes> {
     answerable(&path.display().to_string(), &Probes::load(&path.into(), input)?, corpus)
 }
@@ -109,8 +135,13 @@ impl Scheduler {
                 "it is read for each epoch, so it must be a file",
             )));
         }
-        let mut scheduler =
-            Self { schedule, ledger, first_seen: (0, SystemTime::now()), fresh: None };
+        let mut scheduler = Self {
+            schedule,
+            ledger,
+            first_seen: (0, SystemTime::now()),
+            carried: [None, None],
+            fresh: None,
+        };
         scheduler.next_terms()?;
         scheduler.warn_of_a_low_pool();
         Ok(scheduler)
@@ -178,7 +209,7 @@ impl Scheduler {
             (Some(path), _) => Some(load(path, &terms.corpus, &input)?),
             (None, last) => last
                 .as_ref()
-                .map(|last| answerable("the visible probes", last, &terms.corpus))
+                .map(|last| carry("the visible probes", &mut self.carried[0], last, &terms.corpus))
                 .transpose()?,
         };
         let judging = match (&schedule.pool, hidden) {
@@ -189,10 +220,19 @@ impl Scheduler {
                 let count = schedule.hidden.ok_or(Error::HiddenCountNeeded)?.get();
                 let pool = load(path, &terms.corpus, &input)?;
                 let (drawn, fresh) = draw(&pool, count, visible.as_ref(), self.ledger.exposure()?)?;
+                if drawn.as_slice().len() < count {
+                    tracing::warn!(
+                        "the pool has only {} probes with answers in the corpus, of the {} to draw",
+                        number(drawn.as_slice().len()),
+                        number(count)
+                    );
+                }
                 self.fresh = Some(fresh);
                 Some(drawn)
             }
-            (None, Some(last)) => Some(answerable("the hidden probes", &last, &terms.corpus)?),
+            (None, Some(last)) => {
+                Some(carry("the hidden probes", &mut self.carried[1], &last, &terms.corpus)?)
+            }
             (None, None) => visible.clone(),
         };
         (terms.probes, terms.visible_probes) = (judging.map(Into::into), visible.map(Into::into));

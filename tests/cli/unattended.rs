@@ -67,6 +67,26 @@ fn the_schedule_draws_fresh_probes_takes_up_a_corpus_and_outlasts_a_broken_one()
     replace(&sandbox, "memories.jsonl", &grown);
     wait_until(|| epoch(&sandbox) > stuck);
     assert_eq!(sandbox.json(0, "recall 'lift mended' --ledger L")["results"][0]["id"], "new");
+
+    // Probes that a short corpus cannot answer come back with their answers.
+    replace(&sandbox, "memories.jsonl", &String::from_iter(grown.split_inclusive('\n').take(30)));
+    wait_until(|| sandbox.text("log").contains("have no answer in the corpus now"));
+    replace(&sandbox, "memories.jsonl", &grown);
+    let whole = epoch(&sandbox) + 2;
+    wait_until(|| epoch(&sandbox) > whole);
+    sandbox.run(0, &format!("epoch data --ledger L --epoch {whole} --out data"));
+    assert_eq!(
+        sandbox.text("data/visible.jsonl").lines().count(),
+        sandbox.text("visible.jsonl").lines().count()
+    );
+}
+
+#[test]
+fn a_key_that_was_cut_off_is_not_another_key() {
+    let sandbox = Sandbox::new();
+    sandbox.run(0, "key new -o key");
+    sandbox.write("cut", &sandbox.text("key")[..32]);
+    sandbox.fails("key address cut", &["64 hex digits"]);
 }
 
 #[test]
