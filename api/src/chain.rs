@@ -3,11 +3,13 @@
 use crate::error::within;
 use crate::{Result, read};
 use serde::Serialize;
-use slotwise_chain::{Fault, Layout, Log, fetch_logs, replay};
+use slotwise_chain::{
+    Error as ChainError, Fault, Layout, Log, NodeOptions, fetch, first_state, replay, v5,
+};
 use slotwise_corpus::{Input, Source};
 use slotwise_shards::Address;
 use slotwise_state::{State, StateRoot};
-use std::ops::RangeInclusive;
+use std::path::PathBuf;
 
 /// Where the logs are.
 #[derive(Debug, Clone)]
@@ -15,20 +17,22 @@ use std::ops::RangeInclusive;
 pub enum LogSource {
     /// The output of `eth_getLogs`.
     File(Source),
-    /// A JSON-RPC node's URL, and the blocks to fetch.
-    Node(String, RangeInclusive<u64>),
+    /// A JSON-RPC node.
+    Node(NodeOptions),
 }
 
 /// Where a replay starts, and which logs it takes.
 #[derive(Debug, Clone, Default)]
 #[non_exhaustive]
 pub struct ReplayOptions {
-    /// By default, genesis.
+    /// By default genesis, or all zeros if the first log names that. `v5` has none.
     pub state: Option<State>,
     /// The contract, if the logs are of several.
     pub address: Option<Address>,
     /// By default, that of the events.
     pub layout: Option<Layout>,
+    /// Under `v5`, a folder of files that are named by their roots.
+    pub objects: Option<PathBuf>,
 }
 
 /// What a replay found.
@@ -44,39 +48,106 @@ pub struct Replayed {
     pub reverted: Vec<u64>,
     /// Doubts that do not fail the replay.
     pub warnings: Vec<Fault>,
+    /// What was taken on trust.
+    pub unchecked: Vec<String>,
+    /// The last block that was read from a node.
+    pub last_block: Option<u64>,
+    /// Under `v5`, the advances that were followed.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub advances: Option<usize>,
+    /// Of those, the ones whose admission was checked. That check is experimental.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub experimental_admissions: Option<usize>,
     #[serde(flatten)]
     pub fault: Option<Fault>,
-    /// At the end, or where the fault stopped it.
+    /// At the end, or where the fault stopped it. `v5` has none.
     #[serde(skip)]
-    pub state: State,
+    pub state: Option<State>,
 }
 
-/// Rebuilds the state, checking every hash and root. `progress` hears the blocks fetched and the
-/// blocks in all.
+impl ReplayOptions {
+    fn check(&self) -> std::result::Result<(), ChainError> {
+        match (self.layout, self.address) {
+            (Some(Layout::V5), _) if self.state.is_some() => Err(ChainError::NoWords),
+            (Some(Layout::V5), Some(address)) if Layout::of_contract(address).is_none() => {
+                Err(ChainError::NotV5(address))
+            }
+            (Some(Layout::V0 | Layout::R5), _) if self.objects.is_some() => {
+                Err(ChainError::NeedlessObjects)
+            }
+            _ => Ok(()),
+        }
+    }
+
+    fn replay(self, logs: Vec<Log>) -> std::result::Result<Replayed, ChainError> {
+        self.check()?;
+        if self.layout == Some(Layout::V5) {
+            let found = v5::replay(logs, self.objects.as_deref())?;
+            return Ok(Replayed {
+                ok: found.fault.is_none(),
+                root: found.root,
+                layout: Layout::V5,
+                last_epoch: found.last_epoch,
+                finalized: found.finalized,
+                reverted: Vec::new(),
+                warnings: found.warnings,
+                unchecked: found.unchecked,
+                last_block: None,
+                advances: Some(found.advances),
+                experimental_admissions: Some(found.admissions),
+                fault: found.fault,
+                state: None,
+            });
+        }
+        let start = self.state.map_or_else(|| first_state(&logs, self.address, self.layout), Ok)?;
+        let found = replay(logs, start, self.address, self.layout)?;
+        Ok(Replayed {
+            ok: found.fault.is_none(),
+            root: found.state.root(),
+            layout: found.layout,
+            last_epoch: found.last_epoch,
+            finalized: found.finalized,
+            reverted: found.reverted,
+            warnings: found.warnings,
+            unchecked: Vec::new(),
+            last_block: None,
+            advances: None,
+            experimental_admissions: None,
+            fault: found.fault,
+            state: Some(found.state),
+        })
+    }
+}
+
+/// Rebuilds the root, checking every hash that the logs and the objects allow. `progress` hears the
+/// blocks fetched and the blocks in all.
 pub fn replay_chain(
     logs: &LogSource,
-    options: ReplayOptions,
+    mut options: ReplayOptions,
     input: &Input,
     progress: impl Fn(u64, u64),
 ) -> Result<Replayed> {
-    let (logs, origin) = match logs {
-        LogSource::File(source) => (Log::parse_all(&read::text(source, input)?), source.name()),
-        LogSource::Node(url, blocks) => {
-            (fetch_logs(url, options.address, blocks.clone(), progress), "the node".to_owned())
+    let implied = options
+        .objects
+        .as_ref()
+        .map(|_| Layout::V5)
+        .or(options.address.and_then(Layout::of_contract));
+    options.layout = options.layout.or(implied);
+    options.check()?;
+    match logs {
+        LogSource::File(source) => {
+            let logs =
+                Log::parse_all(&read::text(source, input)?).map_err(within(source.name()))?;
+            options.layout = options.layout.or_else(|| Layout::of_logs(&logs));
+            options.replay(logs).map_err(within(source.name()))
         }
-    };
-    let start = options.state.unwrap_or_else(State::genesis);
-    let found = logs.and_then(|logs| replay(logs, start, options.address, options.layout));
-    let found = found.map_err(within(origin))?;
-    Ok(Replayed {
-        ok: found.fault.is_none(),
-        root: found.state.root(),
-        layout: found.layout,
-        last_epoch: found.last_epoch,
-        finalized: found.finalized,
-        reverted: found.reverted,
-        warnings: found.warnings,
-        fault: found.fault,
-        state: found.state,
-    })
+        LogSource::Node(node) => {
+            let fetched = fetch(node, options.address, options.layout, progress)?;
+            let mut found = options
+                .replay(fetched.logs)
+                .map_err(within(format!("the node, up to block {}", fetched.last_block)))?;
+            found.unchecked.extend(fetched.unchecked);
+            Ok(Replayed { last_block: Some(fetched.last_block), ..found })
+        }
+    }
 }

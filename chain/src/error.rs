@@ -27,6 +27,22 @@ pub enum Error {
     /// The chosen address or layout may be the wrong one.
     #[error("no known CoreTex event is among the logs")]
     NoKnownEvent,
+    #[error("the v5 layout has a frontier, and no state of 1,024 words")]
+    NoWords,
+    #[error("{0} is none of the three contracts of v5")]
+    NotV5(Address),
+    #[error("only the v5 layout has objects")]
+    NeedlessObjects,
+    /// A file or the folder of objects cannot be read.
+    #[error("{0}: {1}")]
+    Objects(std::path::PathBuf, String),
+    #[error("{0}")]
+    NotAnEvaluation(String),
+    /// Naming the last block mends it.
+    #[error("the node cannot say which block is finalized: {0}")]
+    NoFinalizedBlock(String),
+    #[error("the first block, {0}, is after the last, {1}")]
+    NoBlocks(u64, u64),
     #[error("cannot reach {host}: {cause}")]
     Unreachable { host: String, cause: String },
     /// The node cannot be used, refused, or said something that cannot be right.

@@ -13,6 +13,22 @@ use std::sync::LazyLock;
 pub enum Layout {
     V0,
     R5,
+    /// It has no words: see [`v5`](crate::v5).
+    V5,
+}
+
+impl Layout {
+    /// The layout that a contract's address stands for, where that decides what is fetched.
+    pub fn of_contract(address: slotwise_shards::Address) -> Option<Self> {
+        crate::deployments::V5_CONTRACTS.contains(&address).then_some(Self::V5)
+    }
+
+    /// `V5` if some logs are of that layout and none is of another.
+    pub fn of_logs(logs: &[Log]) -> Option<Self> {
+        let is_v5 =
+            logs.iter().any(crate::v5::is_known) && logs.iter().all(|log| layout_of(log).is_none());
+        is_v5.then_some(Self::V5)
+    }
 }
 
 pub(crate) enum Body {
@@ -59,7 +75,7 @@ static KNOWN: [Known; 9] = [
     known::<abi::CoreTexEpochFinalized>(Layout::R5, |log| fields(log).map(Body::R5Finalized)),
 ];
 
-/// The first topic of every event that a replay reads.
+/// The first topic of every event that a replay of `v0` or `r5` reads.
 pub fn topics() -> &'static [Word] {
     static TOPICS: LazyLock<[Word; 9]> =
         LazyLock::new(|| KNOWN.each_ref().map(|known| known.topic));
@@ -118,6 +134,15 @@ impl Event {
             })
         });
         decoded.ok_or_else(|| Error::MalformedEvent(log.position()))
+    }
+
+    /// The root that an `r5` event builds on.
+    pub(crate) fn parent(&self) -> Option<StateRoot> {
+        match &self.body {
+            Body::R5Advanced(advanced) => Some(root(advanced.fields.parent_root)),
+            Body::R5Finalized(finalized) => Some(root(finalized.parent_root)),
+            _ => None,
+        }
     }
 
     pub(crate) fn reverts(&self) -> bool {

@@ -32,7 +32,7 @@ impl std::fmt::Display for Position {
 #[serde(rename_all = "camelCase")]
 pub struct Log {
     #[serde(deserialize_with = "quantity")]
-    block_number: u64,
+    pub(crate) block_number: u64,
     #[serde(deserialize_with = "quantity", alias = "index")]
     log_index: u64,
     pub(crate) address: Address,
@@ -44,7 +44,7 @@ pub struct Log {
 }
 
 /// Nodes write hex; client libraries write numbers.
-fn quantity<'de, D: Deserializer<'de>>(from: D) -> std::result::Result<u64, D::Error> {
+pub(crate) fn quantity<'de, D: Deserializer<'de>>(from: D) -> std::result::Result<u64, D::Error> {
     let value = Value::deserialize(from)?;
     let hex = value
         .as_str()
@@ -73,7 +73,7 @@ impl Log {
         Ok(logs)
     }
 
-    fn collect(mut value: Value, logs: &mut Vec<Self>) -> Result<()> {
+    pub(crate) fn collect(mut value: Value, logs: &mut Vec<Self>) -> Result<()> {
         if let Some(error) = value.get("error").filter(|error| !error.is_null()) {
             return Err(Error::NotLogs(format!("this is a node's error, not logs: {error}")));
         }
@@ -86,6 +86,14 @@ impl Log {
                 Ok(())
             }
         }
+    }
+
+    /// As a node would give it.
+    pub(crate) fn to_json(&self) -> Value {
+        serde_json::json!({
+            "blockNumber": self.block_number, "logIndex": self.log_index, "address": self.address,
+            "topics": self.topics, "data": slotwise_merkle::hex::encode(&self.data), "transactionHash": self.transaction_hash,
+        })
     }
 
     pub(crate) fn position(&self) -> Position {
@@ -103,4 +111,12 @@ pub(crate) fn in_order(mut logs: Vec<Log>) -> Vec<Log> {
     logs.sort();
     logs.dedup();
     logs
+}
+
+/// The logs must be in order.
+pub(crate) fn check_positions(logs: &[Log]) -> Result<()> {
+    match logs.array_windows().find(|[a, b]| a.position().order() == b.position().order()) {
+        Some([log, _]) => Err(Error::ConflictingLogs(log.position())),
+        None => Ok(()),
+    }
 }

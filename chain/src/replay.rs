@@ -3,7 +3,7 @@
 use crate::events::{Event, layout_of};
 use crate::{Error, Fault, Layout, Log, Result, logs, r5, v0};
 use slotwise_shards::Address;
-use slotwise_state::State;
+use slotwise_state::{State, Words};
 use std::collections::{BTreeMap, BTreeSet};
 
 /// What a replay found.
@@ -28,6 +28,9 @@ fn select(
     address: Option<Address>,
     layout: Option<Layout>,
 ) -> Result<(Layout, Vec<Event>)> {
+    if layout == Some(Layout::V5) {
+        return Err(Error::NoWords);
+    }
     let wanted = |log: &Log| {
         address.is_none_or(|address| address == log.address)
             && layout_of(log).is_some_and(|found| layout.is_none_or(|layout| layout == found))
@@ -37,11 +40,7 @@ fn select(
     if contracts.len() > 1 {
         return Err(Error::SeveralContracts(Vec::from_iter(contracts)));
     }
-    if let Some([log, _]) =
-        logs.array_windows().find(|[a, b]| a.position().order() == b.position().order())
-    {
-        return Err(Error::ConflictingLogs(log.position()));
-    }
+    logs::check_positions(&logs)?;
     let events: Vec<Event> = logs.iter().map(Event::decode).collect::<Result<_>>()?;
     let first = events.first().ok_or(Error::NoKnownEvent)?;
     let layout = first.layout;
@@ -49,6 +48,21 @@ fn select(
         return Err(Error::SeveralLayouts);
     }
     Ok((layout, events))
+}
+
+/// The state that a registry began from: all zeros if its first log says so, as `r5`'s does on Base,
+/// and otherwise genesis.
+pub fn first_state(
+    logs: &[Log],
+    address: Option<Address>,
+    layout: Option<Layout>,
+) -> Result<State> {
+    let (zero, events) = (State::new(Words::zero()), select(logs.to_vec(), address, layout)?.1);
+    let named = events
+        .iter()
+        .filter_map(|event| Some((event.epoch, event.parent()?)))
+        .min_by_key(|named| named.0);
+    Ok(if named.is_some_and(|named| named.1 == zero.root()) { zero } else { State::genesis() })
 }
 
 /// Replays logs from a state. `address` and `layout` choose among the logs where they differ.
@@ -83,6 +97,7 @@ pub fn replay(
             let played = match layout {
                 Layout::V0 => v0::play(attempt, &mut replay.state, &mut replay.warnings),
                 Layout::R5 => r5::play(attempt, &mut replay.state, place == 0),
+                Layout::V5 => return Err(Error::NoWords),
             };
             match played {
                 Ok(finalized) => replay.finalized = finalized,

@@ -140,6 +140,16 @@ fn r5_transitions_are_consecutive_and_only_the_first_epoch_starts_late() {
 }
 
 #[test]
+fn r5_starts_from_the_state_that_its_first_log_names() {
+    for start in [State::new(slotwise_state::Words::zero()), State::genesis()] {
+        let mut first = r5(1, 0, &start, 2, &[ones(32)]);
+        (first["blockNumber"], first["logIndex"]) = (json!(1), json!(0));
+        let logs = Log::parse_all(&json!([first]).to_string()).unwrap();
+        assert_eq!(slotwise_chain::first_state(&logs, None, None).unwrap(), start);
+    }
+}
+
+#[test]
 fn r5_policy_words_need_their_type_or_a_changed_anchor() {
     let atom = |index, action: u32| {
         (index, Word::from_cells([0x0101_0100 | action << 12, 0, 0, 0, 0, 0, 0, 0]))

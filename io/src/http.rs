@@ -15,13 +15,20 @@ use redirects::FollowRedirects;
 use std::time::Duration;
 use ureq::http::{Response, Uri};
 use ureq::tls::TlsConfig;
-use ureq::{Agent, Body, ProxyProtocol};
+use ureq::{Agent, Body, ProxyProtocol, Timeout};
 
 /// A client for one server, with the proxy and the trusted roots that the environment gives for it.
 pub struct Http {
     pub agent: Agent,
     /// For messages. A node's URL often holds an API key, which must not be printed.
     host: String,
+}
+
+/// The reply to a post.
+pub struct Posted {
+    pub status: u16,
+    pub retry_after: Option<String>,
+    pub body: Vec<u8>,
 }
 
 #[derive(Clone, Copy, PartialEq, Eq)]
@@ -87,6 +94,36 @@ impl Http {
             ))
         });
         read.map_err(|error| self.explain(error))
+    }
+
+    /// Posts JSON, and gives up on a server that is silent for `patience`. `None` is such a time-out.
+    pub fn post_json(
+        &self,
+        url: &str,
+        body: &str,
+        patience: Duration,
+        limit: u64,
+    ) -> Result<Option<Posted>, HttpError> {
+        let request = self
+            .agent
+            .post(url)
+            .config()
+            .timeout_recv_response(Some(patience))
+            .timeout_recv_body(Some(patience.saturating_mul(4)))
+            .build();
+        let read = request.content_type("application/json").send(body).and_then(|mut reply| {
+            let retry_after = reply
+                .headers()
+                .get("retry-after")
+                .and_then(|value| value.to_str().ok())
+                .map(str::to_owned);
+            let body = reply.body_mut().with_config().limit(limit).read_to_vec()?;
+            Ok(Posted { status: reply.status().as_u16(), retry_after, body })
+        });
+        match read {
+            Err(ureq::Error::Timeout(Timeout::RecvResponse | Timeout::RecvBody)) => Ok(None),
+            read => read.map(Some).map_err(|error| self.explain(error)),
+        }
     }
 
     fn explain(&self, error: ureq::Error) -> HttpError {

@@ -5,4 +5,4 @@ mod draft;
 mod http;
 
 pub use draft::*;
-pub use http::{Http, HttpError};
+pub use http::{Http, HttpError, Posted};

@@ -165,6 +165,8 @@ fn stingy_node() -> String {
             |key: &str| u64::from_str_radix(&text(&request["params"][0][key])[2..], 16).unwrap();
         if request["method"] == "eth_blockNumber" {
             return json!({"result": "0x64"});
+        } else if request["method"] != "eth_getLogs" {
+            return json!({"error": {"code": -32601, "message": "no such method"}});
         } else if block("toBlock") - block("fromBlock") >= 7 {
             return json!({"error": {"code": -32005, "message": "range too large"}});
         }
@@ -172,7 +174,7 @@ fn stingy_node() -> String {
         json!({"result": Vec::from_iter((block("fromBlock")..=block("toBlock")).filter(|n| n % 10 == 0).map(log))})
     };
     std::thread::spawn(move || {
-        for mut stream in listener.incoming().map(Result::unwrap).take(200) {
+        for mut stream in listener.incoming().map(Result::unwrap).take(1000) {
             let mut reader = BufReader::new(&stream);
             let headers = Vec::from_iter(
                 reader.by_ref().lines().map(Result::unwrap).take_while(|line| !line.is_empty()),

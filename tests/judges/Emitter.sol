@@ -16,6 +16,11 @@ contract Emitter {
         uint64 indexed epoch, bytes32 parentRoot, bytes32 patchSetRoot, bytes32 newRoot, bytes32 coreVersion, bytes32 corpusRoot
     );
 
+    /// Any event with two topics.
+    function raw(bytes32 signature, bytes32 epoch, bytes memory data) external {
+        assembly { log2(add(data, 32), mload(data), signature, epoch) }
+    }
+
     function open(uint64 epoch, bytes32 secret) external {
         emit CortexShardCommitted(epoch, keccak256(abi.encodePacked(secret)));
     }

@@ -1,0 +1,99 @@
+//! The `v5` layout against its conformance vectors.
+
+use crate::support::{Sandbox, json_lines, shared, text};
+use serde_json::{Value, json};
+use slotwise::layers::chain::v5::admission;
+
+fn vectors(name: &str) -> Option<Vec<Value>> {
+    Some(json_lines(&std::fs::read_to_string(shared("conformance/v5")?.join(name)).unwrap()))
+}
+
+fn replay(status: i32, logs: &str, objects: Option<&str>) -> Value {
+    let (sandbox, folder) = (Sandbox::new(), shared("conformance/v5").unwrap());
+    let objects = objects.map(|objects| format!("--objects '{}'", folder.join(objects).display()));
+    sandbox.json(
+        status,
+        &format!(
+            "chain replay --layout v5 --logs '{}' {}",
+            folder.join(logs).display(),
+            objects.unwrap_or_default()
+        ),
+    )
+}
+
+#[test]
+fn every_case_gives_its_result() {
+    let Some(cases) = vectors("cases.jsonl") else { return };
+    assert_eq!(cases.len(), 13);
+    for case in cases {
+        let found =
+            replay(i32::from(case["ok"] == false), text(&case["logs"]), case["objects"].as_str());
+        assert!(case["root"].is_null() || found["root"] == case["root"], "{case}: {found}");
+        assert_eq!(
+            found["warnings"] != json!([]),
+            case["name"] == "operator-reset",
+            "{case}: {found}"
+        );
+    }
+}
+
+#[test]
+fn a_replay_says_what_it_left_unchecked() {
+    let Some(_) = shared("") else { return };
+    let mainnet = replay(0, "logs/mainnet.json", Some("objects/mainnet"));
+    assert_eq!([&mainnet["advances"], &mainnet["experimental_admissions"]], [1, 0]);
+    let unchecked = mainnet["unchecked"].to_string();
+    assert!(
+        ["84d60a99", "8471202b", "647776fd", "admission"]
+            .iter()
+            .all(|part| unchecked.contains(part)),
+        "{unchecked}"
+    );
+    assert!(replay(0, "logs/mainnet.json", None)["unchecked"].to_string().contains("every object"));
+    assert_eq!(
+        replay(0, "logs/next-epoch.json", Some("objects/next-epoch"))["experimental_admissions"],
+        2
+    );
+}
+
+#[test]
+fn every_admission_gives_its_verdict() {
+    let Some(folder) = shared("conformance/v5") else { return };
+    let lines = std::fs::read_to_string(folder.join("admission.jsonl")).unwrap();
+    assert_eq!(lines.lines().count(), 18);
+    for line in lines.lines() {
+        // Cut from the text, since its integers may not fit a `Value`.
+        let evaluation = line.split_once("\"evaluation\":").unwrap().1.strip_suffix('}').unwrap();
+        let (case, found) =
+            (json_lines(line).remove(0), json!(admission(evaluation.as_bytes()).unwrap()));
+        assert_eq!(
+            found,
+            json!({"gate": case["gate"], "confirm": case["confirm"]}),
+            "{}",
+            case["name"]
+        );
+    }
+}
+
+#[test]
+fn a_change_to_any_object_of_an_advance_is_a_fault() {
+    let Some(objects) = vectors("objects.jsonl") else { return };
+    let (sandbox, folder) = (Sandbox::new(), shared("conformance/v5").unwrap());
+    sandbox.copy(&folder.join("logs/mainnet.json"), "logs.json");
+    let names =
+        Vec::from_iter(objects.iter().map(|object| format!("mainnet/{}", text(&object["root"]))));
+    names.iter().for_each(|name| sandbox.copy(&folder.join("objects").join(name), name));
+    // These two are the parent's manifests, which the advance does not list.
+    for name in
+        names.into_iter().filter(|name| !name.contains("9a558da1") && !name.contains("bc0f0597"))
+    {
+        let sound = sandbox.text(&name);
+        sandbox.write(&name, sound.replacen("format", "formas", 1));
+        assert_eq!(
+            sandbox.json(1, "chain replay --logs logs.json --objects mainnet")["epoch"],
+            184,
+            "{name}"
+        );
+        sandbox.write(&name, sound);
+    }
+}
