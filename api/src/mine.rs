@@ -66,6 +66,7 @@ pub fn mine(scorer: &Scorer, start: &State, options: Options) -> Result<Run> {
         expected_gain_ppm: mined.expected_gain_ppm,
         left_out,
         held_out_ppm: validator.has_hidden_probes().then(|| scorer.score(&state).score.ppm()),
+        held_out_baseline_ppm: series.get(1).map(|held_out| held_out.scores_ppm[0]),
         findings: mined.findings,
         stopped_early,
         owner_edits,

@@ -27,7 +27,7 @@ pub struct RunSummary {
     pub filler_relations: usize,
     /// What is expected on new probes.
     pub cross_validated_ppm: Option<i64>,
-    /// Under `recall-v2`, the gain that is expected on new probes.
+    /// Under `recall`, the gain that is expected on new probes, a third as many as the visible ones.
     #[serde(default, skip_serializing_if = "Option::is_none")]
     pub expected_gain_ppm: Option<Interval>,
     /// Under `recall-v2`, the visible probes whose first result is still not an answer.
@@ -35,6 +35,9 @@ pub struct RunSummary {
     pub left_out: Vec<String>,
     /// On the hidden probes, if there are any. It is computed after the search has ended.
     pub held_out_ppm: Option<i64>,
+    /// The start's score on the same probes.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub held_out_baseline_ppm: Option<i64>,
     pub findings: Vec<Finding>,
     pub stopped_early: bool,
     /// What the state holds beyond the patches.

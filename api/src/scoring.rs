@@ -1,10 +1,12 @@
 //! Choosing the rules, binding them to their data, and scoring a state.
 
+use crate::error::invalid;
 use crate::{Error, Result};
 use serde::Serialize;
 use slotwise_corpus::{Corpus, Family, Probes};
 use slotwise_shards::{Shard, ShardId};
 use slotwise_state::{State, StateRoot};
+use slotwise_validator::recall::ProbeScore;
 use slotwise_validator::{Draw, Rules, Score, SetupError, Validator};
 use std::collections::BTreeMap;
 use std::num::NonZeroUsize;
@@ -82,6 +84,9 @@ pub struct Scored {
     pub score: Score,
     pub rules: Rules,
     pub root: StateRoot,
+    /// From [`Scorer::score_per_probe`], in the byte order of their ids.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub per_probe: Option<Vec<ProbeScore>>,
 }
 
 /// Rules bound to a corpus, its probes and a shard. Build it once, and use it for any number of
@@ -119,7 +124,26 @@ impl Scorer {
     /// Scores a state.
     pub fn score(&self, state: &State) -> Scored {
         let score = self.validator.score(state.words(), self.draw.as_ref());
-        Scored { score, rules: self.validator.rules(), root: state.root() }
+        Scored { score, rules: self.validator.rules(), root: state.root(), per_probe: None }
+    }
+
+    /// The same, with how each probe fares.
+    pub fn score_per_probe(&self, state: &State) -> Result<Scored> {
+        if !self.validator.rules().uses_probes() {
+            return Err(invalid("the v0 rules use no probes, so there is no score for each"));
+        }
+        let per_probe = Some(self.validator.score_each(state.words(), self.draw.as_ref()));
+        Ok(Scored { per_probe, ..self.score(state) })
+    }
+
+    /// The same corpus on other probes, without indexing it again.
+    pub(crate) fn on_probes(&self, probes: Probes) -> Result<Self> {
+        Ok(Self {
+            validator: self.validator.on_probes(probes.into())?,
+            shard: None,
+            draw: None,
+            ..*self
+        })
     }
 
     /// The ids of the records or probes that are scored on, by family.

@@ -60,6 +60,16 @@ impl Validation {
             .collect()
     }
 
+    /// Changes how the patches from now on are judged.
+    pub fn set_sequence(&mut self, sequence: Sequence) {
+        self.sequence = sequence;
+    }
+
+    /// The score of the state, from the tally.
+    pub fn score_ppm(&self) -> i64 {
+        self.judge.score_ppm(self.draw.as_ref())
+    }
+
     /// The state that the next patch is judged against.
     pub fn state(&self) -> &State {
         self.judge.state()

@@ -5,13 +5,16 @@ pub mod owner;
 mod proposer;
 mod ranker;
 mod recall;
+mod statistics;
 mod v0;
 
 pub use proposer::Proposer;
-pub use ranker::Interval;
 #[doc(hidden)]
 pub use ranker::starter;
 pub use recall::{Finding, Progress};
+#[doc(hidden)]
+pub use statistics::Gain;
+pub use statistics::Interval;
 
 use slotwise_state::{Patch, State, Word, Words, reserved_mask};
 use slotwise_validator::{Draw, RuleSet, Validator};
@@ -37,7 +40,7 @@ pub struct Mined {
     pub cross_validated_ppm: Option<i64>,
     /// Under `recall`, each kind of move that was tried.
     pub findings: Vec<Finding>,
-    /// Under `recall-v2`, the gain that is expected on new probes.
+    /// Under `recall`, the gain that is expected on new probes, a third as many as the visible ones.
     pub expected_gain_ppm: Option<Interval>,
     /// Under `recall-v2`, the visible probes whose first result is still not an answer.
     pub left_out: Vec<String>,

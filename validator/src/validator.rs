@@ -289,9 +289,23 @@ impl Validator {
     pub fn score(&self, words: &Words, draw: Option<&Draw>) -> Score {
         match &self.scorer {
             Scorer::V0(_) => Score::V0(v0::plain_score(&self.corpus, words, draw)),
-            Scorer::Recall(scorer) => Score::Recall(scorer.score(words, draw)),
-            Scorer::Ranker(scorer) => Score::Recall(scorer.plain_score(words, draw)),
+            Scorer::Recall(scorer) => {
+                Score::Recall(recall::Score::new(&scorer.ask_afresh(words, draw)))
+            }
+            Scorer::Ranker(scorer) => {
+                Score::Recall(recall::Score::new(&scorer.ask_afresh(words, draw)))
+            }
         }
+    }
+
+    /// How each probe fares, in the byte order of their ids. `v0` has none.
+    pub fn score_each(&self, words: &Words, draw: Option<&Draw>) -> Vec<recall::ProbeScore> {
+        let asked = match &self.scorer {
+            Scorer::V0(_) => Vec::new(),
+            Scorer::Recall(scorer) => scorer.ask_afresh(words, draw),
+            Scorer::Ranker(scorer) => scorer.ask_afresh(words, draw),
+        };
+        asked.into_iter().map(recall::ProbeScore::new).collect()
     }
 
     /// Starts judging patches against this state.

@@ -12,7 +12,6 @@ mod search;
 pub mod starter;
 
 pub(crate) use cut::Proposer;
-pub use search::Interval;
 
 use crate::{Mined, Options};
 use slotwise_validator::{Draw, Judge};

@@ -7,9 +7,9 @@ use super::edit::{Batch, Edit};
 use super::fit::{Fit, Lesson};
 use super::learn::{bridges, direction, examples, tokens, trees, weights};
 use super::{floor, keys, marks};
+use crate::statistics::{Gain, Interval};
 use crate::{Finding, Options, Progress, ppm};
 use rayon::prelude::*;
-use serde::{Deserialize, Serialize};
 use slotwise_reader::v2::Feature;
 use slotwise_reader::v2::layout::Part;
 use slotwise_validator::{Judge, ranker::Reach};
@@ -28,15 +28,6 @@ const SHRINK: f64 = 2.0;
 
 const LEAST_RESTATED: usize = 8;
 
-/// A gain in ppm, with its 95% interval.
-#[derive(Debug, Clone, Copy, PartialEq, Eq, Serialize, Deserialize)]
-#[non_exhaustive]
-pub struct Interval {
-    pub mean: i64,
-    pub low: i64,
-    pub high: i64,
-}
-
 #[derive(Default)]
 pub(super) struct Found {
     pub(super) plan: Vec<Batch>,
@@ -54,22 +45,6 @@ enum Bar {
     NoClearHarm,
     /// This many standard errors above nothing.
     Gain(f64),
-}
-
-/// A mean difference between two states on the same probes, and its standard error.
-#[derive(Clone, Copy)]
-struct Gain {
-    mean: f64,
-    error: f64,
-}
-
-impl Gain {
-    fn of(differences: impl Iterator<Item = f64> + Clone) -> Option<Self> {
-        let count = Some(differences.clone().count() as f64).filter(|&count| count > 1.0)?;
-        let mean = differences.clone().sum::<f64>() / count;
-        let variance = differences.map(|x| (x - mean) * (x - mean)).sum::<f64>() / (count - 1.0);
-        Some(Self { mean, error: (variance / count).sqrt() })
-    }
 }
 
 impl Bar {
@@ -252,11 +227,10 @@ pub(super) fn search(judge: &Judge, options: Options) -> Found {
         folds.iter().flat_map(|fold| fold.held_out.iter().map(move |&lesson| (fold, lesson)));
     let gain =
         Gain::of(held_out.map(|(fold, lesson)| fold.fit.worth(lesson) - start.worth(lesson)));
-    found.expected = gain.map(|Gain { mean, error }| {
-        let interval = Interval {
-            mean: ppm(mean),
-            low: ppm(mean - 1.96 * error),
-            high: ppm(mean + 1.96 * error),
+    found.expected = gain.map(|gain| {
+        let interval = match whole.bound.words == start.bound.words {
+            true => Interval { mean: 0, low: 0, high: 0 },
+            false => gain.interval_for_new_probes(),
         };
         ((judge.score_ppm(None) + interval.mean).clamp(0, 1_000_000), interval)
     });

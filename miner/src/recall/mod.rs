@@ -25,6 +25,7 @@ use slotwise_validator::{Draw, Judge};
 pub(crate) fn mine(judge: &mut Judge, draw: Option<&Draw>, options: Options, mined: &mut Mined) {
     let mut found = search::search(judge, options);
     mined.cross_validated_ppm = found.cross_validated_ppm;
+    mined.expected_gain_ppm = found.expected_gain_ppm;
     mined.findings = std::mem::take(&mut found.findings);
     let mut proposer = Proposer::from_plan(found.plan);
     while let Some(patch) = proposer.propose(judge, draw).filter(|patch| judge.apply(patch).is_ok())

@@ -53,6 +53,7 @@ pub(super) struct Found {
     pub(super) plan: Vec<Batch>,
     pub(super) findings: Vec<Finding>,
     pub(super) cross_validated_ppm: Option<i64>,
+    pub(super) expected_gain_ppm: Option<crate::Interval>,
 }
 
 /// What a kind of move must show to be kept.
@@ -233,6 +234,7 @@ pub(super) fn search(judge: &Judge, options: Options) -> Found {
     let Some(scorer) = judge.validator().recall_scorer() else { return Found::default() };
     let mut current =
         Trial::run(&folds(scorer, judge.state().words(), options), &|_| Batch::default());
+    let at_first = current.results.clone();
     let effort = if current.results.is_empty() { 0 } else { options.effort.into() };
 
     let (stopped, progress) = (
@@ -277,5 +279,11 @@ pub(super) fn search(judge: &Judge, options: Options) -> Found {
         }
     }
     let score: f64 = current.results.iter().map(|(weight, value)| weight * value).sum();
+    let gains = current
+        .results
+        .iter()
+        .zip(&at_first)
+        .map(|((weight, value), (_, first))| weight * at_first.len() as f64 * (value - first));
+    found.expected_gain_ppm = crate::Gain::of(gains).map(crate::Gain::interval_for_new_probes);
     Found { cross_validated_ppm: (!current.results.is_empty()).then(|| ppm(score)), ..found }
 }

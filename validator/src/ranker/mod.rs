@@ -16,7 +16,7 @@ pub use sheet::{Asked, Rescored, Sheet};
 pub(crate) use tally::{Tally, Update};
 
 use crate::recall::metric::DEPTH;
-use crate::recall::{self, Prepared, ProbeResult, Score};
+use crate::recall::{self, Prepared, ProbeResult};
 use crate::{Draw, SetupError};
 use slotwise_corpus::{Probe, Vector};
 use slotwise_reader::v2::{BoundRanker, Query};
@@ -50,9 +50,13 @@ impl Scorer {
     }
 
     /// Asks every probe afresh, exactly as an agent would.
-    pub(crate) fn plain_score(&self, words: &Words, draw: Option<&Draw>) -> Score {
+    pub(crate) fn ask_afresh(
+        &self,
+        words: &Words,
+        draw: Option<&Draw>,
+    ) -> Vec<recall::metric::Asked<'_>> {
         let bound = self.bind(words);
-        self.score_by(draw, |question| {
+        self.ask_each(draw, |question| {
             let ranked = bound.reading().rank(&question.query);
             let top = ranked.top(DEPTH);
             ProbeResult::of(question, top.iter().map(|&row| ranked.found.numbers[row] as usize))

@@ -104,7 +104,7 @@ pub struct Measures {
     pub clean_at_3: Option<f64>,
 }
 
-type Asked<'a> = (&'a Probe, ProbeResult);
+pub(crate) type Asked<'a> = (&'a Probe, ProbeResult);
 
 impl Measures {
     fn new(asked: &[Asked]) -> Self {
@@ -123,6 +123,38 @@ impl Measures {
             clean_at_3: mean(&|(probe, o)| {
                 probe.forbidden().next().map(|_| FULL * u64::from(o.clean))
             }),
+        }
+    }
+}
+
+/// How one probe fares. A measure is absent if the probe lacks what it needs.
+#[derive(Debug, Clone, PartialEq, Serialize)]
+#[non_exhaustive]
+pub struct ProbeScore {
+    pub id: String,
+    pub family: Family,
+    pub task: Option<String>,
+    /// From 0 to 1. A score is the mean, over the families, of the mean of these.
+    pub value: f64,
+    pub score_ppm: i64,
+    pub ndcg_at_10: Option<f64>,
+    pub recall_at_10: Option<f64>,
+    pub clean_at_3: Option<f64>,
+}
+
+impl ProbeScore {
+    pub(crate) fn new(asked @ (probe, outcome): Asked) -> Self {
+        let Score { score_ppm, measures, .. } = Score::alone(&[asked]);
+        let Measures { ndcg_at_10, recall_at_10, clean_at_3, .. } = measures;
+        Self {
+            id: probe.id().to_owned(),
+            family: probe.family(),
+            task: probe.task().map(str::to_owned),
+            value: outcome.value as f64 / FULL as f64,
+            score_ppm,
+            ndcg_at_10,
+            recall_at_10,
+            clean_at_3,
         }
     }
 }

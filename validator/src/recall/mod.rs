@@ -5,7 +5,7 @@ pub(crate) mod metric;
 mod questions;
 mod tally;
 
-pub use metric::{Measures, Score};
+pub use metric::{Measures, ProbeScore, Score};
 pub(crate) use tally::{Tally, Update};
 
 #[doc(hidden)]
@@ -69,15 +69,15 @@ impl<Q: Prepared> Scorer<Q> {
         Self { forgotten: numbers.into(), ..self.clone() }
     }
 
-    pub(crate) fn score_by(
+    pub(crate) fn ask_each(
         &self,
         draw: Option<&Draw>,
         ask: impl Fn(&Question<Q>) -> ProbeResult + Sync,
-    ) -> Score {
+    ) -> Vec<metric::Asked<'_>> {
         let probes = self.judged.probes().as_slice().par_iter().zip(self.judged.questions());
         let drawn =
             probes.enumerate().filter(|(number, _)| draw.is_none_or(|draw| draw.contains(*number)));
-        Score::new(&drawn.map(|(_, (probe, question))| (probe, ask(question))).collect::<Vec<_>>())
+        drawn.map(|(_, (probe, question))| (probe, ask(question))).collect()
     }
 }
 
@@ -86,8 +86,8 @@ impl Scorer {
         BoundState::new(self.library.clone(), words, &self.forgotten)
     }
 
-    pub(crate) fn score(&self, words: &Words, draw: Option<&Draw>) -> Score {
+    pub(crate) fn ask_afresh(&self, words: &Words, draw: Option<&Draw>) -> Vec<metric::Asked<'_>> {
         let view = self.view(words);
-        self.score_by(draw, |question| question.ask(&view))
+        self.ask_each(draw, |question| question.ask(&view))
     }
 }
