@@ -20,6 +20,13 @@ pub enum ImportFrom<'a> {
     Locomo(&'a Path),
     /// A mem0 `get_all` export.
     Mem0(&'a Path),
+    /// A TREC collection. By default a topic's query is its title, or else its description.
+    Trec {
+        documents: &'a Path,
+        topics: &'a Path,
+        qrels: &'a Path,
+        field: Option<importers::TopicField>,
+    },
 }
 
 /// What an import wrote, and what it left out.
@@ -41,6 +48,10 @@ pub fn import(from: ImportFrom, folder: &Path, input: &Input) -> Result<ImportSu
         ImportFrom::Beir(path, qrels) => (importers::beir(path, qrels, input)?, path),
         ImportFrom::Locomo(path) => (importers::locomo(&path.into(), input)?, path),
         ImportFrom::Mem0(path) => (importers::mem0(&path.into(), input)?, path),
+        ImportFrom::Trec { documents, topics, qrels, field } => {
+            [topics, qrels].into_iter().try_for_each(|path| write::spare(path, folder, &FILES))?;
+            (importers::trec(documents, topics, qrels, field, input)?, documents)
+        }
     };
     write::spare(origin, folder, &FILES)?;
     let summary = ImportSummary {

@@ -1,11 +1,9 @@
 //! A folder in the BEIR layout: `corpus`, `queries` and relevance judgements.
 
-use super::{Builder, Imported, label, qrels, required};
-use crate::error::{bail, quoted};
+use super::{Builder, Imported, judged};
+use crate::error::quoted;
 use crate::input::{Reading, is_parquet};
 use crate::{Error, Input, Result, Source};
-use serde_json::json;
-use std::collections::{BTreeMap, BTreeSet};
 use std::path::{Path, PathBuf};
 
 const SPLITS: [&str; 4] = ["qrels/test", "qrels", "qrels/dev", "qrels/train"];
@@ -57,86 +55,12 @@ pub fn beir(folder: &Path, qrels: Option<&Path>, input: &Input) -> Result<Import
     let (corpus, queries) = (find(folder, &["corpus"])?.0, find(folder, &["queries"])?.0);
     let qrels = qrels.map_or_else(|| default_qrels(folder, &reading), |path| Ok(path.into()))?;
 
-    let documents = reading.map_rows(&corpus, |row| {
-        let parts = [label(row, &["title"])?, label(row, &["text"])?];
-        if parts == [None, None] {
-            bail!("missing `text`");
-        }
-        let parts: Vec<String> =
-            parts.into_iter().flatten().filter(|part| !part.is_empty()).collect();
-        Ok((row.line, required(row, &["_id", "id"])?, parts.join("\n")))
-    })?;
-    for (line, id, text) in documents {
-        builder
-            .add_memory(id, json!({"text": text}))
-            .map_err(|e| e.in_file(&corpus.name()).at_line(line))?;
-    }
+    builder.add_documents(&corpus, judged::document_rows(&reading, &corpus)?)?;
+    let topics = builder.topics(&queries, judged::topic_rows(&reading, &queries)?)?;
+    builder.add_judged(topics, &reading, &qrels)?;
 
-    let mut asked: BTreeMap<String, (String, BTreeMap<String, i64>)> = BTreeMap::new();
-    let rows = reading.map_rows(&queries, |row| {
-        Ok((row.line, required(row, &["_id", "id"])?, required(row, &["text", "query"])?))
-    })?;
-    for (line, id, text) in rows {
-        match asked.insert(id.clone(), (text.clone(), BTreeMap::new())) {
-            None => {}
-            Some((first, _)) if first == text => builder.skip("repeated queries"),
-            Some(_) => {
-                let cause = format!("duplicate id {} with different text", quoted(&id));
-                return Err(Error::new(cause).in_file(&queries.name()).at_line(line));
-            }
-        }
-    }
-
-    let judgements = qrels::read(&reading, &qrels)?;
-    if judgements.is_empty() {
-        return Err(Error::new("the file holds no judgements").in_file(&qrels.name()));
-    }
-    let (mut lost_answers, mut self_matches) = (BTreeSet::new(), Vec::new());
-    for qrels::Judgement { query, document, grade } in judgements {
-        let Some((_, grades)) = asked.get_mut(&query) else {
-            builder.skip("judgements of absent queries");
-            continue;
-        };
-        if !builder.memories.contains_key(&document) {
-            builder.skip("judgements of absent documents");
-            lost_answers.extend((grade > 0).then_some((document, query)));
-        } else if let Some(first) = grades.get_mut(&document) {
-            builder.skip(if *first == grade {
-                "repeated judgements"
-            } else {
-                "lower grades of repeated judgements"
-            });
-            *first = grade.max(*first);
-        } else {
-            grades.insert(document, grade);
-        }
-    }
-    for (id, (query, mut grades)) in asked {
-        grades.retain(|_, grade| *grade > 0);
-        // Unjudged is not the same as unanswerable.
-        if grades.is_empty() {
-            builder.skip("queries with no relevant document");
-        } else {
-            self_matches.extend(builder.memories.contains_key(&id).then(|| id.clone()));
-            builder.probes.push(json!({"id": id, "query": query, "relevant": grades}));
-        }
-    }
-    if builder.probes.is_empty() {
-        let causes = builder.skipped.iter().map(|(cause, count)| format!("{cause}: {count}"));
-        let cause = format!(
-            "no judgement gives a known query a relevant document, so there would be no probe ({})",
-            Vec::from_iter(causes).join("; ")
-        );
-        return Err(Error::new(cause).in_file(&qrels.name()));
-    }
-    if let Some((document, _)) = lost_answers.first() {
-        let warning = format!(
-            "relevant judgements of absent documents: {}, such as {}; they are left out, which raises nDCG and recall above those of ir_measures on this file",
-            lost_answers.len(),
-            quoted(document)
-        );
-        reading.warn(&qrels, &warning);
-    }
+    let ids = builder.probes.iter().filter_map(|probe| probe["id"].as_str());
+    let self_matches = Vec::from_iter(ids.filter(|id| builder.memories.contains_key(*id)));
     if let Some(id) = self_matches.first() {
         let warning = format!(
             "queries whose id is also a document's: {}, such as {}; BEIR's evaluation drops such a self-match from the results, but here it takes a rank, so scores may be lower",

@@ -87,7 +87,9 @@ fn add_turns(
     Ok(())
 }
 
-fn add_questions(builder: &mut Builder, Sample { scope, questions, .. }: &Sample) {
+/// Gives the ids of the questions whose evidence is all absent.
+fn add_questions(builder: &mut Builder, Sample { scope, questions, .. }: &Sample) -> Vec<String> {
+    let mut lost = Vec::new();
     for (number, asked) in questions.iter().enumerate() {
         let Some((_, task)) =
             (1u8..).zip(TASKS).find(|(category, _)| f64::from(*category) == asked.category)
@@ -103,25 +105,30 @@ fn add_questions(builder: &mut Builder, Sample { scope, questions, .. }: &Sample
                 false => builder.skip("malformed or absent evidence ids"),
             }
         }
+        let id = format!("{scope}/q{number:03}");
         if relevant.is_empty() {
             builder.skip("questions with no evidence");
+            lost.extend(asked.evidence.iter().flatten().next().map(|_| id));
             continue;
         }
-        let id = format!("{scope}/q{number:03}");
         builder.probes.push(json!({"id": id, "query": asked.question, "scope": scope, "task": task, "relevant": relevant}));
     }
+    lost
 }
 
 /// Imports LoCoMo's JSON. Each turn is a memory, and each conversation a scope.
 pub fn locomo(source: &Source, input: &Input) -> Result<Imported> {
-    let (reading, mut builder) = (input.start(), Builder::default());
+    let (reading, mut builder, mut lost) = (input.start(), Builder::default(), Vec::new());
     for (line, sample) in reading.map_rows(source, |row| Ok((row.line, sample(row)?)))? {
         let place = format!("sample {}", quoted(&sample.scope));
         add_turns(&mut builder, &sample, |doubt| {
             reading.warn(source, &format!("{place}: {doubt}"))
         })
         .map_err(|error| error.in_file(&source.name()).at_line(line).in_record(place))?;
-        add_questions(&mut builder, &sample);
+        lost.extend(add_questions(&mut builder, &sample));
+    }
+    if let Some(warning) = super::absent_topics(&lost, lost.len() + builder.probes.len()) {
+        reading.warn(source, &format!("{warning}: their evidence is in no conversation"));
     }
     builder.finish(source, input)
 }

@@ -1,13 +1,17 @@
 //! Public data sets and other tools' exports, turned into memories and probes.
 
 mod beir;
+mod judged;
 mod locomo;
+mod markup;
 mod mem0;
 mod qrels;
+mod trec;
 
 pub use beir::beir;
 pub use locomo::locomo;
 pub use mem0::mem0;
+pub use trec::{TopicField, trec};
 
 use crate::error::{bail, quoted};
 use crate::input::{Field, Row};
@@ -95,4 +99,10 @@ fn required(row: &Row, names: &[&str]) -> Result<String> {
         Some(label) => Ok(label),
         None => bail!("missing `{}`", names[0]),
     }
+}
+
+/// A warning, if over a tenth of the judged topics cannot become probes.
+fn absent_topics(absent: &[impl AsRef<str>], judged: usize) -> Option<String> {
+    let example = quoted(absent.first().filter(|_| absent.len() * 10 > judged)?.as_ref());
+    Some(format!("{} of the {judged} judged topics are absent, such as {example}", absent.len()))
 }

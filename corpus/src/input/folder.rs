@@ -14,10 +14,10 @@ impl Input {
         for source in sources {
             match source {
                 Source::Path(folder) if folder.is_dir() => {
-                    let mut found = Vec::new();
-                    walk(folder, &mut BTreeSet::new(), &mut found)
-                        .map_err(|error| Error::from(error).in_file(&source.name()))?;
-                    let found = found.into_iter().map(Source::Path);
+                    let found = all_files(folder)?
+                        .into_iter()
+                        .filter(|path| has_records(path))
+                        .map(Source::Path);
                     files.extend(found.filter(|file| !self.holds_probes(file)));
                 }
                 _ => files.push(source.clone()),
@@ -46,6 +46,19 @@ impl Input {
     }
 }
 
+fn has_records(path: &Path) -> bool {
+    let name = path.to_string_lossy().to_ascii_lowercase();
+    EXTENSIONS.iter().any(|end| name.trim_end_matches(".gz").ends_with(end))
+}
+
+/// The files in and below a folder that are not hidden, in order.
+pub(crate) fn all_files(folder: &Path) -> Result<Vec<PathBuf>> {
+    let mut found = Vec::new();
+    walk(folder, &mut BTreeSet::new(), &mut found)
+        .map_err(|error| Error::from(error).in_file(&folder.display().to_string()))?;
+    Ok(found)
+}
+
 fn walk(
     folder: &Path,
     visited: &mut BTreeSet<PathBuf>,
@@ -64,7 +77,7 @@ fn walk(
         }
         if path.is_dir() {
             walk(&path, visited, found)?;
-        } else if EXTENSIONS.iter().any(|end| name.trim_end_matches(".gz").ends_with(end)) {
+        } else {
             found.push(path);
         }
     }

@@ -16,6 +16,7 @@ mod table;
 mod value;
 
 pub use encoding::decode_text;
+pub(crate) use folder::all_files;
 pub(crate) use json::{Batch, Envelope};
 pub(crate) use kind::Kind;
 pub(crate) use page::Page;
