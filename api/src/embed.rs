@@ -11,7 +11,7 @@ use std::collections::{BTreeMap, BTreeSet};
 use std::fmt;
 use std::io::{self, Write};
 use std::path::Path;
-use std::sync::atomic::{AtomicU64, Ordering::Relaxed};
+use std::sync::atomic::{AtomicBool, AtomicU64, Ordering::Relaxed};
 
 const SAMPLE: usize = 256;
 
@@ -35,6 +35,8 @@ pub struct EmbedOptions<'a> {
     /// A hub name or a folder. The default is the records' own, or else [`DEFAULT_MODEL`].
     pub model: Option<&'a str>,
     pub progress: Option<&'a (dyn Fn(EmbedProgress) + Sync)>,
+    /// Once this is set, the work ends with [`Error::Stopped`].
+    pub stop: Option<&'a AtomicBool>,
 }
 
 impl fmt::Debug for EmbedOptions<'_> {
@@ -96,6 +98,13 @@ pub fn embed(
         model: records.first().and_then(|record| record.model.clone()),
         dimensions: sizes(&records).next().map(|(_, size)| size),
     })
+}
+
+/// As [`embed`], giving the JSON Lines and writing no file.
+pub fn embed_to_text(source: &Source, options: EmbedOptions, input: &Input) -> Result<String> {
+    let (mut records, model) = load(source, options, input)?;
+    fill(&mut records, model.as_deref(), source, options)?;
+    Ok(records.iter().map(|record| record.to_json() + "\n").collect())
 }
 
 /// Embeds a sample of 256 records again, and compares. Their ids alone choose the sample.
@@ -218,6 +227,9 @@ fn vectors_of<'a>(
     let encoder = Encoder::load(model, &|n, total| progress(EmbedProgress::Downloading(n, total)))?;
     let (done, total, size) = (AtomicU64::new(0), texts.len() as u64, sizes(records).next());
     let vector_of = |text: &'a str| {
+        if options.stop.is_some_and(|stop| stop.load(Relaxed)) {
+            return Err(Error::Stopped);
+        }
         let numbers = Vec::from_iter(encoder.embed(text)?.into_iter().map(f64::from));
         let gives = || format!("the model {model:?} gives {} numbers", numbers.len());
         if let Some((id, size)) = size.filter(|&(_, size)| size != numbers.len()) {

@@ -44,6 +44,8 @@ pub enum Error {
     CannotWrite(PathBuf, std::io::Error),
     #[error("{0} would be overwritten")]
     WouldOverwrite(PathBuf),
+    #[error("it was stopped before the end, so there is no result")]
+    Stopped,
     #[error("no record has a query to score on")]
     NoQueries,
     #[error("a shard's size was given without its id")]

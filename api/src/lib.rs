@@ -5,10 +5,12 @@
 mod audit;
 mod case_file;
 mod chain;
+mod compare;
 mod corpus;
 mod embed;
 mod epoch;
 mod error;
+mod experiment;
 mod feedback;
 mod import;
 mod index;
@@ -36,13 +38,19 @@ mod write;
 pub use audit::{AuditOptions, audit_export};
 pub use case_file::{CaseFile, Touch};
 pub use chain::{LogSource, ReplayOptions, Replayed, replay_chain};
+pub use compare::{ChangedProbe, Comparison, Difference, Side, compare};
 pub use corpus::{Expectation, Inspection, RootReport, corpus_root, generate_corpus, inspect};
-pub use embed::{EmbedOptions, EmbedProgress, Embedded, VectorCheck, check_vectors, embed};
+pub use embed::{
+    EmbedOptions, EmbedProgress, Embedded, VectorCheck, check_vectors, embed, embed_to_text,
+};
 pub use epoch::{
     EpochData, EpochOptions, Exported, Submitted, epoch_status, export_epoch_data, export_ledger,
     open_epoch, submit,
 };
 pub use error::{Error, Result};
+pub use experiment::{
+    Experiment, ExperimentPlan, SplitRecord, Trial, Variant, VariantMean, experiment,
+};
 pub use feedback::{Feedback, FeedbackFile, OwnerEdits};
 pub use import::{ImportFrom, ImportSummary, import};
 pub use index::Index;
@@ -56,7 +64,7 @@ pub use read::{
 };
 pub use recall::{Question, Recalled, Treatment};
 pub use remote::{Notice, Remote, RemoteRun};
-pub use report::{Report, report_ledger, report_run};
+pub use report::{Report, draw_state, report_ledger, report_run};
 pub use run::{Run, RunSummary};
 pub use schedule::Schedule;
 pub use scoring::{Scored, Scorer, ScoringOptions};
@@ -65,7 +73,8 @@ pub use trec::{qrels, trec_qrels, trec_run};
 pub use validate::{Judged, Reduced, Rejected, Sequence, Validation};
 pub use write::{write_file, write_state};
 
-pub use slotwise_chain::{Fault as ReplayFault, Layout};
+pub use slotwise_chain::{Fault as ReplayFault, LastBlock, Layout, NodeOptions};
+pub use slotwise_corpus::import::TopicField;
 pub use slotwise_corpus::{
     ContentRoot, Corpus, Diff, Family, Input, Memory, Probe, Probes, Queries, Scheme, Source,
     Vector,
@@ -79,6 +88,7 @@ pub use slotwise_miner::{Interval, Options as SearchOptions, Progress};
 pub use slotwise_reader::{Hit, POINT, Status};
 pub use slotwise_shards::{Address, Secret, ShardId};
 pub use slotwise_state::{Code, Patch, State, StateRoot, WireError, Word, Words};
+pub use slotwise_validator::recall::ProbeScore;
 pub use slotwise_validator::{Judge, Rules, Score, Validator, Verdict};
 
 /// The layers under the jobs, for whatever no job covers.

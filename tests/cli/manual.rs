@@ -48,7 +48,7 @@ fn every_link_in_the_manual_leads_somewhere() {
                 .unwrap_or_default()
                 .to_lowercase()
                 .replace(' ', "-")
-                .replace('`', "");
+                .replace(['`', ':', ','], "");
             assert!(
                 target.exists()
                     && (anchor.is_empty() || headings.contains(&format!("#-{anchor}\n"))),

@@ -6,6 +6,8 @@ use maud::{Markup, html};
 use slotwise_state::{Region, Word, Words};
 
 const COLUMNS: usize = 32;
+const REGION_COLOURS: [&str; 7] =
+    ["#64748b", "#2878c8", "#e07b12", "#12a07a", "#c2569b", "#7c5cd6", "#9aa3af"];
 
 /// The 1,024 words in rows of 32, coloured by region and pale where zero.
 pub(super) fn word_map(words: &Words) -> Markup {
@@ -13,17 +15,17 @@ pub(super) fn word_map(words: &Words) -> Markup {
         |region: Region| region.words().filter(|&index| words[index] != Word::ZERO).count();
     html! {
         svg.map viewBox="0 0 320 320" role="img" aria-label="Which of the 1,024 words are filled" {
-            @for (colour, region) in Region::ALL.into_iter().enumerate() {
-                g class={ "c" (colour) } {
+            @for (colour, region) in REGION_COLOURS.into_iter().zip(Region::ALL) {
+                g fill=(colour) {
                     @for index in region.words() {
-                        rect.zero[words[index] == Word::ZERO] x=(index % COLUMNS * 10) y=(index / COLUMNS * 10) width="9" height="9" {}
+                        rect opacity=[(words[index] == Word::ZERO).then_some(".16")] x=(index % COLUMNS * 10) y=(index / COLUMNS * 10) width="9" height="9" {}
                     }
                 }
             }
         }
         ul.legend {
-            @for (colour, region) in Region::ALL.into_iter().enumerate() {
-                li { i class={ "c" (colour) } {} (region.name()) " " small { (filled(region)) "/" (region.words().len()) } }
+            @for (colour, region) in REGION_COLOURS.into_iter().zip(Region::ALL) {
+                li { span style={ "color: " (colour) } { "■ " } (region.name()) " " small { (filled(region)) "/" (region.words().len()) } }
             }
         }
     }

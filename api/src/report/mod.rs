@@ -2,8 +2,11 @@
 
 mod claims;
 mod deeds;
+mod experiment;
 mod figures;
 mod history;
+
+pub(crate) use experiment::of_experiment;
 
 use crate::series::Series;
 use crate::slots::{Excerpt, Slot};
@@ -64,38 +67,58 @@ impl Page<'_> {
                 number(last),
             ))
         });
-        let page = html! {
-            (DOCTYPE)
-            html lang="en" {
-                head {
-                    meta charset="utf-8";
-                    meta name="viewport" content="width=device-width, initial-scale=1";
-                    meta http-equiv="Content-Security-Policy" content="default-src 'none'; style-src 'unsafe-inline'";
-                    title { "Slotwise: " (self.title) }
-                    style { (PreEscaped(include_str!("style.css"))) }
-                }
-                body {
-                    h1 { "Slotwise: " (self.title) }
-                    p { "Under the " (self.rules) " rules, at root " code { (self.state.root()) } }
-                    main {
-                        div.tiles { @for (label, value) in scores.chain(self.tiles) { div.tile { b { (value) } small { (plain(&label)) } } } }
-                        div.pair {
-                            section { h2 { "The 1,024 words" } (figures::word_map(self.state.words())) }
-                            section {
-                                h2 { "Score in ppm, patch by patch" }
-                                @if !self.series.is_empty() { (figures::score_chart(self.series, self.estimate_ppm)) }
-                                @if let Some(note) = self.note { p { (note) } }
-                            }
-                        }
-                        div.pair { (families(self.series)) (self.own) }
-                        (self.wide)
-                        (slot_table(self.slots))
+        let body = html! {
+            p { "Under the " (self.rules) " rules, at root " code { (self.state.root()) } }
+            main {
+                (tiles(scores.chain(self.tiles)))
+                div.pair {
+                    section { h2 { "The 1,024 words" } (figures::word_map(self.state.words())) }
+                    section {
+                        h2 { "Score in ppm, patch by patch" }
+                        @if !self.series.is_empty() { (figures::score_chart(self.series, self.estimate_ppm)) }
+                        @if let Some(note) = self.note { p { (note) } }
                     }
                 }
+                div.pair { (families(self.series)) (self.own) }
+                (self.wide)
+                (slot_table(self.slots))
             }
         };
-        page.into_string()
+        document(&self.title, body)
     }
+}
+
+fn document(title: &str, body: Markup) -> String {
+    let page = html! {
+        (DOCTYPE)
+        html lang="en" {
+            head {
+                meta charset="utf-8";
+                meta name="viewport" content="width=device-width, initial-scale=1";
+                meta http-equiv="Content-Security-Policy" content="default-src 'none'; style-src 'unsafe-inline'";
+                title { "Slotwise: " (safe(title)) }
+                style { (PreEscaped(include_str!("style.css"))) }
+            }
+            body { h1 { "Slotwise: " (safe(title)) } (body) }
+        }
+    };
+    page.into_string()
+}
+
+/// Each is a label and its value.
+fn tiles(tiles: impl IntoIterator<Item = (String, String)>) -> Markup {
+    html! { div.tiles { @for (label, value) in tiles { div.tile { b { (value) } small { (plain(&label)) } } } } }
+}
+
+/// A state's root and filled words, as HTML that needs no style sheet.
+pub fn draw_state(state: &State) -> String {
+    let drawing = html! {
+        div style="max-width: 320px" {
+            code style="overflow-wrap: anywhere" { (state.root()) }
+            (figures::word_map(state.words()))
+        }
+    };
+    drawing.into_string()
 }
 
 fn families(all: &[Series]) -> Markup {

@@ -1,0 +1,132 @@
+//! Comparisons, experiments and TREC collections.
+
+use crate::support::{Sandbox, json_lines, list, project};
+use serde_json::json;
+
+const DATA: &str = "--corpus memories.jsonl --probes hidden.jsonl";
+
+fn with_demo() -> Sandbox {
+    let sandbox = Sandbox::new();
+    for name in ["memories.jsonl", "visible.jsonl", "hidden.jsonl"] {
+        sandbox.copy(&project("fixtures/demo").join(name), name);
+    }
+    sandbox
+}
+
+#[test]
+fn a_comparison_agrees_with_the_scores_and_with_mining() {
+    let sandbox = with_demo();
+    let run = sandbox.json(
+        0,
+        &format!("mine {DATA} --visible-probes visible.jsonl --rules recall-v2 --out run"),
+    );
+    let [a, b] = ["starter", "run/state.bin"]
+        .map(|state| sandbox.json(0, &format!("score {state} {DATA} --per-probe")));
+    assert_eq!(
+        [&run["held_out_baseline_ppm"], &run["held_out_ppm"]],
+        [&a["score_ppm"], &b["score_ppm"]]
+    );
+
+    let compared = sandbox.json(0, &format!("compare starter run/state.bin {DATA}"));
+    let ppm = |value: &serde_json::Value| value.as_i64().unwrap();
+    assert_eq!(compared["delta_ppm"], ppm(&b["score_ppm"]) - ppm(&a["score_ppm"]));
+    assert!(
+        ppm(&compared["low_ppm"]) < ppm(&compared["delta_ppm"])
+            && ppm(&compared["delta_ppm"]) < ppm(&compared["high_ppm"])
+    );
+    let changes = list(&a["per_probe"])
+        .iter()
+        .zip(list(&b["per_probe"]))
+        .map(|(a, b)| ppm(&b["score_ppm"]) - ppm(&a["score_ppm"]));
+    assert_eq!(compared["wins"], changes.clone().filter(|&change| change > 0).count());
+    assert_eq!(
+        Some(ppm(&compared["most_changed"][0]["delta_ppm"]).abs()),
+        changes.map(i64::abs).max()
+    );
+
+    let reversed = sandbox.json(0, &format!("compare run/state.bin starter {DATA}"));
+    assert_eq!(
+        (ppm(&reversed["low_ppm"]), &reversed["losses"]),
+        (-ppm(&compared["high_ppm"]), &compared["wins"])
+    );
+    let across = sandbox.json(0, &format!("compare genesis starter {DATA}"));
+    assert_eq!([&across["a"]["rules"], &across["b"]["rules"]], ["recall-v1", "recall-v2"]);
+}
+
+#[test]
+fn an_experiment_reruns_from_its_manifest_and_notices_a_difference() {
+    let sandbox = with_demo();
+    let first = sandbox.json(0, "experiment --corpus memories.jsonl --probes visible.jsonl --splits 2 --shares 50 --effort 1 --out one");
+    assert_eq!(
+        (list(&first["means"]).len(), sandbox.text("one/results.csv").lines().count()),
+        (11, 23)
+    );
+    assert_eq!(
+        sandbox.json(0, "experiment --manifest one/manifest.json --out two --threads 1")["reproduced"],
+        true
+    );
+    for file in ["results.csv", "report.html", "manifest.json"] {
+        assert_eq!(sandbox.text(&format!("one/{file}")), sandbox.text(&format!("two/{file}")));
+    }
+
+    let mut manifest: serde_json::Value =
+        serde_json::from_str(&sandbox.text("one/manifest.json")).unwrap();
+    sandbox.write("salt", manifest["splits"][0]["salt"].as_str().unwrap());
+    sandbox.run(0, "probes split visible.jsonl --salt-file salt --hidden-percent 30 --out split");
+    let by_hand = sandbox.json(0, "mine --corpus memories.jsonl --probes split/hidden.jsonl --visible-probes split/visible.jsonl --rules recall-v2 --effort 1 --out run");
+    assert_eq!(
+        [&manifest["trials"][2]["root"], &manifest["trials"][2]["score_ppm"]],
+        [&by_hand["root"], &by_hand["held_out_ppm"]]
+    );
+
+    manifest["trials"][0]["score_ppm"] = json!(1);
+    sandbox.write("one/manifest.json", manifest.to_string());
+    assert_eq!(
+        sandbox.json(1, "experiment --manifest one/manifest.json --out two")["reproduced"],
+        false
+    );
+    sandbox.fails(
+        "experiment --manifest one/manifest.json --probes hidden.jsonl --out two",
+        &["probes", "root"],
+    );
+}
+
+#[test]
+fn trec_files_import_in_each_of_their_forms() {
+    let sandbox = Sandbox::new();
+    sandbox.write("docs/a", "<DOC>\r\n<DOCNO> d1 </DOCNO><DOCID>7</DOCID>\r\n<HEADLINE>Tides</HEADLINE><!-- x --><TEXT>Salt &amp; sand, where a<b and c>d</TEXT></DOC>");
+    sandbox.write("docs/sub/b.tsv", "d2\tGulls \"cry\n");
+    sandbox.write("qrels", "51 0 d1 2\n51 0 d2 0\n52 0 d2 1\n");
+    let forms = [
+        "<top>\n<num> Number: 051\n<title> Topic: spring tides\n<desc> Description:\nMore.\n</top>\n<top><num>52</num><title>gulls</title></top>",
+        "<?xml version=\"1.0\"?><topics><topic number=\"51\"><query>spring tides</query></topic><topic number='52'><query>gulls</query></topic></topics>",
+        "51\tspring tides\n52\tgulls\n",
+        "qid,query\n51,spring tides\n52,gulls\n",
+    ];
+    let import = "import trec docs --topics topics --qrels qrels --out data";
+    for topics in forms {
+        sandbox.write("topics", topics);
+        assert_eq!(sandbox.warnings(import), "");
+        assert_eq!(
+            json_lines(&sandbox.text("data/probes.jsonl")),
+            [
+                json!({"id": "51", "query": "spring tides", "relevant": {"d1": 2}}),
+                json!({"id": "52", "query": "gulls", "relevant": {"d2": 1}})
+            ]
+        );
+    }
+    assert_eq!(
+        json_lines(&sandbox.text("data/memories.jsonl")),
+        [
+            json!({"id": "d1", "text": "Tides Salt & sand, where a<b and c>d"}),
+            json!({"id": "d2", "text": "Gulls \"cry"})
+        ]
+    );
+
+    sandbox.write("topics", "51\tspring tides\n");
+    assert!(sandbox.warnings(import).contains("1 of the 2 judged topics are absent"));
+    sandbox.write("topics", forms[0]);
+    sandbox.fails(&format!("{import} --field desc"), &["topics", "line 7", "no <desc>"]);
+    sandbox.write("docs/a", "\n<DOC><DOCNO>d1</DOCNO><TEXT>Cut of");
+    sandbox.fails(import, &["line 2", "never closed"]);
+}
