@@ -1,7 +1,7 @@
 //! The list of commands. Each one's own flags stand beside its code.
 
-use crate::commands::*;
-use crate::context::{Conclusion, Context};
+use crate::cli::commands::*;
+use crate::cli::context::{Conclusion, Context};
 use clap::{CommandFactory, Parser, Subcommand};
 use std::io::Write;
 
@@ -53,6 +53,8 @@ pub(crate) enum Command {
     Score(score::Args),
     Validate(validate::Args),
     Mine(mine::Args),
+    Compare(compare::Args),
+    Experiment(experiment::Args),
     /// Convert a data set or an export into memories and probes
     #[command(subcommand, after_help = "Example:\n  slotwise import beir scifact --out data")]
     Import(import::Command),
@@ -98,6 +100,8 @@ impl Command {
             Self::Score(args) => args.run(context),
             Self::Validate(args) => args.run(context),
             Self::Mine(args) => args.run(context),
+            Self::Compare(args) => args.run(context),
+            Self::Experiment(args) => args.run(context),
             Self::Import(command) => command.run(context),
             Self::Embed(args) => args.run(context),
             Self::Probes(command) => command.run(context),

@@ -78,7 +78,7 @@ impl Context {
     }
 
     pub(crate) fn json_line(&mut self, value: &impl Serialize) -> anyhow::Result<()> {
-        Ok(writeln!(self, "{}", crate::text::safe_json(serde_json::to_string(value)?))?)
+        Ok(writeln!(self, "{}", crate::cli::text::safe_json(serde_json::to_string(value)?))?)
     }
 
     /// Prints a command's result: `value` with `--json`, and otherwise the text.

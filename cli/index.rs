@@ -1,6 +1,6 @@
 //! The flags that say which index to read.
 
-use crate::context::Context;
+use crate::cli::context::Context;
 use anyhow::{Context as _, Result};
 use slotwise::{Index, Ledger, read_state};
 use std::path::PathBuf;

@@ -1,6 +1,6 @@
 //! The flags that say how states are scored.
 
-use crate::context::Context;
+use crate::cli::context::Context;
 use anyhow::Result;
 use slotwise::{Rules, Scorer, ScoringOptions, ShardId, State, load_probes};
 use std::num::NonZeroUsize;

@@ -1,13 +1,13 @@
 //! The flags of a search, and its progress bar.
 
-use crate::context::progress;
-use crate::interrupt;
+use crate::cli::context::progress;
+use crate::cli::interrupt;
 use anyhow::{Context as _, Result};
 use slotwise::{Progress, SearchOptions};
 use std::ops::ControlFlow;
 use std::time::{Duration, Instant};
 
-fn seconds(text: &str) -> Result<Duration> {
+pub(crate) fn seconds(text: &str) -> Result<Duration> {
     text.parse()
         .ok()
         .and_then(|seconds| Duration::try_from_secs_f64(seconds).ok())

@@ -1,6 +1,6 @@
 //! The library's warnings, on standard error.
 
-use crate::text::safe;
+use crate::cli::text::safe;
 use std::io::Write;
 use tracing::field::Field;
 use tracing::{Event, Level, Metadata, Subscriber};

@@ -67,5 +67,14 @@
 //! assert!(matches!(error, slotwise::Error::NoWord(1024)));
 //! ```
 
+// The command line uses the library as any other program would.
+#[cfg(feature = "cli")]
+extern crate self as slotwise;
+
+#[cfg(feature = "cli")]
+#[doc(hidden)]
+#[path = "../cli/mod.rs"]
+pub mod cli;
+
 pub use slotwise_api::*;
 pub use slotwise_service::{Server, Settings as ServerSettings, Tools};

@@ -1,7 +1,7 @@
 //! `slotwise audit`.
 
-use crate::context::{Conclusion, Context, sources, spinner};
-use crate::text::{known_facts, number};
+use crate::cli::context::{Conclusion, Context, sources, spinner};
+use crate::cli::text::{known_facts, number};
 use anyhow::{Context as _, Result};
 use slotwise::{Address, AuditOptions, EntryHash, Ledger, audit_export};
 use std::path::PathBuf;

@@ -1,8 +1,8 @@
 //! `slotwise corpus`.
 
 use super::verify::print_proof;
-use crate::context::{Conclusion, Context, progress, sources};
-use crate::text::{facts, heading, known_facts, number, safe, table};
+use crate::cli::context::{Conclusion, Context, progress, sources};
+use crate::cli::text::{facts, heading, known_facts, number, safe, table};
 use anyhow::Result;
 use serde_json::json;
 use slotwise::layers::merkle::hex;

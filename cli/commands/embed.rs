@@ -1,7 +1,7 @@
 //! `slotwise embed`.
 
-use crate::context::{Conclusion, Context, progress};
-use crate::text::{heading, known_facts, number, table};
+use crate::cli::context::{Conclusion, Context, progress};
+use crate::cli::text::{heading, known_facts, number, table};
 use anyhow::Result;
 use indicatif::ProgressBar;
 use slotwise::{EmbedOptions, EmbedProgress, VectorCheck, check_vectors, embed};

@@ -1,9 +1,9 @@
 //! `slotwise epoch`.
 
 use super::{PATCHES_HELP, STATE_HELP};
-use crate::context::{Conclusion, Context, progress};
-use crate::scoring::Scoring;
-use crate::text::{facts, known_facts, number, safe, short, signed, table};
+use crate::cli::context::{Conclusion, Context, progress};
+use crate::cli::scoring::Scoring;
+use crate::cli::text::{facts, known_facts, number, safe, short, signed, table};
 use anyhow::Result;
 use slotwise::{
     Address, EpochOptions, EpochStatus, Ledger, Patches, Reduced, Submitted, epoch_status,

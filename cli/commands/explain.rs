@@ -1,8 +1,8 @@
 //! `slotwise explain`.
 
-use crate::context::{Conclusion, Context};
-use crate::index::IndexArgs;
-use crate::text::{heading, known_facts, short, table};
+use crate::cli::context::{Conclusion, Context};
+use crate::cli::index::IndexArgs;
+use crate::cli::text::{heading, known_facts, short, table};
 use anyhow::Result;
 use slotwise::CaseFile;
 

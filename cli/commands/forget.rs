@@ -1,8 +1,8 @@
 //! `slotwise forget`.
 
 use super::epoch::Folder;
-use crate::context::{Conclusion, Context};
-use crate::text::facts;
+use crate::cli::context::{Conclusion, Context};
+use crate::cli::text::facts;
 use anyhow::Result;
 use serde_json::json;
 

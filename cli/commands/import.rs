@@ -1,9 +1,9 @@
 //! `slotwise import`.
 
-use crate::context::{Conclusion, Context};
-use crate::text::{facts, heading, number, table};
+use crate::cli::context::{Conclusion, Context};
+use crate::cli::text::{facts, heading, number, table};
 use anyhow::Result;
-use slotwise::{ImportFrom, import};
+use slotwise::{ImportFrom, TopicField, import};
 use std::path::PathBuf;
 
 #[derive(clap::Args)]
@@ -32,6 +32,30 @@ pub(crate) enum Command {
     /// A mem0 `get_all` export
     #[command(after_help = "Example:\n  slotwise import mem0 get_all.json --out data")]
     Mem0(Paths),
+    /// A TREC collection: a file or folder of documents, with topics and judgements
+    #[command(
+        after_help = "Example:\n  slotwise import trec docs --topics topics.txt --qrels qrels.txt --out data"
+    )]
+    Trec {
+        #[command(flatten)]
+        paths: Paths,
+        /// The topics, as SGML, XML, TSV or JSON Lines
+        #[arg(long, value_name = "FILE")]
+        topics: PathBuf,
+        /// The judgements, as TREC, TSV or JSON Lines
+        #[arg(long, value_name = "FILE")]
+        qrels: PathBuf,
+        /// The part of a topic that is the query [default: title, or else desc]
+        #[arg(long, value_enum)]
+        field: Option<Field>,
+    },
+}
+
+#[derive(Clone, Copy, clap::ValueEnum)]
+pub(crate) enum Field {
+    Title,
+    Desc,
+    Narr,
 }
 
 impl Command {
@@ -39,6 +63,14 @@ impl Command {
         let (from, paths) = match &self {
             Self::Beir { paths, qrels } => (ImportFrom::Beir(&paths.path, qrels.as_deref()), paths),
             Self::Mem0(paths) => (ImportFrom::Mem0(&paths.path), paths),
+            Self::Trec { paths, topics, qrels, field } => {
+                let field = field.map(|field| match field {
+                    Field::Title => TopicField::Title,
+                    Field::Desc => TopicField::Description,
+                    Field::Narr => TopicField::Narrative,
+                });
+                (ImportFrom::Trec { documents: &paths.path, topics, qrels, field }, paths)
+            }
             Self::Locomo(paths) => (ImportFrom::Locomo(&paths.path), paths),
         };
         let done = import(from, &paths.out, &context.input())?;

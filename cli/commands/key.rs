@@ -1,6 +1,6 @@
 //! `slotwise key`.
 
-use crate::context::{Conclusion, Context};
+use crate::cli::context::{Conclusion, Context};
 use anyhow::{Context as _, Result, ensure};
 use serde_json::json;
 use slotwise::{SigningKey, internal::is_stdout, read_key};

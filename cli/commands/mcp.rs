@@ -1,7 +1,7 @@
 //! `slotwise mcp`.
 
-use crate::context::{Conclusion, Context};
-use crate::index::{IndexArgs, ModelArgs};
+use crate::cli::context::{Conclusion, Context};
+use crate::cli::index::{IndexArgs, ModelArgs};
 use anyhow::Result;
 use slotwise::Tools;
 use std::path::PathBuf;

@@ -1,14 +1,14 @@
 //! `slotwise mine`.
 
 use super::{mine_remote::RemoteArgs, score};
-use crate::context::{Conclusion, Context};
-use crate::interrupt;
-use crate::scoring::Scoring;
-use crate::search::Search;
-use crate::text::{known_facts, number, signed, table};
+use crate::cli::context::{Conclusion, Context};
+use crate::cli::interrupt;
+use crate::cli::scoring::Scoring;
+use crate::cli::search::Search;
+use crate::cli::text::{known_facts, number, signed, table};
 use anyhow::Result;
 use slotwise::layers::validator::RuleSet;
-use slotwise::{Interval, OwnerEdits, Run, Scorer, mine, read_state};
+use slotwise::{Interval, OwnerEdits, Run, RunSummary, Scorer, mine, read_state};
 use std::path::{Path, PathBuf};
 use std::time::Instant;
 
@@ -59,7 +59,28 @@ fn describe_edits(edits: &OwnerEdits) -> String {
 }
 
 fn describe_gain(Interval { mean, low, high, .. }: Interval) -> String {
-    format!("{} ppm (95% interval: {} to {})", signed(mean), signed(low), signed(high))
+    format!(
+        "{} ppm on new probes (95% interval: {} to {})",
+        signed(mean),
+        signed(low),
+        signed(high)
+    )
+}
+
+/// Each score beside its own baseline, since one set of probes may be harder than another.
+fn scores(summary: &RunSummary) -> String {
+    let own = if summary.rules.uses_probes() { "visible probes" } else { "records" };
+    let rows = [
+        (own, Some((summary.baseline_ppm, summary.score_ppm))),
+        ("cross-validated", summary.cross_validated_ppm.map(|ppm| (summary.baseline_ppm, ppm))),
+        ("hidden probes", summary.held_out_baseline_ppm.zip(summary.held_out_ppm)),
+    ];
+    let rows = rows.into_iter().filter_map(|(name, ends)| {
+        ends.map(|(before, after)| {
+            [name.to_owned(), number(before), number(after), signed(after - before)]
+        })
+    });
+    table(["ppm", ">before", ">after", ">gain"], rows)
 }
 
 fn describe_left_out(count: usize) -> String {
@@ -82,24 +103,17 @@ fn describe(scorer: &Scorer, run: &Run, folder: &Path) -> String {
     };
     let rows = [
         ("rules", Some(scorer.to_string())),
-        ("before", Some(ppm(summary.baseline_ppm))),
-        ("after", Some(ppm(summary.score_ppm))),
         ("upper bound", summary.upper_bound_ppm.map(ppm)),
-        (
-            "cross-validated",
-            summary.cross_validated_ppm.map(|value| ppm(value) + " expected on new probes"),
-        ),
         ("expected gain", summary.expected_gain_ppm.map(describe_gain)),
         (
             "left out",
             Some(summary.left_out.len()).filter(|&count| count > 0).map(describe_left_out),
         ),
-        ("hidden probes", summary.held_out_ppm.map(ppm)),
         ("patches", Some(number(summary.patches))),
         ("owner's edits", summary.owner_edits.as_ref().map(describe_edits)),
         ("filler relations", fillers),
         ("root", Some(summary.root.to_string())),
         ("written to", Some(folder.display().to_string())),
     ];
-    known_facts(rows) + "\n" + &details
+    [scores(summary), known_facts(rows), details].join("\n")
 }

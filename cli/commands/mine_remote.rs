@@ -1,9 +1,9 @@
 //! `slotwise mine --server`.
 
-use crate::context::{Conclusion, Context, spinner};
-use crate::interrupt;
-use crate::search::Search;
-use crate::text::{facts, number};
+use crate::cli::context::{Conclusion, Context, spinner};
+use crate::cli::interrupt;
+use crate::cli::search::Search;
+use crate::cli::text::{facts, number};
 use anyhow::{Context as _, Result};
 use slotwise::{Address, Notice, Remote, RemoteRun, SigningKey, read_key};
 use std::io::Write;

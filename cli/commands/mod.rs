@@ -2,10 +2,12 @@
 
 pub(crate) mod audit;
 pub(crate) mod chain;
+pub(crate) mod compare;
 pub(crate) mod corpus;
 pub(crate) mod demo;
 pub(crate) mod embed;
 pub(crate) mod epoch;
+pub(crate) mod experiment;
 pub(crate) mod explain;
 pub(crate) mod forget;
 pub(crate) mod import;

@@ -1,8 +1,8 @@
 //! `slotwise patch`.
 
 use super::{PATCHES_HELP, STATE_HELP, state};
-use crate::context::{Conclusion, Context};
-use crate::text::{facts, heading, safe, safe_json, signed, table};
+use crate::cli::context::{Conclusion, Context};
+use crate::cli::text::{facts, heading, safe, safe_json, signed, table};
 use anyhow::Result;
 use slotwise::{Patch, WireError, apply_patches, describe_patch, read_patches, read_state};
 use std::io::Write;

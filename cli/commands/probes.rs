@@ -1,7 +1,7 @@
 //! `slotwise probes`.
 
-use crate::context::{Conclusion, Context};
-use crate::text::{facts, number};
+use crate::cli::context::{Conclusion, Context};
+use crate::cli::text::{facts, number};
 use anyhow::Result;
 use serde_json::json;
 use slotwise::{load_probes, prune_probes, qrels, read_salt, split_probes, trec_qrels, write_file};

@@ -1,6 +1,6 @@
 //! A `recall-v2` state's ranker, laid out for reading.
 
-use crate::text::{excerpt, heading, number, table};
+use crate::cli::text::{excerpt, heading, number, table};
 use slotwise::RankerListing;
 
 const LIST_WIDTH: usize = 80;

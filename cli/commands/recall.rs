@@ -1,8 +1,8 @@
 //! `slotwise recall`.
 
-use crate::context::{Conclusion, Context, progress};
-use crate::index::{IndexArgs, ModelArgs};
-use crate::text::{points, safe, safe_json};
+use crate::cli::context::{Conclusion, Context, progress};
+use crate::cli::index::{IndexArgs, ModelArgs};
+use crate::cli::text::{points, safe, safe_json};
 use anyhow::{Context as _, Result, ensure};
 use console::style;
 use rayon::prelude::*;

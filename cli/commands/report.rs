@@ -1,7 +1,7 @@
 //! `slotwise report`.
 
-use crate::context::{Conclusion, Context};
-use crate::text::facts;
+use crate::cli::context::{Conclusion, Context};
+use crate::cli::text::facts;
 use anyhow::{Context as _, Result};
 use slotwise::{Ledger, Run, report_ledger, report_run, write_file};
 use std::path::PathBuf;

@@ -1,8 +1,8 @@
 //! `slotwise epoch revert`.
 
 use super::epoch::Folder;
-use crate::context::{Conclusion, Context};
-use crate::text::{facts, number};
+use crate::cli::context::{Conclusion, Context};
+use crate::cli::text::{facts, number};
 use anyhow::{Context as _, Result};
 use slotwise::{Address, EntryHash, RevertTarget};
 

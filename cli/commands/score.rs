@@ -1,12 +1,12 @@
 //! `slotwise score`.
 
 use super::STATE_HELP;
-use crate::context::{Conclusion, Context};
-use crate::scoring::Scoring;
-use crate::text::{facts, number, table};
+use crate::cli::context::{Conclusion, Context};
+use crate::cli::scoring::Scoring;
+use crate::cli::text::{facts, number, table};
 use anyhow::Result;
 use slotwise::layers::validator::{ScoreParts, v0::Part};
-use slotwise::{Score, read_state};
+use slotwise::{ProbeScore, Score, read_state};
 use std::path::PathBuf;
 
 /// Score a state
@@ -15,6 +15,9 @@ use std::path::PathBuf;
 pub(crate) struct Args {
     #[arg(help = STATE_HELP)]
     state: PathBuf,
+    /// Also give each probe's score
+    #[arg(long)]
+    per_probe: bool,
     #[command(flatten)]
     scoring: Scoring,
 }
@@ -23,12 +26,34 @@ impl Args {
     pub(crate) fn run(self, context: &mut Context) -> Result<Conclusion> {
         let state = read_state(&self.state)?;
         let scorer = self.scoring.load_for(&state, context)?;
-        let scored = scorer.score(&state);
+        let scored =
+            if self.per_probe { scorer.score_per_probe(&state)? } else { scorer.score(&state) };
         context.report(&scored, || {
             let ppm = format!("{} ppm", number(scored.score.ppm()));
-            facts([("score", ppm), ("rules", scorer.to_string())]) + "\n" + &parts(&scored.score)
+            facts([("score", ppm), ("rules", scorer.to_string())])
+                + "\n"
+                + &parts(&scored.score)
+                + &scored.per_probe.as_deref().map(each_probe).unwrap_or_default()
         })
     }
+}
+
+fn share(share: Option<f64>) -> String {
+    share.map_or("-".to_owned(), |share| format!("{share:.4}"))
+}
+
+fn each_probe(probes: &[ProbeScore]) -> String {
+    let rows = probes.iter().map(|probe| {
+        [
+            probe.id.clone(),
+            probe.task.clone().unwrap_or_default(),
+            number(probe.score_ppm),
+            share(probe.ndcg_at_10),
+            share(probe.recall_at_10),
+            share(probe.clean_at_3),
+        ]
+    });
+    "\n".to_owned() + &table(["probe", "task", ">ppm", ">nDCG@10", ">recall@10", ">clean@3"], rows)
 }
 
 /// What the score is made of.
@@ -42,8 +67,6 @@ pub(super) fn parts(score: &Score) -> String {
             table(["part", ">hits", ">of", ">weight"], rows)
         }
         ScoreParts::Recall(score) => {
-            let share =
-                |share: Option<f64>| share.map_or("-".to_owned(), |share| format!("{share:.4}"));
             let families =
                 score.families.iter().map(|(family, score)| (family.as_str().to_owned(), score));
             let tasks = score.tasks.iter().map(|(task, score)| (format!("task {task}"), score));

@@ -1,9 +1,9 @@
 //! `slotwise serve`.
 
 use super::epoch::Folder;
-use crate::context::{Conclusion, Context};
-use crate::interrupt;
-use crate::text::safe_json;
+use crate::cli::context::{Conclusion, Context};
+use crate::cli::interrupt;
+use crate::cli::text::safe_json;
 use anyhow::{Context as _, Result};
 use serde_json::json;
 use slotwise::{Schedule, Server, ServerSettings as Settings};

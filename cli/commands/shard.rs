@@ -1,8 +1,8 @@
 //! `slotwise shard`.
 
-use crate::context::{Conclusion, Context};
-use crate::scoring::Scoring;
-use crate::text::table;
+use crate::cli::context::{Conclusion, Context};
+use crate::cli::scoring::Scoring;
+use crate::cli::text::table;
 use anyhow::Result;
 use serde_json::json;
 use slotwise::{Address, StateRoot, read_secret};

@@ -1,8 +1,8 @@
 //! `slotwise state`.
 
 use super::{STATE_HELP, state_show, verify::print_proof};
-use crate::context::{Conclusion, Context};
-use crate::text::table;
+use crate::cli::context::{Conclusion, Context};
+use crate::cli::text::table;
 use anyhow::Result;
 use serde_json::json;
 use slotwise::layers::state::Region;

@@ -1,6 +1,6 @@
 //! A state laid out for reading, with its ids resolved to records.
 
-use crate::text::{excerpt, facts, heading, number, short, table};
+use crate::cli::text::{excerpt, facts, heading, number, short, table};
 use serde_json::{Value, json};
 use slotwise::layers::state::{
     CodebookEntry, Entry, Header, Key, MemorySlot, Region, Relation, State, TemporalEntry, Word,

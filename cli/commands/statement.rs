@@ -1,8 +1,8 @@
 //! `slotwise epoch statement`.
 
 use super::epoch::Folder;
-use crate::context::{Conclusion, Context};
-use crate::text::{number, table};
+use crate::cli::context::{Conclusion, Context};
+use crate::cli::text::{number, table};
 use anyhow::{Result, ensure};
 use slotwise::{Earning, Statement};
 

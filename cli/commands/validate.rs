@@ -1,9 +1,9 @@
 //! `slotwise validate`.
 
 use super::{PATCHES_HELP, STATE_HELP};
-use crate::context::{Conclusion, Context, progress};
-use crate::scoring::Scoring;
-use crate::text::{number, safe, safe_json, short, signed};
+use crate::cli::context::{Conclusion, Context, progress};
+use crate::cli::scoring::Scoring;
+use crate::cli::text::{number, safe, safe_json, short, signed};
 use anyhow::Result;
 use rayon::prelude::*;
 use slotwise::{Judged, Sequence, read_patches, read_state};

@@ -1,7 +1,7 @@
 //! `slotwise verify`, and the form in which proofs are printed.
 
-use crate::context::{Conclusion, Context};
-use crate::text::{safe, safe_json};
+use crate::cli::context::{Conclusion, Context};
+use crate::cli::text::{safe, safe_json};
 use anyhow::Result;
 use serde_json::json;
 use slotwise::layers::merkle::hex;

@@ -4,8 +4,8 @@ mod recall;
 mod v0;
 
 use super::validate;
-use crate::context::{Conclusion, Context};
-use crate::text::number;
+use crate::cli::context::{Conclusion, Context};
+use crate::cli::text::number;
 use anyhow::Result;
 use serde_json::{Value, json};
 use slotwise::internal::write_folder;

@@ -1,7 +1,7 @@
 //! What an agent finds before and after mining.
 
 use super::Trial;
-use crate::text::{facts, heading, number};
+use crate::cli::text::{facts, heading, number};
 use anyhow::Result;
 use serde_json::{Value, json};
 use slotwise::{Corpus, Family, Index, Memory, Probe, Probes, Question, Rules, ScoringOptions};

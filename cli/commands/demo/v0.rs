@@ -1,8 +1,8 @@
 //! The demo's first half: the reference's rules.
 
 use super::Trial;
-use crate::commands::score;
-use crate::text::{heading, table};
+use crate::cli::commands::score;
+use crate::cli::text::{heading, table};
 use anyhow::Result;
 use serde_json::Value;
 use slotwise::layers::state::{MemoryId, MemorySlot, Relation};

@@ -1,0 +1,133 @@
+//! `slotwise experiment`.
+
+use crate::cli::context::{Conclusion, Context, progress};
+use crate::cli::text::{known_facts, number, signed, table};
+use anyhow::Result;
+use serde_json::json;
+use slotwise::{
+    Experiment, ExperimentPlan, Progress, Rules, ScoringOptions, experiment, load_probes,
+    read_state,
+};
+use std::ops::ControlFlow;
+use std::path::PathBuf;
+
+/// Mine over several splits, and measure each result on probes that it never saw
+#[derive(clap::Args)]
+#[command(
+    after_help = "Example:\n  slotwise experiment --corpus memories.jsonl --probes probes.jsonl --out study
+  slotwise experiment --manifest study/manifest.json --out again"
+)]
+pub(crate) struct Args {
+    /// A file or folder of records; repeat it for more
+    #[arg(long, value_name = "PATH", required_unless_present = "manifest")]
+    corpus: Vec<PathBuf>,
+    /// The probes to split [default: one for each query of the V0 records]
+    #[arg(long, value_name = "FILE")]
+    probes: Option<PathBuf>,
+    /// The folder for results.csv, report.html, manifest.json and start.bin
+    #[arg(long, value_name = "DIR")]
+    out: PathBuf,
+    /// Run this experiment again, and exit with 1 if any figure differs
+    #[arg(long, value_name = "FILE", conflicts_with = "Plan")]
+    manifest: Option<PathBuf>,
+    #[command(flatten)]
+    plan: Plan,
+}
+
+#[derive(clap::Args)]
+#[command(next_help_heading = "Plan")]
+struct Plan {
+    /// The state to start from [default: starter, or under recall-v1 genesis]
+    #[arg(long)]
+    state: Option<PathBuf>,
+    /// recall-v1 or recall-v2 [default: those of the state; else recall-v2]
+    #[arg(long)]
+    rules: Option<Rules>,
+    /// How many times to split the probes
+    #[arg(long, value_name = "N", default_value_t = ExperimentPlan::default().splits)]
+    splits: usize,
+    /// The probes in a hundred that each split hides
+    #[arg(long, value_name = "N", default_value_t = ExperimentPlan::default().hidden_percent)]
+    hidden_percent: u8,
+    /// Percentages of the visible probes to mine on, besides 100
+    #[arg(long, value_name = "N,N", value_delimiter = ',', default_values_t = ExperimentPlan::default().shares)]
+    shares: Vec<u8>,
+    /// Do not switch off each part in turn
+    #[arg(long)]
+    no_parts: bool,
+    /// Chooses the splits, and is the miner's seed
+    #[arg(long, value_name = "N", default_value_t = ExperimentPlan::default().seed)]
+    seed: u64,
+    /// The miner's effort, from 0 to 10
+    #[arg(long, value_name = "N", default_value_t = ExperimentPlan::default().effort)]
+    effort: u8,
+}
+
+impl Plan {
+    fn run(
+        self,
+        mut options: ScoringOptions,
+        control: &(dyn Fn(Progress) -> ControlFlow<()> + Sync),
+    ) -> Result<Experiment> {
+        let start = self.state.map(read_state).transpose()?;
+        let start = start.unwrap_or_else(|| self.rules.unwrap_or(Rules::RecallV2).first_state());
+        options.rules = self.rules.or(Rules::named_by(start.words())).or(Some(Rules::RecallV1));
+        let mut plan = ExperimentPlan::default();
+        (plan.splits, plan.hidden_percent, plan.shares) =
+            (self.splits, self.hidden_percent, self.shares);
+        (plan.parts, plan.seed, plan.effort) = (!self.no_parts, self.seed, self.effort);
+        Ok(experiment(&options, &start, &plan, control)?)
+    }
+}
+
+impl Args {
+    pub(crate) fn run(mut self, context: &mut Context) -> Result<Conclusion> {
+        let earlier = self.manifest.as_deref().map(Experiment::load).transpose()?;
+        if let Some(earlier) = &earlier {
+            self.probes = self.probes.or(earlier.probes_path.clone());
+            if self.corpus.is_empty() {
+                self.corpus.clone_from(&earlier.corpus_paths);
+            }
+        }
+        anyhow::ensure!(
+            !self.corpus.is_empty(),
+            "the manifest names no files; give --corpus and --probes"
+        );
+        let mut options = ScoringOptions::new(context.corpus(&self.corpus)?);
+        let probes = self
+            .probes
+            .as_ref()
+            .map(|path| load_probes(path, Some(&options.corpus), &context.input()));
+        options.probes = probes.transpose()?.map(Into::into);
+        // A folder that cannot be made should fail before the work, not after it.
+        slotwise::internal::write_folder(&self.out, &[])?;
+
+        let bar = progress(1, "runs mined");
+        let control = |progress: Progress| {
+            bar.set_length(progress.total as u64);
+            bar.set_position(progress.done as u64);
+            ControlFlow::Continue(())
+        };
+        let mut done = match &earlier {
+            Some(earlier) => earlier.rerun(&options, &control)?,
+            None => self.plan.run(options, &control)?,
+        };
+        bar.finish_and_clear();
+        (done.corpus_paths, done.probes_path) = (self.corpus, self.probes);
+        done.save(&self.out)?;
+
+        let (means, reproduced) =
+            (done.means(), earlier.map(|earlier| earlier.trials == done.trials));
+        context.report(&json!({"rules": done.rules, "splits": done.plan.splits, "means": means, "reproduced": reproduced}), || {
+            let rows = means.iter().map(|mean| {
+                [mean.variant.to_string(), number(mean.score_ppm), signed(mean.delta_ppm), signed(mean.least_delta_ppm), signed(mean.most_delta_ppm)]
+            });
+            let sameness = |same| if same { "the manifest's" } else { "not the manifest's" }.to_owned();
+            table(["ppm on hidden probes", ">mean", ">gain", ">least", ">most"], rows) + "\n" + &known_facts([
+                ("rules", Some(done.rules.to_string())), ("splits", Some(number(done.plan.splits))),
+                ("figures", reproduced.map(sameness)), ("written to", Some(self.out.display().to_string())),
+            ])
+        })?;
+        Ok(reproduced.unwrap_or(true).into())
+    }
+}

@@ -1,0 +1,58 @@
+//! Arguments in, text out. No rule lives here.
+
+mod args;
+mod commands;
+mod context;
+mod index;
+mod interrupt;
+mod remedy;
+mod scoring;
+mod search;
+mod text;
+mod warnings;
+
+use clap::Parser;
+use context::{Conclusion, Context};
+use std::ffi::OsString;
+use std::io::{ErrorKind, Write};
+
+/// What a shell reports for a process that a closed pipe ended.
+const CLOSED_PIPE: u8 = 141;
+
+fn run(cli: args::Cli, arguments: &[OsString]) -> anyhow::Result<Conclusion> {
+    if let Some(threads) = cli.threads {
+        rayon::ThreadPoolBuilder::new().num_threads(threads.into()).build_global()?;
+    }
+    let is_output =
+        |flag: &OsString| ["-o", "--output", "--state-out"].iter().any(|name| flag == name);
+    let takes_stdin = |pair: &[OsString; 2]| pair[1] == "-" && !is_output(&pair[0]);
+    let stdin_uses = arguments.array_windows().filter(|pair| takes_stdin(pair)).count();
+    anyhow::ensure!(stdin_uses <= 1, "standard input (-) can be given only once");
+    interrupt::install();
+    warnings::install();
+    let mut context = Context::new(cli.json, cli.max_bytes);
+    let outcome = cli.command.run(&mut context);
+    let flushed = context.flush();
+    outcome.and_then(|outcome| Ok(flushed.map(|()| outcome)?))
+}
+
+/// Runs the command line, whose first argument is the program's name, and gives the exit status.
+pub fn main(arguments: &[OsString]) -> u8 {
+    match run(args::Cli::parse_from(arguments), arguments) {
+        Ok(Conclusion::Yes) => 0,
+        Ok(Conclusion::No) => 1,
+        Err(error) => {
+            let io_error = match error.downcast_ref() {
+                Some(slotwise::Error::CannotWrite(_, cause)) => Some(cause),
+                _ => error.downcast_ref::<std::io::Error>(),
+            };
+            if io_error.is_some_and(|error| error.kind() == ErrorKind::BrokenPipe) {
+                return CLOSED_PIPE;
+            }
+            let remedy =
+                remedy::remedy(&error).map(|remedy| format!("; {remedy}")).unwrap_or_default();
+            _ = writeln!(std::io::stderr(), "error: {}{remedy}", text::safe(&format!("{error:#}")));
+            2
+        }
+    }
+}
