@@ -1,0 +1,29 @@
+"""Mine, validate and read the CoreTex memory index."""
+
+from . import results
+from ._jobs import Index, Judge, compare, embed, mine, recall, score, validate
+from ._native import VERSION, Corpus, Patch, Probes, Run, State, set_threads, verify
+from ._support import Error, InputWarning
+
+__version__ = VERSION
+
+__all__ = [
+    "Corpus",
+    "Error",
+    "Index",
+    "InputWarning",
+    "Judge",
+    "Patch",
+    "Probes",
+    "Run",
+    "State",
+    "compare",
+    "embed",
+    "mine",
+    "recall",
+    "results",
+    "score",
+    "set_threads",
+    "validate",
+    "verify",
+]
