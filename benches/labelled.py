@@ -43,9 +43,9 @@ class Datasets:
     def of(cls, flags: argparse.Namespace) -> "Datasets":
         return cls(flags.slotwise, flags.sources, flags.cache)
 
-    def run(self, *arguments: object) -> str:
+    def run(self, *arguments: object, check: bool = True) -> str:
         command = [str(self.binary), *map(str, arguments)]
-        return subprocess.run(command, check=True, stdout=subprocess.PIPE, text=True).stdout
+        return subprocess.run(command, check=check, stdout=subprocess.PIPE, text=True).stdout
 
     def embedded(self, name: str) -> Path:
         folder, source = self.cache / name, self.sources / name
