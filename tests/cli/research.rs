@@ -94,13 +94,14 @@ fn an_experiment_reruns_from_its_manifest_and_notices_a_difference() {
 #[test]
 fn trec_files_import_in_each_of_their_forms() {
     let sandbox = Sandbox::new();
-    sandbox.write("docs/a", "<DOC>\r\n<DOCNO> d1 </DOCNO><DOCID>7</DOCID>\r\n<HEADLINE>Tides</HEADLINE><!-- x --><TEXT>Salt &amp; sand, where a<b and c>d</TEXT></DOC>");
+    sandbox.write("docs/a", "<DOC>\r\n<DOCNO> d1 </DOCNO><DOCID>7</DOCID>\r\n<HEADLINE>Tides</HEADLINE><!-- x --><TEXT>Salt &amp; sand, where a<b and c>d<!-- open</TEXT></DOC>");
     sandbox.write("docs/sub/b.tsv", "d2\tGulls \"cry\n");
     sandbox.write("qrels", "51 0 d1 2\n51 0 d2 0\n52 0 d2 1\n");
     let forms = [
         "<top>\n<num> Number: 051\n<title> Topic: spring tides\n<desc> Description:\nMore.\n</top>\n<top><num>52</num><title>gulls</title></top>",
         "<?xml version=\"1.0\"?><topics><topic number=\"51\"><query>spring tides</query></topic><topic number='52'><query>gulls</query></topic></topics>",
         "51\tspring tides\n52\tgulls\n",
+        "{\"query_id\":51,\"title\":\"spring tides\"}\n{\"query_id\":52,\"title\":\"gulls\"}\n",
         "qid,query\n51,spring tides\n52,gulls\n",
     ];
     let import = "import trec docs --topics topics --qrels qrels --out data";
@@ -125,6 +126,9 @@ fn trec_files_import_in_each_of_their_forms() {
 
     sandbox.write("topics", "51\tspring tides\n");
     assert!(sandbox.warnings(import).contains("1 of the 2 judged topics are absent"));
+    sandbox.fails(&format!("{import} --field narr"), &["no description or narrative"]);
+    sandbox.write("topics", "51\ttides\n52\t\n");
+    sandbox.fails(import, &["line 2", "empty"]);
     sandbox.write("topics", forms[0]);
     sandbox.fails(&format!("{import} --field desc"), &["topics", "line 7", "no <desc>"]);
     sandbox.write("docs/a", "\n<DOC><DOCNO>d1</DOCNO><TEXT>Cut of");

@@ -30,11 +30,20 @@ pub(super) fn document_rows(reading: &Reading, source: &Source) -> Result<Vec<It
 }
 
 pub(super) fn topic_rows(reading: &Reading, source: &Source) -> Result<Vec<Item>> {
+    topic_rows_by(&["text", "query"], reading, source)
+}
+
+/// The query is the first of these fields that a row has.
+pub(super) fn topic_rows_by(
+    fields: &[&str],
+    reading: &Reading,
+    source: &Source,
+) -> Result<Vec<Item>> {
     reading.map_rows(source, |row| {
         Ok(Item {
             line: row.line,
             id: required(row, &["_id", "id", "qid", "query_id"])?,
-            text: required(row, &["text", "query"])?,
+            text: required(row, fields)?,
         })
     })
 }

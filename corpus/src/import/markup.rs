@@ -21,12 +21,22 @@ fn tag(text: &str) -> Option<(&str, &str, &str)> {
     Some((name, attributes, rest.strip_prefix('>')?)).filter(|_| is_name && is_sound)
 }
 
+/// Crawled pages leave comments open, so the end of a document ends one too.
+fn after_comment(comment: &str) -> &str {
+    let mut rests = comment.match_indices(['-', '<']).map(|(at, _)| &comment[at..]);
+    let ends_document =
+        |rest: &&str| rest.get(..6).is_some_and(|tag| tag.eq_ignore_ascii_case("</doc>"));
+    rests
+        .find_map(|rest| rest.strip_prefix("-->").or(Some(rest).filter(ends_document)))
+        .unwrap_or("")
+}
+
 fn next_token(text: &str) -> Option<(Token<'_>, &str)> {
     let until = |start: &str, end: &str| {
         text.strip_prefix(start).map(|inside| inside.split_once(end).unwrap_or((inside, "")))
     };
-    Some(if let Some((_, rest)) = until("<!--", "-->") {
-        (Token::Text(" ".into()), rest)
+    Some(if let Some(comment) = text.strip_prefix("<!--") {
+        (Token::Text(" ".into()), after_comment(comment))
     } else if let Some((data, rest)) = until("<![CDATA[", "]]>") {
         (Token::Text(data.into()), rest)
     } else if let Some((name, attributes, rest)) = tag(text) {

@@ -11,7 +11,8 @@ use std::path::Path;
 /// Elements of a document that are not its text.
 const BOOKKEEPING: [&str; 7] =
     ["docno", "docid", "docoldno", "dochdr", "fileid", "script", "style"];
-const ID_COLUMNS: [&str; 6] = ["id", "_id", "qid", "query_id", "docno", "doc_id"];
+const ID_COLUMNS: [&str; 10] =
+    ["id", "_id", "qid", "query_id", "topic", "topic_id", "doc", "docno", "docid", "doc_id"];
 
 /// Which part of a topic is the query.
 #[derive(Debug, Clone, Copy, PartialEq, Eq)]
@@ -119,7 +120,13 @@ fn elements(
 fn tabbed(text: &str) -> Result<Vec<Item>> {
     let lines = (1..).zip(text.lines()).filter(|(_, line)| !line.trim().is_empty());
     let item = |(line, text): (u64, &str)| match text.split_once('\t') {
-        Some((id, text)) => Ok(Item { line, id: id.trim().to_owned(), text: tidy(text) }),
+        Some((_, text)) if line == 1 && text.trim().is_empty() => {
+            Err(Error::new("there is no text after the tab; is this a title?").at_line(line))
+        }
+        // A spreadsheet may quote an id.
+        Some((id, text)) => {
+            Ok(Item { line, id: id.trim().trim_matches('"').to_owned(), text: tidy(text) })
+        }
         None => Err(Error::new("expected an id, a tab and a text").at_line(line)),
     };
     lines.map(item).collect()
@@ -129,7 +136,8 @@ fn tabbed(text: &str) -> Result<Vec<Item>> {
 fn read(
     reading: &Reading,
     source: &Source,
-    rows: fn(&Reading, &Source) -> Result<Vec<Item>>,
+    rows: impl Fn(&Reading, &Source) -> Result<Vec<Item>>,
+    tabbed: impl Fn(&str) -> Result<Vec<Item>>,
     marked_up: impl Fn(&str) -> Result<Vec<Item>>,
 ) -> Result<Vec<Item>> {
     let text = reading.text(source)?.replace("\r\n", "\n").replace('\r', "\n");
@@ -178,7 +186,7 @@ pub fn trec(
             return Err(Error::new("this file was made by `compress`; unpack it first")
                 .in_file(&file.name()));
         }
-        let found = read(&reading, &file, judged::document_rows, |text| {
+        let found = read(&reading, &file, judged::document_rows, tabbed, |text| {
             elements(text, &["doc"], Element::document)
         })?;
         if found.is_empty() && documents.is_dir() {
@@ -191,12 +199,25 @@ pub fn trec(
         return Err(Error::new(cause).in_file(&documents.display().to_string()));
     }
     let topics = Source::from(topics);
-    let found = read(&reading, &topics, judged::topic_rows, |text| {
+    let fields = match field {
+        None => &["text", "query", "title", "description"],
+        Some(TopicField::Title) => &["title", "query", "text"][..],
+        Some(other) => other.tags(),
+    };
+    let rows = |reading: &Reading, source: &Source| judged::topic_rows_by(fields, reading, source);
+    let queries_alone = |text: &str| match field {
+        None | Some(TopicField::Title) => tabbed(text),
+        Some(_) => bail!("each line is one query, with no description or narrative to choose"),
+    };
+    let found = read(&reading, &topics, rows, queries_alone, |text| {
         elements(text, &["top", "topic"], |element| element.topic(field))
     })?;
     if found.is_empty() {
         let cause = "no topics; expected <top> or <topic> elements, JSON Lines, or lines of an id, a tab and a query";
         return Err(Error::new(cause).in_file(&topics.name()));
+    }
+    if let Some(empty) = found.iter().find(|topic| topic.text.trim().is_empty()) {
+        return Err(Error::new("the query is empty").in_file(&topics.name()).at_line(empty.line));
     }
     let queries = builder.topics(&topics, found)?;
     builder.add_judged(queries, &reading, &qrels.into())?;
