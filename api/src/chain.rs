@@ -134,6 +134,9 @@ pub fn replay_chain(
         .or(options.address.and_then(Layout::of_contract));
     options.layout = options.layout.or(implied);
     options.check()?;
+    if let Some(folder) = &options.objects {
+        folder.read_dir().map_err(|error| crate::Error::File(folder.clone(), error))?;
+    }
     match logs {
         LogSource::File(source) => {
             let logs =

@@ -97,3 +97,14 @@ fn a_change_to_any_object_of_an_advance_is_a_fault() {
         sandbox.write(&name, sound);
     }
 }
+
+#[test]
+fn a_final_root_with_no_advances_is_said_to_be_unchecked() {
+    let Some(folder) = shared("conformance/v5") else { return };
+    let logs = std::fs::read_to_string(folder.join("logs/mainnet.json")).unwrap();
+    let (sandbox, mut logs) = (Sandbox::new(), serde_json::from_str::<Vec<Value>>(&logs).unwrap());
+    logs.retain(|log| text(&log["topics"][0]).starts_with("0x21223482"));
+    sandbox.write("logs.json", json!(logs).to_string());
+    let found = sandbox.json(0, "chain replay --layout v5 --logs logs.json");
+    assert!(text(&found["unchecked"][0]).contains("the final root of epoch 184"));
+}

@@ -105,11 +105,8 @@ impl<'a> Pager<'a> {
                 Ok(logs) => {
                     take(Page { blocks: from..from + size, logs });
                     (from, in_a_row) = (from + size, in_a_row + 1);
-                    size = size.saturating_mul(if in_a_row % PAGES_BEFORE_GROWING == 0 {
-                        2
-                    } else {
-                        1
-                    });
+                    size =
+                        size.saturating_mul(if in_a_row >= PAGES_BEFORE_GROWING { 2 } else { 1 });
                 }
                 Err(why) if size == 1 => return Err(refused(from, &why)),
                 Err(_) => (size, in_a_row) = (size / 2, 0),

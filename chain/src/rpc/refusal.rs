@@ -72,7 +72,11 @@ impl Refusal {
         let text = error["message"]
             .as_str()
             .or(error.as_str())
-            .map_or(format!("HTTP status {status}"), |text| format!("{text:.300}"));
+            .map(|text| format!("{text:.300}"))
+            .unwrap_or_else(|| match status {
+                200..300 => "its reply is not a JSON-RPC result".into(),
+                _ => format!("HTTP status {status}"),
+            });
         let (pause, lower) = (pause(retry_after, error), text.to_lowercase());
         let says = |words: &[&str]| words.iter().any(|word| lower.contains(word));
         let has_limit_code = error["code"].as_i64().is_some_and(|code| LIMIT_CODES.contains(&code));

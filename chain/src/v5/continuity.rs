@@ -143,8 +143,21 @@ impl Epochs {
             .collect()
     }
 
-    pub(super) fn unknown_start(&self) -> Option<String> {
-        let (number, _) = self.epochs.first_key_value().filter(|first| first.1.start.is_none())?;
-        Some(format!("the start of epoch {number}, since the logs begin part of the way in"))
+    /// What the logs state, and give nothing to check by.
+    pub(super) fn unchecked(&self) -> Vec<String> {
+        let first = self.epochs.first_key_value().and_then(|(number, epoch)| match epoch.start {
+            None => Some(format!(
+                "the start of epoch {number}, since the logs begin part of the way in"
+            )),
+            Some(start) if epoch.next_index == 0 && start != epoch.live => Some(format!(
+                "the final root of epoch {number}, since its advances are not among the logs"
+            )),
+            Some(_) => None,
+        });
+        let secrets = self.secrets.keys().filter(|number| !self.commitments.contains_key(number));
+        let secrets = secrets.map(|number| {
+            format!("the secret of epoch {number}, since its commitment is not among the logs")
+        });
+        first.into_iter().chain(secrets).collect()
     }
 }

@@ -70,7 +70,7 @@ pub fn replay(logs: Vec<Log>, objects: Option<&Path>) -> Result<Replay> {
     }
     let stopped = fault.as_ref().map(|fault| (fault.epoch, StateRoot::default(), false));
     let (last_epoch, root, finalized) = epochs.last().or(stopped).ok_or(Error::NoKnownEvent)?;
-    let mut unchecked = Vec::from_iter(epochs.unknown_start());
+    let mut unchecked = epochs.unchecked();
     unchecked.extend(objects.map_or_else(
         || {
             vec![
