@@ -2,14 +2,14 @@
 
 use crate::cli::context::{Conclusion, Context, progress};
 use crate::cli::text::{known_facts, number, signed, table};
-use anyhow::Result;
+use anyhow::{Context as _, Result};
 use serde_json::json;
 use slotwise::{
     Experiment, ExperimentPlan, Progress, Rules, ScoringOptions, experiment, load_probes,
     read_state,
 };
 use std::ops::ControlFlow;
-use std::path::PathBuf;
+use std::path::{Path, PathBuf};
 
 /// Mine over several splits, and measure each result on probes that it never saw
 #[derive(clap::Args)]
@@ -84,9 +84,26 @@ impl Args {
     pub(crate) fn run(mut self, context: &mut Context) -> Result<Conclusion> {
         let earlier = self.manifest.as_deref().map(Experiment::load).transpose()?;
         if let Some(earlier) = &earlier {
-            self.probes = self.probes.or(earlier.probes_path.clone());
+            // The paths are from the folder of the first run, which is often above the manifest.
+            let folders = || {
+                [Path::new("")]
+                    .into_iter()
+                    .chain(self.manifest.iter().flat_map(|file| file.ancestors()))
+            };
+            let found = |path: &PathBuf| {
+                let found = folders().map(|folder| folder.join(path)).find(|path| path.exists());
+                found.with_context(|| {
+                    format!(
+                        "the manifest names {}, which is not here; give --corpus and --probes",
+                        path.display()
+                    )
+                })
+            };
+            if self.probes.is_none() {
+                self.probes = earlier.probes_path.as_ref().map(found).transpose()?;
+            }
             if self.corpus.is_empty() {
-                self.corpus.clone_from(&earlier.corpus_paths);
+                self.corpus = earlier.corpus_paths.iter().map(found).collect::<Result<_>>()?;
             }
         }
         anyhow::ensure!(

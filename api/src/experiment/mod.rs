@@ -7,11 +7,12 @@ use crate::compare::between;
 use crate::error::invalid;
 use crate::{Error, Result, Scorer, ScoringOptions, mine, split_probes};
 use serde::{Deserialize, Serialize};
-use slotwise_corpus::{ContentRoot, Probes};
+use slotwise_corpus::{ContentRoot, Probe, Probes};
+use slotwise_merkle::keccak_joined;
 use slotwise_miner::{Control, Options, Progress};
-use slotwise_shards::percentile;
 use slotwise_state::{State, StateRoot};
 use slotwise_validator::Rules;
+use std::collections::BTreeSet;
 use std::path::PathBuf;
 
 const FORMAT: u32 = 1;
@@ -161,18 +162,17 @@ pub fn experiment(
     let whole = Scorer::new(&options.clone().for_state(start)?)?;
     let probes =
         whole.validator.probes().ok_or_else(|| invalid("the v0 rules have no probes to split"))?;
-    let shares = std::collections::BTreeSet::from_iter(plan.shares.iter().copied().chain([100]));
+    let shares = BTreeSet::from_iter(plan.shares.iter().copied().chain([100]));
     let (mut splits, mut trials) = (Vec::new(), Vec::new());
     for split in 1..=plan.splits {
         let salt = format!("experiment {} split {split}", plan.seed);
         let sides = split_probes(probes, plan.hidden_percent, salt.as_bytes());
+        let lot =
+            |probe: &Probe| keccak_joined(&[salt.as_bytes(), b" share ", probe.query().as_bytes()]);
+        let lots = Vec::from_iter(BTreeSet::from_iter(sides.visible.as_slice().iter().map(lot)));
         let share_of = |share: u8| {
-            sides
-                .visible
-                .partition(|probe| {
-                    percentile(format!("{salt} share").as_bytes(), probe.query()) < share
-                })
-                .0
+            let drawn = &lots[..(lots.len() * usize::from(share)).div_ceil(100)];
+            sides.visible.partition(|probe| drawn.binary_search(&lot(probe)).is_ok()).0
         };
         let subsets = Vec::from_iter(shares.iter().map(|&share| (share, share_of(share))));
         if sides.hidden.as_slice().is_empty()
