@@ -8,7 +8,7 @@ from typing import TYPE_CHECKING, Any, TypedDict, TypeVar
 
 from . import _native
 from ._native import Corpus, Patch, Probes, Run, State
-from ._support import ProgressLine
+from ._support import Error, ProgressLine
 from .results import Comparison, Recalled, Score, Verdict
 
 if TYPE_CHECKING:
@@ -111,6 +111,8 @@ def mine(
     **options: Unpack[ScoringOptions],
 ) -> Run:
     """Finds patches that a validator accepts. `progress` may be a function of step, done, total."""
+    if time_limit is not None and not time_limit >= 0:
+        raise Error("`time_limit` is a number of seconds")
     scoring = _scoring(corpus, probes, options)
     start = scoring.first_state() if state is None else _state(state)
     return scoring.mine(start, seed, effort, time_limit, _listener(progress))

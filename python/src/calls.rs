@@ -5,6 +5,7 @@ use pyo3::prelude::*;
 use rayon::{ThreadPool, ThreadPoolBuilder};
 use serde::Serialize;
 use slotwise::Error;
+use std::cell::RefCell;
 use std::sync::atomic::{AtomicBool, Ordering::Relaxed};
 use std::sync::mpsc::{RecvTimeoutError, channel};
 use std::sync::{Arc, Mutex, MutexGuard, Once, PoisonError};
@@ -22,6 +23,11 @@ static WARNINGS: Mutex<Vec<String>> = Mutex::new(Vec::new());
 /// The workers, and the process that they run in: a fork inherits the pool, but not its threads.
 static POOL: Mutex<Option<(u32, Arc<ThreadPool>)>> = Mutex::new(None);
 
+thread_local! {
+    /// The long job that this worker is running.
+    static JOB: RefCell<Option<Arc<Watch>>> = const { RefCell::new(None) };
+}
+
 pub(crate) fn locked<T>(mutex: &Mutex<T>) -> MutexGuard<'_, T> {
     mutex.lock().unwrap_or_else(PoisonError::into_inner)
 }
@@ -34,6 +40,10 @@ impl<S: Subscriber> Layer<S> for Warnings {
     }
 
     fn on_event(&self, event: &Event, _: Context<S>) {
+        // No one waits for a job that was stopped, so the next call would get its warnings.
+        if JOB.with_borrow(|job| job.as_ref().is_some_and(|watch| watch.stop.load(Relaxed))) {
+            return;
+        }
         event.record(&mut |_: &Field, text: &dyn std::fmt::Debug| {
             locked(&WARNINGS).push(format!("{text:?}"))
         });
@@ -108,7 +118,15 @@ pub(crate) fn short<T: Send>(
     finish(py, py.detach(|| pool.install(job)))
 }
 
-/// The same, on a shared value. It is locked outside the pool, where a worker that waited for it
+/// A call that may wait for a lock, and so must not hold up a worker.
+pub(crate) fn waiting<T: Send>(
+    py: Python,
+    job: impl FnOnce() -> slotwise::Result<T> + Send,
+) -> PyResult<T> {
+    finish(py, py.detach(job))
+}
+
+/// As [`short`], on a shared value. It is locked outside the pool, where a worker that waited for it
 /// could be the one that holds it.
 pub(crate) fn short_with<V: Send, T: Send>(
     py: Python,
@@ -146,7 +164,11 @@ pub(crate) fn long<T: Send + 'static>(
 ) -> PyResult<T> {
     let (watch, (sender, mut receiver)) = (Arc::<Watch>::default(), channel());
     let shared = watch.clone();
-    pool()?.spawn(move || _ = sender.send(job(&shared)));
+    pool()?.spawn(move || {
+        let outer = JOB.replace(Some(shared.clone()));
+        _ = sender.send(job(&shared));
+        JOB.set(outer);
+    });
     loop {
         let waiting = &mut receiver;
         let outcome = py.detach(move || waiting.recv_timeout(BETWEEN_CHECKS));
