@@ -27,7 +27,11 @@ impl Vector {
 
     /// Reads the form that files hold: the bytes in padded, standard base64.
     pub fn from_base64(text: &str) -> Option<Self> {
-        let bytes = BASE64_STANDARD.decode(text.trim()).ok()?;
+        Self::from_bytes(BASE64_STANDARD.decode(text.trim()).ok()?)
+    }
+
+    #[doc(hidden)]
+    pub fn from_bytes(bytes: Vec<u8>) -> Option<Self> {
         (1..=MAX_DIMENSIONS)
             .contains(&bytes.len())
             .then(|| Self(bytes.into_iter().map(u8::cast_signed).collect()))
@@ -55,6 +59,11 @@ pub struct Time {
 }
 
 impl Time {
+    #[doc(hidden)]
+    pub fn new(seconds: i64, date: (i16, i8, i8)) -> Self {
+        Self { seconds, date }
+    }
+
     /// Reads RFC 3339. A time with no offset is in UTC, and a date alone is its midnight.
     pub fn parse(text: &str) -> Option<Self> {
         let (text, utc) = (text.trim(), TimeZone::UTC);

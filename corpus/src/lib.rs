@@ -25,7 +25,7 @@ pub use {
 };
 
 #[doc(hidden)]
-pub use embeddable::Embeddable;
+pub use {embeddable::Embeddable, record::Stored};
 
 pub use corpus::Corpus;
 pub use diff::{Change, Diff};

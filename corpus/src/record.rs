@@ -76,6 +76,45 @@ pub struct Memory {
     extras: Option<Box<Extras>>,
 }
 
+/// What a store knows of a memory.
+#[doc(hidden)]
+pub struct Stored<'a> {
+    pub id: &'a str,
+    pub text: &'a str,
+    pub epoch: u64,
+    pub thread: Option<&'a str>,
+    pub position: u64,
+    pub authority: Authority,
+    pub speaker: Option<&'a str>,
+    pub time: Time,
+    pub vector: Option<Vector>,
+}
+
+#[doc(hidden)]
+impl From<Stored<'_>> for Memory {
+    fn from(
+        Stored { id, text, epoch, thread, position, authority, speaker, time, vector }: Stored,
+    ) -> Self {
+        let extras = Extras {
+            speaker: speaker.map(Into::into),
+            time: Some(time),
+            vector,
+            ..Extras::default()
+        };
+        Self {
+            id: id.into(),
+            text: text.into(),
+            query: None,
+            epoch,
+            scope: "".into(),
+            thread: thread.map(Into::into),
+            position: Some(position),
+            authority,
+            extras: Some(extras.into()),
+        }
+    }
+}
+
 impl Memory {
     /// Unique in its corpus.
     pub fn id(&self) -> &str {

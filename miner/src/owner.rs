@@ -15,6 +15,21 @@ pub fn set_marks(reader: &Reader, words: &Words, stale: &[usize], current: &[usi
     }
 }
 
+/// A `recall-v2` state with these memories marked stale, while there is room.
+pub fn mark(bound: &slotwise_reader::v2::BoundRanker, stale: &[usize]) -> Words {
+    // Far more than a state can hold would only take time.
+    ranker::owner::set_marks(&bound.index, &bound.words, &stale[..stale.len().min(4096)], &[])
+}
+
+/// A `recall-v2` state with no cell about these memories, or about the terms with these hashes.
+pub fn erase(
+    bound: &slotwise_reader::v2::BoundRanker,
+    numbers: &[usize],
+    hashes: &std::collections::BTreeSet<u32>,
+) -> Words {
+    ranker::owner::erase(bound, numbers, hashes)
+}
+
 /// Makes the probes with these numbers find their answers first, while there is room.
 pub fn teach(validator: &Validator, words: &Words, probes: &[usize]) -> Words {
     let taught = match validator.rules().set() {

@@ -35,6 +35,12 @@ pub struct Imported {
 }
 
 impl Imported {
+    /// When a memory stops being current. One that was replaced has the least time there is.
+    #[doc(hidden)]
+    pub fn end_of(&self, id: &str) -> Option<Timestamp> {
+        self.ends.get(id).copied()
+    }
+
     /// The ids of the memories that were replaced, or have expired by `now`, in byte order.
     pub fn out_of_date(&self, now: SystemTime) -> Vec<&str> {
         let extreme = if now < SystemTime::UNIX_EPOCH { Timestamp::MIN } else { Timestamp::MAX };

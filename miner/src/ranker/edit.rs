@@ -90,7 +90,12 @@ fn join(index: &RankIndex, words: &mut Words, number: usize, kind: MemorySlot) -
 }
 
 /// Takes a memory out of the slots that pass the test.
-fn leave(index: &RankIndex, words: &mut Words, number: usize, test: impl Fn(&MemorySlot) -> bool) {
+pub(super) fn leave(
+    index: &RankIndex,
+    words: &mut Words,
+    number: usize,
+    test: impl Fn(&MemorySlot) -> bool,
+) {
     for place in 0..MemorySlot::COUNT {
         let slot = words.entry::<MemorySlot>(place);
         if slot.revokes() || !test(&slot) {

@@ -1,12 +1,13 @@
 //! What the owner of an index may write outright, with no gain to show and no gate to pass.
 
-use super::edit::Edit;
+use super::edit::{Edit, leave};
 use super::fit::Fit;
 use super::keys;
-use slotwise_reader::v2::RankIndex;
-use slotwise_reader::v2::layout::Part;
+use slotwise_reader::v2::layout::{Bridge, KeyWord, Part};
+use slotwise_reader::v2::{BoundRanker, RankIndex, Ranker};
 use slotwise_state::{Word, Words};
 use slotwise_validator::ranker::Scorer;
+use std::collections::BTreeSet;
 
 /// One key can unseat another question's answer, which the next round restores.
 const ROUNDS: usize = 4;
@@ -22,6 +23,29 @@ pub(crate) fn set_marks(
         current.iter().copied().map(Edit::Lift).chain(stale.iter().copied().map(Edit::Stale));
     let mut words = words.clone();
     edits.for_each(|edit| _ = edit.write(index, &mut words));
+    words
+}
+
+pub(crate) fn erase(bound: &BoundRanker, numbers: &[usize], hashes: &BTreeSet<u32>) -> Words {
+    let (index, mut words) = (&bound.index, bound.words.clone());
+    numbers.iter().for_each(|&number| leave(index, &mut words, number, |_| true));
+    let is_gone = |key: &KeyWord| {
+        index.by_cell(key.cell).is_some_and(|number| numbers.contains(&number))
+            || key.terms.iter().any(|term| hashes.contains(term))
+    };
+    let keys = Part::Keys
+        .words()
+        .filter(|&at| KeyWord::read(bound.words[at]).is_some_and(|key| is_gone(&key)));
+    let bridges = Part::Bridges.words().filter(|&at| {
+        Bridge::read(bound.words[at])
+            .is_some_and(|bridge| hashes.contains(&bridge.from) || hashes.contains(&bridge.to))
+    });
+    keys.chain(bridges).for_each(|at| words[at] = Word::ZERO);
+    // The starter's own tokens were not made from any memory.
+    let starter = Ranker::new(&slotwise_reader::starter());
+    for &hash in hashes.iter().filter(|hash| bound.ranker.tokens.contains_key(hash)) {
+        Edit::Token(hash, starter.token(hash)).write(index, &mut words);
+    }
     words
 }
 

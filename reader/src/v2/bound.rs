@@ -153,7 +153,7 @@ impl BoundRanker {
 
     /// An ordinary reading: of today, without history.
     pub fn reading(&self) -> Reading<'_> {
-        Reading { bound: self, history: false, as_of: None }
+        Reading { bound: self, history: false, as_of: None, only: None }
     }
 
     /// What a key adds for a query: nothing unless the query has over half of its terms. Then its
@@ -239,11 +239,13 @@ impl BoundRanker {
 }
 
 /// How to read: which memories exist, and which may be returned.
-#[derive(Debug, Clone, Copy)]
+#[derive(Clone, Copy)]
 pub struct Reading<'a> {
     pub(super) bound: &'a BoundRanker,
     pub history: bool,
     pub as_of: Option<u64>,
+    /// A memory whose number fails this test is left out as a stale one is.
+    pub only: Option<&'a dyn Fn(usize) -> bool>,
 }
 
 impl Reading<'_> {
@@ -271,7 +273,7 @@ impl Reading<'_> {
             None => !self.bound.marked.stale.has(number),
             Some(epoch) => self.bound.marks().of(number).is_in_force(epoch),
         };
-        !self.blocks(doc) && (self.history || holds())
+        !self.blocks(doc) && (self.history || holds()) && self.only.is_none_or(|test| test(number))
     }
 
     pub fn gather(&self, query: &Query) -> Candidates {

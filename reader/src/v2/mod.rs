@@ -4,6 +4,7 @@
 //! `gather` and `bound`, in that order. From `v1` it only calls what is frozen there: the
 //! character table, the stemmer, the hash of a term, and idf.
 
+mod alike;
 mod best;
 mod bound;
 mod convert;
@@ -26,6 +27,7 @@ mod reasons;
 mod seeds;
 mod terms;
 
+pub use alike::Likeness;
 pub use bound::{BASE, BoundRanker, Ranked, Reading};
 pub use convert::{FUNCTION_WORDS, convert, names_rules, starter, unranked};
 pub use dot::{Backend, Widened};
