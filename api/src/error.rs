@@ -15,6 +15,8 @@ pub enum Error {
     #[error(transparent)]
     Ledger(#[from] slotwise_ledger::Error),
     #[error(transparent)]
+    Store(#[from] slotwise_store::Error),
+    #[error(transparent)]
     Data(#[from] slotwise_corpus::Error),
     #[error(transparent)]
     Setup(#[from] slotwise_validator::SetupError),

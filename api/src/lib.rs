@@ -14,6 +14,7 @@ mod experiment;
 mod feedback;
 mod import;
 mod index;
+pub mod memory;
 mod mine;
 mod patch;
 mod probes;
@@ -64,7 +65,7 @@ pub use read::{
 };
 pub use recall::{Question, Recalled, Treatment};
 pub use remote::{Notice, Remote, RemoteRun};
-pub use report::{Report, draw_state, report_ledger, report_run};
+pub use report::{Report, StoreReport, draw_state, report_ledger, report_run, report_store};
 pub use run::{Run, RunSummary};
 pub use schedule::Schedule;
 pub use scoring::{Scored, Scorer, ScoringOptions};
@@ -105,8 +106,9 @@ pub mod layers {
 #[doc(hidden)]
 pub mod internal {
     pub use crate::error::protocol;
+    pub use crate::read::read_text;
     pub use crate::remote::protocol::*;
     pub use crate::schedule::Scheduler;
     pub use crate::text::*;
-    pub use crate::write::{is_stdout, write_folder};
+    pub use crate::write::{is_stdout, write_folder, write_private_file};
 }

@@ -45,6 +45,13 @@ fn small<T>(source: &Source, parse: impl FnOnce(&[u8]) -> Result<T>) -> Result<T
     read().map_err(within(source.name()))
 }
 
+/// Reads a text, as it is.
+pub fn read_text(source: impl Into<Source>) -> Result<String> {
+    small(&source.into(), |bytes| {
+        decode_text(bytes).map(Into::into).ok_or_else(|| invalid("not UTF-8 or UTF-16 text"))
+    })
+}
+
 /// Reads a state: packed, hex or JSON. The paths `genesis` and `starter` name the built-in ones.
 pub fn read_state(source: impl Into<Source>) -> Result<State> {
     let source = source.into();

@@ -19,7 +19,11 @@ pub fn is_stdout(path: &Path) -> bool {
         .any(|name| path.as_os_str() == *name)
 }
 
-fn draft(path: &Path, contents: impl FnOnce(&mut dyn Write) -> io::Result<()>) -> Result<Draft> {
+fn draft(
+    path: &Path,
+    readers: Readers,
+    contents: impl FnOnce(&mut dyn Write) -> io::Result<()>,
+) -> Result<Draft> {
     // Through a link, replace the file and not the link.
     let target = path.canonicalize().unwrap_or_else(|_| path.to_owned());
     let drafted = if path.is_dir() {
@@ -29,7 +33,7 @@ fn draft(path: &Path, contents: impl FnOnce(&mut dyn Write) -> io::Result<()>) -
     } else if !folder_of(&target).is_dir() {
         Err(io::Error::other(format!("the folder {} does not exist", folder_of(&target).display())))
     } else {
-        Draft::new(&target, Readers::Usual, contents)
+        Draft::new(&target, readers, contents)
     };
     drafted.map_err(cannot_write(path))
 }
@@ -39,13 +43,21 @@ pub(crate) fn stream(
     path: &Path,
     contents: impl FnOnce(&mut dyn Write) -> io::Result<()>,
 ) -> Result<()> {
+    stream_for(Readers::Usual, path, contents)
+}
+
+fn stream_for(
+    readers: Readers,
+    path: &Path,
+    contents: impl FnOnce(&mut dyn Write) -> io::Result<()>,
+) -> Result<()> {
     let written = if is_stdout(path) {
         buffered(io::stdout(), contents)
     } else if fs::metadata(path).is_ok_and(|found| !found.is_file() && !found.is_dir()) {
         // Renaming over a device or a pipe would replace it.
         File::create(path).and_then(|file| buffered(file, contents))
     } else {
-        Draft::publish(vec![draft(path, contents)?])
+        Draft::publish(vec![draft(path, readers, contents)?])
     };
     written.map_err(cannot_write(path))
 }
@@ -53,6 +65,11 @@ pub(crate) fn stream(
 /// Writes a file whole or not at all, and never over a ledger's. `-` is standard output.
 pub fn write_file(path: impl AsRef<Path>, bytes: &[u8]) -> Result<()> {
     stream(path.as_ref(), |out| out.write_all(bytes))
+}
+
+/// As [`write_file`], for its owner's eyes alone.
+pub fn write_private_file(path: &Path, bytes: &[u8]) -> Result<()> {
+    stream_for(Readers::Owner, path, |out| out.write_all(bytes))
 }
 
 /// Writes a state as its 32,768 packed bytes, as [`write_file`] does.
@@ -75,7 +92,8 @@ pub fn write_folder(folder: &Path, files: &[(&str, &[u8])]) -> Result<()> {
         return Err(cannot_write(folder)(io::Error::other("it is a file, not a folder")));
     }
     fs::create_dir_all(folder).map_err(cannot_write(folder))?;
-    let drafts =
-        files.iter().map(|(name, bytes)| draft(&folder.join(name), |out| out.write_all(bytes)));
+    let drafts = files
+        .iter()
+        .map(|(name, bytes)| draft(&folder.join(name), Readers::Usual, |out| out.write_all(bytes)));
     Draft::publish(drafts.collect::<Result<_>>()?).map_err(cannot_write(folder))
 }

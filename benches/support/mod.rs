@@ -2,6 +2,7 @@
 #![allow(dead_code, reason = "each benchmark uses a part")]
 
 pub(crate) mod locomo;
+pub(crate) mod zipf;
 
 use criterion::{Bencher, Criterion};
 use std::path::{Path, PathBuf};

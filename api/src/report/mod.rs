@@ -5,8 +5,10 @@ mod deeds;
 mod experiment;
 mod figures;
 mod history;
+mod store;
 
 pub(crate) use experiment::of_experiment;
+pub use store::{StoreReport, report_store};
 
 use crate::series::Series;
 use crate::slots::{Excerpt, Slot};

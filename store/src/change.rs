@@ -1,0 +1,263 @@
+//! One link of a scope's chain: what happened, which lasts, and what was said, which can be erased.
+
+use crate::{Error, Moment, Result};
+use schemars::JsonSchema;
+use serde::{Deserialize, Serialize};
+use sha2::{Digest, Sha256};
+use slotwise_corpus::Authority;
+
+/// Who is speaking. A memory's authority is the role that wrote it.
+#[derive(
+    Debug, Clone, Copy, PartialEq, Eq, PartialOrd, Ord, Serialize, Deserialize, JsonSchema,
+)]
+#[serde(rename_all = "snake_case")]
+pub enum Role {
+    Assistant,
+    Tool,
+    User,
+}
+
+impl Role {
+    const ALL: [Self; 3] = [Self::Assistant, Self::Tool, Self::User];
+
+    /// Its name in JSON.
+    pub fn as_str(self) -> &'static str {
+        self.authority().as_str()
+    }
+
+    pub(crate) fn authority(self) -> Authority {
+        [Authority::Assistant, Authority::Tool, Authority::User][self as usize]
+    }
+
+    pub(crate) fn of(authority: Authority) -> Self {
+        Self::ALL[authority as usize]
+    }
+}
+
+impl std::str::FromStr for Role {
+    type Err = Error;
+
+    fn from_str(name: &str) -> Result<Self> {
+        Self::ALL
+            .into_iter()
+            .find(|role| role.as_str() == name)
+            .ok_or_else(|| crate::error::invalid("a role is user, tool or assistant"))
+    }
+}
+
+/// What sort of fact it is.
+#[derive(Debug, Clone, Copy, PartialEq, Eq, Serialize, Deserialize, JsonSchema)]
+#[serde(rename_all = "snake_case")]
+#[non_exhaustive]
+pub enum Kind {
+    Fact,
+    Preference,
+    Constraint,
+}
+
+impl Kind {
+    /// Its name in JSON.
+    pub fn as_str(self) -> &'static str {
+        match self {
+            Self::Fact => "fact",
+            Self::Preference => "preference",
+            Self::Constraint => "constraint",
+        }
+    }
+}
+
+/// Where a fact's quote stands in its turn, in bytes.
+#[derive(Debug, Clone, PartialEq, Eq, Serialize, Deserialize)]
+pub(crate) struct Source {
+    pub(crate) turn: String,
+    pub(crate) span: [usize; 2],
+}
+
+/// Each is absent unless the caller gave it.
+#[derive(Debug, Clone, Default, PartialEq, Eq, Serialize, Deserialize)]
+pub(crate) struct Saying {
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub(crate) time: Option<Moment>,
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub(crate) valid_from: Option<Moment>,
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub(crate) expires: Option<Moment>,
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub(crate) key_hash: Option<String>,
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub(crate) kind: Option<Kind>,
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub(crate) source: Option<Source>,
+}
+
+#[derive(Debug, Clone, Copy, PartialEq, Eq, Serialize, Deserialize)]
+#[serde(rename_all = "snake_case")]
+pub(crate) enum How {
+    /// By a correction or a newer memory, which an undo withdraws.
+    Replaced,
+    Retired,
+    /// It lost a conflict.
+    Resolved,
+    /// It was a replacement that was undone, and so was never true.
+    Withdrawn,
+}
+
+#[derive(Debug, Clone, PartialEq, Eq, Serialize, Deserialize)]
+pub(crate) struct Ending {
+    pub(crate) memory: String,
+    pub(crate) successor: Option<String>,
+    pub(crate) how: How,
+    pub(crate) time: Option<Moment>,
+    pub(crate) valid_from: Option<Moment>,
+}
+
+/// It holds no text, and nothing made from one but a key's hash.
+#[derive(Debug, Clone, PartialEq, Eq, Serialize, Deserialize)]
+#[serde(rename_all = "snake_case")]
+pub(crate) enum Event {
+    /// A new memory, whose id is the change's.
+    Remembered(Saying),
+    Repeated {
+        memory: String,
+        saying: Saying,
+    },
+    Ended(Ending),
+    Restored {
+        memory: String,
+    },
+    Pinned {
+        memory: String,
+        pinned: bool,
+    },
+    /// `disputed` if the newer was too weak to supersede the older; otherwise it is a guess.
+    Conflict {
+        older: String,
+        newer: String,
+        disputed: bool,
+    },
+    Resolved {
+        conflict: String,
+    },
+    Forgot,
+    /// Nothing is ever written under this key.
+    Withheld {
+        key_hash: String,
+    },
+    Feedback {
+        helped: Vec<String>,
+        wrong: Vec<String>,
+        unanswerable: bool,
+    },
+    /// A state, which is the content's bytes.
+    Learned,
+    /// These three are in the chain of the file itself.
+    Model {
+        name: String,
+    },
+    KeyAdded {
+        hash: String,
+        scope: String,
+        max_role: Role,
+    },
+    KeyRevoked {
+        key: String,
+    },
+}
+
+#[derive(Debug, Clone, PartialEq, Eq, Serialize, Deserialize)]
+pub(crate) struct Change {
+    pub(crate) id: String,
+    pub(crate) at: Moment,
+    pub(crate) by: Role,
+    pub(crate) event: Event,
+    /// The changes whose contents it blanks.
+    #[serde(default, skip_serializing_if = "Vec::is_empty")]
+    pub(crate) erases: Vec<String>,
+}
+
+#[derive(Debug, Clone, Default, PartialEq, Eq, Serialize, Deserialize)]
+pub(crate) struct Details {
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub(crate) speaker: Option<String>,
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub(crate) thread: Option<String>,
+    /// The fields of an imported record that mean nothing here.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub(crate) metadata: Option<Box<serde_json::Value>>,
+}
+
+/// What a forgetting blanks.
+#[derive(Debug, Clone, Default, PartialEq, Eq)]
+pub(crate) struct Content {
+    /// A memory, a reason or a query.
+    pub(crate) text: String,
+    pub(crate) details: Details,
+    /// A vector, or a state.
+    pub(crate) bytes: Vec<u8>,
+}
+
+impl Content {
+    pub(crate) fn of_text(text: &Option<String>) -> Self {
+        Self { text: text.clone().unwrap_or_default(), ..Self::default() }
+    }
+}
+
+impl Event {
+    /// The memories that it is about, apart from a new one.
+    pub(crate) fn memories(&self) -> Vec<&String> {
+        match self {
+            Self::Remembered(saying) => saying.turn().into_iter().collect(),
+            Self::Repeated { memory, saying } => {
+                [memory].into_iter().chain(saying.turn()).collect()
+            }
+            Self::Ended(ending) => [&ending.memory].into_iter().chain(&ending.successor).collect(),
+            Self::Restored { memory } | Self::Pinned { memory, .. } => vec![memory],
+            Self::Conflict { older, newer, .. } => vec![older, newer],
+            Self::Feedback { helped, wrong, .. } => helped.iter().chain(wrong).collect(),
+            Self::Resolved { .. }
+            | Self::Forgot
+            | Self::Withheld { .. }
+            | Self::Learned
+            | Self::Model { .. }
+            | Self::KeyAdded { .. }
+            | Self::KeyRevoked { .. } => Vec::new(),
+        }
+    }
+
+    pub(crate) fn saying(&self) -> Option<&Saying> {
+        match self {
+            Self::Remembered(saying) | Self::Repeated { saying, .. } => Some(saying),
+            _ => None,
+        }
+    }
+}
+
+impl Saying {
+    fn turn(&self) -> Option<&String> {
+        self.source.as_ref().map(|source| &source.turn)
+    }
+}
+
+pub(crate) type Hash = [u8; 32];
+
+/// SHA-256 of the parts, each after its length.
+pub(crate) fn hash(parts: &[&[u8]]) -> Hash {
+    let add = |hasher: Sha256, part: &&[u8]| {
+        hasher.chain_update((part.len() as u64).to_be_bytes()).chain_update(part)
+    };
+    parts.iter().fold(Sha256::new(), add).finalize().into()
+}
+
+/// Without a prefix.
+pub(crate) fn hex(bytes: &[u8]) -> String {
+    slotwise_merkle::hex::encode(bytes).split_off(2)
+}
+
+pub(crate) fn hash_of_key(key: &str) -> String {
+    hex(&hash(&[b"key", key.as_bytes()])[..16])
+}
+
+pub(crate) fn random<const N: usize>() -> Result<[u8; N]> {
+    let mut bytes = [0; N];
+    getrandom::fill(&mut bytes).map(|()| bytes).map_err(|error| Error::Storage(error.to_string()))
+}

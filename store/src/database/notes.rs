@@ -1,0 +1,108 @@
+//! Traces and receipts. They change no memory, so they are outside the chain, and the oldest go.
+
+use super::Database;
+use crate::Result;
+use crate::change::{Hash, hash};
+use crate::error::damaged;
+use rusqlite::OptionalExtension;
+
+/// Of each kind, in each scope.
+const KEPT: i64 = 10_000;
+
+#[derive(Debug, Clone, Copy)]
+pub(crate) enum NoteKind {
+    Trace,
+    Receipt,
+}
+
+impl NoteKind {
+    fn name(self) -> &'static str {
+        ["trace", "receipt"][self as usize]
+    }
+}
+
+fn checksum(scope: &str, kind: &str, place: i64, about: &str, note: &[u8]) -> Hash {
+    hash(&[scope.as_bytes(), kind.as_bytes(), &place.to_be_bytes(), about.as_bytes(), note])
+}
+
+impl Database {
+    /// Gives the note's place. It is not synced, since a power cut may take it with no harm done.
+    pub(crate) fn add_note(
+        &self,
+        scope: &str,
+        kind: NoteKind,
+        about: &[&str],
+        note: &[u8],
+    ) -> Result<i64> {
+        self.connection.execute_batch("PRAGMA synchronous = NORMAL")?;
+        let added = self.writing(|| {
+            let (kind, about) = (kind.name(), serde_json::json!(about).to_string());
+            let mut last = self.connection.prepare_cached(
+                "SELECT coalesce(max(place), 0) FROM notes WHERE scope = ? AND kind = ?",
+            )?;
+            let place =
+                last.query_row((scope, kind), |row| row.get::<_, i64>(0))?.saturating_add(1);
+            let mut insert =
+                self.connection.prepare_cached("INSERT INTO notes VALUES (?, ?, ?, ?, ?, ?)")?;
+            insert.execute((
+                scope,
+                kind,
+                place,
+                &about,
+                note,
+                checksum(scope, kind, place, &about, note),
+            ))?;
+            self.connection
+                .prepare_cached("DELETE FROM notes WHERE scope = ? AND kind = ? AND place <= ?")?
+                .execute((scope, kind, place - KEPT))?;
+            Ok(place)
+        });
+        self.connection.execute_batch("PRAGMA synchronous = FULL")?;
+        added
+    }
+
+    pub(crate) fn note(&self, scope: &str, kind: NoteKind, place: i64) -> Result<Option<Vec<u8>>> {
+        let mut query = self
+            .connection
+            .prepare_cached("SELECT note FROM notes WHERE scope = ? AND kind = ? AND place = ?")?;
+        Ok(query.query_row((scope, kind.name(), place), |row| row.get(0)).optional()?)
+    }
+
+    /// The newest first.
+    pub(crate) fn notes(&self, scope: &str, kind: NoteKind) -> Result<Vec<Vec<u8>>> {
+        let mut query = self.connection.prepare_cached(
+            "SELECT note FROM notes WHERE scope = ? AND kind = ? ORDER BY place DESC",
+        )?;
+        Ok(query
+            .query_map((scope, kind.name()), |row| row.get(0))?
+            .collect::<rusqlite::Result<_>>()?)
+    }
+
+    /// Deletes the traces that returned any of these memories, or with `None` all.
+    pub(crate) fn delete_traces(&self, scope: &str, about: Option<&[String]>) -> Result<()> {
+        let statement =
+            "DELETE FROM notes WHERE scope = ?1 AND kind = 'trace' AND (?2 IS NULL OR EXISTS
+            (SELECT 1 FROM json_each(about) WHERE value IN (SELECT value FROM json_each(?2))))";
+        Ok(self
+            .connection
+            .execute(statement, (scope, about.map(|ids| serde_json::json!(ids).to_string())))
+            .map(drop)?)
+    }
+
+    pub(crate) fn check_notes(&self) -> Result<()> {
+        let mut statement = self
+            .connection
+            .prepare("SELECT scope, kind, place, about, note, checksum FROM notes")?;
+        for row in statement
+            .query_map((), |row| <(String, String, i64, String, Vec<u8>, Hash)>::try_from(row))?
+        {
+            let (scope, kind, place, about, note, stated) = row?;
+            if checksum(&scope, &kind, place, &about, &note) != stated {
+                return Err(damaged(format!(
+                    "a trace or receipt of the scope {scope:?} was altered"
+                )));
+            }
+        }
+        Ok(())
+    }
+}

@@ -1,0 +1,66 @@
+//! What can go wrong in a store.
+
+use crate::Role;
+use rusqlite::ErrorCode;
+use std::path::PathBuf;
+
+/// A result whose error is the store's.
+pub type Result<T> = std::result::Result<T, Error>;
+
+/// A call that was refused or failed. It wrote nothing.
+#[derive(Debug, thiserror::Error)]
+#[non_exhaustive]
+pub enum Error {
+    #[error("{0}")]
+    Invalid(String),
+    #[error("{0} is over the limit of {1}")]
+    TooLarge(String, String),
+    /// The same whether the id is of another scope or of none.
+    #[error("there is no {0} {1:?}")]
+    NotFound(&'static str, String),
+    #[error("a caller with the role {role} cannot {deed}", role = .0.as_str(), deed = .1)]
+    Forbidden(Role, String),
+    #[error("there is no store at {0}")]
+    NoStore(PathBuf),
+    #[error("{0} is not a Slotwise store, or its first page is damaged")]
+    NotAStore(PathBuf),
+    #[error("{0}; the model `none` makes a store that reads on words alone")]
+    Model(#[from] slotwise_embed::Error),
+    #[error("the store was made with the model {0:?}, not {1:?}; to change it, export and import")]
+    OtherModel(String, String),
+    #[error("the store is locked by another process; try again")]
+    Busy,
+    #[error("the store is damaged: {0}")]
+    Damaged(String),
+    #[error("the store cannot be used: {0}")]
+    Storage(String),
+    #[error("{0}: {1}")]
+    File(PathBuf, std::io::Error),
+    #[error(transparent)]
+    Data(#[from] slotwise_corpus::Error),
+}
+
+#[doc(hidden)]
+impl From<rusqlite::Error> for Error {
+    fn from(error: rusqlite::Error) -> Self {
+        match error.sqlite_error_code() {
+            Some(ErrorCode::DatabaseBusy | ErrorCode::DatabaseLocked) => Self::Busy,
+            Some(ErrorCode::DatabaseCorrupt | ErrorCode::NotADatabase) | None => {
+                Self::Damaged(error.to_string())
+            }
+            Some(_) => Self::Storage(error.to_string()),
+        }
+    }
+}
+
+pub(crate) fn invalid(cause: impl ToString) -> Error {
+    Error::Invalid(cause.to_string())
+}
+
+pub(crate) fn damaged(cause: impl ToString) -> Error {
+    Error::Damaged(cause.to_string())
+}
+
+pub(crate) fn not_found(what: &'static str, id: &str) -> Error {
+    Error::NotFound(what, format!("{id:.80}"))
+}

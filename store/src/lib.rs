@@ -1,0 +1,29 @@
+//! What does this agent know, and since when?
+//!
+//! A store is a chain of changes for each scope, in one SQLite file. A process folds a scope's chain
+//! into a `View`, and before each call reads what other processes have added. Each verb is a file
+//! in `verbs/`.
+
+mod call;
+mod change;
+mod database;
+mod error;
+mod limits;
+mod moment;
+mod quotes;
+mod relative;
+mod scope;
+mod store;
+mod timeline;
+mod verbs;
+mod view;
+
+pub use call::{Verb, VerbSpec};
+pub use change::{Kind, Role};
+pub use error::{Error, Result};
+pub use limits::MAX_REQUEST_BYTES;
+pub use moment::Moment;
+pub use scope::Scope;
+pub use store::{DEFAULT_SCOPE, Store, StoreOptions};
+pub use timeline::{Relation, RelationKind, Status, TreatAs};
+pub use verbs::*;

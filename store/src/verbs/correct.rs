@@ -1,0 +1,179 @@
+//! `correct`.
+
+use crate::change::{Content, Details, Ending, Event, How, Saying};
+use crate::error::invalid;
+use crate::scope::{Writer, check_strength};
+use crate::timeline::When;
+use crate::view::Entry;
+use crate::{Conflict, Moment, Result, Role, Scope, limits};
+use schemars::JsonSchema;
+use serde::{Deserialize, Serialize};
+
+/// A change to one memory.
+#[derive(Debug, Clone, Default, Deserialize, JsonSchema)]
+#[serde(deny_unknown_fields)]
+#[non_exhaustive]
+pub struct Correct {
+    /// The memory that is wrong or out of date.
+    pub id: String,
+    /// What holds in its place. With none, the memory is retired.
+    pub text: Option<String>,
+    /// Why, for the case file.
+    pub reason: Option<String>,
+    /// Who says so: `user` (the default), `tool` or `assistant`.
+    pub role: Option<Role>,
+    /// When the change became true, if not now.
+    pub valid_from: Option<Moment>,
+    /// Take back the correction of this memory, or the one that made it.
+    #[serde(default)]
+    pub undo: bool,
+}
+
+/// What a correction did.
+#[derive(Debug, Clone, PartialEq, Eq, Serialize, JsonSchema)]
+#[non_exhaustive]
+pub struct Corrected {
+    /// The new memory; or the one that was retired or restored.
+    pub id: String,
+    /// The conflict in which both stay, if the caller was too weak.
+    pub conflicts: Vec<Conflict>,
+}
+
+impl Correct {
+    /// With no text, this retires the memory.
+    pub fn new(id: impl Into<String>) -> Self {
+        Self { id: id.into(), ..Self::default() }
+    }
+}
+
+impl Scope {
+    /// Replaces or retires a memory, or undoes that. Nothing is deleted.
+    pub fn correct(&self, change: &Correct) -> Result<Corrected> {
+        let role = self.role(change.role)?;
+        limits::optional("text", &change.text, limits::TEXT_BYTES)?;
+        limits::optional("reason", &change.reason, limits::SHORT_TEXT_BYTES)?;
+        if change.undo && (change.text.is_some() || change.valid_from.is_some()) {
+            return Err(invalid("`undo` takes no `text` or `valid_from`"));
+        }
+        let bytes = change.text.as_ref().map(|text| self.store.embedded_bytes(text)).transpose()?;
+        self.write(|writer| match change.undo {
+            true => writer.undo(change, role).map(|id| Corrected { id, conflicts: Vec::new() }),
+            false => writer.correct(change, role, bytes.unwrap_or_default()),
+        })
+    }
+}
+
+impl Writer<'_> {
+    fn correct(&mut self, change: &Correct, role: Role, bytes: Vec<u8>) -> Result<Corrected> {
+        let (old, reason) = (self.view.memory(&change.id)?, Content::of_text(&change.reason));
+        let (endings, done) = (self.view.endings(old, &When::present()), |id: &str| {
+            Ok(Corrected { id: id.to_owned(), conflicts: Vec::new() })
+        });
+        // A second replacement would leave two current ones.
+        if let Some(successor) =
+            endings.iter().find_map(|(_, ending)| self.view.living(ending.successor.as_ref()?))
+        {
+            return match change.text.as_ref() == Some(&successor.text) {
+                true => done(successor.id()),
+                false => Err(invalid(format!(
+                    "{:?} has been superseded; correct {:?}",
+                    old.id(),
+                    successor.id()
+                ))),
+            };
+        }
+        let Some(text) = change.text.clone() else {
+            check_strength(role, old.role(), "retire")?;
+            let ending = Ending {
+                memory: change.id.clone(),
+                successor: None,
+                how: How::Retired,
+                time: None,
+                valid_from: change.valid_from,
+            };
+            if endings.iter().all(|standing| *standing.1 != ending) {
+                self.add(role, Event::Ended(ending), reason)?;
+            }
+            return done(&change.id);
+        };
+        let saying = Saying {
+            valid_from: change.valid_from,
+            kind: old.memory().and_then(|old| old.kind),
+            ..Saying::default()
+        };
+        let details = Details {
+            speaker: old.details.speaker.clone().filter(|_| old.role() == role),
+            ..Details::default()
+        };
+        let id =
+            self.add(role, Event::Remembered(saying.clone()), Content { text, details, bytes })?;
+        Ok(Corrected {
+            conflicts: self
+                .supersede(role, &change.id, &id, &saying, reason)?
+                .into_iter()
+                .collect(),
+            id,
+        })
+    }
+
+    /// Restores a memory, and withdraws what replaced it.
+    fn undo(&mut self, change: &Correct, role: Role) -> Result<String> {
+        let (view, now) = (&*self.view, When::present());
+        let named = view.memory(&change.id)?;
+        let ended = if view.endings(named, &now).is_empty() {
+            view.replaced_by(named, &now).collect()
+        } else {
+            vec![named]
+        };
+        let is_restored = |memory: &Entry| ended.iter().any(|ended| ended.id() == memory.id());
+        let mut withdrawn = std::collections::BTreeSet::new();
+        for (entry, ending) in ended.iter().flat_map(|memory| view.endings(memory, &now)) {
+            check_strength(role, entry.role(), "undo")?;
+            let successor = ending
+                .successor
+                .as_ref()
+                .and_then(|id| view.living(id))
+                .filter(|_| ending.how == How::Replaced);
+            if ending.how == How::Withdrawn {
+                return Err(invalid(format!(
+                    "{:?} was itself undone; correct the memory again",
+                    ending.memory
+                )));
+            } else if let Some(later) = successor.filter(|next| {
+                view.endings(next, &now).iter().any(|ending| ending.1.successor.is_some())
+            }) {
+                return Err(invalid(format!(
+                    "{:?} has been corrected since; undo that first",
+                    later.id()
+                )));
+            }
+            // One that stood before it superseded anything was not made by the correction.
+            let was_made_for_it = |next: &&Entry| {
+                next.change.at == entry.change.at && view.replaced_by(next, &now).all(is_restored)
+            };
+            withdrawn.extend(successor.filter(was_made_for_it).map(|next| next.id().to_owned()));
+        }
+        let restored = Vec::from_iter(ended.iter().map(|memory| memory.id().to_owned()));
+        let first = restored
+            .first()
+            .cloned()
+            .ok_or_else(|| invalid(format!("{:?} has no correction to undo", change.id)))?;
+        for memory in restored {
+            self.add(role, Event::Restored { memory }, Content::of_text(&change.reason))?;
+        }
+        for memory in withdrawn {
+            self.add(
+                role,
+                Event::Ended(Ending {
+                    memory,
+                    successor: None,
+                    how: How::Withdrawn,
+                    time: None,
+                    valid_from: None,
+                }),
+                Content::default(),
+            )?;
+        }
+        Ok(first)
+    }
+}

@@ -1,0 +1,236 @@
+//! `explain`.
+
+use crate::change::{Event, How};
+use crate::error::not_found;
+use crate::timeline::When;
+use crate::view::{Entry, View};
+use crate::{Error, Item, Moment, OpenConflict, Result, Role, Scope};
+use schemars::JsonSchema;
+use serde::{Deserialize, Serialize};
+
+/// Which memory to explain.
+#[derive(Debug, Clone, Default, Deserialize, JsonSchema)]
+#[serde(deny_unknown_fields)]
+#[non_exhaustive]
+pub struct Explain {
+    /// The id of a memory.
+    pub id: String,
+}
+
+/// One time that a memory was said.
+#[derive(Debug, Clone, PartialEq, Eq, Serialize, JsonSchema)]
+#[non_exhaustive]
+pub struct Evidence {
+    pub role: Role,
+    pub time: Moment,
+    pub thread: Option<String>,
+    /// For a fact: its turn, the words there, and their place in bytes.
+    pub turn: Option<String>,
+    pub quote: Option<String>,
+    pub span: Option<[usize; 2]>,
+}
+
+/// One change, and who made it.
+#[derive(Debug, Clone, PartialEq, Eq, Serialize, JsonSchema)]
+#[non_exhaustive]
+pub struct Deed {
+    pub what: &'static str,
+    pub by: Role,
+    /// By the store's own clock.
+    pub at: Moment,
+    /// The memories that it concerns.
+    pub memories: Vec<String>,
+    pub reason: Option<String>,
+}
+
+/// All that is known of one memory.
+#[derive(Debug, Clone, PartialEq, Eq, Serialize, JsonSchema)]
+#[non_exhaustive]
+pub struct CaseFile {
+    /// Its text is empty if it was forgotten.
+    #[serde(flatten)]
+    pub memory: Item,
+    /// For a fact: the id of its turn, and the words there.
+    pub source: Option<String>,
+    pub quote: Option<String>,
+    pub evidence: Vec<Evidence>,
+    pub facts: Vec<String>,
+    /// When it was true.
+    pub valid_from: Moment,
+    pub valid_until: Option<Moment>,
+    /// When the store believed that it still held.
+    pub known_from: Moment,
+    pub known_until: Option<Moment>,
+    /// Whether `known_from` is the caller's word, and not the store's clock.
+    pub backdated: bool,
+    pub changes: Vec<Deed>,
+    pub conflicts: Vec<OpenConflict>,
+    pub chain_holds: bool,
+}
+
+impl View {
+    fn deed(&self, entry: &Entry) -> Deed {
+        let what = match &entry.change.event {
+            Event::Remembered(saying) if saying.source.is_some() => "fact_drawn",
+            Event::Remembered(_) => "remembered",
+            Event::Repeated { .. } => "repeated",
+            Event::Ended(ending) => match ending.how {
+                How::Replaced => "superseded",
+                How::Retired => "retired",
+                How::Resolved => "resolved",
+                How::Withdrawn => "withdrawn",
+            },
+            Event::Restored { .. } => "restored",
+            Event::Pinned { pinned, .. } => {
+                if *pinned {
+                    "pinned"
+                } else {
+                    "unpinned"
+                }
+            }
+            Event::Conflict { disputed, .. } => {
+                if *disputed {
+                    "disputed"
+                } else {
+                    "seemed_restated"
+                }
+            }
+            Event::Resolved { .. } => "kept_both",
+            Event::Forgot => "forgotten",
+            Event::Feedback { .. } => "feedback",
+            Event::Learned => "learned",
+            Event::Withheld { .. }
+            | Event::Model { .. }
+            | Event::KeyAdded { .. }
+            | Event::KeyRevoked { .. } => "upkeep",
+        };
+        let about = match &entry.change.event {
+            Event::Resolved { conflict } => self
+                .entry(conflict)
+                .map(|conflict| conflict.change.event.memories())
+                .unwrap_or_default(),
+            Event::Forgot => entry
+                .change
+                .erases
+                .iter()
+                .filter(|id| self.entry(id).is_some_and(|erased| erased.memory().is_some()))
+                .collect(),
+            other => entry
+                .memory()
+                .map(|_| &entry.change.id)
+                .into_iter()
+                .chain(other.memories())
+                .collect(),
+        };
+        let reason =
+            Some(entry.text.clone()).filter(|text| !text.is_empty() && entry.memory().is_none());
+        Deed {
+            what,
+            by: entry.role(),
+            at: entry.change.at,
+            memories: about.into_iter().cloned().collect(),
+            reason,
+        }
+    }
+
+    fn evidence(&self, saying: &Entry) -> Evidence {
+        let source = saying
+            .change
+            .event
+            .saying()
+            .and_then(|saying| saying.source.as_ref())
+            .filter(|_| !saying.is_erased);
+        let turn = source.and_then(|source| self.living(&source.turn));
+        Evidence {
+            role: saying.role(),
+            time: saying.time(),
+            thread: turn.unwrap_or(saying).details.thread.clone(),
+            turn: source.map(|source| source.turn.clone()),
+            quote: source
+                .zip(turn)
+                .and_then(|(source, turn)| turn.text.get(source.span[0]..source.span[1]))
+                .map(str::to_owned),
+            span: source.map(|source| source.span),
+        }
+    }
+
+    fn case_file(&self, memory: &Entry, chain_holds: bool) -> Option<CaseFile> {
+        let (saying, now) = (memory.memory()?, When::present());
+        let endings = Vec::from_iter(
+            [memory]
+                .into_iter()
+                .chain(self.turn_of(memory))
+                .flat_map(|ended| self.endings(ended, &now)),
+        );
+        let valid_from = saying.valid_from.unwrap_or(memory.time());
+        let ends = endings.iter().map(|(entry, ending)| {
+            if ending.how == How::Withdrawn {
+                valid_from
+            } else {
+                ending.valid_from.unwrap_or(entry.time())
+            }
+        });
+        let resolutions = self
+            .later(memory)
+            .filter(|entry| entry.memory().is_none())
+            .flat_map(|entry| self.later(entry));
+        let erasures = self
+            .entries
+            .iter()
+            .filter(|entry| memory.is_erased && entry.change.erases.contains(&memory.change.id));
+        let mut changes = Vec::from_iter(
+            [memory].into_iter().chain(self.later(memory)).chain(resolutions).chain(erasures),
+        );
+        changes.sort_by_key(|entry| self.place(entry.id()));
+        let own = self.evidence(memory);
+        Some(CaseFile {
+            memory: self.describe(memory, &now),
+            source: own.turn,
+            quote: own.quote,
+            evidence: self.sayings(memory).map(|saying| self.evidence(saying)).collect(),
+            facts: self.facts_of(memory).map(|fact| fact.0.id().to_owned()).collect(),
+            valid_from,
+            valid_until: ends.chain(saying.expires).min_by_key(|end| end.epoch()),
+            known_from: memory.time(),
+            known_until: endings
+                .iter()
+                .map(|(entry, _)| entry.time())
+                .min_by_key(|end| end.epoch()),
+            backdated: saying.time.is_some(),
+            changes: changes.into_iter().map(|entry| self.deed(entry)).collect(),
+            conflicts: self
+                .later(memory)
+                .filter_map(|entry| self.describe_conflict(entry, &now))
+                .collect(),
+            chain_holds,
+        })
+    }
+}
+
+impl Scope {
+    /// A memory's case file.
+    pub fn explain(&self, id: &str) -> Result<CaseFile> {
+        self.read_rows(|view, database| {
+            let memory = view.entry(id).ok_or_else(|| not_found("memory", id))?;
+            let chain_holds = match database.check_chain(&self.name) {
+                Err(Error::Damaged(_)) => false,
+                checked => checked.map(|_| true)?,
+            };
+            view.case_file(memory, chain_holds).ok_or_else(|| not_found("memory", id))
+        })
+    }
+
+    /// Every change to what is known, in order, apart from the memories themselves.
+    #[doc(hidden)]
+    pub fn corrections(&self) -> Result<Vec<Deed>> {
+        let is_correction = |entry: &&Entry| {
+            matches!(
+                entry.change.event,
+                Event::Ended(_) | Event::Restored { .. } | Event::Resolved { .. } | Event::Forgot
+            )
+        };
+        self.read(|view| {
+            Ok(view.entries.iter().filter(is_correction).map(|entry| view.deed(entry)).collect())
+        })
+    }
+}

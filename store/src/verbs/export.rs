@@ -1,0 +1,178 @@
+//! `export`.
+
+use crate::change::{Change, Content, Details, Event};
+use crate::database::{Database, FORMAT, Link};
+use crate::error::invalid;
+use crate::timeline::When;
+use crate::view::{Entry, View};
+use crate::{Result, Scope, Status};
+use schemars::JsonSchema;
+use serde::{Deserialize, Serialize};
+use serde_json::json;
+use slotwise_corpus::Vector;
+use slotwise_merkle::hex;
+
+/// The form of an export.
+#[derive(Debug, Clone, Copy, Default, PartialEq, Eq, Deserialize, JsonSchema)]
+#[serde(rename_all = "snake_case")]
+#[non_exhaustive]
+pub enum ExportFormat {
+    /// Everything, for `import`.
+    #[default]
+    Jsonl,
+    /// For people.
+    Markdown,
+    /// What holds now, as mem0's `get_all` gives it.
+    Mem0,
+}
+
+/// How to export.
+#[derive(Debug, Clone, Default, Deserialize, JsonSchema)]
+#[serde(deny_unknown_fields)]
+#[non_exhaustive]
+pub struct Export {
+    #[serde(default)]
+    pub format: ExportFormat,
+}
+
+/// A scope as text.
+#[derive(Debug, Clone, PartialEq, Eq, Serialize, JsonSchema)]
+#[non_exhaustive]
+pub struct Exported {
+    pub text: String,
+}
+
+/// An export's first line.
+#[derive(Serialize, Deserialize)]
+pub(super) struct Header {
+    pub(super) slotwise_memory: u32,
+    pub(super) model: Option<String>,
+    /// The lines that follow, so that a file which was cut off is noticed.
+    pub(super) changes: usize,
+}
+
+/// Each of its other lines.
+#[derive(Serialize, Deserialize)]
+pub(super) struct Line {
+    #[serde(flatten)]
+    pub(super) change: Change,
+    #[serde(default, skip_serializing_if = "String::is_empty")]
+    pub(super) text: String,
+    #[serde(flatten)]
+    pub(super) details: Details,
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub(super) vector: Option<String>,
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub(super) state: Option<String>,
+    #[serde(default, skip_serializing_if = "std::ops::Not::not")]
+    pub(super) erased: bool,
+}
+
+impl Line {
+    fn of(Link { change, content }: Link) -> Self {
+        let (erased, Content { text, details, bytes }) =
+            (content.is_none(), content.unwrap_or_default());
+        let (vector, state) = match change.event {
+            Event::Learned => (None, (!erased).then(|| hex::encode(&bytes))),
+            _ => (Vector::from_bytes(bytes).map(|vector| vector.to_base64()), None),
+        };
+        Self { change, text, details, vector, state, erased }
+    }
+}
+
+/// A text as a fenced block, in which no Markdown or HTML has any effect.
+fn fenced(text: &str) -> String {
+    let fence = "`".repeat(3.max(1 + text.split(|c| c != '`').map(str::len).max().unwrap_or(0)));
+    let shown = String::from_iter(text.chars().map(|c| {
+        if c.is_control() && c != '\n' && c != '\t' {
+            c.escape_default().to_string()
+        } else {
+            c.to_string()
+        }
+    }));
+    format!("{fence}text\n{shown}\n{fence}\n")
+}
+
+fn escaped(name: &str) -> String {
+    name.chars()
+        .flat_map(|c| {
+            (c.is_ascii_punctuation() && c != '-')
+                .then_some('\\')
+                .into_iter()
+                .chain([if c.is_control() { ' ' } else { c }])
+        })
+        .collect()
+}
+
+impl View {
+    fn json_lines(
+        &self,
+        database: &Database,
+        scope: &str,
+        model: Option<String>,
+    ) -> Result<String> {
+        let mut text =
+            json!(Header { slotwise_memory: FORMAT, model, changes: self.entries.len() })
+                .to_string()
+                + "\n";
+        database.links(scope, 0, |link| {
+            serde_json::to_string(&Line::of(link))
+                .map(|line| text.extend([&line, "\n"]))
+                .map_err(invalid)
+        })?;
+        Ok(text)
+    }
+
+    fn markdown(&self, scope: &str, now: &When) -> String {
+        let mut memories = Vec::from_iter(self.all_memories());
+        memories.sort_by_key(|memory| memory.time().epoch());
+        let describe = |memory: &Entry| {
+            let status = Some(self.status(memory, now))
+                .filter(|status| *status != Status::Current)
+                .map(|status| format!("**{}**", status.as_str()));
+            let names = [
+                Some(memory.role().as_str().to_owned()),
+                memory.details.speaker.as_deref().map(escaped),
+                Some(escaped(memory.id())),
+                status,
+            ];
+            format!(
+                "\n{}\n\n{}",
+                Vec::from_iter(names.into_iter().flatten()).join(", "),
+                fenced(&memory.text)
+            )
+        };
+        let days = memories.chunk_by(|a, b| a.time().day() == b.time().day()).map(|day| {
+            format!(
+                "\n## {}\n{}",
+                day[0].time().day(),
+                String::from_iter(day.iter().copied().map(describe))
+            )
+        });
+        format!("# Memories of {}\n{}", escaped(scope), String::from_iter(days))
+    }
+
+    fn mem0(&self, scope: &str, now: &When) -> String {
+        let results = self.all_memories().filter(|memory| matches!(self.status(memory, now), Status::Current | Status::Upcoming) || self.holds(memory, now)).map(|memory| {
+            let (created, expires) = (memory.time().to_string(), memory.memory().and_then(|saying| saying.expires));
+            let created = if created.contains('T') { created } else { created + "T00:00:00Z" };
+            json!({
+                "id": memory.id(), "memory": memory.text, "user_id": scope, "role": memory.role(), "created_at": created, "expiration_date": expires,
+                "metadata": memory.details.metadata.as_ref().map(|kept| &kept["mem0"]["metadata"]),
+            })
+        });
+        format!("{:#}\n", json!({"results": Vec::from_iter(results)}))
+    }
+}
+
+impl Scope {
+    /// The scope as text. JSON Lines holds everything but traces and receipts.
+    pub fn export(&self, format: ExportFormat) -> Result<String> {
+        let (model, now) = (self.store.model()?, When::present());
+        self.read_rows(|view, database| match format {
+            ExportFormat::Jsonl => view.json_lines(database, &self.name, model),
+            ExportFormat::Markdown => Ok(view.markdown(&self.name, &now)),
+            ExportFormat::Mem0 => Ok(view.mem0(&self.name, &now)),
+        })
+    }
+}

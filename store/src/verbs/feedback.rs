@@ -1,0 +1,78 @@
+//! `feedback`.
+
+use crate::change::{Content, Event};
+use crate::error::invalid;
+use crate::scope::check_strength;
+use crate::{Result, Scope, limits};
+use schemars::JsonSchema;
+use serde::{Deserialize, Serialize};
+
+/// How a recall went.
+#[derive(Debug, Clone, Default, Deserialize, JsonSchema)]
+#[serde(deny_unknown_fields)]
+#[non_exhaustive]
+pub struct Feedback {
+    /// The `trace` of that recall.
+    pub trace: String,
+    /// The ids of its results that answered the question.
+    #[serde(default)]
+    pub helped: Vec<String>,
+    /// The ids of its results that misled. To say that one is no longer true, `correct` it.
+    #[serde(default)]
+    pub wrong: Vec<String>,
+    /// True if the right answer was that nothing is stored.
+    #[serde(default)]
+    pub unanswerable: bool,
+}
+
+/// What became of feedback.
+#[derive(Debug, Clone, PartialEq, Eq, Serialize, JsonSchema)]
+#[non_exhaustive]
+pub struct Noted {
+    /// False if the question was about a certain time, and so teaches nothing for another.
+    pub recorded: bool,
+}
+
+impl Scope {
+    /// Keeps a judgement of one recall for [`Scope::learn`]. It changes no memory.
+    pub fn feedback(
+        &self,
+        Feedback { trace: id, helped, wrong, unanswerable }: &Feedback,
+    ) -> Result<Noted> {
+        limits::items("helped and wrong", helped.len() + wrong.len())?;
+        let trace = self.trace(id)?;
+        if let Some(id) = helped.iter().chain(wrong).find(|id| !trace.returned.contains(id)) {
+            return Err(invalid(format!("that recall did not return {:?}", format!("{id:.80}"))));
+        } else if helped.is_empty() && wrong.is_empty() && !unanswerable {
+            return Err(invalid("give `helped`, `wrong` or `unanswerable`"));
+        } else if helped.iter().any(|id| *unanswerable || wrong.contains(id)) {
+            return Err(invalid(
+                "a result that helped cannot be wrong, nor its question unanswerable",
+            ));
+        } else if !trace.is_timeless {
+            return Ok(Noted { recorded: false });
+        }
+        let content = Content {
+            bytes: self.store.embedded_bytes(&trace.query)?,
+            text: trace.query,
+            ..Content::default()
+        };
+        self.write(|writer| {
+            trace.returned.iter().try_for_each(|id| writer.view.memory(id).map(drop))?;
+            // Learning lowers these, and a weaker caller must not bury a stronger memory.
+            for id in if *unanswerable { &trace.returned } else { wrong } {
+                check_strength(self.max_role, writer.view.memory(id)?.role(), "vote against")?;
+            }
+            writer.add(
+                self.max_role,
+                Event::Feedback {
+                    helped: helped.clone(),
+                    wrong: wrong.clone(),
+                    unanswerable: *unanswerable,
+                },
+                content,
+            )?;
+            Ok(Noted { recorded: true })
+        })
+    }
+}

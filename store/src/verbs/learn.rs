@@ -1,0 +1,73 @@
+//! `learn`.
+
+use crate::change::{Content, Event};
+use crate::error::invalid;
+use crate::scope::check_strength;
+use crate::{Result, Role, Scope};
+use schemars::JsonSchema;
+use serde::Serialize;
+use slotwise_corpus::{Corpus, Probes};
+use slotwise_miner::{mine, owner};
+use slotwise_reader::{Library, Reader};
+use slotwise_state::State;
+use slotwise_validator::{Rules, Validator};
+
+/// What learning did. The scores are on the feedback itself.
+#[derive(Debug, Clone, PartialEq, Eq, Serialize, JsonSchema)]
+#[non_exhaustive]
+pub struct Learned {
+    /// The questions that have feedback.
+    pub probes: usize,
+    pub baseline_ppm: i64,
+    pub score_ppm: i64,
+    pub installed: bool,
+}
+
+impl Scope {
+    /// Mines the feedback, and installs the new state unless it does worse.
+    pub fn learn(&self) -> Result<Learned> {
+        check_strength(self.max_role, Role::User, "change the ranking of")?;
+        let files = self.files()?;
+        if files.probes.is_empty() || files.memories.is_empty() {
+            return Ok(Learned { probes: 0, baseline_ppm: 0, score_ppm: 0, installed: false });
+        }
+        let (corpus, probes) = (Corpus::parse(&files.memories)?, Probes::parse(&files.probes)?);
+        let (count, everything) =
+            (probes.as_slice().len(), Vec::from_iter(0..corpus.memories().len()));
+        let library = Library::new(corpus.memories().clone());
+        let validator =
+            Validator::new(Rules::RecallV2, corpus, Some(probes.into()), None).map_err(invalid)?;
+        let mined = mine(&validator, State::new(files.words), None);
+        let taught = owner::teach(&validator, mined.state.words(), &Vec::from_iter(0..count));
+        let (baseline_ppm, score_ppm) = (mined.baseline_ppm, validator.score(&taught, None).ppm());
+        let learned =
+            Learned { probes: count, baseline_ppm, score_ppm, installed: score_ppm > baseline_ppm };
+        if !learned.installed {
+            return Ok(learned);
+        }
+        // What holds is the chain's to say, so the state keeps no stale mark.
+        let reader = Reader::new(library, &taught, &[]);
+        let stale = Vec::from_iter(
+            everything
+                .into_iter()
+                .filter(|&number| reader.status(number) != Some(slotwise_reader::Status::Current)),
+        );
+        let bytes = owner::set_marks(&reader, &taught, &[], &stale).pack();
+        self.write(|writer| {
+            let entries = &writer.view.entries;
+            if entries.iter().skip(files.changes).any(|entry| entry.change.event == Event::Forgot) {
+                return Err(invalid("something was forgotten meanwhile; learn again"));
+            }
+            let earlier = entries
+                .iter()
+                .filter(|entry| entry.change.event == Event::Learned && !entry.is_erased);
+            writer.add_erasing(
+                Role::User,
+                Event::Learned,
+                Content { bytes, ..Content::default() },
+                earlier.map(|entry| entry.id().to_owned()).collect(),
+            )
+        })?;
+        Ok(learned)
+    }
+}

@@ -1,0 +1,126 @@
+//! `list`.
+
+use super::recall::check_period;
+use crate::error::not_found;
+use crate::timeline::When;
+use crate::view::{Entry, View};
+use crate::{Item, Moment, Result, Scope, limits};
+use schemars::JsonSchema;
+use serde::{Deserialize, Serialize};
+
+const DEFAULT_PAGE: usize = 100;
+
+/// Which memories to list.
+#[derive(Debug, Clone, Default, Deserialize, JsonSchema)]
+#[serde(deny_unknown_fields)]
+#[non_exhaustive]
+pub struct List {
+    /// Only what was said on or after this day or time.
+    pub since: Option<Moment>,
+    /// Only what was said on or before this day or time.
+    pub until: Option<Moment>,
+    /// Only this conversation.
+    pub thread: Option<String>,
+    /// Only the memories that belong in every prompt.
+    #[serde(default)]
+    pub pinned: bool,
+    /// List open conflicts, and not memories.
+    #[serde(default)]
+    pub conflicts: bool,
+    /// Also what no longer holds.
+    #[serde(default)]
+    pub history: bool,
+    /// The size of a page; 100 by default.
+    #[schemars(range(min = 1, max = 1000))]
+    pub limit: Option<usize>,
+    /// The `next` of the page before.
+    pub cursor: Option<String>,
+}
+
+/// Two memories that both stay until someone resolves them.
+#[derive(Debug, Clone, PartialEq, Eq, Serialize, JsonSchema)]
+#[non_exhaustive]
+pub struct OpenConflict {
+    /// The id to `resolve`.
+    pub id: String,
+    /// False if it is only a guess.
+    pub disputed: bool,
+    /// The older, and the newer.
+    pub memories: [Item; 2],
+}
+
+/// One line of a list.
+#[derive(Debug, Clone, PartialEq, Eq, Serialize, JsonSchema)]
+#[non_exhaustive]
+#[serde(untagged)]
+pub enum Listed {
+    Memory(Box<Item>),
+    Conflict(Box<OpenConflict>),
+}
+
+/// One page.
+#[derive(Debug, Clone, PartialEq, Eq, Serialize, JsonSchema)]
+#[non_exhaustive]
+pub struct Listing {
+    /// The last written first.
+    pub results: Vec<Listed>,
+    /// The cursor of the next page, if there is one.
+    pub next: Option<String>,
+}
+
+impl View {
+    pub(super) fn describe_conflict(&self, entry: &Entry, when: &When) -> Option<OpenConflict> {
+        let (both, disputed) = self.open_conflict(entry, when)?;
+        Some(OpenConflict {
+            id: entry.id().to_owned(),
+            disputed,
+            memories: both.map(|memory| self.describe(memory, when)),
+        })
+    }
+
+    /// A fact is in its turn's thread.
+    fn is_in_thread(&self, memory: &Entry, thread: &str) -> bool {
+        self.sayings(memory)
+            .chain(self.turn_of(memory))
+            .any(|saying| saying.details.thread.as_deref() == Some(thread))
+    }
+}
+
+impl Scope {
+    /// A page of memories, or of open conflicts.
+    pub fn list(&self, which: &List) -> Result<Listing> {
+        check_period(which.since, which.until)?;
+        let (limit, now) = (limits::count("limit", which.limit, DEFAULT_PAGE)?, When::present());
+        self.read(|view| {
+            let end = which.cursor.as_ref().map_or(Ok(view.entries.len()), |id| {
+                view.place(id).ok_or_else(|| not_found("cursor", id))
+            })?;
+            let fits = |memory: &Entry| {
+                view.was_said(memory, which.since, which.until)
+                    && which.thread.as_ref().is_none_or(|thread| view.is_in_thread(memory, thread))
+                    && (!which.pinned || view.is_pinned(memory))
+            };
+            let is_listed = |entry: &&Entry| match which.conflicts {
+                true => view
+                    .open_conflict(entry, &now)
+                    .is_some_and(|(both, _)| both.into_iter().any(fits)),
+                false => {
+                    entry.memory().is_some()
+                        && !entry.is_erased
+                        && fits(entry)
+                        && (which.history || view.holds(entry, &now))
+                }
+            };
+            let mut listed = view.entries[..end].iter().rev().filter(is_listed);
+            let page = Vec::from_iter(listed.by_ref().take(limit));
+            let describe = |entry: &&Entry| match view.describe_conflict(entry, &now) {
+                Some(conflict) => Listed::Conflict(conflict.into()),
+                None => Listed::Memory(view.describe(entry, &now).into()),
+            };
+            Ok(Listing {
+                results: page.iter().map(describe).collect(),
+                next: listed.next().and(page.last()).map(|last| last.id().to_owned()),
+            })
+        })
+    }
+}

@@ -1,0 +1,34 @@
+//! One file for each verb: its arguments, its reply and its rules. The comments on arguments are
+//! what a model reads in a tool's schema.
+
+mod correct;
+mod echoes;
+mod explain;
+mod export;
+mod feedback;
+mod file;
+mod forget;
+mod import;
+mod keys;
+mod learn;
+mod list;
+mod recall;
+mod remember;
+mod resolve;
+mod snapshot;
+mod traces;
+
+pub use correct::{Correct, Corrected};
+pub use explain::{CaseFile, Deed, Evidence, Explain};
+pub use export::{Export, ExportFormat, Exported};
+pub use feedback::{Feedback, Noted};
+pub use file::{BackedUp, Verified};
+pub use forget::{Forget, Forgotten};
+pub use import::Imported;
+pub use keys::{KeyInfo, NewKey};
+pub use learn::Learned;
+pub use list::{List, Listed, Listing, OpenConflict};
+pub use recall::{Item, Recall, Recalled};
+pub use remember::{Conflict, Fact, Rejected, Remember, Remembered};
+pub use resolve::{Resolve, Resolved};
+pub use snapshot::Snapshot;

@@ -1,0 +1,56 @@
+//! What a recall asked and returned, kept for its feedback.
+//!
+//! The file holds it encrypted, and the only key is the trace's id, which the caller has. So asking
+//! about something that was forgotten does not write it back to the disk.
+
+use crate::change::{hash, hex, random};
+use crate::database::NoteKind;
+use crate::error::{invalid, not_found};
+use crate::{Result, Scope};
+use ring::aead::{Aad, CHACHA20_POLY1305, LessSafeKey, Nonce, UnboundKey};
+use serde::{Deserialize, Serialize};
+
+#[derive(Serialize, Deserialize)]
+pub(super) struct Trace {
+    pub(super) query: String,
+    pub(super) returned: Vec<String>,
+    /// Whether the same answer would be right on another day.
+    pub(super) is_timeless: bool,
+}
+
+/// Each key seals one message, so one nonce will do.
+fn cipher(secret: &str) -> Option<(LessSafeKey, Nonce)> {
+    let key = UnboundKey::new(&CHACHA20_POLY1305, &hash(&[b"trace", secret.as_bytes()])).ok()?;
+    Some((LessSafeKey::new(key), Nonce::assume_unique_for_key([0; 12])))
+}
+
+impl Scope {
+    pub(super) fn keep_trace(&self, trace: &Trace) -> Result<String> {
+        let (secret, mut note) =
+            (hex(&random::<12>()?), serde_json::to_vec(trace).map_err(invalid)?);
+        let sealed = cipher(&secret).and_then(|(key, nonce)| {
+            key.seal_in_place_append_tag(nonce, Aad::from(&self.name), &mut note).ok()
+        });
+        sealed.ok_or_else(|| invalid("it cannot be encrypted"))?;
+        let about = Vec::from_iter(trace.returned.iter().map(String::as_str));
+        let place = self.store.with_database(|database| {
+            database.add_note(&self.name, NoteKind::Trace, &about, &note)
+        })?;
+        Ok(format!("t{place}-{secret}"))
+    }
+
+    pub(super) fn trace(&self, id: &str) -> Result<Trace> {
+        let parts = id.strip_prefix('t').and_then(|rest| rest.split_once('-'));
+        let (place, secret) = parts
+            .and_then(|(place, secret)| Some((place.parse().ok()?, secret)))
+            .ok_or_else(|| not_found("trace", id))?;
+        let note = self
+            .store
+            .with_database(|database| database.note(&self.name, NoteKind::Trace, place))?;
+        let opened = note.zip(cipher(secret)).and_then(|(mut note, (key, nonce))| {
+            serde_json::from_slice(key.open_in_place(nonce, Aad::from(&self.name), &mut note).ok()?)
+                .ok()
+        });
+        opened.ok_or_else(|| not_found("trace", id))
+    }
+}

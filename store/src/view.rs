@@ -1,0 +1,228 @@
+//! A scope's chain, folded into what calls need.
+
+use crate::change::{Change, Content, Details, Event, Saying};
+use crate::database::{Database, Head, Link};
+use crate::error::{damaged, not_found};
+use crate::{Moment, Result, Role, quotes};
+use slotwise_corpus::{Memory, Stored, Vector};
+use slotwise_reader::v2::BoundRanker;
+use slotwise_state::Words;
+use std::collections::HashMap;
+use std::hash::{BuildHasher, RandomState};
+use std::sync::Arc;
+
+/// A change. Its index in the chain is its *place*.
+pub(crate) struct Entry {
+    pub(crate) change: Change,
+    pub(crate) text: String,
+    pub(crate) details: Details,
+    pub(crate) is_erased: bool,
+    /// For a memory or a conflict, the places of the later changes about it.
+    pub(crate) later: Vec<usize>,
+}
+
+impl Entry {
+    pub(crate) fn id(&self) -> &str {
+        &self.change.id
+    }
+
+    pub(crate) fn role(&self) -> Role {
+        self.change.by
+    }
+
+    /// What came with it, if it is a memory.
+    pub(crate) fn memory(&self) -> Option<&Saying> {
+        if let Event::Remembered(saying) = &self.change.event { Some(saying) } else { None }
+    }
+
+    /// When the store came to know it.
+    pub(crate) fn time(&self) -> Moment {
+        let backdated = match &self.change.event {
+            Event::Ended(ending) => ending.time,
+            other => other.saying().and_then(|saying| saying.time),
+        };
+        backdated.unwrap_or(self.change.at)
+    }
+
+    /// As the reader takes it.
+    pub(crate) fn to_memory(&self, place: usize, vector: Option<Vector>) -> Memory {
+        let (time, details) = (self.time(), &self.details);
+        Memory::from(Stored {
+            id: self.id(),
+            text: &self.text,
+            epoch: time.epoch(),
+            thread: details.thread.as_deref(),
+            position: place as u64,
+            authority: self.role().authority(),
+            speaker: details.speaker.as_deref(),
+            time: time.for_reader(),
+            vector,
+        })
+    }
+}
+
+pub(crate) struct View {
+    pub(crate) head: Head,
+    pub(crate) entries: Vec<Entry>,
+    /// The places of the memories that are not erased, by their numbers in the index.
+    pub(crate) memories: Vec<usize>,
+    pub(crate) ranker: BoundRanker,
+    by_id: HashMap<String, usize>,
+    by_key_hash: HashMap<String, usize>,
+    /// By a hash of the text apart from case and spacing.
+    by_text: HashMap<u64, Vec<usize>>,
+    hasher: RandomState,
+    /// Whether the index holds something that has been erased.
+    is_outdated: bool,
+}
+
+impl Default for View {
+    fn default() -> Self {
+        let (head, entries, memories, by_id, by_key_hash, by_text, hasher) = Default::default();
+        let ranker = BoundRanker::new(Arc::default(), &slotwise_reader::starter(), &[]);
+        Self {
+            head,
+            entries,
+            memories,
+            ranker,
+            by_id,
+            by_key_hash,
+            by_text,
+            hasher,
+            is_outdated: false,
+        }
+    }
+}
+
+impl View {
+    /// Reads what has been added since. The caller holds a transaction.
+    pub(crate) fn catch_up(&mut self, database: &Database, scope: &str) -> Result<()> {
+        let head = database.head(scope)?;
+        if head.count > self.head.count && !self.needs_reading() {
+            self.read(database, scope, head)?;
+        }
+        if head != self.head || self.is_outdated {
+            *self = Self::default();
+            self.read(database, scope, head)?;
+        }
+        Ok(())
+    }
+
+    /// Whether catching up means reading the whole chain.
+    pub(crate) fn needs_reading(&self) -> bool {
+        self.is_outdated || self.head.count == 0
+    }
+
+    fn read(&mut self, database: &Database, scope: &str, head: Head) -> Result<()> {
+        let read =
+            database.links(scope, self.head.count, |link| self.take(link)).and_then(
+                |()| match self.entries.len() == head.count as usize {
+                    true => Ok(()),
+                    false => Err(damaged("a change is missing; `verify` says which")),
+                },
+            );
+        self.head = head;
+        read.inspect_err(|_| *self = Self::default())
+    }
+
+    pub(crate) fn take(&mut self, Link { change, content }: Link) -> Result<()> {
+        let (place, is_erased) = (self.entries.len(), content.is_none());
+        for erased in change.erases.iter().filter_map(|id| self.by_id.get(id)) {
+            let entry = &mut self.entries[*erased];
+            self.is_outdated |= !entry.is_erased && change.event == Event::Forgot;
+            (entry.text, entry.details, entry.is_erased) =
+                (String::new(), Details::default(), true);
+        }
+        let about = match &change.event {
+            Event::Resolved { conflict } => vec![conflict],
+            other => other.memories(),
+        };
+        about
+            .into_iter()
+            .filter_map(|id| self.by_id.get(id))
+            .for_each(|&earlier| self.entries[earlier].later.push(place));
+        let key_hash = match &change.event {
+            Event::Withheld { key_hash } => Some(key_hash),
+            other => other.saying().and_then(|saying| saying.key_hash.as_ref()),
+        };
+        key_hash
+            .into_iter()
+            .for_each(|hash| _ = self.by_key_hash.entry(hash.clone()).or_insert(place));
+        self.by_id.insert(change.id.clone(), place);
+
+        let Content { text, details, bytes } = content.unwrap_or_default();
+        let entry = Entry { change, text, details, is_erased, later: Vec::new() };
+        match entry.change.event {
+            Event::Remembered(_) if !is_erased => {
+                Arc::make_mut(&mut self.ranker.index)
+                    .push(&entry.to_memory(place, Vector::from_bytes(bytes)))
+                    .map_err(damaged)?;
+                self.by_text
+                    .entry(self.hasher.hash_one(quotes::folded(&entry.text)))
+                    .or_default()
+                    .push(place);
+                self.memories.push(place);
+            }
+            Event::Learned if !is_erased => {
+                self.ranker = BoundRanker::new(
+                    self.ranker.index.clone(),
+                    &Words::unpack(&bytes).map_err(damaged)?,
+                    &[],
+                )
+            }
+            _ => {}
+        }
+        self.entries.push(entry);
+        Ok(())
+    }
+
+    pub(crate) fn place(&self, id: &str) -> Option<usize> {
+        self.by_id.get(id).copied()
+    }
+
+    pub(crate) fn entry(&self, id: &str) -> Option<&Entry> {
+        self.place(id).map(|place| &self.entries[place])
+    }
+
+    /// A memory that is not erased.
+    pub(crate) fn living(&self, id: &str) -> Option<&Entry> {
+        self.entry(id).filter(|entry| entry.memory().is_some() && !entry.is_erased)
+    }
+
+    pub(crate) fn memory(&self, id: &str) -> Result<&Entry> {
+        self.living(id).ok_or_else(|| not_found("memory", id))
+    }
+
+    pub(crate) fn numbered(&self, number: usize) -> &Entry {
+        &self.entries[self.memories[number]]
+    }
+
+    pub(crate) fn number_of(&self, id: &str) -> Option<usize> {
+        self.memories.binary_search(&self.place(id)?).ok()
+    }
+
+    pub(crate) fn all_memories(&self) -> impl DoubleEndedIterator<Item = &Entry> {
+        self.memories.iter().map(|&place| &self.entries[place])
+    }
+
+    pub(crate) fn later<'a>(
+        &'a self,
+        entry: &'a Entry,
+    ) -> impl DoubleEndedIterator<Item = &'a Entry> + Clone {
+        entry.later.iter().map(|&place| &self.entries[place])
+    }
+
+    /// The change that first used a key.
+    pub(crate) fn keyed(&self, key_hash: &str) -> Option<&Entry> {
+        self.by_key_hash.get(key_hash).map(|&place| &self.entries[place])
+    }
+
+    /// The memories with this text, apart from case and spacing, the newest first.
+    pub(crate) fn with_text(&self, text: &str) -> impl Iterator<Item = &Entry> {
+        let folded = quotes::folded(text);
+        let places = self.by_text.get(&self.hasher.hash_one(&folded)).into_iter().flatten().rev();
+        places
+            .map(|&place| &self.entries[place])
+            .filter(move |entry| quotes::folded(&entry.text) == folded)
+    }
+}

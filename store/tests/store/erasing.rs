@@ -1,0 +1,134 @@
+//! `forget` and `verify`, seen in the bytes of the files.
+
+use crate::{Scratch, call, each, refusal, say};
+use serde_json::json;
+
+fn files_hold(scratch: &Scratch, word: &str) -> bool {
+    let files = scratch
+        .path("")
+        .read_dir()
+        .unwrap()
+        .map(|file| std::fs::read(file.unwrap().path()).unwrap());
+    files.into_iter().any(|bytes| {
+        bytes.windows(word.len()).any(|there| there.eq_ignore_ascii_case(word.as_bytes()))
+    })
+}
+
+#[test]
+fn nothing_of_a_forgotten_memory_is_left_among_many_others() {
+    let scratch = Scratch::new();
+    let scope = scratch.scope();
+    let filler = |range: std::ops::Range<u32>| {
+        range.for_each(|n| {
+            _ = say(&scope, &format!("Filler {n} {}", "pad ".repeat(n as usize * 37 % 1500)))
+        })
+    };
+    filler(0..60);
+    let text = format!(
+        "My therapist is Dr Zyxwort. {} She works in Quillamby.",
+        "And so on. ".repeat(900)
+    );
+    let turn = json!({"text": text, "key": "turn-1", "thread": "vexmoor", "facts": [{"text": "Sees Zyxwort.", "quote": "Dr Zyxwort"}]});
+    let secret = call(&scope, "remember", turn.clone());
+    let found = call(&scope, "recall", json!({"query": "Who is Zyxwort?"}));
+    call(
+        &scope,
+        "feedback",
+        json!({"trace": found["trace"], "helped": [found["results"][0]["id"]]}),
+    );
+    call(&scope, "learn", json!({}));
+    call(
+        &scope,
+        "correct",
+        json!({"id": say(&scope, "Free on Fridays."), "reason": "Going to Quillamby then"}),
+    );
+    filler(60..120);
+    let words = ["zyxwort", "quillamby", "therapist", "vexmoor"];
+    assert!(words.iter().all(|word| files_hold(&scratch, word)));
+
+    let done = call(&scratch.scope(), "forget", json!({"ids": secret["id"]}));
+    assert_eq!(
+        done,
+        json!({"erased": [secret["id"], secret["facts"][0]], "echoes": [], "verified": true})
+    );
+    assert_eq!(call(&scope, "recall", json!({"query": "therapist Zyxwort"}))["unknown"], true);
+    assert_eq!(call(&scope, "remember", turn)["repeated"], true);
+    assert!(
+        refusal(&scope, "feedback", json!({"trace": found["trace"], "unanswerable": true}))
+            .contains("no trace")
+    );
+    assert_eq!(words.map(|word| files_hold(&scratch, word)), [false; 4]);
+    assert!(scratch.open().verify().unwrap().ok);
+}
+
+#[test]
+fn echoes_are_listed_and_an_old_export_brings_nothing_back() {
+    let scratch = Scratch::new();
+    let scope = scratch.scope();
+    let (secret, other) =
+        (say(&scope, "My locker code is 58213."), say(&scope, "My locker is blue."));
+    let echo = call(
+        &scope,
+        "remember",
+        json!({"text": "Noted: 58213 opens it.", "role": "assistant"}),
+    )["id"]
+        .take();
+    let export = call(&scope, "export", json!({}));
+    assert_eq!(call(&scope, "forget", json!({"ids": secret}))["echoes"], json!([echo]));
+    call(
+        &scope,
+        "forget",
+        json!({"ids": say(&scope, "My locker code is 58213."), "with_echoes": true}),
+    );
+    assert_eq!(call(&scope, "import", export)["forgotten"], 2);
+    assert_eq!(each(&call(&scope, "list", json!({"history": true})), "id"), [other]);
+    assert!(!files_hold(&scratch, "58213."));
+}
+
+#[test]
+fn an_edit_to_any_cell_of_any_row_is_found() {
+    let scratch = Scratch::new();
+    let (store, scope) = (scratch.open(), scratch.scope());
+    call(
+        &scope,
+        "correct",
+        json!({"id": say(&scope, "One."), "text": "Two.", "reason": "Why not"}),
+    );
+    call(&scope, "forget", json!({"ids": say(&scope, "Three.")}));
+    call(&scope, "recall", json!({"query": "two"}));
+    store.add_key("ann", slotwise_store::Role::Tool).unwrap();
+
+    let file = rusqlite::Connection::open(scratch.path("store")).unwrap();
+    let column = |query: &str| {
+        Vec::<String>::from_iter(
+            file.prepare(query)
+                .unwrap()
+                .query_map((), |row| row.get(0))
+                .unwrap()
+                .map(Result::unwrap),
+        )
+    };
+    let mut edits = Vec::new();
+    for (table, row) in [("changes", "scope || place"), ("heads", "scope"), ("notes", "kind")] {
+        for which in column(&format!("SELECT ' WHERE {row} = ' || quote({row}) FROM {table}")) {
+            let cells = column(&format!(
+                "SELECT name || ' = ' || iif(type = 'INTEGER', name || ' + 99', 'CAST(' || name || ' || 1 AS ' || type || ')') FROM pragma_table_info('{table}')"
+            ));
+            edits.extend(cells.iter().map(|cell| format!("UPDATE {table} SET {cell}{which}")));
+            edits.extend((table != "notes").then(|| format!("DELETE FROM {table}{which}")));
+        }
+    }
+    assert!(edits.len() > 80);
+    for (number, edit) in edits.iter().enumerate() {
+        let copy = Scratch::new();
+        store.backup(&copy.path("store")).unwrap();
+        let opened = slotwise_store::Store::open(copy.path("store"), &Default::default()).unwrap();
+        assert!(number > 0 || opened.verify().unwrap().ok);
+        assert_eq!(
+            rusqlite::Connection::open(copy.path("store")).unwrap().execute(edit, ()),
+            Ok(1),
+            "{edit}"
+        );
+        assert!(!opened.verify().unwrap().ok, "{edit}");
+    }
+}

@@ -1,0 +1,98 @@
+//! A store ranks as its snapshot does, and as its export does once imported.
+
+use crate::{Scratch, attempt, call, each};
+use proptest::prelude::*;
+use proptest::sample::Index;
+use serde_json::{Value, json};
+use slotwise_corpus::Corpus;
+use slotwise_reader::v2::{BoundRanker, RankIndex};
+use slotwise_state::Words;
+
+const WORDS: [&str; 14] = [
+    "the", "my", "is", "where", "boat", "key", "shed", "blue", "Ann", "Bob", "rows", "paints",
+    "June", "42",
+];
+
+fn sentence() -> impl Strategy<Value = String> {
+    proptest::collection::vec(proptest::sample::select(&WORDS[..]), 1..7)
+        .prop_map(|words| words.join(" "))
+}
+
+fn through_snapshot(scratch: &Scratch, query: &str) -> Vec<Value> {
+    let read = |name: &str| std::fs::read(scratch.path("snapshot").join(name)).unwrap();
+    let (corpus, words) = (
+        Corpus::parse(read("memories.jsonl")).unwrap(),
+        Words::unpack(&read("state.bin")).unwrap(),
+    );
+    let bound = BoundRanker::new(RankIndex::new(corpus.memories()).unwrap().into(), &words, &[]);
+    let ranked = bound.reading().rank(&bound.index.query(query, "ann", None));
+    ranked
+        .top(5)
+        .into_iter()
+        .map(|row| corpus.memories()[ranked.found.numbers[row] as usize].id().into())
+        .collect()
+}
+
+proptest! {
+    #![proptest_config(ProptestConfig::with_cases(24))]
+
+    #[test]
+    fn a_snapshot_and_an_import_rank_as_the_store_does(
+        turns in proptest::collection::vec((sentence(), 0..12u8, any::<Index>()), 2..40),
+        queries in proptest::collection::vec(sentence(), 8),
+    ) {
+        let (scratch, other) = (Scratch::new(), Scratch::new());
+        let (scope, mut ids) = (scratch.scope(), Vec::new());
+        for (text, kind, earlier) in &turns {
+            let role = ["user", "tool", "assistant"][usize::from(kind % 3)];
+            let turn = json!({"text": text, "role": role, "thread": kind % 2, "speaker": (*kind > 8).then_some("Ann")});
+            ids.push(call(&scope, "remember", turn)["id"].take());
+            let id = earlier.get(&ids);
+            // Some of these are refused, which changes nothing.
+            _ = match kind {
+                0 => attempt(&scope, "correct", json!({"id": id, "text": queries[0]})),
+                1 => attempt(&scope, "correct", json!({"id": id})),
+                2 if ids.len() > 9 => attempt(&scope, "forget", json!({"ids": id})),
+                3 => {
+                    let found = call(&scope, "recall", json!({"query": earlier.get(&queries)}));
+                    attempt(&scope, "feedback", json!({"trace": found["trace"], "helped": each(&found, "id").last()}))
+                        .and_then(|_| attempt(&scope, "learn", json!({})))
+                }
+                _ => continue,
+            };
+        }
+        scope.snapshot(&scratch.path("snapshot")).unwrap();
+        call(&other.scope(), "import", call(&scope, "export", json!({})));
+        for query in &queries {
+            let ask = |scope, history| call(scope, "recall", json!({"query": query, "history": history}));
+            let (imported, expected) = (other.scope(), through_snapshot(&scratch, query));
+            // What the results bring with them follows the first five.
+            let ours = each(&ask(&scope, false), "id");
+            prop_assert_eq!(&ours[..ours.len().min(expected.len().max(1))], &expected[..]);
+            for history in [false, true] {
+                prop_assert_eq!(&ask(&scope, history)["results"], &ask(&imported, history)["results"]);
+            }
+        }
+    }
+}
+
+#[test]
+fn what_holds_survives_a_trip_through_mem0s_format() {
+    let (scratch, other) = (Scratch::new(), Scratch::new());
+    let old = crate::say(&scratch.scope(), "Tea at four.");
+    call(
+        &scratch.scope(),
+        "correct",
+        json!({"id": old, "text": "Tea at ``` five.", "role": "user"}),
+    );
+    call(&scratch.scope(), "remember", json!({"text": "Rain due.", "role": "tool"}));
+    call(&other.scope(), "import", call(&scratch.scope(), "export", json!({"format": "mem0"})));
+    for field in ["id", "text", "authority"] {
+        assert_eq!(
+            each(&call(&other.scope(), "list", json!({})), field),
+            each(&call(&scratch.scope(), "list", json!({})), field)
+        );
+    }
+    let page = call(&scratch.scope(), "export", json!({"format": "markdown"}));
+    assert!(page["text"].as_str().unwrap().contains("````text\nTea at ``` five.\n````"));
+}

@@ -1,0 +1,56 @@
+//! The store, through its public functions, on words alone.
+#![allow(clippy::unwrap_used)]
+
+mod erasing;
+mod leaving;
+mod model;
+mod rules;
+
+use serde_json::Value;
+use slotwise_store::{Result, Scope, Store, StoreOptions, Verb};
+use std::path::PathBuf;
+
+/// A new store in a scratch folder.
+struct Scratch(tempfile::TempDir);
+
+impl Scratch {
+    fn new() -> Self {
+        Self(tempfile::tempdir().unwrap())
+    }
+
+    fn path(&self, name: &str) -> PathBuf {
+        self.0.path().join(name)
+    }
+
+    /// As another process would: it shares nothing with an earlier opening but the file.
+    fn open(&self) -> Store {
+        let mut options = StoreOptions::default();
+        options.model = Some("none".into());
+        Store::open(self.path("store"), &options).unwrap()
+    }
+
+    fn scope(&self) -> Scope {
+        self.open().scope("ann").unwrap()
+    }
+}
+
+fn attempt(scope: &Scope, verb: &str, arguments: Value) -> Result<Value> {
+    scope.call(Verb::named(verb).unwrap(), arguments)
+}
+
+fn call(scope: &Scope, verb: &str, arguments: Value) -> Value {
+    attempt(scope, verb, arguments).unwrap()
+}
+
+fn refusal(scope: &Scope, verb: &str, arguments: Value) -> String {
+    attempt(scope, verb, arguments).unwrap_err().to_string()
+}
+
+fn say(scope: &Scope, text: &str) -> Value {
+    call(scope, "remember", serde_json::json!({"text": text}))["id"].take()
+}
+
+/// One field of each result.
+fn each(reply: &Value, field: &str) -> Vec<Value> {
+    reply["results"].as_array().unwrap().iter().map(|result| result[field].clone()).collect()
+}

@@ -1,0 +1,341 @@
+//! Random calls, beside a plain model that keeps a whole copy of its beliefs after each.
+
+use crate::{Scratch, attempt, call, each};
+use proptest::prelude::*;
+use proptest::sample::Index;
+use serde_json::{Value, json};
+use slotwise_store::{Moment, Role, Scope};
+
+/// Below zero, a day of January 2020. Otherwise the end of that step.
+type Time = i32;
+
+#[derive(Debug, Clone)]
+enum Step {
+    Remember { supersedes: Option<Index>, key: Option<u8>, from: Option<Time> },
+    Replace(Index, Option<Time>),
+    Retire(Index, Option<Time>),
+    Undo(Index),
+    Resolve(Index, usize),
+    Forget(Index),
+    Teach(Index),
+    Reopen,
+}
+
+#[derive(Clone)]
+struct End {
+    from: Time,
+    successor: Option<usize>,
+    by: Role,
+    is_resolution: bool,
+}
+
+#[derive(Clone)]
+struct Belief {
+    role: Role,
+    from: Time,
+    ends: Vec<End>,
+    is_withdrawn: bool,
+}
+
+impl Belief {
+    fn holds_at(&self, time: Time) -> bool {
+        !self.is_withdrawn && self.from <= time && self.ends.iter().all(|end| end.from > time)
+    }
+}
+
+#[derive(Default)]
+struct Model {
+    beliefs: Vec<Belief>,
+    /// The beliefs at the end of each step, and the clock then.
+    history: Vec<(Vec<Belief>, Moment)>,
+    ids: Vec<Value>,
+    erased: Vec<usize>,
+    keys: Vec<u8>,
+    /// The id, and the older and newer memory, of each that was not closed by keeping both.
+    disputes: Vec<(Value, [usize; 2])>,
+}
+
+/// No two memories share a word, so the store guesses at no conflict.
+fn word(number: usize) -> String {
+    format!("w{number}q")
+}
+
+impl Model {
+    fn now(&self) -> Time {
+        self.history.len() as Time
+    }
+
+    fn moment(&self, time: Time) -> Moment {
+        match usize::try_from(time) {
+            Ok(step) => self.history[step].1,
+            Err(_) => format!("2020-01-{}T12:00:00Z", 20 + time).parse().unwrap(),
+        }
+    }
+
+    fn lives(&self, number: usize) -> bool {
+        !self.erased.contains(&number)
+    }
+
+    fn is_current(&self, number: usize) -> bool {
+        self.lives(number) && self.beliefs[number].holds_at(Time::MAX)
+    }
+
+    fn open_disputes(&self) -> Vec<&(Value, [usize; 2])> {
+        self.disputes
+            .iter()
+            .filter(|(_, both)| both.iter().all(|&at| self.is_current(at)))
+            .collect()
+    }
+
+    fn replaced_by(&self, new: usize) -> Vec<usize> {
+        let is_replaced = |&old: &usize| {
+            self.lives(old) && self.beliefs[old].ends.iter().any(|end| end.successor == Some(new))
+        };
+        (0..self.beliefs.len()).filter(is_replaced).collect()
+    }
+
+    fn add(&mut self, reply: &Value, role: Role, from: Option<Time>, old: Option<usize>) {
+        let (new, from) = (self.beliefs.len(), from.unwrap_or(self.now()));
+        self.beliefs.push(Belief { role, from, ends: Vec::new(), is_withdrawn: false });
+        self.ids.push(reply["id"].clone());
+        match old {
+            Some(old) if self.beliefs[old].role > role => {
+                self.disputes.push((reply["conflicts"][0]["id"].clone(), [old, new]))
+            }
+            Some(old) => self.beliefs[old].ends.push(End {
+                from,
+                successor: Some(new),
+                by: role,
+                is_resolution: false,
+            }),
+            None => {}
+        }
+    }
+
+    /// Whether it is allowed.
+    fn undo(&mut self, named: usize, role: Role) -> bool {
+        let belief = &self.beliefs[named];
+        let ended = if belief.ends.is_empty() && !belief.is_withdrawn {
+            self.replaced_by(named)
+        } else {
+            vec![named]
+        };
+        let ends = Vec::from_iter(ended.iter().flat_map(|&old| self.beliefs[old].ends.clone()));
+        let made = Vec::from_iter(
+            ends.iter()
+                .filter(|end| !end.is_resolution)
+                .filter_map(|end| end.successor)
+                .filter(|&new| self.lives(new)),
+        );
+        let is_allowed = self.lives(named)
+            && !ended.is_empty()
+            && ended.iter().all(|&old| !self.beliefs[old].is_withdrawn)
+            && ends.iter().all(|end| end.by <= role)
+            && made
+                .iter()
+                .all(|&new| self.beliefs[new].ends.iter().all(|end| end.successor.is_none()));
+        if is_allowed {
+            ended.iter().for_each(|&old| self.beliefs[old].ends.clear());
+            made.into_iter()
+                .for_each(|new| self.beliefs[new].is_withdrawn |= self.replaced_by(new).is_empty());
+        }
+        is_allowed
+    }
+
+    /// Takes a step in both, and checks that they agree on whether it is allowed.
+    fn take(&mut self, scope: &Scope, role: Role, step: &Step) {
+        let (scope, count, text) =
+            (&scope.clone().capped_at(role), self.beliefs.len(), word(self.beliefs.len()));
+        let expect = |is_allowed: bool, verb: &str, arguments: Value| {
+            let reply = attempt(scope, verb, arguments);
+            assert_eq!(reply.is_ok(), is_allowed, "{role:?} {step:?}: {reply:?}");
+            reply.ok()
+        };
+        let is_superseded = |old: usize| {
+            self.beliefs[old]
+                .ends
+                .iter()
+                .any(|end| end.successor.is_some_and(|new| self.lives(new)))
+        };
+        match *step {
+            Step::Remember { supersedes, key, from } => {
+                let old = supersedes.filter(|_| count > 0).map(|old| old.index(count));
+                let is_retry = key.is_some_and(|key| self.keys.contains(&key));
+                let arguments = json!({"text": text, "key": key, "valid_from": from.map(|from| self.moment(from)), "supersedes": Vec::from_iter(old.map(|old| &self.ids[old]))});
+                if let Some(reply) =
+                    expect(is_retry || old.is_none_or(|old| self.lives(old)), "remember", arguments)
+                {
+                    assert_eq!(reply["repeated"], is_retry);
+                    self.keys.extend(key);
+                    (!is_retry).then(|| self.add(&reply, role, from, old));
+                }
+            }
+            _ if count == 0 => {}
+            Step::Replace(old, from) => {
+                let old = old.index(count);
+                let arguments = json!({"id": self.ids[old], "text": text, "valid_from": from.map(|from| self.moment(from))});
+                if let Some(reply) =
+                    expect(self.lives(old) && !is_superseded(old), "correct", arguments)
+                {
+                    self.add(&reply, role, from, Some(old));
+                }
+            }
+            Step::Retire(old, from) => {
+                let old = old.index(count);
+                let is_allowed =
+                    self.lives(old) && !is_superseded(old) && role >= self.beliefs[old].role;
+                if expect(
+                    is_allowed,
+                    "correct",
+                    json!({"id": self.ids[old], "valid_from": from.map(|from| self.moment(from))}),
+                )
+                .is_some()
+                {
+                    let (is_undated, from) = (from.is_none(), from.unwrap_or(self.now()));
+                    let ends = &mut self.beliefs[old].ends;
+                    // Retiring it again in the same words is a retry.
+                    if !ends.iter().any(|end| {
+                        end.successor.is_none() && (end.from == from || is_undated && end.from >= 0)
+                    }) {
+                        ends.push(End { from, successor: None, by: role, is_resolution: false });
+                    }
+                }
+            }
+            Step::Undo(named) => {
+                let named = named.index(count);
+                expect(
+                    self.undo(named, role),
+                    "correct",
+                    json!({"id": self.ids[named], "undo": true}),
+                );
+            }
+            Step::Resolve(which, keep) => {
+                let open = self.open_disputes();
+                let Some((id, both)) = open.get(which.index(open.len().max(1))).copied().cloned()
+                else {
+                    return;
+                };
+                let (kept, loser) = both.get(keep).map_or((json!("both"), both[0]), |&kept| {
+                    (self.ids[kept].clone(), both[1 - keep])
+                });
+                match expect(
+                    role >= self.beliefs[loser].role,
+                    "resolve",
+                    json!({"id": id, "keep": kept}),
+                ) {
+                    Some(_) if keep == 2 => self.disputes.retain(|dispute| dispute.0 != id),
+                    Some(_) => {
+                        let end = End {
+                            from: self.beliefs[both[1]].from,
+                            successor: Some(both[keep]),
+                            by: role,
+                            is_resolution: true,
+                        };
+                        self.beliefs[loser].ends.push(end);
+                    }
+                    None => {}
+                }
+            }
+            Step::Forget(old) => {
+                let old = old.index(count);
+                if let Some(reply) = expect(
+                    !self.lives(old) || role >= self.beliefs[old].role,
+                    "forget",
+                    json!({"ids": [self.ids[old]]}),
+                ) {
+                    assert_eq!(reply["verified"], true);
+                    self.erased.push(old);
+                }
+            }
+            Step::Teach(about) => {
+                let about = about.index(count);
+                let found = call(scope, "recall", json!({"query": word(about)}));
+                let helped = json!({"trace": found["trace"], "helped": [self.ids[about]]});
+                expect(self.is_current(about), "feedback", helped);
+                expect(role == Role::User, "learn", json!({}));
+            }
+            Step::Reopen => {}
+        }
+    }
+
+    fn check_the_present(&self, scope: &Scope) {
+        let current = (0..self.beliefs.len()).rev().filter(|&number| self.is_current(number));
+        assert_eq!(
+            each(&call(scope, "list", json!({})), "id"),
+            Vec::from_iter(current.map(|number| self.ids[number].clone()))
+        );
+        let disputes = self.open_disputes().into_iter().rev().map(|dispute| dispute.0.clone());
+        assert_eq!(
+            each(&call(scope, "list", json!({"conflicts": true})), "id"),
+            Vec::from_iter(disputes)
+        );
+    }
+
+    fn check_a_reading(&self, scope: &Scope, valid_at: Option<Time>, known_at: Option<Time>) {
+        let beliefs = known_at.map_or(&self.beliefs, |step| &self.history[step as usize].0);
+        for (number, id) in self.ids.iter().enumerate() {
+            let [valid, known] =
+                [valid_at, known_at].map(|time| time.map(|time| self.moment(time)));
+            let found = call(
+                scope,
+                "recall",
+                json!({"query": word(number), "valid_at": valid, "known_at": known}),
+            );
+            let holds = beliefs
+                .get(number)
+                .is_some_and(|belief| belief.holds_at(valid_at.or(known_at).unwrap_or(Time::MAX)));
+            assert_eq!(
+                each(&found, "id").first() == Some(id),
+                holds && self.lives(number),
+                "{number}, valid at {valid_at:?}, known at {known_at:?}: {found}"
+            );
+        }
+    }
+}
+
+fn step() -> impl Strategy<Value = (Role, Step)> {
+    let (which, from) = (any::<Index>, || proptest::option::of(-9..0));
+    let remember = (any::<Option<Index>>(), proptest::option::weighted(0.3, 0..4u8), from());
+    let step = prop_oneof![
+        6 => remember.prop_map(|(supersedes, key, from)| Step::Remember { supersedes, key, from }),
+        4 => (which(), from()).prop_map(|(old, from)| Step::Replace(old, from)),
+        2 => (which(), from()).prop_map(|(old, from)| Step::Retire(old, from)),
+        3 => which().prop_map(Step::Undo),
+        3 => (which(), 0..3usize).prop_map(|(which, keep)| Step::Resolve(which, keep)),
+        1 => which().prop_map(Step::Forget),
+        1 => which().prop_map(Step::Teach),
+        1 => Just(Step::Reopen),
+    ];
+    (proptest::sample::select(&[Role::Assistant, Role::Tool, Role::User, Role::User][..]), step)
+}
+
+proptest! {
+    #![proptest_config(ProptestConfig::with_cases(48))]
+
+    #[test]
+    fn the_store_believes_what_a_plain_model_does_on_both_axes(
+        steps in proptest::collection::vec(step(), 1..40),
+        readings in proptest::collection::vec(any::<[Option<Index>; 2]>(), 8),
+    ) {
+        let (scratch, mut model) = (Scratch::new(), Model::default());
+        let (mut writer, reader) = (scratch.scope(), scratch.scope());
+        for (role, step) in &steps {
+            if matches!(step, Step::Reopen) {
+                writer = scratch.scope();
+            }
+            model.take(&writer, *role, step);
+            model.history.push((model.beliefs.clone(), Moment::now()));
+            model.check_the_present(&reader);
+        }
+        for [valid_at, known_at] in readings {
+            let valid_at = valid_at.map(|time| time.index(steps.len() + 10) as Time - 10);
+            model.check_a_reading(&writer, valid_at, known_at.map(|step| step.index(steps.len()) as Time));
+        }
+        for (number, id) in model.ids.iter().enumerate() {
+            let case = call(&reader, "explain", json!({"id": id}));
+            prop_assert_eq!(case["status"] == "current", model.is_current(number));
+            prop_assert_eq!(&case["text"], &json!(if model.lives(number) { word(number) } else { String::new() }));
+        }
+        prop_assert!(scratch.open().verify().unwrap().ok);
+    }
+}
