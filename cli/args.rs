@@ -37,6 +37,12 @@ pub(crate) struct Cli {
 #[derive(Subcommand)]
 pub(crate) enum Command {
     Demo(demo::Args),
+    /// Keep an agent's memories in one file: remember, recall, correct and forget
+    #[command(
+        subcommand,
+        after_help = "Example:\n  slotwise memory remember \"I take oat milk.\" --store memory.db"
+    )]
+    Memory(Box<memory::Command>),
     /// Compute roots of, inspect, compare, generate and prove corpora
     #[command(subcommand, after_help = "Example:\n  slotwise corpus root corpus.jsonl")]
     Corpus(corpus::Command),
@@ -92,6 +98,7 @@ impl Command {
     pub(crate) fn run(self, context: &mut Context) -> anyhow::Result<Conclusion> {
         match self {
             Self::Demo(args) => args.run(context),
+            Self::Memory(command) => command.run(context),
             Self::Corpus(command) => command.run(context),
             Self::State(command) => command.run(context),
             Self::Patch(command) => command.run(context),

@@ -23,7 +23,7 @@ pub(crate) struct IndexArgs {
 pub(crate) struct ModelArgs {
     /// Embed queries with this copy of the memories' model [default: the one that they name]
     #[arg(long, value_name = "NAME|FOLDER")]
-    model: Option<String>,
+    pub(crate) model: Option<String>,
     /// Read on words alone, with no model
     #[arg(long, conflicts_with = "model")]
     words_only: bool,

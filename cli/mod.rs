@@ -5,9 +5,11 @@ mod commands;
 mod context;
 mod index;
 mod interrupt;
+mod listening;
 mod remedy;
 mod scoring;
 mod search;
+mod store;
 mod text;
 mod warnings;
 

@@ -1,20 +1,31 @@
 //! The flag or command that mends an error. The library's own messages name none.
 
-use slotwise::Error;
 use slotwise::layers::corpus::ErrorKind;
 use slotwise::layers::reader::VectorFault;
 use slotwise::layers::validator::SetupError;
 use slotwise::layers::{chain, corpus, ledger};
+use slotwise::{Error, memory};
 
 pub(crate) fn remedy(error: &anyhow::Error) -> Option<&'static str> {
     (error.downcast_ref().and_then(of_job))
         .or_else(|| error.downcast_ref().and_then(of_ledger))
+        .or_else(|| error.downcast_ref().and_then(of_store))
         .or_else(|| error.downcast_ref().and_then(of_data))
+}
+
+fn of_store(error: &memory::Error) -> Option<&'static str> {
+    Some(match error {
+        memory::Error::Data(error) => of_data(error)?,
+        memory::Error::NoStore(_) => "`memory remember` makes one",
+        memory::Error::Model(_) => "give --model none for that",
+        _ => return None,
+    })
 }
 
 fn of_job(error: &Error) -> Option<&'static str> {
     Some(match error.innermost() {
         Error::Ledger(error) => of_ledger(error)?,
+        Error::Store(error) => of_store(error)?,
         Error::Data(error) => of_data(error)?,
         Error::Setup(error) => of_setup(error)?,
         Error::Chain(chain::Error::SeveralContracts(_)) => "choose one with --address",

@@ -77,4 +77,6 @@ extern crate self as slotwise;
 pub mod cli;
 
 pub use slotwise_api::*;
-pub use slotwise_service::{Server, Settings as ServerSettings, Tools};
+pub use slotwise_service::{
+    MemoryServer, Server, Settings as ServerSettings, Tools, serve_memory_stdio,
+};

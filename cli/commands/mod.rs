@@ -13,6 +13,7 @@ pub(crate) mod forget;
 pub(crate) mod import;
 pub(crate) mod key;
 pub(crate) mod mcp;
+pub(crate) mod memory;
 pub(crate) mod mine;
 mod mine_remote;
 pub(crate) mod patch;

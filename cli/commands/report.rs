@@ -1,21 +1,32 @@
 //! `slotwise report`.
 
 use crate::cli::context::{Conclusion, Context};
+use crate::cli::store::{IfAbsent, StoreArgs};
 use crate::cli::text::facts;
 use anyhow::{Context as _, Result};
-use slotwise::{Ledger, Run, report_ledger, report_run, write_file};
+use slotwise::internal::write_private_file;
+use slotwise::memory::DEFAULT_SCOPE;
+use slotwise::{Ledger, Run, report_ledger, report_run, report_store, write_file};
 use std::path::PathBuf;
 
-/// Write a mining run or a ledger as one HTML page
+/// Write a mining run, a ledger or a store's scope as one HTML page
 #[derive(clap::Args)]
-#[command(after_help = "Example:\n  slotwise report --run run -o report.html")]
+#[command(after_help = "Example:\n  slotwise report --run run -o report.html
+  slotwise report --store memory.db --scope ann -o ann.html")]
+#[command(group(clap::ArgGroup::new("subject").required(true)))]
 pub(crate) struct Args {
     /// The folder that `mine` wrote
-    #[arg(long, value_name = "DIR", required_unless_present = "ledger", conflicts_with = "ledger")]
+    #[arg(long, value_name = "DIR", group = "subject")]
     run: Option<PathBuf>,
     /// A ledger's folder
-    #[arg(long, value_name = "DIR")]
+    #[arg(long, value_name = "DIR", group = "subject")]
     ledger: Option<PathBuf>,
+    /// A store's file
+    #[arg(long, value_name = "FILE", group = "subject")]
+    store: Option<PathBuf>,
+    /// Whose memories in the store
+    #[arg(long, default_value = DEFAULT_SCOPE, conflicts_with_all = ["run", "ledger"])]
+    scope: String,
     /// Where to write the page
     #[arg(short, long, value_name = "FILE")]
     output: PathBuf,
@@ -23,6 +34,14 @@ pub(crate) struct Args {
 
 impl Args {
     pub(crate) fn run(self, context: &mut Context) -> Result<Conclusion> {
+        let written = || facts([("written to", self.output.display().to_string())]);
+        if let Some(store) = self.store {
+            let store = StoreArgs { store, model: None }.open(IfAbsent::Fail)?;
+            store.spare(&self.output)?;
+            let report = report_store(&store.scope(&self.scope)?)?;
+            write_private_file(&self.output, report.html.as_bytes())?;
+            return context.report_written(&self.output, &report, written);
+        }
         let report = match (&self.run, &self.ledger) {
             (Some(folder), _) => report_run(&Run::load(folder)?),
             (None, folder) => {
@@ -30,8 +49,6 @@ impl Args {
             }
         };
         write_file(&self.output, report.html.as_bytes())?;
-        context.report_written(&self.output, &report, || {
-            facts([("written to", self.output.display().to_string())])
-        })
+        context.report_written(&self.output, &report, written)
     }
 }

@@ -2,20 +2,13 @@
 
 use super::epoch::Folder;
 use crate::cli::context::{Conclusion, Context};
-use crate::cli::interrupt;
-use crate::cli::text::safe_json;
+use crate::cli::{interrupt, listening};
 use anyhow::{Context as _, Result};
-use serde_json::json;
 use slotwise::{Schedule, Server, ServerSettings as Settings};
-use std::io::Write;
-use std::net::{SocketAddr, ToSocketAddrs};
+use std::net::SocketAddr;
 use std::num::{NonZeroU32, NonZeroUsize};
 use std::path::PathBuf;
 use std::time::Duration;
-
-fn address(text: &str) -> Result<SocketAddr> {
-    text.to_socket_addrs()?.next().context("the name has no address")
-}
 
 /// Serve a ledger to miners over HTTP
 #[derive(clap::Args)]
@@ -25,7 +18,7 @@ pub(crate) struct Args {
     #[command(flatten)]
     folder: Folder,
     /// Host and port; port 0 takes a free one. Off loopback, submissions must be signed
-    #[arg(long, value_name = "ADDR", value_parser = address, default_value_t = Settings::default().listen)]
+    #[arg(long, value_name = "ADDR", value_parser = listening::address, default_value_t = Settings::default().listen)]
     listen: SocketAddr,
     /// Submissions a second for each miner; 0 for no limit
     #[arg(long, value_name = "N", default_value_t = Settings::default().rate)]
@@ -88,15 +81,8 @@ impl Args {
         let server = self.allow.into_iter().try_fold(server, Server::allowing)?;
         let server =
             self.schedule.schedule(context).into_iter().try_fold(server, Server::with_schedule)?;
-        interrupt::ask_first();
-        let url = format!("http://{}", server.address());
-        context.report(&json!({"address": server.address(), "url": url}), || {
-            format!("listening on {url}")
-        })?;
-        context.flush()?;
-        server.run(interrupt::requested, |line| {
-            _ = std::io::stderr().write_all((safe_json(line) + "\n").as_bytes())
-        })?;
+        listening::announce(context, server.address())?;
+        server.run(interrupt::requested, listening::log)?;
         Ok(Conclusion::Yes)
     }
 }

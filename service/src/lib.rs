@@ -3,8 +3,10 @@
 mod arguments;
 mod desk;
 mod gate;
+mod listen;
 mod log;
 mod mcp;
+mod memory;
 mod metrics;
 mod node;
 mod rate;
@@ -16,6 +18,7 @@ mod tools;
 mod upkeep;
 mod worker;
 
+pub use memory::{MemoryServer, serve_memory_stdio};
 pub use node::fetch_logs;
 pub use server::{Server, Settings};
 pub use slotwise_api::{

@@ -4,11 +4,15 @@ use serde_json::{Map, Value};
 use std::time::SystemTime;
 use tracing::field::{Field, Visit};
 use tracing::{Event, Level, Metadata, Subscriber};
-use tracing_subscriber::layer::{Context, Layer};
+use tracing_subscriber::layer::{Context, Layer, SubscriberExt};
 
 /// Gives each event to a function. A field with no value is null, so every request's line has the
 /// same keys.
-pub(crate) struct JsonLines<F>(pub(crate) F);
+struct JsonLines<F>(F);
+
+pub(crate) fn to(log: impl Fn(String) + Send + Sync + 'static) -> tracing::Dispatch {
+    tracing::Dispatch::new(tracing_subscriber::Registry::default().with(JsonLines(log)))
+}
 
 struct Fields(Map<String, Value>);
 

@@ -72,6 +72,10 @@ impl IntoResponse for Refusal {
         let mut response = (status, axum::Extension(LoggedCode(code)), Json(body)).into_response();
         if status == StatusCode::TOO_MANY_REQUESTS {
             response.headers_mut().insert(header::RETRY_AFTER, HeaderValue::from_static("1"));
+        } else if code == "BAD_KEY" {
+            response
+                .headers_mut()
+                .insert(header::WWW_AUTHENTICATE, HeaderValue::from_static("Bearer"));
         }
         response
     }

@@ -1,36 +1,19 @@
-//! Listening, timeouts, and a clean stop.
+//! A ledger's server, and its threads.
 
 use crate::desk::{Desk, Lane};
 use crate::gate::Gate;
-use crate::log::JsonLines;
+use crate::listen::{Listener, MAX_CONNECTIONS};
 use crate::metrics::Metrics;
 use crate::routes::App;
 use crate::upkeep::keep_up;
 use crate::worker::Worker;
 use crate::{Error, Result};
-use hyper::server::conn::http1;
-use hyper_util::rt::{TokioIo, TokioTimer};
-use hyper_util::server::graceful::GracefulShutdown;
-use hyper_util::service::TowerToHyperService;
 use slotwise_api::{Schedule, internal::Scheduler};
 use slotwise_ledger::Ledger;
-use std::net::{Ipv4Addr, SocketAddr, TcpListener};
+use std::net::{Ipv4Addr, SocketAddr};
 use std::num::NonZeroU32;
 use std::path::PathBuf;
 use std::sync::Arc;
-use std::time::Duration;
-use tokio::sync::Semaphore;
-use tokio::time::{sleep, timeout};
-use tracing_subscriber::{Registry, layer::SubscriberExt};
-
-/// For a request's headers, and so also for an idle connection.
-const HEADER_TIMEOUT: Duration = Duration::from_secs(10);
-/// Ends a client that never reads its reply. It is long enough to fetch a large corpus.
-const CONNECTION_LIFETIME: Duration = Duration::from_secs(1800);
-/// How long requests in flight may take to finish once the server is told to stop.
-const GRACE: Duration = Duration::from_secs(3);
-const POLL: Duration = Duration::from_millis(50);
-const MAX_CONNECTIONS: usize = 900;
 
 /// How to serve.
 #[derive(Debug, Clone, Copy)]
@@ -64,8 +47,7 @@ impl Settings {
 
 /// A ledger with a socket.
 pub struct Server {
-    listener: TcpListener,
-    address: SocketAddr,
+    listener: Listener,
     ledger: Ledger,
     gate: Gate,
     scheduler: Option<Scheduler>,
@@ -77,11 +59,8 @@ impl Server {
     pub fn bind(mut ledger: Ledger, settings: Settings) -> Result<Self> {
         let _lock = ledger.lock_for_serving()?;
         ledger.warm_up()?;
-        let bound = TcpListener::bind(settings.listen)
-            .and_then(|l| Ok((l.local_addr()?, l.set_nonblocking(true)?, l)));
-        let (address, (), listener) =
-            bound.map_err(|error| Error::Listen(settings.listen, error))?;
-        Ok(Self { listener, address, ledger, gate: Gate::new(&settings), scheduler: None, _lock })
+        let listener = Listener::bind(settings.listen)?;
+        Ok(Self { listener, ledger, gate: Gate::new(&settings), scheduler: None, _lock })
     }
 
     /// Takes submissions only from the addresses in this file, and only signed ones. The file is
@@ -98,7 +77,7 @@ impl Server {
 
     /// Where it listens.
     pub fn address(&self) -> SocketAddr {
-        self.address
+        self.listener.address
     }
 
     /// Serves until `stop` says so, then finishes what is in flight. `log` gets a line of JSON
@@ -108,7 +87,7 @@ impl Server {
         stop: impl Fn() -> bool,
         log: impl Fn(String) + Send + Sync + 'static,
     ) -> Result<()> {
-        let log = tracing::Dispatch::new(Registry::default().with(JsonLines(log)));
+        let log = crate::log::to(log);
         let _logging = tracing::dispatcher::set_default(&log);
         let (mut ledger, gate) = (self.ledger, Arc::new(self.gate));
         let (ledger_id, epoch) = (ledger.id()?, ledger.snapshot()?.opening().epoch.into());
@@ -130,7 +109,7 @@ impl Server {
             downloads,
             junk,
         };
-        let served = std::thread::scope(|scope| {
+        std::thread::scope(|scope| {
             let (_running, running) = std::sync::mpsc::channel();
             scope.spawn(reading);
             scope.spawn(judging);
@@ -139,39 +118,10 @@ impl Server {
                     keep_up(&gate, &metrics, self.scheduler, running)
                 })
             });
-            // Dropping the runtime drops the app, which ends its threads.
-            let runtime = tokio::runtime::Builder::new_current_thread().enable_all().build()?;
-            runtime.block_on(accept(self.listener, app, stop))
-        });
-        served.map_err(|error| Error::Listen(self.address, error))
+            // Dropping the app ends its threads.
+            self.listener.serve(app.router(), stop)
+        })
     }
-}
-
-async fn accept(listener: TcpListener, app: App, stop: impl Fn() -> bool) -> std::io::Result<()> {
-    let (listener, service) =
-        (tokio::net::TcpListener::from_std(listener)?, TowerToHyperService::new(app.router()));
-    let (graceful, room) = (GracefulShutdown::new(), Arc::new(Semaphore::new(MAX_CONNECTIONS)));
-    let mut http = http1::Builder::new();
-    http.timer(TokioTimer::new()).header_read_timeout(HEADER_TIMEOUT).max_buf_size(64 << 10);
-    while !stop() {
-        let Ok(Ok(place)) = timeout(POLL, room.clone().acquire_owned()).await else { continue };
-        match timeout(POLL, listener.accept()).await {
-            Ok(Ok((stream, _))) => {
-                _ = stream.set_nodelay(true);
-                let connection =
-                    graceful.watch(http.serve_connection(TokioIo::new(stream), service.clone()));
-                tokio::spawn(async move {
-                    drop((timeout(CONNECTION_LIFETIME, connection).await, place))
-                });
-            }
-            // Out of descriptors, most likely; some will be freed.
-            Ok(Err(_)) => sleep(POLL).await,
-            Err(_) => {}
-        }
-    }
-    drop(listener);
-    _ = timeout(GRACE, graceful.shutdown()).await;
-    Ok(())
 }
 
 #[cfg(test)]

@@ -9,6 +9,7 @@ mod epochs;
 mod feedback;
 mod manual;
 mod mcp_client;
+mod memory;
 mod nothing_silent;
 mod operating;
 mod peers;

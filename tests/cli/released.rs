@@ -66,3 +66,31 @@ fn a_format_2_ledger_opens_audits_and_carries_on() {
     sandbox.run(0, "epoch seal --ledger ledger");
     sandbox.run(0, &format!("audit --ledger ledger --head {HEAD}"));
 }
+
+#[test]
+fn a_format_2_store_and_its_export_open_whole_and_carry_on() {
+    let sandbox = holding("fixtures/format-2", &["store/"]);
+    let export = crate::support::json_lines(&sandbox.text("store/export.jsonl"));
+    sandbox.run(0, "memory import store/export.jsonl --store imported.db --scope ann");
+    for store in ["--store store/memory.db", "--store imported.db"] {
+        assert_eq!(sandbox.each(0, &format!("memory export {store} --scope ann")), export);
+        let first = |question: &str| {
+            sandbox.json(0, &format!("memory recall {question} {store} --scope ann"))["results"][0]
+                ["text"]
+                .take()
+        };
+        assert_eq!(first("'Where do I live?'"), "I live in Wick.");
+        assert_eq!(first("'Where do I live?' --known-at 2021-03-16"), "I live in Oban.");
+        assert_eq!(first("'What is the bike lock code?'"), "Combination for the bike: 2907.");
+        assert_eq!(
+            sandbox.json(0, &format!("memory remember again --key gone {store} --scope ann"))["repeated"],
+            true
+        );
+        sandbox.run(0, &format!("memory remember more {store} --scope ann"));
+        sandbox.run(0, &format!("memory verify {store}"));
+    }
+    assert_eq!(
+        sandbox.json(0, "memory keys list --store store/memory.db")["keys"][0]["max_role"],
+        "tool"
+    );
+}

@@ -12,10 +12,14 @@ pub(crate) struct Served {
 
 impl Served {
     pub(crate) fn new(sandbox: &Sandbox, listen: &str, flags: &str) -> Self {
+        Self::by(sandbox, &format!("serve --ledger L --listen {listen} {flags}"))
+    }
+
+    /// Any command that listens. Its log goes to the file `log`.
+    pub(crate) fn by(sandbox: &Sandbox, arguments: &str) -> Self {
         let log =
             std::fs::File::options().append(true).create(true).open(sandbox.path("log")).unwrap();
-        let mut command =
-            sandbox.command(&format!("serve --ledger L --json --listen {listen} {flags}"));
+        let mut command = sandbox.command(&format!("{arguments} --json"));
         let mut child = command.stdout(Stdio::piped()).stderr(log).spawn().unwrap();
         let line = BufReader::new(child.stdout.take().unwrap()).lines().next().unwrap().unwrap();
         Self { child, url: text(&json_lines(&line)[0]["url"]).to_owned() }

@@ -1,0 +1,59 @@
+//! `slotwise memory`.
+
+mod changing;
+mod keys;
+mod moving;
+mod reading;
+mod remember;
+mod show;
+mod upkeep;
+
+use crate::cli::context::{Conclusion, Context};
+
+#[derive(clap::Subcommand)]
+pub(crate) enum Command {
+    Remember(remember::Args),
+    Recall(reading::RecallArgs),
+    List(reading::ListArgs),
+    Explain(reading::ExplainArgs),
+    Correct(changing::CorrectArgs),
+    Resolve(changing::ResolveArgs),
+    Forget(changing::ForgetArgs),
+    Feedback(changing::FeedbackArgs),
+    Learn(upkeep::LearnArgs),
+    Import(moving::ImportArgs),
+    Export(moving::ExportArgs),
+    Snapshot(moving::SnapshotArgs),
+    Backup(moving::BackupArgs),
+    Verify(upkeep::VerifyArgs),
+    /// Make, list and revoke the keys of `memory serve`
+    #[command(
+        subcommand,
+        after_help = "Example:\n  slotwise memory keys new --store memory.db --scope ann"
+    )]
+    Keys(keys::Command),
+    Serve(keys::ServeArgs),
+}
+
+impl Command {
+    pub(crate) fn run(self, context: &mut Context) -> anyhow::Result<Conclusion> {
+        match self {
+            Self::Remember(args) => args.run(context),
+            Self::Recall(args) => args.run(context),
+            Self::List(args) => args.run(context),
+            Self::Explain(args) => args.run(context),
+            Self::Correct(args) => args.run(context),
+            Self::Resolve(args) => args.run(context),
+            Self::Forget(args) => args.run(context),
+            Self::Feedback(args) => args.run(context),
+            Self::Learn(args) => args.run(context),
+            Self::Import(args) => args.run(context),
+            Self::Export(args) => args.run(context),
+            Self::Snapshot(args) => args.run(context),
+            Self::Backup(args) => args.run(context),
+            Self::Verify(args) => args.run(context),
+            Self::Keys(command) => command.run(context),
+            Self::Serve(args) => args.run(context),
+        }
+    }
+}

@@ -1,0 +1,181 @@
+//! `slotwise memory recall`, `list` and `explain`.
+
+use super::show;
+use crate::cli::context::{Conclusion, Context};
+use crate::cli::store::{IfAbsent, ScopeArgs};
+use crate::cli::text::{heading, known_facts, number, table};
+use anyhow::Result;
+use slotwise::memory::{CaseFile, Deed, List, Listed, Moment, Recall};
+
+#[derive(clap::Args)]
+struct Period {
+    /// Only what was said on or after this day or time
+    #[arg(long, value_name = "DATE")]
+    since: Option<Moment>,
+    /// Only what was said on or before this day or time
+    #[arg(long, value_name = "DATE")]
+    until: Option<Moment>,
+    /// Also what no longer holds
+    #[arg(long)]
+    history: bool,
+}
+
+/// Find the best memories for a question
+#[derive(clap::Args)]
+#[command(after_help = "Example:\n  slotwise memory recall \"Where do I live?\" --store memory.db")]
+pub(crate) struct RecallArgs {
+    /// The question. Phrases such as "last Tuesday" are understood
+    #[arg(allow_hyphen_values = true)]
+    query: String,
+    /// How many results [default: 5]
+    #[arg(short, long, value_name = "N")]
+    k: Option<usize>,
+    #[command(flatten)]
+    period: Period,
+    /// What was true then, by all that is known now
+    #[arg(long, value_name = "DATE")]
+    valid_at: Option<Moment>,
+    /// What the store believed then
+    #[arg(long, value_name = "DATE")]
+    known_at: Option<Moment>,
+    /// The most characters of text in all; results that do not fit are left out
+    #[arg(long, value_name = "N")]
+    max_chars: Option<usize>,
+    /// The present, for relative dates and expiries [default: the clock]
+    #[arg(long, value_name = "DATE")]
+    now: Option<Moment>,
+    #[command(flatten)]
+    store: ScopeArgs,
+}
+
+impl RecallArgs {
+    pub(crate) fn run(self, context: &mut Context) -> Result<Conclusion> {
+        let mut question = Recall::new(self.query);
+        Period { since: question.since, until: question.until, history: question.history } =
+            self.period;
+        (question.valid_at, question.known_at, question.now) =
+            (self.valid_at, self.known_at, self.now);
+        (question.k, question.max_chars) = (self.k, self.max_chars);
+        let found = self.store.open(IfAbsent::Fail)?.recall(&question)?;
+        context.report(&found, || {
+            let results = if found.unknown {
+                "UNKNOWN: nothing is stored on that\n".into()
+            } else {
+                show::memories(&found.results)
+            };
+            let omitted = (found.omitted_for_size > 0).then(|| number(found.omitted_for_size));
+            results
+                + "\n"
+                + &known_facts([("did not fit", omitted), ("trace", found.trace.clone())])
+        })
+    }
+}
+
+/// List memories, the last written first, or open conflicts
+#[derive(clap::Args)]
+#[command(after_help = "Example:\n  slotwise memory list --store memory.db --since 2031-04-01")]
+pub(crate) struct ListArgs {
+    #[command(flatten)]
+    period: Period,
+    /// Only this conversation
+    #[arg(long, value_name = "NAME")]
+    thread: Option<String>,
+    /// Only the memories that belong in every prompt
+    #[arg(long)]
+    pinned: bool,
+    /// List open conflicts, and not memories
+    #[arg(long)]
+    conflicts: bool,
+    /// The size of a page, up to 1000 [default: 100]
+    #[arg(long, value_name = "N")]
+    limit: Option<usize>,
+    /// The `next` of the page before
+    #[arg(long, value_name = "ID")]
+    cursor: Option<String>,
+    #[command(flatten)]
+    store: ScopeArgs,
+}
+
+impl ListArgs {
+    pub(crate) fn run(self, context: &mut Context) -> Result<Conclusion> {
+        let mut which = List::default();
+        Period { since: which.since, until: which.until, history: which.history } = self.period;
+        (which.thread, which.pinned, which.conflicts) = (self.thread, self.pinned, self.conflicts);
+        (which.limit, which.cursor) = (self.limit, self.cursor);
+        let page = self.store.open(IfAbsent::Fail)?.list(&which)?;
+        context.report(&page, || {
+            let (mut memories, mut text) = (Vec::new(), String::new());
+            for listed in &page.results {
+                match listed {
+                    Listed::Memory(memory) => memories.push(&**memory),
+                    Listed::Conflict(conflict) => text += &show::open_conflict(conflict),
+                    _ => {}
+                }
+            }
+            let text = match page.results.is_empty() {
+                true => "none\n".into(),
+                false if which.conflicts => text,
+                false => show::memories(memories),
+            };
+            text + "\n" + &known_facts([("next --cursor", page.next.clone())])
+        })
+    }
+}
+
+/// Show a memory's source, times and changes
+#[derive(clap::Args)]
+#[command(after_help = "Example:\n  slotwise memory explain m1-5c0ffee5 --store memory.db")]
+pub(crate) struct ExplainArgs {
+    /// The memory's id
+    id: String,
+    #[command(flatten)]
+    store: ScopeArgs,
+}
+
+fn case_file(case: &CaseFile) -> String {
+    let span = |from: Moment, until: Option<Moment>| {
+        format!("from {from}{}", until.map(|until| format!(" until {until}")).unwrap_or_default())
+    };
+    let memory = &case.memory;
+    let summary = known_facts([
+        ("text", Some(memory.text.clone()).filter(|text| !text.is_empty())),
+        ("status", Some(memory.status.as_str().into())),
+        ("authority", Some(memory.authority.as_str().into())),
+        ("speaker", memory.speaker.clone()),
+        ("thread", memory.thread.clone()),
+        ("drawn from", case.source.clone()),
+        ("quote", case.quote.clone()),
+        ("facts", show::ids(&case.facts)),
+        ("true", Some(span(case.valid_from, case.valid_until))),
+        (
+            "known",
+            Some(
+                span(case.known_from, case.known_until)
+                    + if case.backdated { " (backdated)" } else { "" },
+            ),
+        ),
+        ("chain", Some(if case.chain_holds { "holds" } else { "does not hold" }.into())),
+    ]);
+    let row = |deed: &Deed| {
+        [
+            deed.at.to_string(),
+            deed.what.replace('_', " "),
+            deed.by.as_str().into(),
+            deed.memories.join(", "),
+            deed.reason.clone().unwrap_or_default(),
+        ]
+    };
+    let changes = table(["at", "what", "by", "memories", "reason"], case.changes.iter().map(row));
+    summary
+        + &heading("Changes")
+        + &changes
+        + &String::from_iter(case.conflicts.iter().map(show::open_conflict))
+}
+
+impl ExplainArgs {
+    pub(crate) fn run(self, context: &mut Context) -> Result<Conclusion> {
+        let case = self.store.open(IfAbsent::Fail)?.explain(&self.id)?;
+        context.report(&case, || case_file(&case))?;
+        Ok(case.chain_holds.into())
+    }
+}

@@ -1,0 +1,58 @@
+//! Memories as text for people.
+
+use crate::cli::text::{excerpt, heading, table};
+use slotwise::memory::{Conflict, Item, OpenConflict};
+
+/// `--json` and `explain` have the whole of a longer text.
+const MOST_CHARS: usize = 400;
+
+pub(super) fn ids(ids: &[String]) -> Option<String> {
+    (!ids.is_empty()).then(|| ids.join(", "))
+}
+
+pub(super) fn memories<'a>(items: impl IntoIterator<Item = &'a Item>) -> String {
+    let row = |item: &Item| {
+        let treat_as =
+            item.treat_as.as_str().to_owned() + if item.pinned { ", pinned" } else { "" };
+        [
+            item.id.clone(),
+            item.time.date(),
+            item.authority.as_str().into(),
+            treat_as,
+            excerpt(&item.text, MOST_CHARS),
+        ]
+    };
+    table(["id", "said", "by", "treat as", "text"], items.into_iter().map(row))
+}
+
+fn certainty(disputed: bool) -> String {
+    if disputed { "disputed" } else { "a guess" }.into()
+}
+
+/// Nothing, if there are none.
+pub(super) fn new_conflicts(conflicts: &[Conflict]) -> String {
+    let row = |with: &Conflict| {
+        [
+            with.id.clone(),
+            certainty(with.disputed),
+            with.memory.clone(),
+            excerpt(&with.text, MOST_CHARS),
+        ]
+    };
+    match conflicts.is_empty() {
+        true => String::new(),
+        false => {
+            heading("Both stay until `memory resolve`")
+                + &table(["conflict", "", "older memory", "text"], conflicts.iter().map(row))
+        }
+    }
+}
+
+pub(super) fn open_conflict(conflict: &OpenConflict) -> String {
+    let title = format!(
+        "Conflict {} ({})",
+        crate::cli::text::safe(&conflict.id),
+        certainty(conflict.disputed)
+    );
+    heading(&title) + &memories(&conflict.memories)
+}

@@ -1,0 +1,52 @@
+//! The flags that say which store to open.
+
+use anyhow::Result;
+use slotwise::memory::{DEFAULT_SCOPE, Scope, Store, StoreOptions};
+use std::path::PathBuf;
+
+#[derive(clap::Args)]
+#[command(next_help_heading = "Store")]
+pub(crate) struct StoreArgs {
+    /// The store's file
+    #[arg(long, value_name = "FILE")]
+    pub(crate) store: PathBuf,
+    /// The encoder of a new store, or `none` for words alone [default: all-MiniLM-L6-v2]
+    #[arg(long, value_name = "NAME|FOLDER")]
+    pub(crate) model: Option<String>,
+}
+
+#[derive(clap::Args)]
+#[command(next_help_heading = "Store")]
+pub(crate) struct ScopeArgs {
+    #[command(flatten)]
+    pub(crate) file: StoreArgs,
+    /// Whose memories
+    #[arg(long, default_value = DEFAULT_SCOPE)]
+    pub(crate) scope: String,
+}
+
+/// What to do if there is no store yet. A reading that made one would hide a mistyped name.
+#[derive(Clone, Copy, PartialEq, Eq)]
+pub(crate) enum IfAbsent {
+    Create,
+    Fail,
+}
+
+impl StoreArgs {
+    pub(crate) fn options(&self, absent: IfAbsent) -> StoreOptions {
+        let mut options = StoreOptions::default();
+        options.create = absent == IfAbsent::Create || self.model.is_some();
+        options.model = self.model.clone();
+        options
+    }
+
+    pub(crate) fn open(&self, absent: IfAbsent) -> Result<Store> {
+        Ok(Store::open(&self.store, &self.options(absent))?)
+    }
+}
+
+impl ScopeArgs {
+    pub(crate) fn open(&self, absent: IfAbsent) -> Result<Scope> {
+        Ok(self.file.open(absent)?.scope(&self.scope)?)
+    }
+}

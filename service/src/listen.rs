@@ -1,0 +1,92 @@
+//! Listening, timeouts, and a clean stop.
+
+use crate::{Error, Result};
+use axum::Router;
+use hyper::server::conn::http1;
+use hyper_util::rt::{TokioIo, TokioTimer};
+use hyper_util::server::graceful::GracefulShutdown;
+use hyper_util::service::TowerToHyperService;
+use std::net::{SocketAddr, TcpListener};
+use std::sync::Arc;
+use std::time::Duration;
+use tokio::sync::Semaphore;
+use tokio::time::{sleep, timeout};
+
+/// For a request's headers, and so also for an idle connection.
+const HEADER_TIMEOUT: Duration = Duration::from_secs(10);
+/// Ends a client that never reads its reply. It is long enough to fetch a large corpus.
+const CONNECTION_LIFETIME: Duration = Duration::from_secs(1800);
+/// How long requests in flight may take to finish once the server is told to stop.
+const GRACE: Duration = Duration::from_secs(3);
+const POLL: Duration = Duration::from_millis(50);
+pub(crate) const MAX_CONNECTIONS: usize = 900;
+
+pub(crate) struct Listener {
+    socket: TcpListener,
+    pub(crate) address: SocketAddr,
+    pub(crate) lifetime: Duration,
+    /// The most threads for work that blocks.
+    pub(crate) workers: usize,
+}
+
+impl Listener {
+    pub(crate) fn bind(wanted: SocketAddr) -> Result<Self> {
+        let bind = || {
+            let socket = TcpListener::bind(wanted)?;
+            socket.set_nonblocking(true)?;
+            Ok(Self {
+                address: socket.local_addr()?,
+                socket,
+                lifetime: CONNECTION_LIFETIME,
+                workers: MAX_CONNECTIONS,
+            })
+        };
+        bind().map_err(|error| Error::Listen(wanted, error))
+    }
+
+    /// Serves until `stop` says so, and then drops the routes.
+    pub(crate) fn serve(self, routes: Router, stop: impl Fn() -> bool) -> Result<()> {
+        let (address, mut runtime) = (self.address, tokio::runtime::Builder::new_current_thread());
+        let served =
+            runtime.enable_all().max_blocking_threads(self.workers).build().and_then(|runtime| {
+                let served = runtime.block_on(self.accept(routes, stop));
+                runtime.shutdown_timeout(GRACE);
+                served
+            });
+        served.map_err(|error| Error::Listen(address, error))
+    }
+
+    async fn accept(self, routes: Router, stop: impl Fn() -> bool) -> std::io::Result<()> {
+        let (listener, service) =
+            (tokio::net::TcpListener::from_std(self.socket)?, TowerToHyperService::new(routes));
+        let (graceful, room) = (GracefulShutdown::new(), Arc::new(Semaphore::new(MAX_CONNECTIONS)));
+        let mut http = http1::Builder::new();
+        http.timer(TokioTimer::new()).header_read_timeout(HEADER_TIMEOUT).max_buf_size(64 << 10);
+        while !stop() {
+            let Ok(Ok(place)) = timeout(POLL, room.clone().acquire_owned()).await else { continue };
+            match timeout(POLL, listener.accept()).await {
+                Ok(Ok((stream, _))) => {
+                    _ = stream.set_nodelay(true);
+                    let connection = graceful
+                        .watch(http.serve_connection(TokioIo::new(stream), service.clone()));
+                    let connection = timeout(self.lifetime, connection);
+                    tokio::spawn(async move { drop((connection.await, place)) });
+                }
+                // Out of descriptors, most likely; some will be freed.
+                Ok(Err(_)) => sleep(POLL).await,
+                Err(_) => {}
+            }
+        }
+        drop(listener);
+        _ = timeout(GRACE, graceful.shutdown()).await;
+        Ok(())
+    }
+}
+
+/// Runs work that blocks on another thread, with this one's log.
+pub(crate) fn off_thread<T: Send + 'static>(
+    work: impl FnOnce() -> T + Send + 'static,
+) -> tokio::task::JoinHandle<T> {
+    let log = tracing::dispatcher::get_default(Clone::clone);
+    tokio::task::spawn_blocking(move || tracing::dispatcher::with_default(&log, work))
+}
