@@ -2,6 +2,7 @@
 
 from . import results
 from ._jobs import Index, Judge, compare, embed, mine, recall, score, validate
+from ._memory import Memory
 from ._native import VERSION, Corpus, Patch, Probes, Run, State, set_threads, verify
 from ._support import Error, InputWarning
 
@@ -13,6 +14,7 @@ __all__ = [
     "Index",
     "InputWarning",
     "Judge",
+    "Memory",
     "Patch",
     "Probes",
     "Run",

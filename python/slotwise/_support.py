@@ -45,6 +45,13 @@ def _as_json(value: Any) -> Any:
     raise TypeError(f"a {type(value).__name__} cannot be written as JSON")
 
 
+def to_json(value: object) -> bytes:
+    try:
+        return json.dumps(value, default=_as_json, allow_nan=False).encode()
+    except (TypeError, ValueError, RecursionError) as error:
+        raise Error(str(error)) from None
+
+
 def _is_hole(value: object) -> bool:
     """What a data frame has where a record lacks a field."""
     is_nan = isinstance(value, float) and math.isnan(value)
@@ -56,8 +63,8 @@ def _line(place: int, record: object) -> bytes:
         raise TypeError(f"record {place} is a {type(record).__name__}, not a dict")
     fields = {name: value for name, value in record.items() if not _is_hole(value)}
     try:
-        return json.dumps(fields, default=_as_json, allow_nan=False).encode() + b"\n"
-    except (TypeError, ValueError, RecursionError) as error:
+        return to_json(fields) + b"\n"
+    except Error as error:
         raise Error(f"record {place}: {error}") from None
 
 

@@ -3,6 +3,7 @@
 mod calls;
 mod data;
 mod judging;
+mod memory;
 mod reading;
 mod states;
 
@@ -17,6 +18,7 @@ mod _native {
         calls::set_threads,
         data::{Corpus, Probes, embed, verify},
         judging::{Run, Scoring, Tally},
+        memory::Scope,
         reading::Reader,
         states::{Patch, State},
     };

@@ -1,0 +1,75 @@
+//! One scope of a store.
+
+use crate::calls::{bad, long, plain, waiting};
+use pyo3::prelude::*;
+use slotwise::memory::{self, Store, StoreOptions, Verb};
+use std::path::PathBuf;
+
+#[pyclass(frozen, module = "slotwise._native")]
+pub(crate) struct Scope(Store, memory::Scope);
+
+#[pymethods]
+impl Scope {
+    #[new]
+    fn new(
+        py: Python,
+        path: PathBuf,
+        scope: String,
+        model: Option<String>,
+        max_role: &str,
+    ) -> PyResult<Self> {
+        let (mut options, max_role) = (StoreOptions::default(), max_role.parse().map_err(bad)?);
+        options.model = model;
+        long(py, None, move |_| {
+            let store = Store::open(path, &options)?;
+            let scope = store.scope(&scope)?.capped_at(max_role);
+            Ok(Self(store, scope))
+        })
+    }
+
+    /// The arguments are a JSON object.
+    fn call<'py>(
+        &self,
+        py: Python<'py>,
+        verb: &str,
+        arguments: &[u8],
+    ) -> PyResult<Bound<'py, PyAny>> {
+        let verb = Verb::named(verb).ok_or_else(|| bad("there is no such verb"))?;
+        let (scope, arguments) = (self.1.clone(), serde_json::from_slice(arguments).map_err(bad)?);
+        let call = move || Ok(scope.call(verb, arguments)?);
+        plain(
+            py,
+            &if verb == Verb::Learn { long(py, None, |_| call()) } else { waiting(py, call) }?,
+        )
+    }
+
+    fn import_file<'py>(&self, py: Python<'py>, path: PathBuf) -> PyResult<Bound<'py, PyAny>> {
+        let scope = self.1.clone();
+        plain(py, &long(py, None, move |_| Ok(scope.import(&(&path).into(), &slotwise::input())?))?)
+    }
+
+    fn snapshot<'py>(&self, py: Python<'py>, out: PathBuf) -> PyResult<Bound<'py, PyAny>> {
+        plain(py, &waiting(py, || Ok(self.1.snapshot(&out)?))?)
+    }
+
+    fn verify<'py>(&self, py: Python<'py>) -> PyResult<Bound<'py, PyAny>> {
+        plain(py, &waiting(py, || Ok(self.0.verify()?))?)
+    }
+
+    fn backup<'py>(&self, py: Python<'py>, path: PathBuf) -> PyResult<Bound<'py, PyAny>> {
+        plain(py, &waiting(py, || Ok(self.0.backup(&path)?))?)
+    }
+
+    fn keys<'py>(&self, py: Python<'py>) -> PyResult<Bound<'py, PyAny>> {
+        plain(py, &waiting(py, || Ok(self.0.keys()?))?)
+    }
+
+    fn add_key<'py>(&self, py: Python<'py>, max_role: &str) -> PyResult<Bound<'py, PyAny>> {
+        let max_role = max_role.parse().map_err(bad)?;
+        plain(py, &waiting(py, || Ok(self.0.add_key(self.1.name(), max_role)?))?)
+    }
+
+    fn revoke_key<'py>(&self, py: Python<'py>, id: &str) -> PyResult<Bound<'py, PyAny>> {
+        plain(py, &waiting(py, || Ok(self.0.revoke_key(id)?))?)
+    }
+}
