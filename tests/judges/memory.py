@@ -1,0 +1,112 @@
+"""The official MCP client and schemathesis against a store. $SLOTWISE names the binary.
+
+With a folder of the assistant's notes as its argument, it also plays those into an empty store.
+"""
+
+import asyncio
+import contextlib
+import json
+import os
+import subprocess
+import sys
+import tempfile
+from pathlib import Path
+
+from mcp import ClientSession, StdioServerParameters
+from mcp.client.stdio import stdio_client
+from mcp.client.streamable_http import create_mcp_http_client, streamable_http_client
+
+BINARY = os.environ["SLOTWISE"]
+TOOLS = ["remember", "recall", "list", "correct", "resolve", "forget", "explain", "feedback"]
+
+
+@contextlib.asynccontextmanager
+async def connected(transport):
+    async with transport as streams, ClientSession(*streams[:2]) as session:
+        await session.initialize()
+        assert [tool.name for tool in (await session.list_tools()).tools] == TOOLS
+
+        async def call(verb, **arguments):
+            reply = await session.call_tool(verb, arguments)
+            assert not reply.is_error, reply
+            return json.loads(reply.content[0].text)
+
+        yield call
+
+
+def over_stdio(*flags):
+    server = StdioServerParameters(command=BINARY, args=["mcp", *flags], env=dict(os.environ))
+    return connected(stdio_client(server))
+
+
+async def remembers_and_corrects(session):
+    async with session as call:
+        old = await call("remember", text="The spare key is in the shed.")
+        await call("correct", id=old["id"], text="The spare key is next door.")
+        found = await call("recall", query="Where is the spare key?")
+        assert [result["text"] for result in found["results"]] == ["The spare key is next door."]
+
+
+async def over_http(store):
+    key = subprocess.check_output([BINARY, "memory", "keys", "new", *store, "--scope", "web"])
+    headers = {"Authorization": f"Bearer {key.decode().strip()}"}
+    serve = [BINARY, "memory", "serve", *store, "--listen", "127.0.0.1:0", "--json"]
+    with subprocess.Popen(serve, stdout=subprocess.PIPE, stderr=subprocess.DEVNULL) as server:
+        try:
+            url = json.loads(server.stdout.readline())["url"]
+            async with create_mcp_http_client(headers) as client:
+                transport = streamable_http_client(f"{url}/mcp", http_client=client)
+                await remembers_and_corrects(connected(transport))
+            checks = "not_a_server_error,status_code_conformance,response_schema_conformance"
+            subprocess.run(
+                [Path(sys.executable).with_name("schemathesis"), "run", f"{url}/openapi.json"]
+                + ["--checks", f"{checks},ignored_auth", "--max-examples", "60", "--seed", "1"]
+                + ["--header", f"Authorization: {headers['Authorization']}"],
+                check=True,
+            )
+        finally:
+            server.terminate()
+
+
+async def four_weeks(folder):
+    """The labels stand in for the agent: they say which note corrects which, as it is written."""
+    notes, probes = (
+        [json.loads(line) for line in (folder / name).read_text().splitlines()]
+        for name in ["memories.jsonl", "probes.jsonl"]
+    )
+    replaces = {probe["relevant"][0]: probe["forbidden"] for probe in probes if probe["forbidden"]}
+    missed, asked, unknown = [], [probe for probe in probes if probe["relevant"]], 0
+    for scope in sorted({note["scope"] for note in notes}):
+        async with over_stdio("--store", "weeks.db", "--scope", scope) as call:
+            ids, corrected = {}, set()
+            for note in (note for note in notes if note["scope"] == scope):
+                old = [ids[name] for name in replaces.get(note["id"], []) if name in ids]
+                turn = {"role": note["authority"], "thread": note["thread"], "supersedes": old}
+                reply = await call("remember", text=note["text"], time=note["created_at"], **turn)
+                ids[note["id"]] = reply["id"]
+                corrected.update(old)
+            for probe in (probe for probe in probes if probe["scope"] == scope):
+                found = await call("recall", query=probe["query"], now="2026-11-27")
+                results = found["results"]
+                assert all(r["treat_as"] != "current" for r in results if r["id"] in corrected)
+                if not probe["relevant"]:
+                    unknown += found["unknown"]
+                elif not {ids[name] for name in probe["relevant"]} & {r["id"] for r in results[:5]}:
+                    missed.append(probe["task"])
+    print(f"top five: {len(asked) - len(missed)} of {len(asked)}; missed: {sorted(missed)}")
+    print(f"unknown: {unknown} of {len(probes) - len(asked)} unanswerable questions")
+    assert len(missed) <= 0.15 * len(asked) and "time" not in missed
+
+
+async def main(folders):
+    store = ["--store", "words.db", "--model", "none"]
+    await remembers_and_corrects(over_stdio(*store))
+    for folder in folders:
+        await four_weeks(folder)
+    await over_http(store)
+
+
+notes_folders = [Path(name).resolve() for name in sys.argv[1:]]
+with tempfile.TemporaryDirectory() as scratch, contextlib.chdir(scratch):
+    asyncio.run(asyncio.wait_for(main(notes_folders), timeout=600))
+print("memory: passed")
