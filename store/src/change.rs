@@ -139,6 +139,11 @@ pub(crate) enum Event {
         conflict: String,
     },
     Forgot,
+    /// What still repeated these memories when they were erased, which cannot be worked out later.
+    Echoed {
+        erased: Vec<String>,
+        echoes: Vec<String>,
+    },
     /// Nothing is ever written under this key.
     Withheld {
         key_hash: String,
@@ -216,6 +221,7 @@ impl Event {
             Self::Feedback { helped, wrong, .. } => helped.iter().chain(wrong).collect(),
             Self::Resolved { .. }
             | Self::Forgot
+            | Self::Echoed { .. }
             | Self::Withheld { .. }
             | Self::Learned
             | Self::Model { .. }

@@ -25,7 +25,7 @@ pub enum Error {
     #[error("{0} is not a Slotwise store, or its first page is damaged")]
     NotAStore(PathBuf),
     #[error("{0}; the model `none` makes a store that reads on words alone")]
-    Model(#[from] slotwise_embed::Error),
+    Model(slotwise_embed::Error),
     #[error("the store was made with the model {0:?}, not {1:?}; to change it, export and import")]
     OtherModel(String, String),
     #[error("the store is locked by another process; try again")]
@@ -38,6 +38,13 @@ pub enum Error {
     File(PathBuf, std::io::Error),
     #[error(transparent)]
     Data(#[from] slotwise_corpus::Error),
+}
+
+// With `#[from]` it would also be the source, and be printed twice.
+impl From<slotwise_embed::Error> for Error {
+    fn from(error: slotwise_embed::Error) -> Self {
+        Self::Model(error)
+    }
 }
 
 #[doc(hidden)]

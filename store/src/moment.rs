@@ -73,7 +73,8 @@ impl Moment {
         let pieces = Pieces::parse(text).ok().filter(|_| text.as_bytes().get(4) == Some(&b'-'))?;
         let Some(time) = pieces.time() else {
             return Some(Self {
-                instant: Offset::UTC.to_timestamp(pieces.date().into()).ok()?,
+                // People write 9999-12-31 for "never", which is a day past the last instant.
+                instant: Offset::UTC.to_timestamp(pieces.date().into()).unwrap_or(Timestamp::MAX),
                 offset: None,
             });
         };

@@ -15,7 +15,12 @@ fn fold(c: char) -> impl Iterator<Item = char> {
 
 /// A text apart from case and spacing.
 pub(crate) fn folded(text: &str) -> String {
-    text.chars().flat_map(fold).collect()
+    if !text.is_ascii() {
+        return text.chars().flat_map(fold).collect();
+    }
+    let mut folded = text.to_ascii_lowercase();
+    folded.retain(|c| !c.is_whitespace());
+    folded
 }
 
 /// Each run of digits with its decimal points, and without commas between thousands.
@@ -33,6 +38,18 @@ fn numbers(text: &str) -> impl Iterator<Item = String> {
         } else {
             run.split(',').map(str::to_owned).collect()
         }
+    })
+}
+
+/// The same, with a minus before each that has one of its own.
+fn signed_numbers(text: &str) -> impl Iterator<Item = String> {
+    text.split(|c: char| c.is_whitespace() || "(:=".contains(c)).flat_map(|word| {
+        let is_negative = word.strip_prefix(['-', '−']).is_some_and(|rest| {
+            rest.trim_start_matches(['$', '€', '£']).starts_with(char::is_numeric)
+        });
+        numbers(word).enumerate().map(move |(at, number)| {
+            if is_negative && at == 0 { format!("-{number}") } else { number }
+        })
     })
 }
 
@@ -69,7 +86,7 @@ impl<'a> Turn<'a> {
             folded.extend(fold(c));
             origins.resize(folded.len(), at);
         }
-        Self { text, folded, origins, numbers: numbers(text).collect() }
+        Self { text, folded, origins, numbers: signed_numbers(text).collect() }
     }
 
     fn spans(&self, quote: String) -> impl Iterator<Item = [usize; 2]> {
@@ -94,7 +111,7 @@ impl<'a> Turn<'a> {
             .spans(folded(quote))
             .next()
             .ok_or("its quote is not in the turn; copy the words exactly")?;
-        let invented = numbers(fact)
+        let invented = signed_numbers(fact)
             .find(|number| !self.numbers.contains(number))
             .or_else(|| identifiers(fact).find(|word| !self.has_word(word)));
         invented
@@ -106,22 +123,42 @@ impl<'a> Turn<'a> {
 mod tests {
     use super::*;
 
+    proptest::proptest! {
+        #[test]
+        fn ascii_folds_as_any_text_does(text in "[\\x00-\\x7f]*") {
+            assert_eq!(folded(&text), String::from_iter(text.chars().flat_map(fold)));
+        }
+    }
+
     #[test]
     fn a_fact_needs_its_quote_and_may_invent_no_number_or_identifier() {
-        let text = "Åsa’s DB is on  port 5433 at pg.example.org; pay 1,200.50 by the 14th, 5 mg, ref AB-17.";
+        let text = "Åsa’s DB is on  port 5433 at pg.example.org; pay 1,200.50 by the 14th, 5 mg, ref AB-17, at -40.";
         let check = |fact| {
             Turn::new(text)
                 .check(fact, "åsa's db IS on\nport")
                 .map(|[start, end]| &text[start..end])
         };
-        for fact in
-            ["Port 5433.", "1200.50 is due on May 14", "Host: PG.example.org", "Take 5mg", "ab-17"]
-        {
+        for fact in [
+            "At −40",
+            "Port 5433.",
+            "1200.50 is due on May 14",
+            "Host: PG.example.org",
+            "Take 5mg",
+            "ab-17",
+        ] {
             assert_eq!(check(fact), Ok("Åsa’s DB is on  port"), "{fact}");
         }
-        for fact in
-            ["Port 543", "1,200", "pg.example.com", "5g", "AC-17", "getPort", "g.example.org"]
-        {
+        for fact in [
+            "At 40",
+            "Port -5433",
+            "Port 543",
+            "1,200",
+            "pg.example.com",
+            "5g",
+            "AC-17",
+            "getPort",
+            "g.example.org",
+        ] {
             assert!(check(fact).is_err(), "{fact}");
         }
         assert!(

@@ -11,6 +11,21 @@ const COUNTS: [&str; 12] = [
     "twelve",
 ];
 
+const MONTHS: [&str; 12] = [
+    "january",
+    "february",
+    "march",
+    "april",
+    "may",
+    "june",
+    "july",
+    "august",
+    "september",
+    "october",
+    "november",
+    "december",
+];
+
 type Days = RangeInclusive<Date>;
 
 fn count(word: &str) -> Option<i64> {
@@ -45,6 +60,40 @@ fn back(today: Date, unit: &str, count: i64) -> Option<Days> {
     })
 }
 
+/// A day such as "3 May" or "May 3rd" at the start: its month and day, its year if it has one, and how many words it takes.
+fn named_day(words: &[&str]) -> Option<(i8, i8, Option<i16>, usize)> {
+    let month = |word: &str| {
+        (1..)
+            .zip(MONTHS)
+            .find(|month| word.len() >= 3 && month.1.starts_with(word))
+            .map(|month| month.0)
+    };
+    let day = |word: &str| {
+        ["st", "nd", "rd", "th", ""].iter().find_map(|end| word.strip_suffix(end)?.parse().ok())
+    };
+    let (month, day, length) = match *words {
+        [first, "of", last, ..] => (month(last)?, day(first)?, 3),
+        [first, last, ..] => month(first).map_or_else(
+            || Some((month(last)?, day(first)?, 2)),
+            |month| Some((month, day(last)?, 2)),
+        )?,
+        _ => return None,
+    };
+    let year = words.get(length).filter(|word| word.len() == 4).and_then(|word| word.parse().ok());
+    Some((month, day, year, length + usize::from(year.is_some())))
+}
+
+/// A whole date at the start. The reader weighs those itself.
+fn whole_date(words: &[&str]) -> Option<(Vec<Days>, usize)> {
+    let named = || {
+        named_day(words).and_then(|(month, day, year, length)| {
+            Some((Date::new(year?, month, day).ok()?, length))
+        })
+    };
+    let (day, length) = words[0].parse().ok().map(|day| (day, 1)).or_else(named)?;
+    Some((vec![day..=day], length))
+}
+
 /// The periods that the first words may mean, the likeliest first, and how many words those are.
 fn phrase(words: &[&str], today: Date) -> Option<(Vec<Days>, usize)> {
     let days_ago = |count| back(today, "day", count);
@@ -77,13 +126,31 @@ fn phrase(words: &[&str], today: Date) -> Option<(Vec<Days>, usize)> {
         ["last", unit, ..] => (back(today, unit, 1), 2),
         ["this", unit, ..] => (back(today, unit, 0), 2),
         [number, unit, "ago", ..] => (back(today, unit, count(number)?), 3),
-        _ => return None,
+        _ => {
+            let (month, day, None, length) = named_day(words)? else { return None };
+            let latest = (0..=4)
+                .filter_map(|back| Date::new(today.year() - back, month, day).ok())
+                .find(|day| *day <= today);
+            (latest.map(|day| day..=day), length)
+        }
     };
     Some((vec![period?], length))
 }
 
 /// The periods of a query's first relative date, and the query without it.
 pub(crate) fn resolve(query: &str, today: Date) -> Option<(Vec<Days>, String)> {
+    find(query, |words| phrase(words, today).filter(|_| words.get(2..4) != Some(&["last", "week"])))
+}
+
+/// The same for its first date with a year.
+pub(crate) fn resolve_whole(query: &str) -> Option<(Vec<Days>, String)> {
+    find(query, whole_date)
+}
+
+fn find(
+    query: &str,
+    read: impl Fn(&[&str]) -> Option<(Vec<Days>, usize)>,
+) -> Option<(Vec<Days>, String)> {
     let typed = Vec::from_iter(query.split_whitespace());
     let folded = Vec::from_iter(
         typed.iter().map(|word| word.trim_matches(|c: char| !c.is_alphanumeric()).to_lowercase()),
@@ -92,8 +159,7 @@ pub(crate) fn resolve(query: &str, today: Date) -> Option<(Vec<Days>, String)> {
         folded.iter().map(|word| word.split(['\'', '’']).next().unwrap_or_default()),
     );
     (0..words.len()).find_map(|at| {
-        let is_of_last_week = words.get(at + 2..at + 4) == Some(&["last", "week"]);
-        let (periods, length) = phrase(&words[at..], today).filter(|_| !is_of_last_week)?;
+        let (periods, length) = read(&words[at..])?;
         Some((periods, [&typed[..at], &typed[at + length..]].concat().join(" ")))
     })
 }
@@ -118,6 +184,9 @@ mod tests {
             ("last Wednesday", "04-02 04-02: "),
             ("on Friday", "04-04 04-04: "),
             ("on Monday last week", "03-31 03-31: on"),
+            ("on 3 April we", "04-03 04-03: on we"),
+            ("Dec 24th?", "12-24 12-24: "),
+            ("the 1st of May", "05-01 05-01: the"),
             ("last week", "03-31 04-06: "),
             ("last weekend", "04-05 04-06: "),
             ("two months ago", "02-01 02-28: "),
@@ -126,7 +195,7 @@ mod tests {
             assert_eq!(read(query).as_deref(), Some(meaning));
         }
         assert_eq!(
-            ["my last name", "the last week of May", "this one", "long ago"].map(read),
+            ["my last name", "the last week of May", "this one", "3 May 2020"].map(read),
             [None, None, None, None]
         );
     }

@@ -52,7 +52,7 @@ pub enum TreatAs {
     Historical,
     /// Context for another result.
     Related,
-    /// A rule to keep.
+    /// A rule of the user's, to keep.
     Constraint,
     /// It is in an open conflict with a memory of other authority.
     Disputed,
@@ -332,7 +332,9 @@ impl View {
             {
                 TreatAs::Disputed
             }
-            Status::Current if kind == Some(Kind::Constraint) => TreatAs::Constraint,
+            Status::Current if kind == Some(Kind::Constraint) && memory.role() == Role::User => {
+                TreatAs::Constraint
+            }
             // What held then and no longer does must not pass for today's.
             Status::Current
                 if !when.is_present()
@@ -350,6 +352,12 @@ impl View {
             status,
             authority: memory.role(),
             time: memory.time(),
+            last_said: self
+                .sayings(memory)
+                .skip(1)
+                .filter(|repeat| when.knows(repeat))
+                .map(Entry::time)
+                .max_by_key(|time| time.epoch()),
             treat_as,
             actionable: memory.role() == Role::User
                 && status == Status::Current

@@ -145,9 +145,11 @@ impl View {
             Event::Withheld { key_hash } => Some(key_hash),
             other => other.saying().and_then(|saying| saying.key_hash.as_ref()),
         };
-        key_hash
-            .into_iter()
-            .for_each(|hash| _ = self.by_key_hash.entry(hash.clone()).or_insert(place));
+        if let Some(hash) =
+            key_hash.filter(|hash| self.keyed(hash).is_none_or(|first| first.role() < change.by))
+        {
+            self.by_key_hash.insert(hash.clone(), place);
+        }
         self.by_id.insert(change.id.clone(), place);
 
         let Content { text, details, bytes } = content.unwrap_or_default();
@@ -212,7 +214,7 @@ impl View {
         entry.later.iter().map(|&place| &self.entries[place])
     }
 
-    /// The change that first used a key.
+    /// The first of the strongest changes that used a key.
     pub(crate) fn keyed(&self, key_hash: &str) -> Option<&Entry> {
         self.by_key_hash.get(key_hash).map(|&place| &self.entries[place])
     }

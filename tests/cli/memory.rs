@@ -206,9 +206,10 @@ fn no_key_or_tool_reaches_another_scope() {
 #[test]
 fn a_memory_stays_text_in_a_terminal_and_on_the_page() {
     let sandbox = Sandbox::new();
-    let id = sandbox
-        .json(0, &format!("memory remember '<script>a</script> \u{1b}[2J' --speaker <kbd> {STORE}"))
-        ["id"]
+    let id = sandbox.json(
+        0,
+        &format!("memory remember '<script>a</script> \u{1b}[2J' --speaker <kbd> {STORE}"),
+    )["id"]
         .take();
     sandbox.run(
         0,

@@ -16,7 +16,8 @@ pub(super) fn memories<'a>(items: impl IntoIterator<Item = &'a Item>) -> String 
             item.treat_as.as_str().to_owned() + if item.pinned { ", pinned" } else { "" };
         [
             item.id.clone(),
-            item.time.date(),
+            item.time.date()
+                + &item.last_said.map(|last| format!(", {}", last.date())).unwrap_or_default(),
             item.authority.as_str().into(),
             treat_as,
             excerpt(&item.text, MOST_CHARS),

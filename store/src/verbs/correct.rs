@@ -103,6 +103,7 @@ impl Writer<'_> {
         };
         let details = Details {
             speaker: old.details.speaker.clone().filter(|_| old.role() == role),
+            thread: self.view.turn_of(old).unwrap_or(old).details.thread.clone(),
             ..Details::default()
         };
         let id =

@@ -100,6 +100,7 @@ impl View {
             Event::Feedback { .. } => "feedback",
             Event::Learned => "learned",
             Event::Withheld { .. }
+            | Event::Echoed { .. }
             | Event::Model { .. }
             | Event::KeyAdded { .. }
             | Event::KeyRevoked { .. } => "upkeep",

@@ -72,6 +72,33 @@ impl View {
             .collect()
     }
 
+    /// Also those of a memory that is forgotten already, and a memory of which only a repeat goes.
+    fn echoes(
+        &self,
+        which: &Forget,
+        places: &BTreeSet<usize>,
+        erasure: &Erasure,
+    ) -> BTreeSet<usize> {
+        let known =
+            self.entries.iter().enumerate().flat_map(|(place, entry)| match &entry.change.event {
+                Event::Echoed { erased, echoes }
+                    if erased.iter().any(|id| which.ids.contains(id)) =>
+                {
+                    echoes
+                }
+                Event::Repeated { memory, saying }
+                    if saying.source.is_none() && places.contains(&place) =>
+                {
+                    std::slice::from_ref(memory)
+                }
+                _ => &[],
+            });
+        let known = known
+            .filter_map(|id| self.number_of(id))
+            .filter(|&number| !places.contains(&self.memories[number]));
+        known.chain(erasure.echoes()).collect()
+    }
+
     fn erasure(&self, places: &BTreeSet<usize>) -> Erasure<'_> {
         Erasure::new(
             self,
@@ -89,7 +116,7 @@ impl Writer<'_> {
         let view = &*self.view;
         let mut places = view.with_dependents(view.chosen(which)?);
         let mut erasure = view.erasure(&places);
-        let mut echoes = erasure.echoes();
+        let mut echoes = view.echoes(which, &places, &erasure);
         if which.with_echoes {
             places = view.with_dependents(
                 places
@@ -98,7 +125,7 @@ impl Writer<'_> {
                     .collect(),
             );
             erasure = view.erasure(&places);
-            echoes = erasure.echoes();
+            echoes = view.echoes(which, &places, &erasure);
         }
         let gone = || places.iter().map(|&place| &view.entries[place]);
         gone().try_for_each(|entry| check_strength(role, entry.role(), "forget"))?;
@@ -117,9 +144,16 @@ impl Writer<'_> {
             Event::Learned => which.all || !ids.is_empty(),
             event if event.saying().is_some() || entry.text.is_empty() => false,
             event => {
-                which.all
-                    || event.memories().iter().any(|id| ids.contains(id))
-                    || erasure.is_quoted_in(&entry.text)
+                let signs = [
+                    event.memories().iter().any(|id| ids.contains(id)),
+                    erasure.is_quoted_in(&entry.text),
+                ];
+                // Or a weak caller could erase any reason, by saying one of its words and forgetting that.
+                if entry.role() > role {
+                    signs == [true; 2]
+                } else {
+                    which.all || signs.contains(&true)
+                }
             }
         };
         let remarks = Vec::from_iter(view.entries.iter().filter(speaks_of_them));
@@ -142,6 +176,16 @@ impl Writer<'_> {
 
         if !erases.is_empty() {
             self.add_erasing(role, Event::Forgot, Content::default(), erases)?;
+        }
+        if !forgotten.erased.is_empty() && !forgotten.echoes.is_empty() {
+            self.add(
+                role,
+                Event::Echoed {
+                    erased: forgotten.erased.clone(),
+                    echoes: forgotten.echoes.clone(),
+                },
+                Content::default(),
+            )?;
         }
         state
             .map(|bytes| self.add(role, Event::Learned, Content { bytes, ..Content::default() }))

@@ -52,8 +52,8 @@ struct Batch {
 }
 
 fn link_of(line: &str) -> std::result::Result<Link, String> {
-    let Line { change, text, details, vector, state, erased } =
-        serde_json::from_str(line).map_err(|error| error.to_string())?;
+    let Line { change, text, details, vector, state, erased } = serde_json::from_str(line)
+        .map_err(|error| error.to_string().replace("at line 1 column", "at column"))?;
     let bytes = match (&change.event, vector) {
         (Event::Model { .. } | Event::KeyAdded { .. } | Event::KeyRevoked { .. }, _) => {
             return Err("this change belongs to no scope".into());
@@ -123,7 +123,7 @@ fn records(
     scope: &str,
     end_of: impl Fn(&str) -> Option<jiff::Timestamp>,
 ) -> Result<Batch> {
-    let (numbers, mut links) = (of_scope(corpus, scope)?, Vec::new());
+    let (numbers, mut links, mut has_warned) = (of_scope(corpus, scope)?, Vec::new(), false);
     for &number in &numbers {
         let memory = &corpus.memories()[number];
         let (id, by, fault) = (
@@ -134,18 +134,39 @@ fn records(
         memory.fault().map_or(Ok(()), |cause| Err(fault(&cause)))?;
         let mut fields: Map<String, Value> =
             serde_json::from_str(corpus.canonical(number)).map_err(invalid)?;
-        let written = ["time", "created_at"].iter().find_map(|name| {
-            fields.iter().find(|(key, value)| key.eq_ignore_ascii_case(name) && !value.is_null())
-        });
-        let time = written
-            .map(|(_, time)| time.as_str().map_or_else(|| time.to_string(), str::to_owned).parse())
-            .transpose()
-            .map_err(|error| fault(&error))?;
-        fields.retain(|name, _| !KNOWN_FIELDS.contains(&&*name.to_lowercase()));
-        let (end, at) = (end_of(&id), Moment::now());
+        let field = |name: &str| {
+            fields
+                .iter()
+                .find(|(key, value)| {
+                    key.eq_ignore_ascii_case(name) && !value.is_null() && *value != ""
+                })
+                .map(|field| field.1)
+        };
+        let moment = |name: &str| {
+            let written = field(name)
+                .map(|time| time.as_str().map_or_else(|| time.to_string(), str::to_owned));
+            written.map(|time| time.parse::<Moment>()).transpose().map_err(|error| fault(&error))
+        };
+        // A file may use the names of `remember`'s arguments.
+        let role = field("role")
+            .filter(|_| field("authority").is_none())
+            .and_then(|role| role.as_str()?.to_lowercase().parse().ok());
+        let (by, is_stale) =
+            (role.unwrap_or(by), field("is_stale").is_some_and(|stale| stale == true));
+        let (end, at) = (end_of(&id).or(is_stale.then_some(jiff::Timestamp::MIN)), Moment::now());
         let expires = end
             .filter(|&end| end != jiff::Timestamp::MIN && end != jiff::Timestamp::MAX)
             .map(Moment::in_utc);
+        let saying = Saying {
+            time: moment("time")?.map_or_else(|| moment("created_at"), |time| Ok(Some(time)))?,
+            valid_from: moment("valid_from")?,
+            expires: expires.or(moment("expires")?),
+            ..Saying::default()
+        };
+        if field("pin").is_some() && !std::mem::replace(&mut has_warned, true) {
+            tracing::warn!("an import pins nothing; `remember` a text again to pin it");
+        }
+        fields.retain(|name, _| !KNOWN_FIELDS.contains(&&*name.to_lowercase()));
         let details = Details {
             speaker: memory.speaker().map(Into::into),
             thread: memory.thread().map(Into::into),
@@ -158,7 +179,7 @@ fn records(
                 id: id.clone(),
                 at,
                 by,
-                event: Event::Remembered(Saying { time, expires, ..Saying::default() }),
+                event: Event::Remembered(saying),
                 erases: Vec::new(),
             },
             content: Some(content),
@@ -197,7 +218,7 @@ impl Writer<'_> {
                     && content.as_ref().is_some_and(|content| content.text != there.text)
                 {
                     return Err(invalid(format!(
-                        "the scope has another text under the id {:?}",
+                        "the scope has another text under the id {:?}; give the file's records ids of their own, or use another scope",
                         change.id
                     )));
                 }
@@ -240,6 +261,11 @@ impl Scope {
         let first = text.trim_start().split(['\n', '\r']).next().unwrap_or_default();
         if let Ok(header) = serde_json::from_str(first) {
             return Ok((own_export(header, &text).map_err(named)?, true));
+        }
+        if text[..text.floor_char_boundary(200)].contains("\"slotwise_memory\":") {
+            return Err(named(invalid(
+                "this export was rewritten; it must be as `export` wrote it, one change to a line",
+            )));
         }
         // Only mem0 calls a text `memory`, or an owner `user_id`.
         let batch =

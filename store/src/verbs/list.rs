@@ -108,7 +108,9 @@ impl Scope {
                     entry.memory().is_some()
                         && !entry.is_erased
                         && fits(entry)
-                        && (which.history || view.holds(entry, &now))
+                        && (which.history
+                            || view.holds(entry, &now)
+                            || view.status(entry, &now) == crate::Status::Upcoming)
                 }
             };
             let mut listed = view.entries[..end].iter().rev().filter(is_listed);

@@ -57,6 +57,9 @@ pub struct Item {
     pub authority: Role,
     /// When it was said.
     pub time: Moment,
+    /// When it was last said, if it has been repeated.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub last_said: Option<Moment>,
     pub treat_as: TreatAs,
     /// Whether it may fill a payment or a message without asking: it is the user's, and holds.
     pub actionable: bool,
@@ -194,7 +197,8 @@ impl View {
     ) -> (Vec<&Entry>, bool) {
         let (mut ordinary, is_unknown) = self.rank(query, vector, admits);
         ordinary.retain(|_| !is_unknown);
-        let Some((periods, rest)) = relative::resolve(query, when.now.day()) else {
+        let whole = || relative::resolve_whole(query).filter(|_| is_unknown);
+        let Some((periods, rest)) = relative::resolve(query, when.now.day()).or_else(whole) else {
             return (ordinary, false);
         };
         let in_period = |days: &std::ops::RangeInclusive<jiff::civil::Date>| {

@@ -122,6 +122,9 @@ impl Remember {
             self.supersedes.len()
                 + self.facts.iter().map(|fact| fact.supersedes.len()).sum::<usize>(),
         )?;
+        if self.valid_from.zip(self.expires).is_some_and(|(from, last)| !from.is_by(last)) {
+            return Err(crate::error::invalid("`valid_from` is after `expires`"));
+        }
         match self.pin {
             Some(pin) if role < Role::User && pin => {
                 Err(Error::Forbidden(role, "pin a memory".into()))
@@ -188,7 +191,12 @@ impl Writer<'_> {
             })
         });
         let (rejected, key_hash) = (rejected.collect(), turn.key.as_deref().map(hash_of_key));
-        if let Some(first) = key_hash.as_ref().and_then(|hash| self.view.keyed(hash)) {
+        // A weaker caller must not silence a stronger one by taking its key first.
+        if let Some(first) = key_hash
+            .as_ref()
+            .and_then(|hash| self.view.keyed(hash))
+            .filter(|first| first.role() >= role)
+        {
             return Ok(Remembered { rejected, ..self.view.retried(first, &turn.text) });
         }
         turn.supersedes.iter().try_for_each(|id| self.view.memory(id).map(drop))?;

@@ -132,3 +132,43 @@ fn an_edit_to_any_cell_of_any_row_is_found() {
         assert!(!opened.verify().unwrap().ok, "{edit}");
     }
 }
+
+#[test]
+fn echoes_can_be_erased_after_their_memory() {
+    let scratch = Scratch::new();
+    let (secret, echo) =
+        (say(&scratch.scope(), "The PIN is 884213."), say(&scratch.scope(), "So, 884213."));
+    assert_eq!(call(&scratch.scope(), "forget", json!({"ids": secret}))["echoes"], json!([echo]));
+    assert_eq!(
+        call(&scratch.scope(), "forget", json!({"ids": secret, "with_echoes": true}))["erased"],
+        json!([echo])
+    );
+}
+
+#[test]
+fn a_thread_takes_its_corrections_and_names_what_it_only_repeated() {
+    let scratch = Scratch::new();
+    let scope = scratch.scope();
+    let elsewhere = say(&scope, "I snore.");
+    let [_, own] = ["I snore.", "Born in 1971."]
+        .map(|text| call(&scope, "remember", json!({"text": text, "thread": "t"}))["id"].take());
+    let corrected = call(&scope, "correct", json!({"id": own, "text": "Born in 1972."}));
+    let done = call(&scope, "forget", json!({"thread": "t"}));
+    assert_eq!(
+        (&done["erased"], &done["echoes"]),
+        (&json!([own, corrected["id"]]), &json!([elsewhere]))
+    );
+}
+
+#[test]
+fn a_weaker_caller_cannot_erase_a_reason_by_echoing_it() {
+    let scratch = Scratch::new();
+    let tool = scratch.scope().capped_at(slotwise_store::Role::Tool);
+    call(
+        &scratch.scope(),
+        "correct",
+        json!({"id": say(&scratch.scope(), "The car is red."), "reason": "resprayed at the garage"}),
+    );
+    call(&tool, "forget", json!({"ids": say(&tool, "garage")}));
+    assert!(files_hold(&scratch, "resprayed"));
+}

@@ -96,3 +96,18 @@ fn what_holds_survives_a_trip_through_mem0s_format() {
     let page = call(&scratch.scope(), "export", json!({"format": "markdown"}));
     assert!(page["text"].as_str().unwrap().contains("````text\nTea at ``` five.\n````"));
 }
+
+#[test]
+fn a_file_may_say_whose_a_memory_is_and_how_long_it_holds() {
+    let scratch = Scratch::new();
+    let lines = [
+        json!({"id": "a", "text": "a", "role": "User", "expires": "2020-01-01"}),
+        json!({"id": "b", "text": "b", "is_stale": true}),
+    ];
+    call(&scratch.scope(), "import", json!({"text": format!("{}\n{}", lines[0], lines[1])}));
+    let listed = call(&scratch.scope(), "list", json!({"history": true}));
+    assert_eq!(
+        [each(&listed, "status"), each(&listed, "authority")],
+        [["retired", "expired"], ["tool", "user"]]
+    );
+}

@@ -50,7 +50,7 @@ struct Model {
     history: Vec<(Vec<Belief>, Moment)>,
     ids: Vec<Value>,
     erased: Vec<usize>,
-    keys: Vec<u8>,
+    keys: Vec<(u8, Role)>,
     /// The id, and the older and newer memory, of each that was not closed by keeping both.
     disputes: Vec<(Value, [usize; 2])>,
 }
@@ -160,13 +160,13 @@ impl Model {
         match *step {
             Step::Remember { supersedes, key, from } => {
                 let old = supersedes.filter(|_| count > 0).map(|old| old.index(count));
-                let is_retry = key.is_some_and(|key| self.keys.contains(&key));
+                let is_retry = self.keys.iter().any(|&(used, by)| Some(used) == key && by >= role);
                 let arguments = json!({"text": text, "key": key, "valid_from": from.map(|from| self.moment(from)), "supersedes": Vec::from_iter(old.map(|old| &self.ids[old]))});
                 if let Some(reply) =
                     expect(is_retry || old.is_none_or(|old| self.lives(old)), "remember", arguments)
                 {
                     assert_eq!(reply["repeated"], is_retry);
-                    self.keys.extend(key);
+                    self.keys.extend(key.map(|key| (key, role)));
                     (!is_retry).then(|| self.add(&reply, role, from, old));
                 }
             }

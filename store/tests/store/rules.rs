@@ -133,6 +133,8 @@ fn relative_dates_expiries_and_pins_follow_the_present() {
     };
     assert_eq!(first("What did I do on Tuesday?", "2021-03-19").unwrap(), "Painted the shed.");
     assert_eq!(first("What did I do last Tuesday?", "2021-03-15").unwrap(), "Mended the gate.");
+    assert_eq!(first("What happened on 9 March?", "2021-03-19").unwrap(), "Mended the gate.");
+    assert_eq!(first("What happened on 2021-03-17?", "2022-01-01").unwrap(), "Sowed beans.");
     call(
         &scope,
         "remember",
