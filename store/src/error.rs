@@ -40,6 +40,20 @@ pub enum Error {
     Data(#[from] slotwise_corpus::Error),
 }
 
+impl Error {
+    /// Whether the file is at fault, and not the call. A request to a model can go on without it.
+    pub fn is_outage(&self) -> bool {
+        matches!(
+            self,
+            Self::Busy
+                | Self::Damaged(_)
+                | Self::Storage(_)
+                | Self::NotAStore(_)
+                | Self::NoStore(_)
+        )
+    }
+}
+
 // With `#[from]` it would also be the source, and be printed twice.
 impl From<slotwise_embed::Error> for Error {
     fn from(error: slotwise_embed::Error) -> Self {

@@ -24,6 +24,7 @@ pub use error::{Error, Result};
 pub use limits::MAX_REQUEST_BYTES;
 pub use moment::Moment;
 pub use scope::Scope;
+pub use slotwise_context::{DEFAULT_BUDGET, Mode, Receipt};
 pub use store::{DEFAULT_SCOPE, Store, StoreOptions};
 pub use timeline::{Relation, RelationKind, Status, TreatAs};
 pub use verbs::*;

@@ -1,6 +1,7 @@
 //! One file for each verb: its arguments, its reply and its rules. The comments on arguments are
 //! what a model reads in a tool's schema.
 
+mod compile;
 mod correct;
 mod echoes;
 mod explain;
@@ -12,12 +13,15 @@ mod import;
 mod keys;
 mod learn;
 mod list;
+mod overhear;
 mod recall;
+mod receipts;
 mod remember;
 mod resolve;
 mod snapshot;
 mod traces;
 
+pub use compile::Compiled;
 pub use correct::{Correct, Corrected};
 pub use explain::{CaseFile, Deed, Evidence, Explain};
 pub use export::{Export, ExportFormat, Exported};
@@ -29,6 +33,7 @@ pub use keys::{KeyInfo, NewKey};
 pub use learn::Learned;
 pub use list::{List, Listed, Listing, OpenConflict};
 pub use recall::{Item, Recall, Recalled};
+pub use receipts::{KeptReceipt, Receipts};
 pub use remember::{Conflict, Fact, Rejected, Remember, Remembered};
 pub use resolve::{Resolve, Resolved};
 pub use snapshot::Snapshot;

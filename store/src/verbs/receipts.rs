@@ -1,0 +1,70 @@
+//! `receipts`.
+
+use crate::database::NoteKind;
+use crate::error::{damaged, invalid};
+use crate::{Moment, Receipt, Result, Scope};
+use serde::{Deserialize, Serialize};
+
+/// One request's receipt.
+#[derive(Debug, Clone, PartialEq, Eq, Serialize, Deserialize)]
+#[non_exhaustive]
+pub struct KeptReceipt {
+    pub time: Moment,
+    /// Whether the request was in fact sent as it came.
+    pub shadow: bool,
+    #[serde(flatten)]
+    pub receipt: Receipt,
+}
+
+/// What was saved. The totals are over every receipt that is kept, and are estimates.
+#[derive(Debug, Clone, PartialEq, Eq, Serialize)]
+#[non_exhaustive]
+pub struct Receipts {
+    /// The newest first.
+    pub receipts: Vec<KeptReceipt>,
+    pub requests: usize,
+    pub original_tokens: usize,
+    /// Below zero if evidence added more than it replaced.
+    pub saved_tokens: i64,
+    /// What the requests in shadow would have saved.
+    pub shadow_saved_tokens: i64,
+}
+
+impl Scope {
+    /// The newest receipts of `compile` and the proxy, up to `limit`.
+    pub fn receipts(&self, limit: usize) -> Result<Receipts> {
+        let notes =
+            self.store.with_database(|database| database.notes(&self.name, NoteKind::Receipt))?;
+        let all = notes
+            .iter()
+            .map(|note| serde_json::from_slice(note).map_err(damaged))
+            .collect::<Result<Vec<KeptReceipt>>>()?;
+        let saved = |shadow: bool| {
+            let receipts =
+                all.iter().filter(|kept| kept.shadow == shadow).map(|kept| &kept.receipt);
+            receipts
+                .map(|receipt| receipt.original_tokens as i64 - receipt.forwarded_tokens as i64)
+                .sum()
+        };
+        Ok(Receipts {
+            requests: all.len(),
+            original_tokens: all.iter().map(|kept| kept.receipt.original_tokens).sum(),
+            saved_tokens: saved(false),
+            shadow_saved_tokens: saved(true),
+            receipts: all.into_iter().take(limit).collect(),
+        })
+    }
+
+    #[doc(hidden)]
+    pub fn keep_receipt(&self, receipt: &Receipt, shadow: bool) -> Result<()> {
+        let note = serde_json::to_vec(&KeptReceipt {
+            time: Moment::now(),
+            shadow,
+            receipt: receipt.clone(),
+        })
+        .map_err(invalid)?;
+        self.store
+            .with_database(|database| database.add_note(&self.name, NoteKind::Receipt, &[], &note))
+            .map(drop)
+    }
+}
