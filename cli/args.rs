@@ -74,6 +74,7 @@ pub(crate) enum Command {
     Recall(recall::Args),
     Explain(explain::Args),
     Mcp(mcp::Args),
+    Proxy(proxy::Args),
     Forget(forget::Args),
     Report(report::Args),
     /// Run an epoch on a ledger, or merge a batch
@@ -114,6 +115,7 @@ impl Command {
             Self::Probes(command) => command.run(context),
             Self::Recall(args) => args.run(context),
             Self::Explain(args) => args.run(context),
+            Self::Proxy(args) => args.run(context),
             Self::Mcp(args) => args.run(context),
             Self::Forget(args) => args.run(context),
             Self::Report(args) => args.run(context),

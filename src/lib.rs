@@ -78,5 +78,6 @@ pub mod cli;
 
 pub use slotwise_api::*;
 pub use slotwise_service::{
-    MemoryServer, Server, Settings as ServerSettings, Tools, serve_memory_stdio,
+    MemoryServer, Proxy, ProxySettings, Server, Settings as ServerSettings, Tools,
+    serve_memory_stdio,
 };

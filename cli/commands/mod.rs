@@ -18,6 +18,7 @@ pub(crate) mod mine;
 mod mine_remote;
 pub(crate) mod patch;
 pub(crate) mod probes;
+pub(crate) mod proxy;
 mod ranker_show;
 pub(crate) mod recall;
 pub(crate) mod report;

@@ -12,10 +12,11 @@ pub use error::HttpError;
 
 use environment::Environment;
 use redirects::FollowRedirects;
+use std::io::Read;
 use std::time::Duration;
-use ureq::http::{Response, Uri};
+use ureq::http::{Request, Response, Uri};
 use ureq::tls::TlsConfig;
-use ureq::{Agent, Body, ProxyProtocol, Timeout};
+use ureq::{Agent, AsSendBody, Body, ProxyProtocol, Timeout};
 
 /// A client for one server, with the proxy and the trusted roots that the environment gives for it.
 pub struct Http {
@@ -124,6 +125,27 @@ impl Http {
             Err(ureq::Error::Timeout(Timeout::RecvResponse | Timeout::RecvBody)) => Ok(None),
             read => read.map(Some).map_err(|error| self.explain(error)),
         }
+    }
+
+    /// Sends someone else's request as it is. The reply's body is read as it arrives.
+    pub fn relay(
+        &self,
+        request: Request<&[u8]>,
+        patience: Duration,
+    ) -> Result<Response<impl Read + use<>>, HttpError> {
+        fn send(
+            agent: &Agent,
+            request: Request<impl AsSendBody>,
+            patience: Duration,
+        ) -> Result<Response<Body>, ureq::Error> {
+            let config = agent.configure_request(request).timeout_recv_response(None);
+            agent.run(config.timeout_global(Some(patience)).build())
+        }
+        let sent = match request.body().is_empty() && request.method().is_idempotent() {
+            true => send(&self.agent, request.map(drop), patience),
+            false => send(&self.agent, request, patience),
+        };
+        Ok(sent.map_err(|error| self.explain(error))?.map(Body::into_reader))
     }
 
     fn explain(&self, error: ureq::Error) -> HttpError {

@@ -9,6 +9,7 @@ mod mcp;
 mod memory;
 mod metrics;
 mod node;
+mod proxy;
 mod rate;
 mod refusal;
 mod routes;
@@ -20,6 +21,7 @@ mod worker;
 
 pub use memory::{MemoryServer, serve_memory_stdio};
 pub use node::fetch_logs;
+pub use proxy::{Proxy, ProxySettings};
 pub use server::{Server, Settings};
 pub use slotwise_api::{
     CaseFile, Error, Index, Notice, Remote, RemoteRun, Result, Touch, submission_message,

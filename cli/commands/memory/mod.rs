@@ -1,6 +1,7 @@
 //! `slotwise memory`.
 
 mod changing;
+mod compiling;
 mod keys;
 mod moving;
 mod reading;
@@ -21,6 +22,8 @@ pub(crate) enum Command {
     Forget(changing::ForgetArgs),
     Feedback(changing::FeedbackArgs),
     Learn(upkeep::LearnArgs),
+    Compile(compiling::CompileArgs),
+    Receipts(compiling::ReceiptsArgs),
     Import(moving::ImportArgs),
     Export(moving::ExportArgs),
     Snapshot(moving::SnapshotArgs),
@@ -47,6 +50,8 @@ impl Command {
             Self::Forget(args) => args.run(context),
             Self::Feedback(args) => args.run(context),
             Self::Learn(args) => args.run(context),
+            Self::Compile(args) => args.run(context),
+            Self::Receipts(args) => args.run(context),
             Self::Import(args) => args.run(context),
             Self::Export(args) => args.run(context),
             Self::Snapshot(args) => args.run(context),

@@ -1,0 +1,102 @@
+//! A memory for any chat client, in front of its provider.
+
+mod guard;
+mod relay;
+mod scribe;
+mod upstream;
+
+use crate::listen::Listener;
+use crate::{Error, Result};
+use relay::Relay;
+use scribe::Scribe;
+use slotwise_store::{DEFAULT_BUDGET, DEFAULT_SCOPE};
+use std::net::{Ipv4Addr, SocketAddr};
+use std::path::PathBuf;
+use std::sync::Arc;
+use std::time::Duration;
+use upstream::Upstream;
+
+/// A client may keep one connection busy all day, and its end would cut a reply.
+const CONNECTION_LIFETIME: Duration = Duration::from_secs(30 * 24 * 3600);
+
+/// What a proxy stands between.
+#[derive(Debug, Clone)]
+#[non_exhaustive]
+pub struct ProxySettings {
+    pub store: PathBuf,
+    /// The encoder, if the store is new.
+    pub model: Option<String>,
+    pub scope: String,
+    /// The provider's base URL.
+    pub upstream: String,
+    /// It must be on loopback.
+    pub listen: SocketAddr,
+    /// In tokens.
+    pub budget: usize,
+    /// Whether requests are sent as they came. Receipts then say what would have been done.
+    pub shadow: bool,
+}
+
+impl ProxySettings {
+    /// With the default scope and budget, on a free port.
+    pub fn new(store: impl Into<PathBuf>, upstream: impl Into<String>) -> Self {
+        Self {
+            store: store.into(),
+            model: None,
+            scope: DEFAULT_SCOPE.into(),
+            upstream: upstream.into(),
+            listen: (Ipv4Addr::LOCALHOST, 0).into(),
+            budget: DEFAULT_BUDGET,
+            shadow: false,
+        }
+    }
+}
+
+/// A store between a chat client and its provider.
+pub struct Proxy {
+    listener: Listener,
+    relay: Arc<Relay>,
+}
+
+impl Proxy {
+    /// Loads the store's model, and starts listening. A locked or damaged store is only a warning.
+    pub fn bind(settings: ProxySettings) -> Result<Self> {
+        if !settings.listen.ip().is_loopback() {
+            return Err(Error::Invalid(format!(
+                "{} is not on loopback: the proxy asks for no key, so anyone who reached it could read the memories",
+                settings.listen
+            )));
+        }
+        let (upstream, mut listener) =
+            (Upstream::new(&settings.upstream)?, Listener::bind(settings.listen)?);
+        listener.lifetime = CONNECTION_LIFETIME;
+        let (budget, shadow) = (settings.budget, settings.shadow);
+        Ok(Self {
+            listener,
+            relay: Arc::new(Relay { upstream, budget, shadow, scribe: Scribe::new(settings)? }),
+        })
+    }
+
+    /// Where it listens.
+    pub fn address(&self) -> SocketAddr {
+        self.listener.address
+    }
+
+    /// Serves until `stop` says so. `log` gets a line of JSON for each request and warning.
+    pub fn run(
+        self,
+        stop: impl Fn() -> bool,
+        log: impl Fn(String) + Send + Sync + 'static,
+    ) -> Result<()> {
+        let log = crate::log::to(log);
+        let _logging = tracing::dispatcher::set_default(&log);
+        let routes = axum::Router::new().fallback(relay::answer).with_state(self.relay.clone());
+        let scribe = &self.relay.scribe;
+        std::thread::scope(|threads| {
+            threads.spawn(|| tracing::dispatcher::with_default(&log, || scribe.work()));
+            let served = self.listener.serve(routes, stop);
+            scribe.close();
+            served
+        })
+    }
+}
