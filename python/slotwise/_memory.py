@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import builtins
 import datetime
+import json
 import os
 from collections.abc import Mapping, Sequence
 from typing import TYPE_CHECKING, Any, Literal, TypedDict
@@ -157,6 +158,17 @@ class Memory:
     def verify(self) -> Reply:
         """Whether the whole file is as it was written."""
         return self._held.verify()
+
+    def compile(self, request: Mapping[str, Any], budget: int | None = None) -> Reply:
+        """Puts evidence in the place of a chat request's older exchanges. It remembers nothing."""
+        if budget is not None and budget < 0:
+            raise Error("`budget` is a number of tokens, and cannot be negative")
+        body, receipt = self._held.compile(to_json(request).decode(), budget)
+        return {"request": json.loads(body), "receipt": receipt}
+
+    def receipts(self, limit: int = 50) -> Reply:
+        """What `compile` and the proxy did, the newest first, and what that saved."""
+        return self._held.receipts(max(limit, 0))
 
     def backup(self, path: Path) -> Reply:
         """Copies the whole store to a new file."""

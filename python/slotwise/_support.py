@@ -38,6 +38,9 @@ def warn(text: str) -> None:
 def _as_json(value: Any) -> Any:
     if hasattr(value, "tolist"):
         return value.tolist()
+    # The providers' clients return such objects, and take them back as messages.
+    if hasattr(value, "model_dump"):
+        return value.model_dump(mode="json", by_alias=True, exclude_unset=True)
     if isinstance(value, datetime.date):
         return value.isoformat()
     if isinstance(value, set | frozenset):

@@ -43,6 +43,23 @@ impl Scope {
         )
     }
 
+    /// The request's JSON, and the receipt.
+    fn compile<'py>(
+        &self,
+        py: Python<'py>,
+        request: &str,
+        budget: Option<usize>,
+    ) -> PyResult<(String, Bound<'py, PyAny>)> {
+        let compiled = waiting(py, || {
+            Ok(self.1.compile(request, budget.unwrap_or(memory::DEFAULT_BUDGET))?)
+        })?;
+        Ok((compiled.request().to_owned(), plain(py, &compiled.receipt)?))
+    }
+
+    fn receipts<'py>(&self, py: Python<'py>, limit: usize) -> PyResult<Bound<'py, PyAny>> {
+        plain(py, &waiting(py, || Ok(self.1.receipts(limit)?))?)
+    }
+
     fn import_file<'py>(&self, py: Python<'py>, path: PathBuf) -> PyResult<Bound<'py, PyAny>> {
         let scope = self.1.clone();
         plain(py, &long(py, None, move |_| Ok(scope.import(&(&path).into(), &slotwise::input())?))?)
