@@ -48,11 +48,15 @@ def main() -> None:
     turns = sorted(read_lines(folder / "memories.jsonl"), key=lambda t: (t["epoch"], t["position"]))
     probes = slotwise.Probes.load(folder / "probes.jsonl")
     visible, hidden = probes.split("through a store")
-    on_file = slotwise.Index(slotwise.Corpus.load(folder / "memories.jsonl"), slotwise.State.starter())
+    on_file = slotwise.Index(
+        slotwise.Corpus.load(folder / "memories.jsonl"), slotwise.State.starter()
+    )
 
     with tempfile.TemporaryDirectory() as scratch:
         talks = {
-            scope: Conversation(Path(scratch, "s.db"), scope, [t for t in turns if t["scope"] == scope])
+            scope: Conversation(
+                Path(scratch, "s.db"), scope, [t for t in turns if t["scope"] == scope]
+            )
             for scope in sorted({turn["scope"] for turn in turns})
         }
 
@@ -61,7 +65,9 @@ def main() -> None:
             return float(ir_measures.calc_aggregate([MEASURE], asked.qrels(), run)[MEASURE])
 
         starter = ir_measures.calc_aggregate([MEASURE], probes.qrels(), on_file.run(probes))
-        print(f"All questions: {score(probes):.4f} in the store, {starter[MEASURE]:.4f} on the file")
+        print(
+            f"All questions: {score(probes):.4f} in the store, {starter[MEASURE]:.4f} on the file"
+        )
         before = score(hidden)
         for probe in visible:
             talks[probe["scope"]].judge(probe)

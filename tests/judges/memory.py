@@ -47,16 +47,19 @@ async def remembers_and_corrects(session):
         assert [result["text"] for result in found["results"]] == ["The spare key is next door."]
 
 
-async def over_http(store):
+async def speak_mcp(url, headers):
+    async with create_mcp_http_client(headers) as client:
+        await remembers_and_corrects(connected(streamable_http_client(url, http_client=client)))
+
+
+def over_http(store):
     key = subprocess.check_output([BINARY, "memory", "keys", "new", *store, "--scope", "web"])
     headers = {"Authorization": f"Bearer {key.decode().strip()}"}
     serve = [BINARY, "memory", "serve", *store, "--listen", "127.0.0.1:0", "--json"]
     with subprocess.Popen(serve, stdout=subprocess.PIPE, stderr=subprocess.DEVNULL) as server:
         try:
             url = json.loads(server.stdout.readline())["url"]
-            async with create_mcp_http_client(headers) as client:
-                transport = streamable_http_client(f"{url}/mcp", http_client=client)
-                await remembers_and_corrects(connected(transport))
+            asyncio.run(speak_mcp(f"{url}/mcp", headers))
             checks = "not_a_server_error,status_code_conformance,response_schema_conformance"
             subprocess.run(
                 [Path(sys.executable).with_name("schemathesis"), "run", f"{url}/openapi.json"]
@@ -98,15 +101,15 @@ async def four_weeks(folder):
     assert len(missed) <= 0.15 * len(asked) and "time" not in missed
 
 
-async def main(folders):
+def main(folders):
     store = ["--store", "words.db", "--model", "none"]
-    await remembers_and_corrects(over_stdio(*store))
+    asyncio.run(remembers_and_corrects(over_stdio(*store)))
     for folder in folders:
-        await four_weeks(folder)
-    await over_http(store)
+        asyncio.run(asyncio.wait_for(four_weeks(folder), timeout=600))
+    over_http(store)
 
 
 notes_folders = [Path(name).resolve() for name in sys.argv[1:]]
 with tempfile.TemporaryDirectory() as scratch, contextlib.chdir(scratch):
-    asyncio.run(asyncio.wait_for(main(notes_folders), timeout=600))
+    main(notes_folders)
 print("memory: passed")
