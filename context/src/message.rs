@@ -159,10 +159,14 @@ impl Message {
     }
 }
 
-/// Some open models put their reasoning at the start of the text. Says whether there was any.
+/// Some open models put their reasoning at the start of the text, and some of those do not mark
+/// where it opens. Says whether there was any.
 fn strip_reasoning(said: &mut Said) -> bool {
-    let has_any =
-        said.role == Authority::Assistant && said.text.trim_start().starts_with("<think>");
+    let is_marked = || {
+        said.text.trim_start().starts_with("<think>")
+            || (said.text.contains("\n</think>") && !said.text.contains("<think>"))
+    };
+    let has_any = said.role == Authority::Assistant && is_marked();
     if has_any {
         said.text =
             said.text.split_once("</think>").map_or("", |(_, rest)| rest.trim_start()).to_owned();

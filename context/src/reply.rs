@@ -7,8 +7,16 @@ use slotwise_corpus::Authority;
 /// Past this, a reply is passed on without being read.
 const MOST_BYTES: usize = 64 << 20;
 /// Any other reason, such as a limit on tokens, cut it off.
-const NATURAL_ENDS: [&str; 6] =
-    ["stop", "tool_calls", "function_call", "end_turn", "tool_use", "stop_sequence"];
+const NATURAL_ENDS: [&str; 8] = [
+    "stop",
+    "tool_calls",
+    "function_call",
+    "end_turn",
+    "tool_use",
+    "stop_sequence",
+    "eos",
+    "eos_token",
+];
 
 /// How a reply ended.
 #[derive(Debug, Clone, PartialEq, Eq)]

@@ -68,7 +68,7 @@ impl Proxy {
             )));
         }
         let (upstream, mut listener) =
-            (Upstream::new(&settings.upstream)?, Listener::bind(settings.listen)?);
+            (Upstream::new(settings.upstream.trim())?, Listener::bind(settings.listen)?);
         listener.lifetime = CONNECTION_LIFETIME;
         let (budget, shadow) = (settings.budget, settings.shadow);
         Ok(Self {

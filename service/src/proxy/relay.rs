@@ -1,7 +1,7 @@
 //! One request: compiled, sent on, and its reply passed back as it arrives.
 
 use super::guard::{self, Failure};
-use super::scribe::{Job, Scribe};
+use super::scribe::{Heard, Scribe};
 use super::upstream::Upstream;
 use crate::listen::off_thread;
 use axum::body::{Body, Bytes};
@@ -38,7 +38,7 @@ struct Turn {
 /// Reads a reply on its way by. However it ends, the scribe hears of it once.
 struct Listening<'a> {
     scribe: &'a Scribe,
-    history: Option<Vec<Said>>,
+    heard: Option<Heard>,
     reader: ReplyReader,
     /// The bytes still to come, if the upstream said.
     left: Option<usize>,
@@ -46,15 +46,14 @@ struct Listening<'a> {
 
 impl Listening<'_> {
     fn end(&mut self, ending: Ending) {
-        self.history
-            .take()
-            .into_iter()
-            .for_each(|history| self.scribe.take(Job::Remember(history, ending.clone())));
+        if let Some(heard) = self.heard.take() {
+            self.scribe.finish(heard, ending);
+        }
     }
 
     /// No bytes are the end.
     fn hear(&mut self, bytes: &[u8]) {
-        if self.history.is_some() {
+        if self.heard.is_some() {
             self.left = self.left.map(|left| left.saturating_sub(bytes.len()));
             let is_last = bytes.is_empty() || self.left == Some(0);
             let ending = self
@@ -138,16 +137,15 @@ impl Relay {
             forwarded_tokens = receipt.map(|receipt| receipt.forwarded_tokens as u64),
             took_ms = started.elapsed().as_millis() as u64,
         );
-        let history = turn.filter(|_| status.is_success()).map(|turn| {
-            self.scribe.take(Job::Receipt(turn.receipt));
-            turn.history
-        });
+        let heard = turn
+            .filter(|_| status.is_success())
+            .map(|turn| self.scribe.begin(turn.history, turn.receipt));
         let text = |name| {
             upstream.headers.get(name).and_then(|value| value.to_str().ok()).unwrap_or_default()
         };
         let listening = Listening {
             scribe: &self.scribe,
-            history,
+            heard,
             reader: ReplyReader::new(text(header::CONTENT_TYPE).starts_with("text/event-stream")),
             left: text(header::CONTENT_LENGTH).parse().ok(),
         };

@@ -2,6 +2,7 @@
 
 use super::ProxySettings;
 use slotwise_context::{Ending, Receipt, Said};
+use slotwise_corpus::Authority;
 use slotwise_store::{Error, Result, Scope, Store, StoreOptions};
 use std::collections::VecDeque;
 use std::sync::{Condvar, Mutex, MutexGuard, OnceLock, PoisonError};
@@ -14,16 +15,37 @@ const CATCHING_UP: Duration = Duration::from_millis(500);
 const PATIENCE: Duration = Duration::from_millis(250);
 const PERSISTENCE: Duration = Duration::from_secs(60);
 
-pub(super) enum Job {
+/// A request's texts, and the questions whose replies were still arriving when it came.
+pub(super) struct Heard {
+    history: Vec<Said>,
+    unanswered: Vec<Said>,
+}
+
+enum Job {
     Receipt(Receipt),
-    Remember(Vec<Said>, Ending),
+    Remember(Heard, Ending),
 }
 
 #[derive(Default)]
 struct Queue {
     jobs: VecDeque<(Instant, Job)>,
+    /// We learn that a client has stopped a reply only when its next bytes come.
+    unanswered: Vec<Said>,
     is_working: bool,
     is_closed: bool,
+}
+
+impl Queue {
+    fn push(&mut self, job: Job) {
+        match self.jobs.len() < MOST_JOBS {
+            true => self.jobs.push_back((Instant::now(), job)),
+            false => tracing::warn!("the store is too far behind to keep this exchange"),
+        }
+    }
+}
+
+fn question_in(history: &[Said]) -> Option<&Said> {
+    history.iter().rfind(|said| said.role != Authority::Assistant)
 }
 
 pub(super) struct Scribe {
@@ -78,10 +100,24 @@ impl Scribe {
         self.scope()
     }
 
-    pub(super) fn take(&self, job: Job) {
-        self.change(|queue| match queue.jobs.len() < MOST_JOBS {
-            true => queue.jobs.push_back((Instant::now(), job)),
-            false => tracing::warn!("the store is too far behind to keep this exchange"),
+    /// A reply has begun. `finish` must follow.
+    pub(super) fn begin(&self, history: Vec<Said>, receipt: Receipt) -> Heard {
+        let mut queue = self.queue();
+        let unanswered = queue.unanswered.clone();
+        queue.unanswered.extend(question_in(&history).cloned());
+        queue.push(Job::Receipt(receipt));
+        self.changed.notify_all();
+        Heard { history, unanswered }
+    }
+
+    pub(super) fn finish(&self, heard: Heard, ending: Ending) {
+        self.change(|queue| {
+            let own = queue
+                .unanswered
+                .iter()
+                .position(|question| Some(question) == question_in(&heard.history));
+            own.map(|own| queue.unanswered.swap_remove(own));
+            queue.push(Job::Remember(heard, ending));
         });
     }
 
@@ -104,7 +140,9 @@ impl Scribe {
         while let Some((since, job)) = self.next() {
             let attempt = || match &job {
                 Job::Receipt(receipt) => self.scope()?.keep_receipt(receipt, self.settings.shadow),
-                Job::Remember(history, ending) => self.scope()?.overhear(history, ending),
+                Job::Remember(heard, ending) => {
+                    self.scope()?.overhear(&heard.history, ending, &heard.unanswered)
+                }
             };
             let mut done = attempt();
             while matches!(done, Err(Error::Busy))

@@ -11,6 +11,9 @@ use slotwise_corpus::Authority;
 
 /// Texts in one transaction, so that a long history keeps no other caller waiting.
 const BATCH: usize = 32;
+/// The texts of a history that are looked at for its thread, and how many of them make it certain.
+const LATEST: usize = 6;
+const SEVERAL: usize = 3;
 
 pub(super) enum Standing<'a> {
     New,
@@ -21,15 +24,15 @@ pub(super) enum Standing<'a> {
     Forgotten,
 }
 
-/// Clients trim and join texts in their own ways, so spacing is left out.
-fn unspaced(text: &str) -> Vec<u8> {
-    let mut bytes = text.as_bytes().to_vec();
-    bytes.retain(|byte| !byte.is_ascii_whitespace());
+/// Clients trim texts, and join their parts, in their own ways. Indentation can be meaning.
+fn unbroken(text: &str) -> Vec<u8> {
+    let mut bytes = text.trim().as_bytes().to_vec();
+    bytes.retain(|byte| !matches!(byte, b'\n' | b'\r'));
     bytes
 }
 
 fn key_hash(purpose: &str, said: &Said) -> String {
-    hex(&hash(&[purpose.as_bytes(), said.role.as_str().as_bytes(), &unspaced(&said.text)])[..16])
+    hex(&hash(&[purpose.as_bytes(), said.role.as_str().as_bytes(), &unbroken(&said.text)])[..16])
 }
 
 fn key_of(said: &Said) -> String {
@@ -45,7 +48,7 @@ impl View {
     pub(super) fn standing(&self, said: &Said) -> Standing<'_> {
         let Some(first) = self.keyed(&key_of(said)) else {
             let is_same = |old: &&Entry| {
-                old.role().authority() >= said.role && unspaced(&old.text) == unspaced(&said.text)
+                old.role().authority() >= said.role && unbroken(&old.text) == unbroken(&said.text)
             };
             return self.with_text(&said.text).find(is_same).map_or(Standing::New, Standing::Told);
         };
@@ -57,36 +60,70 @@ impl View {
         self.living(id).map_or(Standing::Forgotten, Standing::Heard)
     }
 
-    /// The texts that have no key yet, each with whether it needs a vector; and their thread.
+    fn heard(&self, said: &Said) -> Option<&Entry> {
+        if let Standing::Heard(memory) = self.standing(said) { Some(memory) } else { None }
+    }
+
+    /// The memories after this one in its thread.
+    fn rest_of_thread<'a>(&'a self, memory: &'a Entry) -> impl Iterator<Item = &'a Entry> {
+        let later = self.number_of(memory.id()).map_or(0, |number| number + 1)..self.memories.len();
+        later
+            .map(|number| self.numbered(number))
+            .filter(|other| other.details.thread == memory.details.thread)
+    }
+
+    /// Whether a reply that came back as history may be only the start of one.
+    fn may_be_half(&self, question: &Said, reply: &Said, unanswered: &[Said]) -> bool {
+        let whole = || self.rest_of_thread(self.heard(question)?).next();
+        unanswered.contains(question)
+            || self.keyed(&key_of_unanswered(question)).is_some()
+            || whole().is_some_and(|whole| whole.text.trim_start().starts_with(reply.text.trim()))
+    }
+
+    /// Conversations share greetings and documents. So a history is in a thread only if it has
+    /// that thread's last text, or several of its others, as when a reply is asked for again.
+    fn thread_of(&self, history: &[Said]) -> Option<String> {
+        let latest =
+            Vec::from_iter(history.iter().rev().filter_map(|said| self.heard(said)).take(LATEST));
+        let is_last = |memory: &&&Entry| self.rest_of_thread(memory).next().is_none();
+        let has_several = |memory: &&&Entry| {
+            latest.iter().filter(|other| other.details.thread == memory.details.thread).count()
+                >= SEVERAL
+        };
+        latest
+            .iter()
+            .find(is_last)
+            .or_else(|| latest.iter().find(has_several))?
+            .details
+            .thread
+            .clone()
+    }
+
+    /// The texts that have no key yet, each with whether it needs a vector.
     fn unheard<'a>(
         &self,
         history: &'a [Said],
         reply: &'a [Said],
-    ) -> (Vec<(&'a Said, bool)>, Option<String>) {
-        let (mut unheard, mut longest, mut question) = (Vec::new(), None::<&Entry>, None);
+        unanswered: &[Said],
+    ) -> Vec<(&'a Said, bool)> {
+        let (mut unheard, mut question) = (Vec::new(), None);
         for (at, said) in history.iter().chain(reply).enumerate() {
             let is_reply = said.role == Authority::Assistant;
             let may_be_half = || {
                 is_reply
                     && at < history.len()
-                    && question
-                        .is_some_and(|question| self.keyed(&key_of_unanswered(question)).is_some())
+                    && question.is_some_and(|question| self.may_be_half(question, said, unanswered))
             };
             match self.standing(said) {
                 Standing::New if said.text.len() <= limits::TEXT_BYTES && !may_be_half() => {
                     unheard.push((said, true))
                 }
                 Standing::Told(_) => unheard.push((said, false)),
-                // Many conversations begin alike, so a first message tells nothing.
-                Standing::Heard(memory) if history.len() > 1 && at < history.len() => {
-                    longest =
-                        longest.into_iter().chain([memory]).max_by_key(|memory| memory.text.len());
-                }
                 _ => {}
             }
             question = if is_reply { question } else { Some(said) };
         }
-        (unheard, longest.and_then(|memory| memory.details.thread.clone()))
+        unheard
     }
 }
 
@@ -118,9 +155,10 @@ impl Writer<'_> {
 }
 
 impl Scope {
-    /// Remembers what is new in a request's texts and in its reply.
+    /// Remembers what is new in a request's texts and in its reply. `unanswered` are the questions
+    /// whose replies were still arriving when it came.
     #[doc(hidden)]
-    pub fn overhear(&self, history: &[Said], ending: &Ending) -> Result<()> {
+    pub fn overhear(&self, history: &[Said], ending: &Ending, unanswered: &[Said]) -> Result<()> {
         // The assistant's words at the end of a request are the start that its reply is to have.
         let asked = history.iter().rposition(|said| said.role != Authority::Assistant);
         let history = &history[..asked.map_or(0, |asked| asked + 1)];
@@ -131,7 +169,8 @@ impl Scope {
                 &[]
             }
         };
-        let (unheard, thread) = self.read(|view| Ok(view.unheard(history, reply)))?;
+        let (unheard, thread) = self
+            .read(|view| Ok((view.unheard(history, reply, unanswered), view.thread_of(history))))?;
         let thread = thread
             .map_or_else(|| random::<4>().map(|bytes| format!("chat-{}", hex(&bytes))), Ok)?;
         for batch in unheard.chunks(BATCH) {

@@ -170,6 +170,31 @@ def test_the_first_event_is_not_held_back_and_a_client_may_leave(proxy, api):
     assert proxy.remembered() == [("user", SECRET)]
 
 
+@pytest.mark.parametrize("model", ["waits", "plain"])
+def test_a_reply_that_the_user_stopped_is_not_remembered_from_the_history(proxy, model):
+    talk = Chat(proxy.start(), True)
+    talk.history.append({"role": "user", "content": SECRET})
+    with talk.create(model, stream=True) as stream:
+        half = next(iter(stream)).choices[0].delta.content
+    talk.history.append({"role": "assistant", "content": half})
+    talk.say(QUESTION)
+    proxy.upstream.go_on.set()
+    proxy.stop()
+    assert ("user", QUESTION) in proxy.remembered()
+    assert ("assistant", half) not in proxy.remembered()
+
+
+def test_conversations_that_open_alike_have_threads_of_their_own(proxy):
+    first, second = Chat(proxy.start(), False), Chat(proxy.url, False)
+    first.say("Hi")
+    second.history = [*first.history]
+    for talk, text in [(first, "a\n  b"), (second, "a\nb"), (first, "c"), (second, "d")]:
+        talk.say(text)
+    proxy.stop()
+    threads = {memory["text"]: memory["thread"] for memory in proxy.memory("list")["results"]}
+    assert threads["Hi"] == threads["a\n  b"] == threads["c"] != threads["a\nb"] == threads["d"]
+
+
 def test_a_locked_store_holds_up_no_reply_and_catches_up(proxy):
     talk = Chat(proxy.start(), False)
     lock = sqlite3.connect(proxy.folder / "memory.db", isolation_level=None)
