@@ -1,0 +1,22 @@
+//! Where does this array lie: on the heap, or in a file that is read in place?
+//!
+//! An index is made of [`Column`]s, so one search serves both. For the other Slotwise crates only:
+//! any release may change it.
+
+mod column;
+mod damage;
+mod dictionary;
+mod directory;
+mod file;
+mod lists;
+mod strings;
+mod writer;
+
+pub use column::Column;
+pub use damage::{Damaged, catching_damage};
+pub use dictionary::Dictionary;
+pub use directory::{Directory, Entries, Saved};
+pub use file::{Checks, MAGIC, OpenError, is_index, open};
+pub use lists::{Lists, ListsFilling, Pair};
+pub use strings::Strings;
+pub use writer::{Filling, Home, Writer};
