@@ -22,7 +22,7 @@ fn main() {
     );
     let mining = start.elapsed();
 
-    let reader = Reader::new(Library::new(data.corpus.memories().clone()), &data.mined(), &[]);
+    let reader = Reader::new(Library::of(&data.corpus), &data.mined(), &[]);
     let mut queries = || {
         for probe in data.hidden.as_slice() {
             let mut request = Request::new(probe.query());

@@ -58,7 +58,7 @@ fn write_patches(folder: &Path) {
     let root = State::genesis().root();
     let patch = |number: usize| {
         let random = Word::new(keccak(&number.to_be_bytes())).cells().map(|cell| cell as usize);
-        let id = |cell: usize| corpus.memories()[random[cell] % corpus.memories().len()].id();
+        let id = |cell: usize| corpus.memories()[random[cell] % corpus.count()].id();
         let slot =
             |cell| MemorySlot { id: MemoryId::of(id(cell)), valid: true, ..Default::default() };
         let mut words = Words::genesis();

@@ -11,7 +11,7 @@ fn main() -> Result<(), Box<dyn std::error::Error>> {
         true => Corpus::parse(generate(200, 1).collect::<String>())?,
         false => Corpus::load(&sources, &slotwise::input())?,
     };
-    println!("{} records, content root {}", corpus.memories().len(), corpus.content_root());
+    println!("{} records, content root {}", corpus.count(), corpus.content_root());
 
     let scorer = Scorer::new(&ScoringOptions::new(corpus))?;
     let run = slotwise::mine(&scorer, &State::genesis(), Default::default())?;

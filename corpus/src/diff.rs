@@ -35,12 +35,12 @@ impl Corpus {
     /// What turns this corpus into `other`.
     pub fn diff(&self, other: &Self) -> Result<Diff> {
         let absent = |from: &Self, to: &Self| {
-            let ids = from.memories().iter().map(|memory| memory.id());
+            let ids = (0..from.count()).map(|number| from.in_place().id(number));
             ids.filter(|id| to.find(id).is_none()).map(str::to_owned).collect()
         };
         let mut changed = Vec::new();
-        for (ours, memory) in self.memories().iter().enumerate() {
-            let Some(theirs) = other.find(memory.id()) else { continue };
+        for (ours, id) in (0..self.count()).map(|number| (number, self.in_place().id(number))) {
+            let Some(theirs) = other.find(id) else { continue };
             if self.canonical(ours) == other.canonical(theirs) {
                 continue;
             }
@@ -50,7 +50,7 @@ impl Corpus {
             let fields: BTreeSet<&str> = only_before.chain(only_after).map(|f| f.0).collect();
             let both_v0 = self.labels(ours).is_some() && other.labels(theirs).is_some();
             changed.push(Change {
-                id: memory.id().to_owned(),
+                id: id.to_owned(),
                 fields: fields.into_iter().map(str::to_owned).collect(),
                 alters_v0_root: both_v0 && self.v0_payload(ours)? != other.v0_payload(theirs)?,
             });

@@ -43,6 +43,13 @@ pub(crate) struct Wanted {
     pub(crate) every_name: bool,
 }
 
+impl Wanted {
+    pub(crate) const ALL: Self = Self { v0: true, content: true, every_name: true };
+}
+
+/// A block, and a row in it.
+pub(crate) type RowAt = (u32, u32);
+
 /// The leaves of one batch, and what the caller kept of each row.
 struct Block<T> {
     file: usize,
@@ -103,6 +110,11 @@ impl<T> Block<T> {
         Ok(Self { file, ids, id_ends, lines, v0: v0.hash(), content: content.hash(), kept })
     }
 
+    fn settled<U>(self, settle: impl Fn(Vec<T>) -> Result<Vec<U>>) -> Result<Block<U>> {
+        let Self { file, ids, id_ends, lines, v0, content, kept } = self;
+        Ok(Block { file, ids, id_ends, lines, v0, content, kept: settle(kept)? })
+    }
+
     fn id(&self, row: usize) -> &str {
         let start = row.checked_sub(1).map_or(0, |before| self.id_ends[before]);
         &self.ids[start as usize..self.id_ends[row] as usize]
@@ -138,6 +150,17 @@ impl<T: Send + Sync> Digest<T> {
         wanted: Wanted,
         keep: impl Keep<T>,
     ) -> Result<Self> {
+        Self::read_settling(files, input, wanted, keep, Ok)
+    }
+
+    /// The same, where `settle` takes what is kept a batch at a time.
+    pub(crate) fn read_settling<K>(
+        files: &[Source],
+        input: &Input,
+        wanted: Wanted,
+        keep: impl Keep<K>,
+        settle: impl Fn(Vec<K>) -> Result<Vec<T>> + Sync,
+    ) -> Result<Self> {
         let names = files.iter().map(Source::name).collect();
         let mut digest =
             Self { names, blocks: Vec::new(), checked: None, misspelt: MisspeltFields::default() };
@@ -148,7 +171,7 @@ impl<T: Send + Sync> Digest<T> {
                 let mut in_batch = MisspeltFields::default();
                 let block = Block::read(file, &source.name(), batch, wanted, &keep, &mut in_batch);
                 in_file.lock().unwrap_or_else(PoisonError::into_inner).absorb(in_batch);
-                block
+                block?.settled(&settle)
             });
             // Before any error, which a misspelt name may explain.
             let in_file = in_file.into_inner().unwrap_or_else(PoisonError::into_inner);
@@ -190,7 +213,8 @@ impl<T: Send + Sync> Digest<T> {
         Ok(())
     }
 
-    fn root_of(&self, blocks: &[Block<T>], scheme: Scheme) -> Result<Node> {
+    /// The rows in the order of their leaves. Refuses duplicate ids.
+    fn order_of(&self, blocks: &[Block<T>], scheme: Scheme) -> Result<Vec<RowAt>> {
         let mut order = Vec::with_capacity(blocks.iter().map(|block| block.lines.len()).sum());
         for (number, block) in (0u32..).zip(blocks) {
             let rows = 0..block.lines.len();
@@ -210,10 +234,36 @@ impl<T: Send + Sync> Digest<T> {
                 });
             return Err(duplicate(id(first.1), first_file, first_line).in_file(file).at_line(line));
         }
+        Ok(order.into_iter().map(|row| row.1).collect())
+    }
+
+    pub(crate) fn by_id(&self) -> Result<Vec<RowAt>> {
+        self.order_of(&self.blocks, Scheme::Content)
+    }
+
+    pub(crate) fn id(&self, (block, row): RowAt) -> &str {
+        self.blocks[block as usize].id(row as usize)
+    }
+
+    pub(crate) fn leaf(&self, scheme: Scheme, (block, row): RowAt) -> Node {
+        self.blocks[block as usize].leaves(scheme)[row as usize]
+    }
+
+    pub(crate) fn kept(&self, (block, row): RowAt) -> &T {
+        &self.blocks[block as usize].kept[row as usize]
+    }
+
+    pub(crate) fn kept_mut(&mut self, (block, row): RowAt) -> &mut T {
+        &mut self.blocks[block as usize].kept[row as usize]
+    }
+
+    fn root_of(&self, blocks: &[Block<T>], scheme: Scheme) -> Result<Node> {
+        let order = self.order_of(blocks, scheme)?;
         let mut leaves = Vec::with_capacity(order.len() + 1);
         leaves.par_extend(
-            (order.into_par_iter())
-                .map(|(_, (block, row))| blocks[block as usize].leaves(scheme)[row as usize]),
+            order
+                .into_par_iter()
+                .map(|(block, row)| blocks[block as usize].leaves(scheme)[row as usize]),
         );
         Ok(scheme.shape().root(leaves))
     }

@@ -45,7 +45,10 @@ impl Error {
     }
 
     pub(crate) fn in_file(mut self, file: &str) -> Self {
-        self.0.file.get_or_insert_with(|| file.to_owned());
+        // An index's own errors start with its name.
+        if !self.0.cause.starts_with(&format!("{file}: ")) {
+            self.0.file.get_or_insert_with(|| file.to_owned());
+        }
         self
     }
 
@@ -89,6 +92,13 @@ impl fmt::Display for Error {
 }
 
 impl std::error::Error for Error {}
+
+#[doc(hidden)]
+impl From<slotwise_columns::Damaged> for Error {
+    fn from(damaged: slotwise_columns::Damaged) -> Self {
+        Self::new(damaged)
+    }
+}
 
 /// Users' text inside a message: quoted, escaped and short.
 pub(crate) fn quoted(text: &str) -> String {

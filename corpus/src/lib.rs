@@ -10,12 +10,15 @@ mod error;
 mod extras;
 mod generate;
 pub mod import;
+mod indexed;
 mod input;
 mod inspect;
+mod memories;
 mod near_names;
 mod probe;
 mod proof;
 mod record;
+mod records;
 mod scheme;
 mod slips;
 
@@ -25,7 +28,13 @@ pub use {
 };
 
 #[doc(hidden)]
-pub use {embeddable::Embeddable, record::Stored};
+pub use {
+    embeddable::Embeddable,
+    indexed::{INDEX_VERSION, write_records},
+    input::Trust,
+    memories::{Brief, Memories},
+    record::Stored,
+};
 
 pub use corpus::Corpus;
 pub use diff::{Change, Diff};

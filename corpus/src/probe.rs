@@ -191,9 +191,9 @@ impl Probes {
     /// records are relevant, the others forbidden, and it takes the lowest of their ids.
     pub fn from_records(corpus: &Corpus) -> Result<Self> {
         let mut groups: BTreeMap<_, Vec<_>> = BTreeMap::new();
-        for (_, memory, labels) in corpus.labelled() {
-            if let Some(query) = memory.query() {
-                groups.entry((memory.scope(), query)).or_default().push((memory.id(), labels));
+        for (memory, labels) in corpus.labelled_briefs() {
+            if let Some(query) = memory.query {
+                groups.entry((memory.scope, query)).or_default().push((memory.id, labels));
             }
         }
         let lines = groups.into_iter().map(|((scope, query), records)| {
@@ -226,7 +226,7 @@ impl Probes {
                         format!("it names the memory {}, which is not in the corpus", quoted(id));
                     return Err(Error::of_kind(ErrorKind::AbsentMemory, cause));
                 };
-                let scope = corpus.memories()[number].scope();
+                let scope = corpus.in_place().scope(number);
                 if wanted && scope != probe.scope {
                     bail!(
                         "it can never find {}; give it that memory's `scope`, {}",

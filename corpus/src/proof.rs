@@ -1,6 +1,7 @@
 //! Showing that a corpus holds a record.
 
 use crate::ambiguity::is_ambiguous;
+use crate::corpus::SUBTREE;
 use crate::error::{bail, quoted};
 use crate::scheme::{LEAF_TAG, Payloads, no_v0_root, write_v0_leaf};
 use crate::{Corpus, Error, ErrorKind, Result, Scheme, canonical};
@@ -65,21 +66,35 @@ impl Corpus {
         Ok(Payloads::default().of(&self.row(number)?)?.to_vec())
     }
 
+    fn v0_path(&self, id: &str) -> Result<Option<Proof>> {
+        let (scheme, id_of) = (Scheme::V0, |number: usize| self.in_place().id(number));
+        let mut order: Vec<usize> = (0..self.count()).collect();
+        order.sort_by(|&a, &b| scheme.order(id_of(a), id_of(b)));
+        let leaves = order
+            .par_iter()
+            .map(|&number| Ok(keccak(&v0_preimage(id_of(number), &self.v0_payload(number)?))));
+        let place = order.partition_point(|&other| scheme.order(id_of(other), id).is_lt());
+        Ok(scheme.shape().prove(leaves.collect::<Result<_>>()?, place))
+    }
+
+    fn content_path(&self, number: usize) -> Option<Proof> {
+        let (shape, first) = (Scheme::Content.shape(), number - number % SUBTREE);
+        let leaves = (first..self.count().min(first + SUBTREE))
+            .map(|number| content_leaf(self.canonical(number)));
+        let upper = shape.prove(self.summary.subtrees.all().to_vec(), number / SUBTREE)?;
+        Some(shape.prove(leaves.collect(), number - first)?.under(upper, SUBTREE, self.count()))
+    }
+
     /// The proof of the record with this id.
     pub fn prove(&self, id: &str, scheme: Scheme) -> Result<RecordProof> {
         let Some(number) = self.find(id) else { bail!("no record has the id {}", quoted(id)) };
         if scheme == Scheme::V0 && self.v0_root().is_none() {
             return Err(no_v0_root());
         }
-        let id_of = |number: usize| self.memories()[number].id();
-        let mut order: Vec<usize> = (0..self.memories().len()).collect();
-        order.sort_by(|&a, &b| scheme.order(id_of(a), id_of(b)));
-        let leaves = order.par_iter().map(|&number| match scheme {
-            Scheme::V0 => Ok(keccak(&v0_preimage(id_of(number), &self.v0_payload(number)?))),
-            Scheme::Content => Ok(content_leaf(self.canonical(number))),
-        });
-        let place = order.partition_point(|&other| scheme.order(id_of(other), id).is_lt());
-        let path = scheme.shape().prove(leaves.collect::<Result<_>>()?, place);
+        let path = match scheme {
+            Scheme::V0 => self.v0_path(id)?,
+            Scheme::Content => self.content_path(number),
+        };
         let path = path.ok_or_else(|| Error::new("the record has no leaf"))?;
         let leaf = match scheme {
             Scheme::V0 => {
@@ -98,5 +113,30 @@ impl Corpus {
             },
         };
         Ok(RecordProof { id: id.to_owned(), leaf, path })
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn a_path_through_subtrees_is_the_path_through_all_the_leaves() {
+        for count in 1..5 * SUBTREE {
+            let corpus = Corpus::parse(String::from_iter(
+                (0..count).map(|id| format!("{{\"id\":\"{id}\",\"text\":\"t\"}}\n")),
+            ))
+            .unwrap();
+            let (shape, leaves) = (
+                Scheme::Content.shape(),
+                Vec::from_iter((0..count).map(|number| content_leaf(corpus.canonical(number)))),
+            );
+            assert_eq!(corpus.content_root().as_bytes(), &shape.root(leaves.clone()));
+            assert!(
+                (0..count).all(
+                    |number| corpus.content_path(number) == shape.prove(leaves.clone(), number)
+                )
+            );
+        }
     }
 }

@@ -3,7 +3,7 @@
 use crate::error::bail;
 use crate::extras::{Extras, Time, Vector};
 use crate::input::{Kind, Name, Row};
-use crate::{Error, ErrorKind, Result};
+use crate::{Brief, Error, ErrorKind, Result};
 use serde::{Deserialize, Serialize};
 use std::borrow::Cow;
 
@@ -49,6 +49,9 @@ pub enum Authority {
 }
 
 impl Authority {
+    #[doc(hidden)]
+    pub const ALL: [Self; 3] = [Self::Assistant, Self::Tool, Self::User];
+
     /// Its name in files.
     pub fn as_str(self) -> &'static str {
         ["assistant", "tool", "user"][self as usize]
@@ -56,8 +59,7 @@ impl Authority {
 
     fn read(row: &Row) -> Result<Option<Self>> {
         row.typed(Name::Authority, "user, tool or assistant", |field| {
-            let all = [Self::Assistant, Self::Tool, Self::User];
-            all.into_iter().find(|authority| field.as_text() == Some(authority.as_str()))
+            Self::ALL.into_iter().find(|authority| field.as_text() == Some(authority.as_str()))
         })
     }
 }
@@ -116,6 +118,23 @@ impl From<Stored<'_>> for Memory {
 }
 
 impl Memory {
+    #[doc(hidden)]
+    #[inline]
+    pub fn brief(&self) -> Brief<'_> {
+        let Self { id, text, scope, epoch, position, authority, .. } = self;
+        Brief {
+            id,
+            text,
+            query: self.query(),
+            scope,
+            thread: self.thread(),
+            epoch: *epoch,
+            position: *position,
+            authority: *authority,
+            has_extras: self.extras.is_some(),
+        }
+    }
+
     /// Unique in its corpus.
     pub fn id(&self) -> &str {
         &self.id
@@ -194,6 +213,27 @@ pub struct Labels {
     pub protected: bool,
 }
 
+impl Labels {
+    pub(crate) fn pack(labels: Option<Self>) -> u8 {
+        labels.map_or(0, |Self { family, relevant, stale, protected }| {
+            family.domain() as u8
+                | u8::from(relevant) << 2
+                | u8::from(stale) << 3
+                | u8::from(protected) << 4
+        })
+    }
+
+    pub(crate) fn unpack(bits: u8) -> Option<Self> {
+        let family = Family::ALL[usize::from(bits & 3).checked_sub(1)?];
+        Some(Self {
+            family,
+            relevant: bits & 4 != 0,
+            stale: bits & 8 != 0,
+            protected: bits & 16 != 0,
+        })
+    }
+}
+
 /// A checked record that still borrows from its row.
 pub(crate) struct Record<'r> {
     id: &'r str,
@@ -237,6 +277,22 @@ impl<'r> Record<'r> {
             authority: optional(is_v0, Authority::read(row))?.unwrap_or_default(),
             labels,
         })
+    }
+
+    pub(crate) fn brief(&self, row: &Row) -> Brief<'_> {
+        let Self { id, text, query, epoch, position, authority, .. } = *self;
+        let (scope, thread) = (self.scope.as_deref().unwrap_or_default(), self.thread.as_deref());
+        Brief {
+            id,
+            text,
+            query,
+            scope,
+            thread,
+            epoch,
+            position,
+            authority,
+            has_extras: Extras::read(row).is_some(),
+        }
     }
 
     pub(crate) fn into_memory(self, row: &Row) -> Memory {

@@ -105,7 +105,7 @@ fn root_with(scheme: Scheme, leaves: &[Leaf], slips: &[Slip]) -> Node {
 
 impl Corpus {
     fn leaf(&self, scheme: Scheme, number: usize) -> Result<Leaf<'_>> {
-        let id = self.memories()[number].id();
+        let id = self.in_place().id(number);
         if scheme == Scheme::Content {
             return Ok((
                 id,
@@ -125,7 +125,7 @@ impl Corpus {
     /// The fewest slips that give `expected` under this scheme: none if it is the true root, and
     /// `None` if no usual slip does.
     pub fn slips_giving(&self, scheme: Scheme, expected: &[u8; 32]) -> Option<Vec<Slip>> {
-        let count = self.memories().len();
+        let count = self.count();
         (scheme == Scheme::Content || self.v0_root().is_some()).then_some(())?;
         let leaves: Vec<Leaf> =
             (0..count).into_par_iter().map(|n| self.leaf(scheme, n)).collect::<Result<_>>().ok()?;

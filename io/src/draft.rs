@@ -41,7 +41,7 @@ impl Drop for Listed {
     }
 }
 
-/// A finished file that has not yet taken its name.
+/// A file that has not yet taken its name.
 pub struct Draft {
     file: NamedTempFile,
     target: PathBuf,
@@ -69,6 +69,13 @@ impl Draft {
         readers: Readers,
         contents: impl FnOnce(&mut dyn Write) -> io::Result<()>,
     ) -> io::Result<Self> {
+        let draft = Self::empty(target, readers)?;
+        buffered(draft.file(), contents)?;
+        draft.file().sync_all().map(|()| draft)
+    }
+
+    /// For a caller who fills it, and syncs it if it must outlast a power cut.
+    pub fn empty(target: &Path, readers: Readers) -> io::Result<Self> {
         let (file, listed) = {
             let (mut drafts, mut builder) = (unfinished(), tempfile::Builder::new());
             builder.prefix(DRAFT_PREFIX);
@@ -85,9 +92,12 @@ impl Draft {
         if let Ok(old) = fs::metadata(target) {
             file.as_file().set_permissions(old.permissions())?;
         }
-        buffered(file.as_file(), contents)?;
-        file.as_file().sync_all()?;
         Ok(Self { file, target: target.to_owned(), listed })
+    }
+
+    /// Open for reading and writing.
+    pub fn file(&self) -> &File {
+        self.file.as_file()
     }
 
     /// Gives each draft its name. No signal comes between two of them.

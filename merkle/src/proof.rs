@@ -93,6 +93,15 @@ impl Proof {
         Self { shape, index, leaves, siblings: siblings.into_iter().map(Sibling::new).collect() }
     }
 
+    /// The path through a whole tagged tree, given this one within a subtree of `size` leaves, a
+    /// power of two, and the path from that subtree's root.
+    #[doc(hidden)]
+    #[must_use]
+    pub fn under(mut self, upper: Self, size: usize, leaves: usize) -> Self {
+        self.siblings.extend(upper.siblings);
+        Self { index: upper.index * size + self.index, leaves, ..self }
+    }
+
     /// The shape of the tree.
     pub fn shape(&self) -> Shape {
         self.shape

@@ -99,7 +99,7 @@ impl Corpus {
     }
 
     fn __len__(&self) -> usize {
-        self.0.memories().len()
+        self.0.count()
     }
 
     fn __repr__(&self) -> String {

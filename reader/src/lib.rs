@@ -5,12 +5,15 @@
 //! `docs/recall-v2.md`, or else `docs/recall-v1.md`.
 
 mod alone;
+mod indexed;
 mod library;
+mod names;
 mod reader;
 mod reason;
 mod v1;
 #[doc(hidden)]
 pub mod v2;
+mod vocabulary;
 
 pub use library::{Library, ScopeNeeded};
 pub use reader::{Answer, Hit, MAX_QUERY_BYTES, Reader, Request, Status};
@@ -24,6 +27,7 @@ pub const POINT: u64 = 1 << 16;
 /// For the other Slotwise crates. Not part of the stable interface.
 #[doc(hidden)]
 pub mod internal {
+    pub use crate::indexed::write_index;
     pub use crate::reader::Bound;
     pub use crate::v1::bound::{BoundState, Change};
     pub use crate::v1::cells::*;

@@ -155,7 +155,7 @@ impl Reader {
         let hit = |row: usize| {
             let number = ranked.found.numbers[row] as usize;
             Some(Hit {
-                memory: &self.library.memories()[number],
+                memory: self.library.memory(number),
                 score: ranked.shown_score(row),
                 status: bound.status(number)?,
                 reasons: if with_reasons { bound.explain(&ranked, row) } else { Vec::new() },

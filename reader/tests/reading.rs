@@ -245,6 +245,21 @@ proptest! {
     }
 
     #[test]
+    fn an_earlier_epoch_reads_as_if_later_memories_were_of_another_scope(
+        records in memories(), choices in vec(any::<[u8; 6]>(), 0..30), query in text(), epoch in 0..4u64,
+    ) {
+        let mut apart = records.clone();
+        apart.iter_mut().filter(|record| record["epoch"].as_u64() > Some(epoch)).for_each(|record| record["scope"] = "later".into());
+        let words = state(&library(records.clone()), &choices).0;
+        let [ours, plain] = [(records, Some(epoch)), (apart, None)].map(|(records, as_of)| {
+            let (reader, mut request) = (Reader::new(library(records), &words, &[7]), Request::new(&query));
+            (request.scope, request.as_of, request.history, request.k) = ("0", as_of, true, MEMORIES);
+            Vec::from_iter(reader.recall(&request).into_iter().map(|hit| (hit.memory.id().to_owned(), hit.score, hit.reasons)))
+        });
+        prop_assert_eq!(ours, plain);
+    }
+
+    #[test]
     fn other_scopes_and_later_epochs_do_not_move_a_score(records in memories(), query in text()) {
         let scores = |records: Vec<_>, as_of| {
             let (reader, mut request) = (Reader::new(library(records), &Words::genesis(), &[]), Request::new(&query));

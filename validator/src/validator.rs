@@ -130,7 +130,7 @@ impl Validator {
             Rules::RecallV1 => Self::recall(corpus, probes.ok_or(SetupError::NoProbes)?, visible),
             Rules::RecallV2 => {
                 let (corpus, probes) = (corpus.into(), probes.ok_or(SetupError::NoProbes)?);
-                let library = Library::new(corpus.memories().clone());
+                let library = Library::of(&corpus);
                 library.rank_index()?;
                 let scorer = ranker::Scorer::new(&corpus, library, probes, visible)?;
                 Ok(Self::on(corpus, Scorer::Ranker(scorer), 0))
@@ -142,7 +142,7 @@ impl Validator {
     pub fn v0(corpus: impl Into<Arc<Corpus>>) -> Result<Self, SetupError> {
         let corpus = corpus.into();
         let scorer = Scorer::V0(Arc::new(v0::Scorer::new(&corpus)?));
-        let families = by_family(corpus.labelled().map(|(number, _, l)| (number, l.family)));
+        let families = by_family(corpus.all_labels().map(|(number, l)| (number, l.family)));
         Ok(Self { corpus, scorer, families, threshold_ppm: 0 })
     }
 
@@ -154,7 +154,7 @@ impl Validator {
         visible: Option<Arc<Probes>>,
     ) -> Result<Self, SetupError> {
         let corpus = corpus.into();
-        let library = Library::new(corpus.memories().clone());
+        let library = Library::of(&corpus);
         let scorer = recall::Scorer::new(&corpus, library, probes, visible)?;
         Ok(Self::on(corpus, Scorer::Recall(scorer), 0))
     }
@@ -257,7 +257,7 @@ impl Validator {
         };
         match &self.scorer {
             Scorer::V0(scorer) => {
-                (self.corpus.memories()[number].id(), scorer.part(number).map(|p| p as usize))
+                (self.corpus.in_place().id(number), scorer.part(number).map(|p| p as usize))
             }
             Scorer::Recall(scorer) => probe(scorer.judged.probes()),
             Scorer::Ranker(scorer) => probe(scorer.judged.probes()),

@@ -2,7 +2,8 @@
 
 use super::gzip::{Gunzipped, Held, Reopened};
 use super::{Reading, Source};
-use crate::{Error, ErrorKind, Result};
+use crate::{Corpus, Error, ErrorKind, Result};
+use slotwise_columns::{Checks, is_index};
 use std::io::{self, Cursor, Read};
 use std::sync::atomic::Ordering::Relaxed;
 
@@ -74,13 +75,30 @@ fn raw(source: &Source) -> io::Result<(Bytes<'static>, Option<u64>)> {
     })
 }
 
+/// As JSON Lines.
+fn records_of(corpus: Corpus) -> Bytes<'static> {
+    let mut numbers = 0..corpus.count();
+    Chunks::boxed(move |chunk| {
+        while let Some(number) = (chunk.len() < CHUNK_BYTES).then(|| numbers.next()).flatten() {
+            chunk.extend(corpus.canonical(number).as_bytes());
+            chunk.push(b'\n');
+        }
+        Ok(!numbers.is_empty())
+    })
+}
+
 fn too_large(limit: u64) -> Error {
     let cause = format!("more than the limit of {limit} bytes after decompression");
     Error::of_kind(ErrorKind::TooLarge, cause)
 }
 
 pub(super) fn open<'a>(source: &Source, reading: &'a Reading) -> Result<Bytes<'a>> {
-    let (mut bytes, size) = raw(source)?;
+    let (mut bytes, size) = match source {
+        Source::Path(path) if is_index(path) => {
+            (records_of(Corpus::open_index(path, Checks::Whole)?), None)
+        }
+        _ => raw(source)?,
+    };
     let room = reading.input.max_bytes.saturating_sub(reading.bytes_read.load(Relaxed));
     if peek(&mut bytes, GZIP_MAGIC.len())? == GZIP_MAGIC {
         let (refusal, source) = (too_large(reading.input.max_bytes), source.clone());

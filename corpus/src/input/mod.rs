@@ -81,17 +81,34 @@ impl<P: AsRef<std::path::Path>> From<P> for Source {
 
 type Callback<T> = Arc<dyn Fn(T) + Send + Sync>;
 
+/// How far an index file is trusted.
+#[derive(Debug, Clone, Copy, PartialEq, Eq)]
+pub enum Trust {
+    /// Only its records are read, as any file's are.
+    None,
+    /// Once all its checksums hold.
+    Checked,
+    /// Each part is checked when it is first read, so every use needs `catching_damage`.
+    CheckedAsRead,
+}
+
 /// How to read: the size limit, and who hears of progress and warnings.
 #[derive(Clone)]
 pub struct Input {
     max_bytes: u64,
+    pub(crate) trust: Trust,
     progress: Callback<u64>,
     warn: Callback<String>,
 }
 
 impl Default for Input {
     fn default() -> Self {
-        Self { max_bytes: 8 << 30, progress: Arc::new(|_| {}), warn: Arc::new(|_| {}) }
+        Self {
+            max_bytes: 8 << 30,
+            trust: Trust::Checked,
+            progress: Arc::new(|_| {}),
+            warn: Arc::new(|_| {}),
+        }
     }
 }
 
@@ -100,6 +117,12 @@ impl Input {
     #[must_use]
     pub fn max_bytes(self, max_bytes: u64) -> Self {
         Self { max_bytes, ..self }
+    }
+
+    #[doc(hidden)]
+    #[must_use]
+    pub fn trusting(self, trust: Trust) -> Self {
+        Self { trust, ..self }
     }
 
     /// Called with the bytes read so far, after decompression.
@@ -186,6 +209,9 @@ impl Reading<'_> {
     fn open(&self, source: &Source) -> Result<bytes::Bytes<'_>> {
         let mut bytes = bytes::open(source, self)?;
         match &bytes::peek(&mut bytes, 5)?[..] {
+            start if *start == slotwise_columns::MAGIC[..5] => {
+                bail!("an index is read in place; give its path, and do not pipe or compress it")
+            }
             b"PAR1\x15" => Err(is_parquet()),
             [b'P', b'K', 3, 4, ..] | [0xD0, 0xCF, 0x11, 0xE0, ..] => {
                 bail!("this is a workbook or a zip file; save it as CSV UTF-8")

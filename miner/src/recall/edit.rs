@@ -184,7 +184,7 @@ impl<'a> Draft<'a> {
     }
 
     fn key(&mut self, number: usize, new: &[(u32, i8)]) -> Option<()> {
-        let id = KeyId::of(self.library().memories()[number].id());
+        let id = KeyId::of(self.library().in_place().id(number));
         let present = self.sound::<Key>().find(|(_, key)| key.active && key.id == id);
         let (place, key) = present.or_else(|| {
             let idle = |_, key: &Key| !key.active || key.vector == [Word::ZERO; 7];

@@ -44,7 +44,7 @@ impl Usage {
     fn telling_terms(&self, fold: &Fold, query: &Query, shift: &Shift) -> Vec<(u32, f64)> {
         let library = fold.view.library();
         let [winner, loser] = [shift.winner, shift.loser].map(|number| {
-            library.index().query(number.map_or("", |n| library.memories()[n].text()), "")
+            library.index().query(number.map_or("", |n| library.memory(n).text()), "")
         });
         let is_push = shift.by < 0;
         let merit = |term: &QueryTerm| {

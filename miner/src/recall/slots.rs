@@ -28,7 +28,7 @@ fn treatment_of(slot: &MemorySlot) -> Option<Treatment> {
 
 impl Draft<'_> {
     fn id_of(&self, number: usize) -> MemoryId {
-        MemoryId::of(self.library().memories()[number].id())
+        MemoryId::of(self.library().in_place().id(number))
     }
 
     /// The cell that names this memory, unless it is zero or names an earlier memory.
@@ -50,7 +50,7 @@ impl Draft<'_> {
     }
 
     fn headed_by(&self, number: usize, slot: MemorySlot) -> MemorySlot {
-        let memory = &self.library().memories()[number];
+        let memory = self.library().memory(number);
         let (checksum, corpus_epoch) = (Checksum::of(memory.text()), memory.epoch());
         MemorySlot { id: self.id_of(number), checksum, corpus_epoch, ..slot }
     }

@@ -1,8 +1,9 @@
 //! A state's effects, bound to the places of an index.
 
 use super::cells::{KEY_STEP, Settings, TERM_ONE};
+use super::earlier::Wanted;
 use super::effects::Effects;
-use super::index::TermIndex;
+use super::index::{Query, TermIndex};
 use super::ranking;
 use crate::{Library, Status};
 use rustc_hash::FxHashMap;
@@ -86,9 +87,25 @@ impl BoundState {
         Self { forgotten: places_of(&self.index, already.chain(numbers)).into(), ..self.clone() }
     }
 
-    /// The view from an earlier epoch, when later memories did not exist.
-    pub(crate) fn as_of(&self, epoch: u64) -> Self {
-        let index = Arc::new(TermIndex::new(self.library.memories(), epoch));
+    /// The view from an earlier epoch, for this one query.
+    pub(crate) fn as_of(&self, epoch: u64, query: &Query) -> Self {
+        let bridged =
+            query.terms.iter().flat_map(|term| self.bridges_from(term.hash)).map(|to| to.0);
+        let mut terms =
+            Vec::from_iter(query.terms.iter().filter_map(|term| term.id).chain(bridged));
+        terms.sort_unstable();
+        terms.dedup();
+        let lifted = Vec::from_iter(
+            self.flows
+                .iter()
+                .flat_map(|flow| [flow.from, flow.to])
+                .chain(self.keyed.iter().copied()),
+        );
+        let has_carry = self.carries().next().is_some();
+        let excerpt = |scope| {
+            self.index.excerpt(&Wanted { scope, epoch, terms: &terms, lifted: &lifted, has_carry })
+        };
+        let index = Arc::new(query.scope.map(excerpt).unwrap_or_default());
         let forgotten = places_of(&index, self.forgotten.iter().map(|&p| self.index.number_at(p)));
         Self::bind(
             self.library.clone(),
@@ -151,8 +168,11 @@ impl BoundState {
                 (like.priors.clone(), like.max_prior)
             }
             _ => {
-                let each =
-                    index.places.iter().map(|place| ranking::priors(&effects.settings, place));
+                let each = index
+                    .places
+                    .all()
+                    .iter()
+                    .map(|place| ranking::priors(&effects.settings, place));
                 let priors: Arc<[u32]> = each.collect();
                 let max = priors.iter().copied().max().unwrap_or(0);
                 (Some(priors), max.into())

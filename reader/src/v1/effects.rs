@@ -175,7 +175,7 @@ impl Effects {
             self.revoked.extend(members.clone().filter_map(|member| member.1).chain(own));
         }
         let number = own.ok_or("names no memory")?;
-        let memory = &library.memories()[number];
+        let memory = library.memory(number);
         require(entry.checksum == Checksum::of(memory.text()), "has a wrong checksum")?;
         require(entry.corpus_epoch == memory.epoch(), "has a wrong epoch")?;
         require(revoked || entry.object_type <= LAST_OBJECT_TYPE, "has an unknown object type")?;
@@ -235,7 +235,7 @@ impl Effects {
     }
 
     fn add_link(&mut self, library: &Library, link: Link) -> Soundness {
-        let (source, target) = (&library.memories()[link.source], &library.memories()[link.target]);
+        let (source, target) = (library.memory(link.source), library.memory(link.target));
         require(
             (Relation::RELATES_TO..=Relation::ROUTES_TO).contains(&link.kind),
             "has an unknown type",

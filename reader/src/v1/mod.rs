@@ -4,10 +4,11 @@
 
 pub(crate) mod bm25;
 pub(crate) mod bound;
+mod build;
 pub(crate) mod cells;
+mod earlier;
 pub(crate) mod effects;
 pub(crate) mod index;
-mod postings;
 mod prune;
 pub(crate) mod ranking;
 pub(crate) mod reader;

@@ -5,6 +5,7 @@ use super::index::Scope;
 use super::ranking::{Scoring, share};
 use super::search::Best;
 use rustc_hash::FxHashSet;
+use slotwise_columns::Pair;
 
 /// Scoring one memory costs about as much as ruling out this many.
 const RULED_OUT_FOR_ONE: usize = 16;
@@ -12,7 +13,7 @@ const RULED_OUT_FOR_ONE: usize = 16;
 /// One term's postings, walked forward.
 #[derive(Clone, Copy)]
 struct Cursor<'a> {
-    postings: &'a [(u32, u32)],
+    postings: &'a [Pair],
     scale: u64,
     /// The most that it adds to any memory with carry, in 256ths of 64ths.
     most: u64,
@@ -21,7 +22,7 @@ struct Cursor<'a> {
 impl Cursor<'_> {
     /// The greatest and the sum of the impacts within `reach` of a place. Places must not go back.
     fn near(&mut self, place: u32, reach: u32) -> (u64, u64) {
-        let before = |posting: &(u32, u32)| posting.0 + reach < place;
+        let before = |posting: &Pair| posting.0 + reach < place;
         let mut stride = 1;
         while self.postings.get(stride).is_some_and(before) {
             stride *= 2;
@@ -55,10 +56,10 @@ impl Scoring<'_> {
         let lifted =
             self.pulls.iter().map(|pull| pull.0).chain(view.flows.iter().map(|flow| flow.to));
         lifted
-            .filter(|place| scope.places.contains(place))
+            .filter(|place| scope.places().contains(place))
             .for_each(|place| visit(&mut best, place));
 
-        let carries: Vec<_> = view.carries().filter(|_| !scope.threads.is_empty()).collect();
+        let carries: Vec<_> = view.carries().filter(|_| !scope.threads().is_empty()).collect();
         let spread = 256 + carries.iter().map(|carry| carry.1).sum::<u64>();
         let widest = carries.iter().map(|carry| carry.1).max().unwrap_or(0);
         // A posting reaches two places, and each of those draws on two more.
@@ -67,7 +68,7 @@ impl Scoring<'_> {
         let ceiling = |sum: u64| share((((sum >> 14) + 5) * view.max_prior) >> 16, view.max_weight);
 
         let cursor = |term: &super::ranking::Sought| Cursor {
-            postings: view.index.postings(&term.postings),
+            postings: view.index.postings(term.id, &term.postings),
             scale: term.scale,
             most: term.scale * u64::from(view.index.max_impact[term.id as usize]) * spread,
         };
@@ -80,7 +81,7 @@ impl Scoring<'_> {
                 break;
             }
             let mut cursors = terms[first..].to_vec();
-            for (count, &(place, _)) in (1..).zip(term.postings) {
+            for (count, &Pair(place, _)) in (1..).zip(term.postings) {
                 let mut bound = unread;
                 let reachable = cursors.iter_mut().all(|cursor| {
                     let (max, sum) = cursor.near(place, reach);

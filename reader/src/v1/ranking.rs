@@ -8,7 +8,7 @@ use super::cells::{MIN_PRIOR, ONE, Settings};
 use super::effects::{Effects, Mark};
 use super::index::{Place, Query};
 use crate::Status;
-use slotwise_corpus::{Authority, Memory};
+use slotwise_corpus::Authority;
 use std::cmp::Reverse;
 use std::ops::Range;
 
@@ -160,8 +160,12 @@ impl BoundState {
 }
 
 /// Of two equal scores, the one with the greater seniority comes first.
-pub(crate) fn seniority(memory: &Memory, number: u32) -> (Authority, u64, Reverse<u32>) {
-    (memory.authority(), memory.epoch(), Reverse(number))
+pub(crate) fn seniority(
+    authority: Authority,
+    epoch: u64,
+    number: u32,
+) -> (Authority, u64, Reverse<u32>) {
+    (authority, epoch, Reverse(number))
 }
 
 impl BoundState {

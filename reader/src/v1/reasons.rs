@@ -49,7 +49,7 @@ impl QueryWords {
         let (view, mut steps) = (scoring.view, Steps::default());
         let Some(place) = scoring.place_of(number) else { return Vec::new() };
         let impact = |id: Option<u32>| u64::from(id.map_or(0, |id| view.index.impact(place, id)));
-        let id_at = |place| view.library.memories()[view.index.number_at(place)].id();
+        let id_at = |place| view.library.in_place().id(view.index.number_at(place));
 
         let plain = self.0.iter().map(|word| impact(word.2)).sum();
         let words = self.listed(|_, id| impact(id) > 0);

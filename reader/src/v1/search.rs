@@ -92,7 +92,7 @@ impl Scoring<'_> {
 
     fn search(&self, k: usize, watched: Option<&[usize]>, strategy: Strategy) -> Ranking {
         let (index, floor) = (&self.view.index, self.view.floor(self.query));
-        let size = index.scope_size(self.query);
+        let size = self.query.scope.map_or(0, |scope| index.scopes[scope].places().len());
         let start = |score_at: &dyn Fn(usize) -> u64| {
             let watched = watched.map(|numbers| {
                 let places = numbers.iter().filter_map(|&number| self.place_of(number));
@@ -115,7 +115,7 @@ impl Scoring<'_> {
         let found = match strategy {
             Strategy::Plain => {
                 let mut best = alone();
-                scope.places.clone().for_each(|place| best.offer(place, self.score_at(place)));
+                scope.places().for_each(|place| best.offer(place, self.score_at(place)));
                 Some(best)
             }
             Strategy::Pruned => self.pruned(scope, alone(), usize::MAX),
@@ -127,12 +127,8 @@ impl Scoring<'_> {
         let best = found.unwrap_or_else(|| {
             SCORES.with_borrow_mut(|scores| {
                 self.sweep(scope, scores);
-                let mut best = start(&|place| scores[place - scope.places.start]);
-                scope
-                    .places
-                    .clone()
-                    .zip(&*scores)
-                    .for_each(|(place, &score)| best.offer(place, score));
+                let mut best = start(&|place| scores[place - scope.places().start]);
+                scope.places().zip(&*scores).for_each(|(place, &score)| best.offer(place, score));
                 best
             })
         });

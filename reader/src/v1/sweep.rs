@@ -2,6 +2,7 @@
 
 use super::index::Scope;
 use super::ranking::{Scoring, share, with_flows};
+use slotwise_columns::Pair;
 use std::ops::Range;
 
 fn within<'a, T>(sorted: &'a [T], places: &Range<usize>, place: fn(&T) -> usize) -> &'a [T] {
@@ -12,45 +13,45 @@ fn within<'a, T>(sorted: &'a [T], places: &Range<usize>, place: fn(&T) -> usize)
 impl Scoring<'_> {
     /// Fills `scores` with the score of every place of the scope.
     pub(crate) fn sweep(&self, scope: &Scope, scores: &mut Vec<u64>) {
-        let (view, first) = (self.view, scope.places.start);
+        let places = scope.places();
+        let (view, first) = (self.view, places.start);
         scores.clear();
-        scores.resize(scope.places.len(), 0);
+        scores.resize(places.len(), 0);
         for term in &self.sought {
-            for &(place, impact) in view.index.postings(&term.postings) {
+            for &Pair(place, impact) in view.index.postings(term.id, &term.postings) {
                 scores[place as usize - first] += term.scale * u64::from(impact);
             }
         }
         scores.iter_mut().for_each(|score| *score = (*score + 63) >> 6);
         let block = |scores: &mut [u64]| {
             let blocked =
-                [&view.revoked[..], &view.forgotten].map(|all| within(all, &scope.places, |p| *p));
+                [&view.revoked[..], &view.forgotten].map(|all| within(all, &places, |p| *p));
             blocked.into_iter().flatten().for_each(|place| scores[place - first] = 0);
         };
         block(scores);
         if view.carries().next().is_some() {
             let shares = view.effects().settings.carry.map(|share| share as u64);
-            for thread in &scope.threads {
-                carry(&mut scores[thread.start - first..thread.end - first], shares);
+            for &Pair(start, end) in &view.index.threads[scope.threads()] {
+                carry(&mut scores[start as usize - first..end as usize - first], shares);
             }
         }
         if let Some(priors) = &view.priors {
-            for (score, &prior) in scores.iter_mut().zip(&priors[scope.places.clone()]) {
+            for (score, &prior) in scores.iter_mut().zip(&priors[places.clone()]) {
                 *score = (*score * u64::from(prior)) >> 16;
             }
         }
-        let treatments = within(&view.treatments, &scope.places, |treatment| treatment.place);
+        let treatments = within(&view.treatments, &places, |treatment| treatment.place);
         treatments
             .iter()
             .for_each(|t| scores[t.place - first] = share(scores[t.place - first], t.weight));
         if !self.pulls.is_empty() {
-            for &place in within(&view.keyed, &scope.places, |place| *place) {
+            for &place in within(&view.keyed, &places, |place| *place) {
                 scores[place - first] =
                     scores[place - first].saturating_add_signed(self.pull(place));
             }
         }
         block(scores);
-        let flows =
-            within(&view.flows, &scope.places, |flow| flow.to).chunk_by(|a, b| a.to == b.to);
+        let flows = within(&view.flows, &places, |flow| flow.to).chunk_by(|a, b| a.to == b.to);
         let before = |place: usize| scores[place - first];
         let fed: Vec<_> =
             flows.map(|f| (f[0].to, with_flows(before(f[0].to), f, before))).collect();

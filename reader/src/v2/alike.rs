@@ -25,9 +25,9 @@ pub struct Likeness {
 impl RankIndex {
     /// The numbers of the memories that hold a term, in any scope.
     pub fn numbers_holding(&self, term: &str) -> impl Iterator<Item = usize> {
-        self.scopes.iter().flat_map(move |scope| {
+        self.scopes().flat_map(move |scope| {
             scope
-                .postings_of(scope.by_term.get(term).copied())
+                .postings_of(scope.vocabulary.by_term(term))
                 .iter()
                 .map(|posting| scope.docs[posting.0 as usize].number as usize)
         })
@@ -35,13 +35,13 @@ impl RankIndex {
 
     /// Those that share a rare term with this memory, and recent ones with at least this cosine.
     pub fn alike(&self, number: usize, ranker: &Ranker, least_cosine: i16) -> Vec<Likeness> {
-        let (scope, place) = (&self.scopes[self.scope_of(number)], self.homes[number].1);
+        let (scope, place) = self.home(number);
         let telling = |place| {
             scope
                 .distinct(place)
                 .iter()
                 .copied()
-                .filter(|&term| ranker.is_telling(scope.hashes[term as usize]))
+                .filter(|&term| ranker.is_telling(scope.vocabulary.hashes[term as usize]))
         };
         let mut own = Vec::from_iter(telling(place));
         own.sort_unstable_by_key(|&term| (scope.postings[term as usize].len(), term));

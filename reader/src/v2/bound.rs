@@ -1,7 +1,7 @@
 //! A state bound to an index, and a reading through it from query to results.
 
-use super::index::Doc;
 use super::layout::KeyWord;
+use super::scope::Doc;
 use super::seeds::Survey;
 use super::{Candidates, Marks, Query, RankIndex, Ranker};
 use crate::{POINT, Status};
@@ -280,7 +280,7 @@ impl Reading<'_> {
         let index = &self.bound.index;
         let Some(scope) = query.scope() else { return Candidates::default() };
         let (survey, drawn) =
-            (Survey::new(&index.scopes[scope], self, query), self.bound.drawn(query));
+            (Survey::new(index.scope(scope), self, query), self.bound.drawn(query));
         let mut found =
             survey.gather(&survey.seeds(drawn.iter().map(|drawn| index.homes[drawn.0].1)));
         self.bound.note_lifts(&drawn, query, &mut found);

@@ -2,9 +2,9 @@
 
 use super::features::{Candidates, Feature, ONE};
 use super::held::Held;
-use super::index::NONE;
 use super::likeness;
 use super::nearby::{NO_SEAT, Nearby};
+use super::scope::NONE;
 use super::seeds::{Seeds, Survey};
 use slotwise_corpus::Authority;
 
@@ -73,7 +73,7 @@ impl Survey<'_> {
     fn asked_by(&self, nearby: &Nearby, row: usize) -> usize {
         let seat = nearby.around[row][1];
         let before = self.scope.docs.get(nearby.place_at(seat) as usize);
-        if before.is_some_and(|before| before.holds_question) { seat } else { NO_SEAT }
+        if before.is_some_and(|before| before.holds_question()) { seat } else { NO_SEAT }
     }
 
     fn word_features(&self, found: &mut Candidates, seeds: &Seeds, nearby: &Nearby, held: &[Held]) {
@@ -154,10 +154,10 @@ impl Survey<'_> {
             flag((doc(row).speaker != 0) & self.query.has(doc(row).speaker))
         });
         found.fill(Feature::Period, |row| flag(self.is_in_period(places[row])));
-        found.fill(Feature::IsQuestion, |row| flag(doc(row).is_question));
-        found.fill(Feature::HoldsQuestion, |row| flag(doc(row).holds_question));
-        found.fill(Feature::User, |row| flag(doc(row).authority == Authority::User));
-        found.fill(Feature::Assistant, |row| flag(doc(row).authority == Authority::Assistant));
+        found.fill(Feature::IsQuestion, |row| flag(doc(row).is_question()));
+        found.fill(Feature::HoldsQuestion, |row| flag(doc(row).holds_question()));
+        found.fill(Feature::User, |row| flag(doc(row).authority() == Authority::User));
+        found.fill(Feature::Assistant, |row| flag(doc(row).authority() == Authority::Assistant));
         found.fill(Feature::InThread, |row| flag(in_thread(row)));
         found.fill(Feature::Length, |row| {
             contrast(
@@ -171,14 +171,16 @@ impl Survey<'_> {
                 .and_then(|members| members.iter().take(EARLY).position(|&m| m == places[row]));
             before.map_or(0, |before| share((EARLY - before) as i64, EARLY as i64))
         });
-        found.fill(Feature::Recency, |row| match (scope.epochs, scope.times.zip(doc(row).time)) {
-            (Some((oldest, newest)), _) if oldest < newest => {
-                contrast(doc(row).epoch - oldest, newest - doc(row).epoch)
+        found.fill(Feature::Recency, |row| {
+            match (scope.epochs, scope.times.zip(doc(row).time())) {
+                (Some([oldest, newest]), _) if oldest < newest => {
+                    contrast(doc(row).epoch - oldest, newest - doc(row).epoch)
+                }
+                (_, Some(([oldest, newest], time))) => {
+                    contrast(time.seconds.abs_diff(oldest), newest.abs_diff(time.seconds))
+                }
+                _ => 0,
             }
-            (_, Some(((oldest, newest), time))) => {
-                contrast(time.seconds.abs_diff(oldest), newest.abs_diff(time.seconds))
-            }
-            _ => 0,
         });
     }
 }

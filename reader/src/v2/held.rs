@@ -3,6 +3,7 @@
 use super::gather::share;
 use super::nearby::{NO_SEAT, Nearby};
 use super::seeds::Survey;
+use slotwise_columns::Pair;
 
 /// Terms that are added up side by side.
 const LANES: usize = 8;
@@ -29,7 +30,8 @@ fn lanes(value: impl Fn(usize) -> Option<i32>) -> Lanes {
 impl Survey<'_> {
     pub(super) fn held(&self, places: &[u32], nearby: &Nearby) -> Vec<Held> {
         let (threads, may_block) = (self.scope.threads.len(), self.reading.may_block());
-        let thread_of = |place: u32| (self.scope.thread_of[place as usize] as usize).min(threads);
+        let thread_numbers = if threads > 0 { self.scope.thread_of.all() } else { &[] };
+        let thread_of = |place: u32| (thread_numbers[place as usize] as usize).min(threads);
         let weightiest = self.weights.iter().map(|weight| weight.1).max();
         let (mut held, mut rest) = (vec![Held::default(); places.len()], &self.impacts[..]);
         let groups = self.query.terms.chunks(LANES).zip(self.weights.chunks(LANES));
@@ -39,7 +41,7 @@ impl Survey<'_> {
             for (lane, term) in (0..LANES).zip(terms) {
                 let postings = self.scope.postings_of(term.sought);
                 let impacts = rest.split_off(..postings.len()).unwrap_or_default();
-                for (&(place, _), &impact) in postings.iter().zip(impacts) {
+                for (&Pair(place, _), &impact) in postings.iter().zip(impacts) {
                     by_seat[nearby.seat_of(place)][lane] = impact;
                     if threads > 0 && !(may_block && self.is_blocked(place)) {
                         let best = &mut by_thread[thread_of(place)][lane];
@@ -64,7 +66,9 @@ impl Survey<'_> {
                 held.cover += sum_held(worths);
                 held.holds_weightiest |= bits & weightiest != 0;
                 held.telling |= ((bits & telling) as u64).unbounded_shl(first);
-                if let Some(thread) = by_thread[..threads].get(thread_of(places[row])) {
+                if threads > 0
+                    && let Some(thread) = by_thread[..threads].get(thread_of(places[row]))
+                {
                     let window = nearby.around[row].iter().fold(own, |best, &seat| {
                         std::array::from_fn(|lane| best[lane].max(by_seat[seat][lane]))
                     });

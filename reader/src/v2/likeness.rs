@@ -4,7 +4,7 @@ use super::dot::{Backend, Widened, cosine};
 use super::features::{Candidates, Feature, ONE};
 use super::gather::share;
 use super::held::Held;
-use super::index::Scope;
+use super::scope::Scope;
 use std::cell::RefCell;
 use std::cmp::Reverse;
 
@@ -28,14 +28,14 @@ pub(super) fn agreement(found: &mut Candidates, scope: &Scope, places: &[u32]) {
     let others = |row: usize| leaders.len() as i64 - leads(row);
 
     HOLDERS.with_borrow_mut(|holders| {
-        holders.resize(holders.len().max(scope.terms.len()), 0);
+        holders.resize(holders.len().max(scope.vocabulary.len()), 0);
         let leading = || leaders.iter().flat_map(|&row| scope.distinct(places[row]));
         leading().for_each(|&term| holders[term as usize] += 1);
-        let size = scope.docs.len().ilog2();
+        let (size, commonness) = (scope.docs.len().ilog2(), scope.commonness.all());
         found.fill(Feature::WordAgreement, |row| {
             let (mut shared, mut whole) = (0, 0);
             for &term in scope.distinct(places[row]) {
-                let rarity = i64::from(size - u32::from(scope.commonness[term as usize]));
+                let rarity = i64::from(size - u32::from(commonness[term as usize]));
                 (shared, whole) =
                     (shared + rarity * i64::from(holders[term as usize]), whole + rarity);
             }
@@ -85,7 +85,7 @@ pub(super) fn restatement(found: &mut Candidates, scope: &Scope, places: &[u32],
         for &(_, old) in group {
             let opening = |&(_, new): &(u64, usize)| {
                 let [doc, newer] = [old, new].map(|row| &scope.docs[places[row] as usize]);
-                let may_restate = newer.age() > doc.age() && newer.authority >= doc.authority;
+                let may_restate = newer.age() > doc.age() && newer.authority() >= doc.authority();
                 may_restate.then(|| (opening(text(old), text(new)), Reverse(new)))
             };
             let holds_its_terms =

@@ -7,6 +7,7 @@
 mod alike;
 mod best;
 mod bound;
+mod bulk;
 mod convert;
 mod dot;
 mod features;
@@ -24,11 +25,13 @@ mod period;
 mod query;
 mod ranker;
 mod reasons;
+mod scope;
 mod seeds;
 mod terms;
 
 pub use alike::Likeness;
 pub use bound::{BASE, BoundRanker, Ranked, Reading};
+pub(crate) use bulk::save;
 pub use convert::{FUNCTION_WORDS, convert, names_rules, starter, unranked};
 pub use dot::{Backend, Widened};
 pub use features::{Candidates, Feature, ONE};

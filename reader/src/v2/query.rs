@@ -1,9 +1,10 @@
 //! A query's terms, looked up once for any number of states.
 
 use super::dot::Widened;
-use super::index::{RankIndex, Scope};
+use super::index::RankIndex;
 use super::near;
 use super::period::{Period, periods};
+use super::scope::Scope;
 use super::terms::{self, Role};
 use crate::MAX_QUERY_BYTES;
 use crate::v1::{bm25, terms::hash};
@@ -74,27 +75,29 @@ type Found = Result<u32, String>;
 
 impl Scope {
     fn look_up(&self, word: &str) -> Found {
-        self.by_word.get(word).copied().map(Ok).unwrap_or_else(|| {
+        self.vocabulary.by_word(word).map(Ok).unwrap_or_else(|| {
             let term = terms::term(word);
-            self.by_term.get(&*term).copied().ok_or(term)
+            self.vocabulary.by_term(&term).ok_or(term)
         })
     }
 
     /// Of the near terms, the one that most memories hold, and then the least.
     fn nearest(&self, absent: &str) -> Option<u32> {
         let signature = near::signature(absent);
-        let alike =
-            (0..).zip(&self.signatures).filter(|(_, other)| near::may_be_near(signature, **other));
-        let text = |term: u32| &*self.terms[term as usize];
+        let alike = (0..)
+            .zip(self.signatures.all())
+            .filter(|(_, other)| near::may_be_near(signature, **other));
+        let text = |term: u32| self.vocabulary.term(term);
         let near = alike
             .map(|alike| alike.0)
             .filter(|&term| near::is_plain(text(term)) && near::are_near(absent, text(term)));
-        near.min_by_key(|&term| (Reverse(self.postings[term as usize].len()), text(term)))
+        near.min_by_key(|&term| (Reverse(self.postings.len_of(term as usize)), text(term)))
     }
 
     /// In 1,024ths, and at least 1.
     fn idf(&self, term: Option<u32>) -> u32 {
-        (bm25::idf(self.docs.len(), term.map_or(0, |term| self.postings[term as usize].len())) >> 6)
+        (bm25::idf(self.docs.len(), term.map_or(0, |term| self.postings.len_of(term as usize)))
+            >> 6)
             .max(1)
     }
 
@@ -103,7 +106,7 @@ impl Scope {
         let mass = self.idf(found.as_ref().ok().copied()) * halves;
         match found {
             &Ok(term) => QueryTerm {
-                hash: self.hashes[term as usize],
+                hash: self.vocabulary.hashes[term as usize],
                 sought: Some(term),
                 mass,
                 worth: mass,
@@ -123,8 +126,8 @@ impl Scope {
 impl RankIndex {
     /// A vector that is absent, or not of the memories' size, leaves the reading to words alone.
     pub fn query(&self, text: &str, scope: &str, vector: Option<&[i8]>) -> Query {
-        let Some(&number) = self.scope_names.get(scope) else { return Query::default() };
-        let scope = &self.scopes[number as usize];
+        let Some(number) = self.scope_names.find(scope) else { return Query::default() };
+        let scope = self.scope(number as usize);
         let mut counted: Vec<(Found, u32)> = Vec::new();
         let (mut pairs, mut words, mut last) = (Vec::new(), Vec::new(), None);
         terms::for_each_word(&text[..text.floor_char_boundary(MAX_QUERY_BYTES)], |word, role| {
@@ -165,9 +168,8 @@ impl RankIndex {
     /// The query for the memory's rarest piece, on words alone, unless over `most` memories hold
     /// it. Of equally rare ones, it takes the first.
     pub fn rarest_term_query(&self, number: usize, most: usize) -> Option<Query> {
-        let (home, place) = self.homes[number];
-        let scope = &self.scopes[home as usize];
-        let holders = |term: u32| scope.postings[term as usize].len();
+        let (home, (scope, place)) = (self.homes[number].0, self.home(number));
+        let holders = |term: u32| scope.postings.len_of(term as usize);
         let rarest = scope.sequence(place).iter().copied().min_by_key(|&term| holders(term))?;
         let terms = vec![scope.weigh(&Ok(rarest), 2, &mut 0)];
         (holders(rarest) <= most).then(|| Query { scope: Some(home), terms, ..Query::default() })

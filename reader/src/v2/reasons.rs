@@ -1,6 +1,6 @@
 //! Why a memory has its score.
 
-use super::index::NONE;
+use super::scope::NONE;
 use super::{BASE, BoundRanker, Feature, Ranked};
 use crate::{Reason, ReasonKind};
 
@@ -26,7 +26,7 @@ impl BoundRanker {
             Feature::ReplyMatch | Feature::ReplyCosine => -1,
             _ => Feature::NEIGHBOURS.iter().find(|side| side.1 == feature || side.2 == feature)?.0,
         };
-        let docs = &self.index.scopes[self.index.scope_of(number)].docs;
+        let docs = &self.index.home(number).0.docs;
         let step = |place: u32| {
             Some(docs[place as usize].beside[usize::from(offset > 0)]).filter(|&next| next != NONE)
         };

@@ -3,8 +3,9 @@
 use super::best::best;
 use super::bound::Reading;
 use super::dot::{Backend, cosine};
-use super::index::{NONE, Scope};
 use super::query::Query;
+use super::scope::{NONE, Scope};
+use slotwise_columns::Pair;
 
 /// How many memories words and vectors each bring. Words alone bring both shares.
 const BY_WORDS: usize = 40;
@@ -41,12 +42,12 @@ impl<'a> Survey<'a> {
         let weights = reading.bound.ranker.weigh(query);
         let postings = query.terms.iter().map(|term| scope.postings_of(term.sought).len());
         let (size, mut impacts) = (scope.docs.len(), Vec::with_capacity(postings.sum()));
-        let mut matches = vec![0; size + 1];
+        let (mut matches, lengths) = (vec![0; size + 1], scope.lengths.all());
         // BM25 with k1 = 1.2 and b = 0.75, in 1,024ths.
         let per_length = ((922 * size as u64) << 16) / scope.total_length.max(1);
         for (term, &(_, worth)) in query.terms.iter().zip(&weights) {
-            impacts.extend(scope.postings_of(term.sought).iter().map(|&(place, count)| {
-                let length = u64::from(scope.lengths[place as usize]);
+            impacts.extend(scope.postings_of(term.sought).iter().map(|&Pair(place, count)| {
+                let length = u64::from(lengths[place as usize]);
                 let damping = 307 + ((length * per_length) >> 16).min(1 << 24) as u32;
                 let count = count.min(MAX_COUNT);
                 let impact =
@@ -59,7 +60,7 @@ impl<'a> Survey<'a> {
         if let Some(vector) = &query.vector {
             let mut dots = Vec::with_capacity(size);
             Backend::fastest().dots(vector, scope.vectors(), |dot| dots.push(dot));
-            let lengths = scope.inverse_lengths.iter();
+            let lengths = scope.inverse_lengths.all().iter();
             cosines.reserve(size + 1);
             cosines.extend(
                 dots.into_iter()
@@ -111,12 +112,12 @@ impl<'a> Survey<'a> {
     fn best<T: Copy + Into<i32>>(&self, count: usize, values: &[T], least: i32) -> Vec<u32> {
         let docs = &self.scope.docs;
         let values = &values[..values.len().min(docs.len())];
-        let seniority = |a: u32, b: u32| docs[a as usize].seniority(&docs[b as usize]);
+        let seniority = |a: u32, b: u32| self.scope.seniority(a, b);
         best(count, values, least, |place| self.stands_for_its_text(place), seniority)
     }
 
     pub(super) fn is_in_period(&self, place: u32) -> bool {
-        let time = self.scope.docs[place as usize].time;
+        let time = self.scope.docs[place as usize].time();
         time.is_some_and(|time| self.query.periods.iter().any(|period| period.holds(time.date)))
     }
 
@@ -145,13 +146,13 @@ impl<'a> Survey<'a> {
                 places.push(place);
             }
         });
-        places.sort_unstable_by(|&a, &b| docs[a as usize].seniority(&docs[b as usize]));
+        places.sort_unstable_by(|&a, &b| self.scope.seniority(a, b));
         Seeds { places, by_words, by_vector }
     }
 }
 
 impl Scope {
-    pub(super) fn postings_of(&self, term: Option<u32>) -> &[(u32, u32)] {
+    pub(super) fn postings_of(&self, term: Option<u32>) -> &[Pair] {
         term.map_or(&[], |term| &self.postings[term as usize])
     }
 }

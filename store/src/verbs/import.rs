@@ -125,7 +125,7 @@ fn records(
 ) -> Result<Batch> {
     let (numbers, mut links, mut has_warned) = (of_scope(corpus, scope)?, Vec::new(), false);
     for &number in &numbers {
-        let memory = &corpus.memories()[number];
+        let memory = corpus.memory(number);
         let (id, by, fault) = (
             memory.id().to_owned(),
             Role::of(memory.authority()),
@@ -199,10 +199,9 @@ fn records(
             });
         }
     }
-    let models =
-        BTreeSet::from_iter(numbers.iter().map(|&number| corpus.memories()[number].model()));
+    let models = BTreeSet::from_iter(numbers.iter().map(|&number| corpus.memory(number).model()));
     let model = models.first().copied().flatten().filter(|_| models.len() == 1).map(Into::into);
-    Ok(Batch { links, model, other_scopes: corpus.memories().len() - numbers.len() })
+    Ok(Batch { links, model, other_scopes: corpus.count() - numbers.len() })
 }
 
 impl Writer<'_> {

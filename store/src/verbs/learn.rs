@@ -32,9 +32,8 @@ impl Scope {
             return Ok(Learned { probes: 0, baseline_ppm: 0, score_ppm: 0, installed: false });
         }
         let (corpus, probes) = (Corpus::parse(&files.memories)?, Probes::parse(&files.probes)?);
-        let (count, everything) =
-            (probes.as_slice().len(), Vec::from_iter(0..corpus.memories().len()));
-        let library = Library::new(corpus.memories().clone());
+        let (count, everything) = (probes.as_slice().len(), Vec::from_iter(0..corpus.count()));
+        let library = Library::of(&corpus);
         let validator =
             Validator::new(Rules::RecallV2, corpus, Some(probes.into()), None).map_err(invalid)?;
         let mined = mine(&validator, State::new(files.words), None);

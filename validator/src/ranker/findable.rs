@@ -20,7 +20,7 @@ pub fn searches_for(
     index: &RankIndex,
     number: usize,
 ) -> impl Iterator<Item = Query> + use<> {
-    let memory = &library.memories()[number];
+    let memory = library.memory(number);
     let by_text = index.query(memory.text(), memory.scope(), None);
     [by_text].into_iter().chain(index.rarest_term_query(number, TOP))
 }

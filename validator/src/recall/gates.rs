@@ -66,7 +66,7 @@ pub(super) fn retires_without_evidence(
         let spans = |effects: &Effects| {
             Vec::from_iter(effects.spans.iter().filter(|span| span.number == mark.number).copied())
         };
-        let admitted = || after.view.library().memories()[mark.number].epoch();
+        let admitted = || after.view.library().memory(mark.number).epoch();
         let limited = || spans(new).iter().any(|span| span.until != 0 || span.from > admitted());
         (mark.stale && !was.is_some_and(|was| was.stale))
             || (mark.expiry != 0 && was.is_none_or(|was| was.expiry != mark.expiry))

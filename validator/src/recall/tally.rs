@@ -54,7 +54,7 @@ impl Sheet {
                 suspects.extend(asking.flatten().map(|&probe| (probe, &[][..])));
                 for &number in numbers {
                     by_scope
-                        .entry(after.library().memories()[number].scope())
+                        .entry(after.library().in_place().scope(number))
                         .or_default()
                         .push(number);
                 }

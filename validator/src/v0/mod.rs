@@ -109,14 +109,14 @@ pub(crate) fn plain_score(corpus: &Corpus, words: &Words, draw: Option<&Draw>) -
     let keys: BTreeSet<KeyId> = words.entries().filter(counted).map(|key| key.id).collect();
 
     let (mut hits, mut totals) = (Counts::default(), Counts::default());
-    for (number, memory, labels) in corpus.labelled() {
+    for (number, labels) in corpus.all_labels() {
         let Some(part) = Part::of(labels) else { continue };
         if draw.is_none_or(|draw| draw.contains(number)) {
             totals[part] += 1;
             hits[part] += u32::from(match part {
-                Part::NearCollision => keys.contains(&KeyId::of(memory.id())),
-                Part::Stale => rejecting.contains(&MemoryId::of(memory.id())),
-                _ => active.contains(&MemoryId::of(memory.id())),
+                Part::NearCollision => keys.contains(&KeyId::of(corpus.in_place().id(number))),
+                Part::Stale => rejecting.contains(&MemoryId::of(corpus.in_place().id(number))),
+                _ => active.contains(&MemoryId::of(corpus.in_place().id(number))),
             });
         }
     }

@@ -3,20 +3,16 @@
 use super::{Counts, Part, fraction, round_ppm};
 use crate::verdict::Assessment;
 use crate::{Draw, SetupError};
-use rayon::prelude::*;
-use rustc_hash::FxHashMap;
 use slotwise_corpus::Corpus;
-use slotwise_state::{
-    Code, Entry, Key, KeyId, MemoryId, MemorySlot, Region, Relation, WORD_COUNT, Word, Words,
-};
+use slotwise_reader::Library;
+use slotwise_state::{Code, Entry, Key, MemorySlot, Region, Relation, WORD_COUNT, Word, Words};
 
 /// The corpus, indexed by the ids that a state holds.
 #[derive(Debug)]
 pub(crate) struct Scorer {
     /// For each record, its part and whether it is protected.
     records: Vec<(Option<Part>, bool)>,
-    by_memory_id: FxHashMap<MemoryId, u32>,
-    by_key_id: FxHashMap<KeyId, u32>,
+    library: std::sync::Arc<Library>,
     totals: [u32; 4],
 }
 
@@ -30,22 +26,14 @@ enum Hit {
 
 impl Scorer {
     pub(crate) fn new(corpus: &Corpus) -> Result<Self, SetupError> {
-        let memories = corpus.memories();
-        let records = (0..memories.len()).map(|number| match corpus.labels(number) {
+        let records = (0..corpus.count()).map(|number| match corpus.labels(number) {
             Some(labels) => Ok((Part::of(labels), labels.protected)),
-            None => Err(SetupError::NotV0(memories[number].id().to_owned())),
+            None => Err(SetupError::NotV0(corpus.in_place().id(number).to_owned())),
         });
         let records: Vec<_> = records.collect::<Result<_, _>>()?;
         let mut totals = [0; 4];
         records.iter().filter_map(|record| record.0).for_each(|part| totals[part as usize] += 1);
-        let scored = |keyed: bool| {
-            let all = memories.par_iter().zip(&records).enumerate();
-            all.filter(move |(_, (_, r))| r.0.is_some_and(|p| (p == Part::NearCollision) == keyed))
-                .map(|(number, (memory, _))| (memory.id(), number as u32))
-        };
-        let by_memory_id = scored(false).map(|(id, number)| (MemoryId::of(id), number)).collect();
-        let by_key_id = scored(true).map(|(id, number)| (KeyId::of(id), number)).collect();
-        Ok(Self { records, by_memory_id, by_key_id, totals })
+        Ok(Self { records, library: Library::of(corpus), totals })
     }
 
     pub(crate) fn part(&self, number: usize) -> Option<Part> {
@@ -55,22 +43,25 @@ impl Scorer {
     fn hit(&self, index: usize, word: Word) -> Hit {
         let mut entry = [Word::ZERO; 8];
         entry[0] = word;
+        let is_keyed = |number| self.part(number) == Some(Part::NearCollision);
         let number = match Region::locate(index) {
             (Region::Relations, ..) if Relation::read(&entry).weight != 0 => return Hit::Relation,
             (Region::Keys, _, 0) => {
                 let key = Key::read(&entry);
-                self.by_key_id.get(&key.id).filter(|_| key.active)
+                key.active
+                    .then(|| self.library.by_key_id(key.id))
+                    .flatten()
+                    .filter(|&n| is_keyed(n))
             }
             (Region::Slots, _, 0) => {
                 let slot = MemorySlot::read(&entry);
-                let is_stale = |number: u32| self.part(number as usize) == Some(Part::Stale);
-                self.by_memory_id
-                    .get(&slot.id)
-                    .filter(|&&n| slot.valid && slot.stale == is_stale(n))
+                let is_stale = |number| self.part(number) == Some(Part::Stale);
+                let named = slot.valid.then(|| self.library.by_memory_id(slot.id)).flatten();
+                named.filter(|&n| !is_keyed(n) && slot.stale == is_stale(n))
             }
             _ => None,
         };
-        let record = number.and_then(|&n| Some(Hit::Record(n, self.part(n as usize)?)));
+        let record = number.and_then(|n| Some(Hit::Record(n as u32, self.part(n)?)));
         record.unwrap_or(Hit::Nothing)
     }
 }

@@ -23,7 +23,7 @@ pub(super) fn promising(model: &Model, cases: &[Case], index: &TermIndex) -> Vec
         for (&place, slope) in
             case.example.places.iter().zip(&pass.slopes).filter(|row| row.1.abs() > least)
         {
-            index.terms_at(place).iter().for_each(|&(term, impact)| {
+            index.terms_at(place).iter().map(|held| (held.0, held.1)).for_each(|(term, impact)| {
                 *by_term.entry(term).or_default() -= slope * impact as f32
             });
         }

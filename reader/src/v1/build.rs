@@ -1,0 +1,265 @@
+//! Builds the inverted index. Its long lists go straight to their home, which may be a file.
+
+use super::index::{Growth, Place, Scope, TermIndex, join_threads};
+use super::ranking::{contrast, seniority};
+use super::{bm25, terms};
+use crate::vocabulary::{Run, Vocabulary};
+use rayon::prelude::*;
+use rustc_hash::FxHashMap;
+use slotwise_columns::{Dictionary, Home, Lists, ListsFilling, Pair};
+use slotwise_corpus::{Authority, Memories};
+use std::io;
+use std::ops::Range;
+
+/// Memories whose impacts one thread works out at a time, and such runs between two writes.
+const RUN: usize = 2048;
+const RUNS_IN_A_ROUND: usize = 16;
+
+/// Where a memory goes. Names are replaced by numbers, which sort much faster.
+#[derive(PartialEq, Eq, PartialOrd, Ord)]
+struct Seat {
+    scope: u32,
+    /// 0 for none.
+    thread: u32,
+    has_position: bool,
+    position: u64,
+    epoch: u64,
+    number: u32,
+    authority: Authority,
+}
+
+fn seats(memories: &Memories) -> Vec<Seat> {
+    let mut threads = Dictionary::default();
+    let mut seats = Vec::from_iter((0..memories.len()).map(|number| {
+        let memory = memories.brief(number);
+        Seat {
+            scope: memories.scope_number(number) as u32,
+            thread: memory.thread.map_or(0, |name| threads.intern(name).0 + 1),
+            has_position: memory.position.is_some(),
+            position: memory.position.unwrap_or(0),
+            epoch: memory.epoch,
+            number: number as u32,
+            authority: memory.authority,
+        }
+    }));
+    seats.par_sort_unstable();
+    seats
+}
+
+/// The places, with all that needs no words; the scopes; and their threads.
+fn arrange(seats: &[Seat]) -> (Vec<Place>, Vec<Scope>, Vec<Pair>) {
+    let mut places = Vec::from_iter(seats.iter().map(|seat| Place {
+        number: seat.number,
+        scope: seat.scope,
+        ..Place::default()
+    }));
+    let mut by_precedence = Vec::from_iter(
+        seats
+            .iter()
+            .zip(0u32..)
+            .map(|(seat, place)| (seniority(seat.authority, seat.epoch, seat.number), place)),
+    );
+    by_precedence.par_sort_unstable();
+    by_precedence
+        .into_iter()
+        .zip(0..)
+        .for_each(|((_, place), rank)| places[place as usize].precedence = rank);
+    let (mut scopes, mut threads, mut start) = (Vec::new(), Vec::new(), 0);
+    for scope in seats.chunk_by(|a, b| a.scope == b.scope) {
+        let (range, first_thread) = (start..start + scope.len(), threads.len());
+        let follows = |place: usize| {
+            seats[place].thread != 0 && seats[place].thread == seats[place - 1].thread
+        };
+        threads.extend(join_threads(&mut places, range.clone(), follows));
+        scopes.push(Scope::new(range.clone(), first_thread..threads.len()));
+        start = range.end;
+    }
+    (places, scopes, threads)
+}
+
+/// By place.
+struct Counts {
+    terms: Lists<Pair>,
+    /// Only the terms that stand more than once.
+    repeats: Lists<Pair>,
+    lengths: Vec<u32>,
+}
+
+#[derive(Default)]
+struct CountsOfRun {
+    terms: Vec<Pair>,
+    repeats: Vec<Pair>,
+    /// Each memory's length, and how many of each of the above it has.
+    sizes: Vec<[u32; 3]>,
+}
+
+fn count_terms(
+    memories: &Memories,
+    places: &[Place],
+    vocabulary: &mut Vocabulary,
+    home: Home,
+) -> io::Result<Counts> {
+    let words = |place: usize, run: &mut Run| {
+        let memory = memories.brief(places[place].number as usize);
+        memory
+            .query
+            .into_iter()
+            .chain([memory.text])
+            .for_each(|text| terms::for_each_word(text, |word| run.push(word, false)));
+    };
+    let count = |terms: &mut [u32], run: &mut CountsOfRun| {
+        let before = [run.terms.len(), run.repeats.len()];
+        terms.sort_unstable();
+        run.terms.extend(terms.chunk_by(u32::eq).map(|same| Pair(same[0], same.len() as u32)));
+        run.repeats.extend(run.terms[before[0]..].iter().filter(|term| term.1 > 1));
+        run.sizes.push(
+            [terms.len(), run.terms.len() - before[0], run.repeats.len() - before[1]]
+                .map(|size| size as u32),
+        );
+    };
+    let (mut terms, mut repeats, mut lengths) =
+        (ListsFilling::new(home)?, ListsFilling::new(home)?, Vec::new());
+    vocabulary.cut(
+        places.len(),
+        |word| terms::stem(word).into_owned(),
+        words,
+        count,
+        |run| {
+            lengths.extend(run.sizes.iter().map(|size| size[0]));
+            terms.extend(&run.terms, run.sizes.iter().map(|size| size[1]))?;
+            repeats.extend(&run.repeats, run.sizes.iter().map(|size| size[2]))
+        },
+    )?;
+    Ok(Counts { terms: terms.finish()?, repeats: repeats.finish()?, lengths })
+}
+
+fn runs(all: Range<usize>, size: usize) -> impl Iterator<Item = Range<usize>> {
+    all.clone().step_by(size).map(move |first| first..all.end.min(first + size))
+}
+
+/// Turns counts into impacts. Also gives each term's greatest.
+fn weigh(
+    Counts { terms, lengths, .. }: Counts,
+    scopes: &[Scope],
+    vocabulary: usize,
+    home: Home,
+) -> io::Result<(Lists<Pair>, Vec<u32>)> {
+    let Lists::Joined { starts, items } = terms else {
+        unreachable!("they were filled end to end")
+    };
+    let of =
+        |places: Range<usize>| &items[starts[places.start] as usize..starts[places.end] as usize];
+    let (mut impacts, mut max_impact) = (home.column(items.len()), vec![0; vocabulary]);
+    let (mut containing, mut idfs, mut unwritten) =
+        (vec![0u32; vocabulary], vec![0; vocabulary], Vec::new());
+    for scope in scopes.iter().map(Scope::places) {
+        let mut present = Vec::new();
+        for &Pair(term, _) in of(scope.clone()) {
+            present.extend((containing[term as usize] == 0).then_some(term as usize));
+            containing[term as usize] += 1;
+        }
+        let mut by_count = FxHashMap::default();
+        for term in present {
+            let count = std::mem::take(&mut containing[term]);
+            idfs[term] =
+                *by_count.entry(count).or_insert_with(|| bm25::idf(scope.len(), count as usize));
+        }
+        let total = lengths[scope.clone()].iter().map(|&length| u64::from(length)).sum();
+        let weigh_run = |places: Range<usize>| {
+            let mut impacts = Vec::with_capacity(of(places.clone()).len());
+            for place in places {
+                let impact = |&Pair(term, count): &Pair| {
+                    Pair(
+                        term,
+                        bm25::impact(
+                            idfs[term as usize],
+                            count,
+                            lengths[place],
+                            scope.len(),
+                            total,
+                        ),
+                    )
+                };
+                impacts.extend(of(place..place + 1).iter().map(impact));
+            }
+            impacts
+        };
+        for round in runs(scope.clone(), RUN * RUNS_IN_A_ROUND) {
+            for run in
+                Vec::from_iter(runs(round, RUN)).into_par_iter().map(weigh_run).collect::<Vec<_>>()
+            {
+                run.iter().for_each(|&Pair(term, impact)| {
+                    max_impact[term as usize] = impact.max(max_impact[term as usize])
+                });
+                unwritten.extend(run);
+                if unwritten.len() >= RUN {
+                    impacts.extend(&std::mem::take(&mut unwritten))?;
+                }
+            }
+        }
+    }
+    impacts.extend(&unwritten)?;
+    Ok((Lists::Joined { items: impacts.finish()?, starts }, max_impact))
+}
+
+/// How a scope grew, epoch by epoch.
+fn growth(epochs: &[u64], lengths: &[u32]) -> Vec<Growth> {
+    let mut by_epoch = FxHashMap::<u64, Growth>::default();
+    for (&epoch, &length) in epochs.iter().zip(lengths) {
+        let added = by_epoch.entry(epoch).or_insert(Growth { epoch, memories: 0, length: 0 });
+        (added.memories, added.length) = (added.memories + 1, added.length + u64::from(length));
+    }
+    let mut steps = Vec::from_iter(by_epoch.into_values());
+    steps.sort_unstable_by_key(|step| step.epoch);
+    for at in 1..steps.len() {
+        steps[at].memories += steps[at - 1].memories;
+        steps[at].length += steps[at - 1].length;
+    }
+    steps
+}
+
+impl Place {
+    /// `oldest` is its scope's first epoch, and `now` all of the scope that is read.
+    pub(super) fn set_traits(&mut self, length: u32, epoch: u64, oldest: u64, now: &Growth) {
+        self.length = contrast(u128::from(length) * u128::from(now.memories), now.length.into());
+        self.recency = contrast((epoch - oldest).into(), (now.epoch - epoch).into());
+    }
+}
+
+impl TermIndex {
+    pub(crate) fn new(memories: &Memories) -> Self {
+        Self::build(memories, Home::Heap).expect("the heap takes every write")
+    }
+
+    pub(crate) fn build(memories: &Memories, home: Home) -> io::Result<Self> {
+        let seats = seats(memories);
+        let (mut places, scopes, threads) = arrange(&seats);
+        let epochs = Vec::from_iter(seats.iter().map(|seat| seat.epoch));
+        drop(seats);
+        let mut vocabulary = Vocabulary::default();
+        let counts = count_terms(memories, &places, &mut vocabulary, home)?;
+        let mut steps = Vec::new();
+        for scope in scopes.iter().map(Scope::places) {
+            let grown = growth(&epochs[scope.clone()], &counts.lengths[scope.clone()]);
+            scope.for_each(|at| {
+                places[at].set_traits(
+                    counts.lengths[at],
+                    epochs[at],
+                    grown[0].epoch,
+                    &grown[grown.len() - 1],
+                )
+            });
+            steps.push(grown);
+        }
+        let mut index = Self::of(memories.len(), places, vocabulary);
+        (index.scope_names, index.scopes, index.threads) =
+            (memories.scopes().iter().collect(), scopes.into(), threads.into());
+        (index.growth, index.epochs, index.lengths) =
+            (Lists::Apart(steps), home.keep(epochs)?, home.keep(counts.lengths.clone())?);
+        index.repeats = counts.repeats.invert(index.vocabulary.len(), home)?;
+        let (terms_by_place, max_impact) =
+            weigh(counts, index.scopes.all(), index.vocabulary.len(), home)?;
+        index.places_by_term = terms_by_place.invert(index.vocabulary.len(), home)?;
+        Ok(Self { terms_by_place, max_impact: max_impact.into(), ..index })
+    }
+}

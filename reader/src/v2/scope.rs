@@ -1,0 +1,332 @@
+//! One scope's memories, and adding one. No weight is computed ahead, so that costs only its own terms.
+
+use super::dot::{LANES, inverse_length};
+use super::near;
+use super::terms::{self, Role};
+use crate::v1::cells::member_cell;
+use crate::v1::terms::hash;
+use crate::vocabulary::Vocabulary;
+use bytemuck::{Pod, Zeroable};
+use rustc_hash::FxHashMap;
+use sha2::{Digest, Sha256};
+use slotwise_columns::{Column, Lists, Pair, Strings, saved};
+use slotwise_corpus::{Authority, Brief, Memory, Time, Vector};
+use slotwise_state::MemoryId;
+use std::cmp::Ordering;
+
+/// No memory, thread or term.
+pub(super) const NONE: u32 = u32::MAX;
+/// Earlier than any time.
+const NO_TIME: i64 = i64::MIN;
+
+/// One memory of a scope. Its index among them is its *place*.
+#[derive(Debug, Clone, Copy, Pod, Zeroable)]
+#[repr(C)]
+pub(super) struct Doc {
+    pub(super) epoch: u64,
+    seconds: i64,
+    /// It settles nearly every tie.
+    start_of_id: [u64; 2],
+    /// Where its pieces start in the scope's `words`, and how many distinct terms follow them.
+    pub(super) start: u64,
+    pub(super) distinct: u32,
+    pub(super) number: u32,
+    pub(super) cell: u32,
+    /// The hash of the first term of its speaker's name, or 0.
+    pub(super) speaker: u32,
+    /// The places before and after it in its thread.
+    pub(super) beside: [u32; 2],
+    /// Which text it has, and the next more senior memory with the same.
+    pub(super) text: u32,
+    pub(super) senior_copy: u32,
+    year: i16,
+    month: i8,
+    day: i8,
+    authority: u16,
+    holds_question: u8,
+    is_question: u8,
+}
+
+impl Doc {
+    /// With no words, neighbours or copies yet.
+    pub(super) fn new(
+        number: u32,
+        id: MemoryId,
+        memory: &Brief,
+        speaker: Option<&str>,
+        time: Option<Time>,
+    ) -> Self {
+        const MARKS: [char; 3] = ['?', '？', '؟'];
+        let start = u128::from_be_bytes(std::array::from_fn(|at| {
+            memory.id.as_bytes().get(at).copied().unwrap_or(0)
+        }));
+        let (year, month, day) = time.map_or((0, 0, 0), |time| time.date);
+        Self {
+            epoch: memory.epoch,
+            seconds: time.map_or(NO_TIME, |time| time.seconds),
+            start_of_id: [(start >> 64) as u64, start as u64],
+            start: 0,
+            distinct: 0,
+            number,
+            cell: member_cell(id),
+            speaker: speaker
+                .and_then(|name| terms::terms(name).first().map(|term| hash(term)))
+                .unwrap_or(0),
+            beside: [NONE; 2],
+            text: 0,
+            senior_copy: NONE,
+            year,
+            month,
+            day,
+            authority: memory.authority as u16,
+            holds_question: (memory.text.contains('?')
+                || (!memory.text.is_ascii() && memory.text.contains(MARKS)))
+            .into(),
+            is_question: memory.text.trim_ascii_end().ends_with(MARKS).into(),
+        }
+    }
+
+    pub(super) fn authority(&self) -> Authority {
+        Authority::ALL[usize::from(self.authority)]
+    }
+
+    pub(super) fn time(&self) -> Option<Time> {
+        (self.seconds != NO_TIME)
+            .then(|| Time::new(self.seconds, (self.year, self.month, self.day)))
+    }
+
+    pub(super) fn holds_question(&self) -> bool {
+        self.holds_question != 0
+    }
+
+    pub(super) fn is_question(&self) -> bool {
+        self.is_question != 0
+    }
+
+    /// Of two memories, the one with the greater age is the newer.
+    pub(super) fn age(&self) -> (u64, i64) {
+        (self.epoch, self.seconds)
+    }
+}
+
+/// What only adding a memory needs. A scope in a file has none of it.
+#[derive(Debug, Clone, Default)]
+pub(super) struct Growth {
+    positions: Vec<Option<u64>>,
+    thread_names: FxHashMap<Box<str>, u32>,
+    /// For each text: its index, and its most junior copy.
+    texts: FxHashMap<[u8; 16], (u32, u32)>,
+}
+
+#[derive(Debug, Clone, Default)]
+pub(super) struct Scope {
+    pub(super) docs: Column<Doc>,
+    pub(super) ids: Strings,
+    /// By place, apart from `docs` because every posting needs them.
+    pub(super) lengths: Column<u32>,
+    pub(super) thread_of: Column<u32>,
+    pub(super) total_length: u64,
+    /// The least and the greatest epoch, and the same for times.
+    pub(super) epochs: Option<[u64; 2]>,
+    pub(super) times: Option<[i64; 2]>,
+    /// Each thread's places, in order.
+    pub(super) threads: Lists<u32>,
+    /// By text, 1 or 0.
+    pub(super) has_copies: Column<u8>,
+
+    pub(super) vocabulary: Vocabulary,
+    /// By term: its signature, and the places that hold it with how often.
+    pub(super) signatures: Column<u32>,
+    pub(super) postings: Lists<Pair>,
+    /// By term: the index of the highest bit of how many memories hold it.
+    pub(super) commonness: Column<u8>,
+    pub(super) words: Column<u32>,
+
+    pub(super) vectors: Column<i8>,
+    pub(super) stride: usize,
+    pub(super) inverse_lengths: Column<u32>,
+    pub(super) growth: Growth,
+}
+
+saved!(Scope {
+    docs, ids, lengths, thread_of, total_length, epochs, times, threads, has_copies, vocabulary,
+    signatures, postings, commonness, words, vectors, stride, inverse_lengths; growth
+});
+
+/// What can be worked out about a memory without the index.
+pub(super) struct Prepared {
+    words: String,
+    ends: Vec<(usize, Role)>,
+    pub(super) memory_id: MemoryId,
+    doc: Doc,
+    digest: [u8; 16],
+}
+
+pub(super) fn digest(text: &str) -> [u8; 16] {
+    let digest = Sha256::digest(text);
+    std::array::from_fn(|at| digest[at])
+}
+
+impl Prepared {
+    pub(super) fn new(memory: &Memory) -> Self {
+        let (mut words, mut ends, memory_id) =
+            (String::new(), Vec::new(), MemoryId::of(memory.id()));
+        for text in memory.query().into_iter().chain([memory.text()]) {
+            terms::for_each_word(text, |word, role| {
+                words.push_str(word);
+                ends.push((words.len(), role));
+            });
+        }
+        let doc = Doc::new(0, memory_id, &memory.brief(), memory.speaker(), memory.time());
+        Self { words, ends, memory_id, doc, digest: digest(memory.text()) }
+    }
+}
+
+fn widen<T: Ord + Copy>(range: &mut Option<[T; 2]>, value: T) {
+    *range =
+        Some(range.map_or([value, value], |[least, most]| [value.min(least), value.max(most)]));
+}
+
+impl Scope {
+    fn add_terms(&mut self, place: u32, prepared: &Prepared) -> (u64, u32) {
+        let (first, mut distinct, mut start) =
+            (self.words.len(), Vec::with_capacity(prepared.ends.len()), 0);
+        let (words, postings, commonness) =
+            (self.words.growing(), self.postings.growing(), self.commonness.growing());
+        for &(end, role) in &prepared.ends {
+            let term = self
+                .vocabulary
+                .intern(&prepared.words[std::mem::replace(&mut start, end)..end], terms::term);
+            if term as usize == postings.len() {
+                self.signatures.growing().push(near::signature(self.vocabulary.term(term)));
+                postings.push(Vec::new());
+                commonness.push(0);
+            }
+            words.extend((role != Role::Compound).then_some(term));
+            let postings = &mut postings[term as usize];
+            match postings.last_mut() {
+                Some(Pair(last, count)) if *last == place => *count += 1,
+                _ => {
+                    postings.push(Pair(place, 1));
+                    commonness[term as usize] = postings.len().ilog2() as u8;
+                    distinct.push(term);
+                }
+            }
+        }
+        self.lengths.growing().push((words.len() - first) as u32);
+        self.total_length += (words.len() - first) as u64;
+        words.extend(&distinct);
+        (first as u64, distinct.len() as u32)
+    }
+
+    fn join_thread(&mut self, place: u32, name: &str) -> u32 {
+        let (threads, docs, growth) =
+            (self.threads.growing(), self.docs.growing(), &mut self.growth);
+        let thread = growth.thread_names.get(name).copied().unwrap_or_else(|| {
+            growth.thread_names.insert(name.into(), threads.len() as u32);
+            threads.push(Vec::new());
+            threads.len() as u32 - 1
+        });
+        let members = &mut threads[thread as usize];
+        let order =
+            |place: usize| (growth.positions[place], docs[place].age(), self.ids.bytes(place));
+        let at = members.partition_point(|&other| order(other as usize) < order(place as usize));
+        let beside = [at.wrapping_sub(1), at].map(|at| members.get(at).copied().unwrap_or(NONE));
+        members.insert(at, place);
+        docs[place as usize].beside = beside;
+        for (side, other) in beside.into_iter().enumerate().filter(|&(_, other)| other != NONE) {
+            docs[other as usize].beside[1 - side] = place;
+        }
+        thread
+    }
+
+    /// Links a memory among those with its text, from the most junior to the most senior.
+    fn join_copies(&mut self, place: u32, digest: [u8; 16]) {
+        let has_copies = self.has_copies.growing();
+        let (text, most_junior) =
+            *self.growth.texts.entry(digest).or_insert((has_copies.len() as u32, NONE));
+        match has_copies.get_mut(text as usize) {
+            Some(has_copies) => *has_copies = 1,
+            None => has_copies.push(0),
+        }
+        let (mut junior, mut senior) = (NONE, most_junior);
+        while senior != NONE && self.seniority(place, senior).is_lt() {
+            (junior, senior) = (senior, self.docs[senior as usize].senior_copy);
+        }
+        let docs = self.docs.growing();
+        (docs[place as usize].text, docs[place as usize].senior_copy) = (text, senior);
+        match docs.get_mut(junior as usize) {
+            Some(junior) => junior.senior_copy = place,
+            None => _ = self.growth.texts.insert(digest, (text, place)),
+        }
+    }
+
+    pub(super) fn push_doc(&mut self, doc: Doc, id: &str) {
+        self.docs.growing().push(doc);
+        self.ids.push(id);
+        widen(&mut self.epochs, doc.epoch);
+        doc.time().into_iter().for_each(|time| widen(&mut self.times, time.seconds));
+    }
+
+    /// Notes the next memory's vector, and adds it to `padded`.
+    pub(super) fn push_vector(&mut self, vector: &Vector, padded: &mut Vec<i8>) {
+        let vector = vector.as_slice();
+        self.stride = vector.len().next_multiple_of(LANES);
+        padded.extend(vector);
+        padded.resize(padded.len().next_multiple_of(LANES), 0);
+        self.inverse_lengths.growing().push(inverse_length(vector));
+    }
+
+    pub(super) fn push(&mut self, number: u32, memory: &Memory, prepared: &Prepared) -> u32 {
+        let (place, mut doc) = (self.docs.len() as u32, Doc { number, ..prepared.doc });
+        (doc.start, doc.distinct) = self.add_terms(place, prepared);
+        self.push_doc(doc, memory.id());
+        self.growth.positions.push(memory.position());
+        let thread = memory.thread().map_or(NONE, |name| self.join_thread(place, name));
+        self.thread_of.growing().push(thread);
+        self.join_copies(place, prepared.digest);
+        if let Some(vector) = memory.vector() {
+            let mut vectors = std::mem::take(&mut self.vectors);
+            self.push_vector(vector, vectors.growing());
+            self.vectors = vectors;
+        }
+        place
+    }
+
+    /// `Less` if the first wins a tie with the second.
+    #[inline]
+    pub(super) fn seniority(&self, a: u32, b: u32) -> Ordering {
+        let (first, second) = (&self.docs[a as usize], &self.docs[b as usize]);
+        let by_standing = (second.authority, second.age(), first.start_of_id).cmp(&(
+            first.authority,
+            first.age(),
+            second.start_of_id,
+        ));
+        by_standing.then_with(|| self.ids.bytes(a as usize).cmp(self.ids.bytes(b as usize)))
+    }
+
+    /// A memory's pieces, in order.
+    #[inline]
+    pub(super) fn sequence(&self, place: u32) -> &[u32] {
+        let start = self.docs[place as usize].start as usize;
+        &self.words[start..start + self.lengths[place as usize] as usize]
+    }
+
+    /// Each of a memory's terms once, compounds included.
+    #[inline]
+    pub(super) fn distinct(&self, place: u32) -> &[u32] {
+        let doc = &self.docs[place as usize];
+        let start = doc.start as usize + self.lengths[place as usize] as usize;
+        &self.words[start..start + doc.distinct as usize]
+    }
+
+    /// Empty if the memories have no vectors.
+    #[inline]
+    pub(super) fn vector(&self, place: u32) -> &[i8] {
+        &self.vectors[place as usize * self.stride..(place as usize + 1) * self.stride]
+    }
+
+    pub(super) fn vectors(&self) -> impl Iterator<Item = &[i8]> {
+        self.vectors.all().chunks_exact(self.stride.max(1))
+    }
+}
