@@ -1,6 +1,6 @@
 //! The flags that say which index to read.
 
-use crate::cli::context::Context;
+use crate::cli::context::{Context, sources};
 use anyhow::{Context as _, Result};
 use slotwise::{Index, Ledger, read_state};
 use std::path::PathBuf;
@@ -46,6 +46,6 @@ impl IndexArgs {
         }
         let state =
             read_state(self.state.as_ref().context("give --ledger, or --state and --corpus")?)?;
-        Ok(Index::new(context.corpus(&self.corpus)?, state))
+        Ok(Index::open(&sources(&self.corpus), state, &context.input())?)
     }
 }

@@ -33,7 +33,7 @@ fn run(cli: args::Cli, arguments: &[OsString]) -> anyhow::Result<Conclusion> {
     interrupt::install();
     warnings::install();
     let mut context = Context::new(cli.json, cli.max_bytes);
-    let outcome = cli.command.run(&mut context);
+    let outcome = slotwise::internal::guarded(|| cli.command.run(&mut context));
     let flushed = context.flush();
     outcome.and_then(|outcome| Ok(flushed.map(|()| outcome)?))
 }

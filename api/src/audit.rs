@@ -2,7 +2,7 @@
 
 use crate::error::within;
 use crate::{Error, Result, read};
-use slotwise_corpus::{ContentRoot, Corpus, Input, Probes, Source};
+use slotwise_corpus::{ContentRoot, Corpus, Input, Probes, Source, Trust};
 use slotwise_ledger::{Audit, Demands, EntryHash, Evidence};
 use slotwise_shards::Address;
 use std::cell::Cell;
@@ -60,7 +60,7 @@ impl Evidence for Given<'_> {
         let all = &self.options.corpora;
         let runs = (1..=all.len()).flat_map(|length| all.windows(length));
         self.matching(
-            runs.map(|run| Corpus::load(run, self.input)),
+            runs.map(|run| Corpus::load(run, &self.input.clone().trusting(Trust::None))),
             |corpus| corpus.content_root() == root,
             |fault| Error::CorpusNeeded(root, fault),
         )

@@ -1,5 +1,6 @@
 //! Everything that is known about one memory.
 
+use crate::index::guarded;
 use crate::{Error, Index, Result};
 use serde::Serialize;
 use serde_json::Value;
@@ -67,7 +68,7 @@ fn facts(library: &Library, words: &Words, number: usize) -> Vec<String> {
         return crate::ranker::facts(index, words, number);
     }
     let (effects, id) =
-        (Effects::new(library, words), |number: usize| library.memories()[number].id());
+        (Effects::new(library, words), |number: usize| library.in_place().id(number));
     let mut facts = Vec::new();
     if let Some(mark) = effects.mark(number) {
         facts.push(format!(
@@ -137,7 +138,7 @@ fn trace(
                 known = facts(library, &words, number);
                 if file.admitted_in_ledger_epoch.is_none()
                     && (opening.content_root == file.content_root
-                        || ledger.corpus(opening)?.find(&file.id).is_some())
+                        || ledger.memory_in(opening.content_root, &file.id)?.is_some())
                 {
                     file.admitted_in_ledger_epoch = Some(opening.epoch);
                 }
@@ -191,6 +192,10 @@ fn trace(
 impl Index {
     /// The case file of the memory with this id. With a scope, no other scope's memory is found.
     pub fn explain(&self, id: &str, scope: Option<&str>) -> Result<CaseFile> {
+        guarded(|| self.case_file(id, scope))
+    }
+
+    fn case_file(&self, id: &str, scope: Option<&str>) -> Result<CaseFile> {
         self.rank_index()?;
         let (number, forgotten) = (
             self.find(id, scope),
@@ -216,7 +221,7 @@ impl Index {
         };
         let Some(number) = number else { return Ok(file) };
         let (library, words) = (self.reader().library(), self.state.words());
-        let memory = &library.memories()[number];
+        let memory = library.memory(number);
         (file.authority, file.epoch) = (Some(memory.authority()), Some(memory.epoch()));
         file.scope = Some(memory.scope().to_owned()).filter(|scope| !scope.is_empty());
         file.index = facts(library, words, number);
@@ -227,7 +232,7 @@ impl Index {
             Bound::V2(_) => &[],
         };
         for link in links.iter().filter(|link| link.kind == Relation::SUPERSEDES) {
-            let id_of = |number: usize| library.memories()[number].id().to_owned();
+            let id_of = |number: usize| library.in_place().id(number).to_owned();
             file.supersedes.extend((link.source == number).then(|| id_of(link.target)));
             file.superseded_by.extend((link.target == number).then(|| id_of(link.source)));
         }
@@ -245,7 +250,7 @@ impl Index {
             (file.text, file.source) =
                 (Some(memory.text().to_owned()), (!sources.is_empty()).then(|| sources.join(", ")));
             // A path tells how many memories there are, and where this one stands among them.
-            let sees_all = scope.is_none() || library.scopes().count() == 1;
+            let sees_all = scope.is_none() || library.in_place().scopes().len() == 1;
             file.proof = sees_all.then(|| self.corpus.prove(id, Scheme::Content)).transpose()?;
         }
         Ok(file)

@@ -102,7 +102,7 @@ pub struct Inspection {
 pub fn inspect(corpus: &Corpus) -> Inspection {
     let (scheme, root) = corpus.default_root();
     Inspection {
-        records: corpus.memories().len(),
+        records: corpus.count(),
         families: corpus.families(),
         root: hex::encode(&root),
         scheme,

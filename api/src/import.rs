@@ -55,7 +55,7 @@ pub fn import(from: ImportFrom, folder: &Path, input: &Input) -> Result<ImportSu
     };
     write::spare(origin, folder, &FILES)?;
     let summary = ImportSummary {
-        memories: imported.memories.memories().len(),
+        memories: imported.memories.count(),
         probes: imported.probes.as_slice().len(),
         skipped: imported.skipped.values().sum(),
         skipped_by_cause: imported.skipped.clone(),

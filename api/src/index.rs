@@ -2,7 +2,8 @@
 
 use crate::Result;
 use crate::query_model::QueryModel;
-use slotwise_corpus::Corpus;
+use slotwise_columns::catching_damage;
+use slotwise_corpus::{Corpus, Input, Source, Trust};
 use slotwise_ledger::{Forgetting, History, Ledger, without_quotations};
 use slotwise_miner::owner;
 use slotwise_reader::internal::Bound;
@@ -25,6 +26,13 @@ pub struct Index {
     forgotten_texts: Mutex<BTreeMap<String, Option<String>>>,
 }
 
+/// Runs work that reads through an index which was opened at once. Damage that it finds is an error.
+pub fn guarded<T, E: From<crate::Error>>(
+    work: impl FnOnce() -> std::result::Result<T, E>,
+) -> std::result::Result<T, E> {
+    catching_damage(work).map_err(|damage| crate::Error::Data(damage.into()))?
+}
+
 fn read_through(
     corpus: &Corpus,
     library: Arc<Library>,
@@ -45,7 +53,7 @@ impl Index {
         forgotten: BTreeMap<String, Forgetting>,
         ledger: Option<Ledger>,
     ) -> Self {
-        let library = Library::new(corpus.memories().clone());
+        let library = Library::of(&corpus);
         let reader = read_through(&corpus, library, &state, &forgotten);
         Self { forgotten, ledger: ledger.map(Mutex::new), ..Self::fixed(corpus, state, reader) }
     }
@@ -83,6 +91,13 @@ impl Index {
         index
     }
 
+    /// As [`Index::new`], but an index file is not checked whole first. Each part is checked when
+    /// it is first read, so any later call may fail, and [`Index::reader`] may unwind.
+    pub fn open(corpus: &[Source], state: State, input: &Input) -> Result<Self> {
+        let corpus = Corpus::load(corpus, &input.clone().trusting(Trust::CheckedAsRead))?;
+        guarded(|| Ok(Self::new(corpus, state)))
+    }
+
     /// The same memories through another state.
     pub(crate) fn through(&self, state: State) -> Self {
         let reader = Reader::new(self.reader.library().clone(), state.words(), &[]);
@@ -116,12 +131,18 @@ impl Index {
         let live = ledger.snapshot()?;
         let (opening, state, forgotten) =
             (live.opening().clone(), live.state().clone(), live.forgotten().clone());
-        Ok(Self::build(ledger.corpus(&opening)?, state, forgotten, Some(ledger)))
+        guarded(|| {
+            Ok(Self::build(ledger.corpus_at_once(&opening)?, state, forgotten, Some(ledger)))
+        })
     }
 
     /// Catches up with the ledger's state, corpus and forgotten set. After an error the index
     /// may be behind, so nothing should be read through it.
     pub fn refresh(&mut self) -> Result<()> {
+        guarded(|| self.catch_up())
+    }
+
+    fn catch_up(&mut self) -> Result<()> {
         let Some(ledger) = &mut self.ledger else { return Ok(()) };
         let ledger = ledger.get_mut().unwrap_or_else(PoisonError::into_inner);
         let live = ledger.snapshot()?;
@@ -136,8 +157,8 @@ impl Index {
             (live.opening().clone(), live.state().clone(), live.forgotten().clone());
         let mut library = self.reader.library().clone();
         if !same_corpus {
-            self.corpus = ledger.corpus(&opening)?;
-            library = Library::new(self.corpus.memories().clone());
+            self.corpus = ledger.corpus_at_once(&opening)?;
+            library = Library::of(&self.corpus);
         }
         self.reader = read_through(&self.corpus, library, &state, &forgotten);
         (self.state, self.forgotten) = (state, forgotten);
@@ -182,31 +203,28 @@ impl Index {
     }
 
     fn forgotten_texts(&self) -> MutexGuard<'_, BTreeMap<String, Option<String>>> {
-        let text_in =
-            |corpus: &Corpus, id: &str| Some(corpus.memories()[corpus.find(id)?].text().to_owned());
         let mut texts = self.forgotten_texts.lock().unwrap_or_else(PoisonError::into_inner);
-        let mut corpora = BTreeMap::new();
         for Forgetting { id, epoch, .. } in self.forgotten.values() {
-            if !texts.contains_key(id) {
-                let corpus = corpora.entry(*epoch).or_insert_with(|| self.corpus_of(*epoch));
-                texts.insert(id.clone(), corpus.as_ref().and_then(|corpus| text_in(corpus, id)));
-            }
+            texts.entry(id.clone()).or_insert_with(|| self.text_in(*epoch, id));
         }
         texts
     }
 
-    fn corpus_of(&self, epoch: u64) -> Option<Arc<Corpus>> {
+    fn text_in(&self, epoch: u64, id: &str) -> Option<String> {
         let ledger = self.ledger()?;
-        match ledger.opening_of(epoch).ok()?? {
-            same if same.content_root == self.corpus.content_root() => Some(self.corpus.clone()),
-            earlier => ledger.corpus(&earlier).ok(),
+        match ledger.opening_of(epoch).ok()??.content_root {
+            same if same == self.corpus.content_root() => catching_damage(|| {
+                Some(self.corpus.memory(self.corpus.find(id)?).text().to_owned())
+            })
+            .ok()?,
+            earlier => Some(ledger.memory_in(earlier, id).ok()??.text().to_owned()),
         }
     }
 
     /// The number of a memory, if it is in this scope. Other scopes' memories do not exist.
     pub(crate) fn find(&self, id: &str, scope: Option<&str>) -> Option<usize> {
         self.corpus.find(id).filter(|&number| {
-            scope.is_none_or(|scope| self.corpus.memories()[number].scope() == scope)
+            scope.is_none_or(|scope| self.corpus.in_place().scope(number) == scope)
         })
     }
 }

@@ -7,6 +7,7 @@ mod case_file;
 mod chain;
 mod compare;
 mod corpus;
+mod corpus_index;
 mod embed;
 mod epoch;
 mod error;
@@ -41,6 +42,7 @@ pub use case_file::{CaseFile, Touch};
 pub use chain::{LogSource, ReplayOptions, Replayed, replay_chain};
 pub use compare::{ChangedProbe, Comparison, Difference, Side, compare};
 pub use corpus::{Expectation, Inspection, RootReport, corpus_root, generate_corpus, inspect};
+pub use corpus_index::{Indexed, index_corpus};
 pub use embed::{
     EmbedOptions, EmbedProgress, Embedded, VectorCheck, check_vectors, embed, embed_to_text,
 };
@@ -106,6 +108,7 @@ pub mod layers {
 #[doc(hidden)]
 pub mod internal {
     pub use crate::error::protocol;
+    pub use crate::index::guarded;
     pub use crate::read::read_text;
     pub use crate::remote::protocol::*;
     pub use crate::schedule::Scheduler;

@@ -3,9 +3,8 @@
 use crate::error::{invalid, within};
 use crate::{Result, write};
 use serde::Serialize;
-use slotwise_corpus::{Corpus, Input, Memory, Probes, Source};
+use slotwise_corpus::{Corpus, Input, Probes, Source};
 use slotwise_shards::percentile;
-use std::collections::HashSet;
 use std::path::Path;
 
 /// Reads probes, of which there must be some. With a corpus they are checked against it; without
@@ -26,8 +25,10 @@ pub fn load_probes(
     }
     if let Some(corpus) = corpus {
         probes.check(corpus).map_err(within(source.name()))?;
-        let scopes: HashSet<&str> = corpus.memories().iter().map(Memory::scope).collect();
-        if let Some(lost) = probes.as_slice().iter().find(|probe| !scopes.contains(probe.scope())) {
+        let scopes = corpus.in_place().scopes();
+        if let Some(lost) =
+            probes.as_slice().iter().find(|probe| scopes.search(probe.scope()).is_none())
+        {
             let (name, scope, id) = (source.name(), lost.scope(), lost.id());
             tracing::warn!("{name}: no memory has the scope {scope:?} of probe {id:?}");
         }

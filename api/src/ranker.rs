@@ -2,6 +2,7 @@
 
 use serde::Serialize;
 use slotwise_corpus::Corpus;
+use slotwise_reader::Library;
 use slotwise_reader::v2::layout::{DEPTH, Floor, KeyWord, MAX_RAISE, TOKEN_ONE, Tree};
 use slotwise_reader::v2::{
     FUNCTION_WORDS, Feature, Marks, ONE, RankIndex, Ranker, hash_of_word, names_rules,
@@ -131,7 +132,7 @@ impl TreeListing {
 impl RankerListing {
     pub(crate) fn new(words: &Words, corpus: Option<&Corpus>) -> Option<Self> {
         let ranker = names_rules(words).then(|| Ranker::new(words))?;
-        let index = corpus.map(|corpus| RankIndex::new(corpus.memories())).transpose();
+        let index = corpus.map(|corpus| Library::of(corpus).rank_index().cloned()).transpose();
         let index =
             index.inspect_err(|fault| tracing::warn!("the corpus names nothing here: {fault}"));
         let index = index.ok().flatten().unwrap_or_default();

@@ -53,7 +53,7 @@ pub(crate) fn slots(view: &BoundState, words: &Words) -> Vec<Slot> {
         };
         let memories = marks
             .iter()
-            .map(|mark| excerpt_of(&library.memories()[mark.number], view.withholds(mark.number)));
+            .map(|mark| excerpt_of(library.memory(mark.number), view.withholds(mark.number)));
         Slot { slot, mark, memories: memories.collect() }
     };
     filled.map(describe).collect()
@@ -62,7 +62,7 @@ pub(crate) fn slots(view: &BoundState, words: &Words) -> Vec<Slot> {
 /// The same under `recall-v2`.
 pub(crate) fn ranker_slots(library: &Library, bound: &BoundRanker) -> Vec<Slot> {
     let describe = |(slot, entry): (usize, MemorySlot)| {
-        let shown = |n: usize| excerpt_of(&library.memories()[n], bound.status(n).is_none());
+        let shown = |n: usize| excerpt_of(library.memory(n), bound.status(n).is_none());
         let memories = Vec::from_iter(Marks::named(&bound.index, &entry).map(shown));
         (!memories.is_empty()).then(|| Slot {
             slot,

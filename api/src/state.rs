@@ -31,8 +31,13 @@ pub(crate) fn resolve<Id: std::hash::Hash + Eq + Copy>(
     id_of: fn(&str) -> Id,
 ) -> Vec<Option<&Memory>> {
     let mut found: HashMap<Id, Option<&Memory>> = ids.iter().map(|&id| (id, None)).collect();
-    for memory in corpus.iter().flat_map(|corpus| corpus.memories().iter()) {
-        found.entry(id_of(memory.id())).and_modify(|place| *place = Some(memory));
+    for (corpus, number) in corpus
+        .into_iter()
+        .flat_map(|corpus| (0..corpus.count()).map(move |number| (corpus, number)))
+    {
+        found
+            .entry(id_of(corpus.in_place().id(number)))
+            .and_modify(|place| *place = Some(corpus.memory(number)));
     }
     ids.iter().map(|id| found[id]).collect()
 }

@@ -8,7 +8,7 @@ use std::fs::{self, File};
 use std::io::{self, Write};
 use std::path::Path;
 
-fn cannot_write(path: &Path) -> impl FnOnce(io::Error) -> Error {
+pub(crate) fn cannot_write(path: &Path) -> impl FnOnce(io::Error) -> Error {
     |cause| Error::CannotWrite(path.to_owned(), cause)
 }
 
@@ -24,18 +24,23 @@ fn draft(
     readers: Readers,
     contents: impl FnOnce(&mut dyn Write) -> io::Result<()>,
 ) -> Result<Draft> {
+    Draft::new(&target(path)?, readers, contents).map_err(cannot_write(path))
+}
+
+/// The file that a draft for this path replaces, if it may.
+pub(crate) fn target(path: &Path) -> Result<std::path::PathBuf> {
     // Through a link, replace the file and not the link.
     let target = path.canonicalize().unwrap_or_else(|_| path.to_owned());
-    let drafted = if path.is_dir() {
+    let allowed = if path.is_dir() {
         Err(io::Error::other("it is a folder"))
     } else if Ledger::owns(&target) {
         Err(io::Error::other("it belongs to a ledger"))
     } else if !folder_of(&target).is_dir() {
         Err(io::Error::other(format!("the folder {} does not exist", folder_of(&target).display())))
     } else {
-        Draft::new(&target, readers, contents)
+        Ok(target)
     };
-    drafted.map_err(cannot_write(path))
+    allowed.map_err(cannot_write(path))
 }
 
 /// Writes one file as its contents are made.

@@ -7,7 +7,8 @@ use anyhow::Result;
 use serde_json::json;
 use slotwise::layers::merkle::hex;
 use slotwise::{
-    Diff, Inspection, RootReport, Scheme, corpus_root, generate_corpus, inspect, prove_record,
+    Diff, Inspection, RootReport, Scheme, corpus_root, generate_corpus, index_corpus, inspect,
+    prove_record,
 };
 use std::num::NonZeroUsize;
 use std::path::PathBuf;
@@ -38,6 +39,16 @@ pub(crate) enum Command {
         /// Files or folders of records
         #[arg(required = true, value_name = "PATH")]
         paths: Vec<PathBuf>,
+    },
+    /// Write an index: one file that stands for the corpus anywhere, and opens at once
+    #[command(after_help = "Example:\n  slotwise corpus index corpus.jsonl -o corpus.index")]
+    Index {
+        /// Files or folders of records
+        #[arg(required = true, value_name = "PATH")]
+        paths: Vec<PathBuf>,
+        /// Where to write it
+        #[arg(short, long, value_name = "FILE")]
+        output: PathBuf,
     },
     /// Show why two corpora have different roots
     #[command(after_help = "Example:\n  slotwise corpus diff ours.jsonl theirs.json.gz")]
@@ -90,6 +101,17 @@ impl Command {
             Self::Inspect { paths } => {
                 let found = inspect(&context.corpus(&paths)?);
                 context.report(&found, || describe_inspection(&found))
+            }
+            Self::Index { paths, output } => {
+                let made = index_corpus(&sources(&paths), output, &context.input())?;
+                context.report(&made, || {
+                    facts([
+                        ("root", made.root.clone()),
+                        ("scheme", made.scheme.as_str().to_owned()),
+                        ("records", number(made.records)),
+                        ("bytes", number(made.bytes)),
+                    ])
+                })
             }
             Self::Diff { a, b } => {
                 let diff = context.corpus(&[a])?.diff(&context.corpus(&[b])?)?;

@@ -5,11 +5,13 @@
 use crate::files::{Files, at};
 use crate::{Error, Result};
 use serde::{Deserialize, Serialize};
-use slotwise_corpus::{ContentRoot, Corpus};
+use slotwise_corpus::{ContentRoot, Corpus, Source};
 use slotwise_merkle::keccak;
 use slotwise_state::Word;
+use std::cmp::Ordering::{Equal, Greater, Less};
 use std::collections::HashSet;
-use std::fs;
+use std::fs::File;
+use std::io::{self, BufRead, BufReader, Seek, SeekFrom};
 
 #[derive(Serialize, Deserialize)]
 struct Header {
@@ -23,7 +25,7 @@ fn name(line: &str) -> Word {
 }
 
 fn lines(corpus: &Corpus) -> impl Iterator<Item = &str> {
-    (0..corpus.memories().len()).map(|number| corpus.canonical(number))
+    (0..corpus.count()).map(|number| corpus.canonical(number))
 }
 
 fn changes(base: &Corpus, next: &Corpus) -> String {
@@ -34,27 +36,94 @@ fn changes(base: &Corpus, next: &Corpus) -> String {
     [&*header].into_iter().chain(added).flat_map(|line| [line, "\n"]).collect()
 }
 
+/// Finds a record among the lines from here on, which are in the order of their ids.
+fn search(file: &mut BufReader<File>, id: &str) -> io::Result<Option<String>> {
+    #[derive(Deserialize)]
+    struct Record {
+        id: String,
+    }
+    // Its line, if it has one, starts in this range.
+    let (mut start, mut end) = (file.stream_position()?, file.get_ref().metadata()?.len());
+    while start < end {
+        let (middle, mut line) = (start.midpoint(end), String::new());
+        file.seek(SeekFrom::Start(middle - u64::from(middle > start)))?;
+        if middle > start {
+            file.skip_until(b'\n')?;
+        }
+        let is_past = file.stream_position()? >= end || file.read_line(&mut line)? == 0;
+        match if is_past {
+            Greater
+        } else {
+            serde_json::from_str::<Record>(&line)?.id.as_str().cmp(id)
+        } {
+            Less => start = file.stream_position()?,
+            Equal => return Ok(Some(line.trim_end().to_owned())),
+            Greater => end = middle,
+        }
+    }
+    Ok(None)
+}
+
 impl Files {
+    /// The copy of a corpus, to be read.
+    pub(crate) fn source(&self, root: ContentRoot) -> Result<Source> {
+        Ok(match self.data(root) {
+            whole if whole.exists() => whole.into(),
+            _ => Source::Bytes(
+                self.changes(root).display().to_string(),
+                self.assemble(root)?.0.into_bytes().into(),
+            ),
+        })
+    }
+
+    /// One record of a corpus, without reading the rest.
+    pub(crate) fn line_of(&self, mut root: ContentRoot, id: &str) -> Result<Option<String>> {
+        let (mut gone, mut passed) = (Vec::new(), HashSet::new());
+        loop {
+            let (mut file, path, header) = self.open(root, &mut passed)?;
+            match (search(&mut file, id).map_err(at(&path))?, header) {
+                (None, Some(Header { base, removed })) => {
+                    gone.extend(removed);
+                    root = base;
+                }
+                (line, _) => return Ok(line.filter(|line| !gone.contains(&name(line)))),
+            }
+        }
+    }
+
+    /// A corpus's own file, at its first record. `passed` stops a circle of changes.
+    fn open(
+        &self,
+        root: ContentRoot,
+        passed: &mut HashSet<ContentRoot>,
+    ) -> Result<(BufReader<File>, std::path::PathBuf, Option<Header>)> {
+        let is_whole = self.data(root).exists() || !self.changes(root).exists();
+        let path = if is_whole { self.data(root) } else { self.changes(root) };
+        let mut file = BufReader::new(File::open(&path).map_err(at(&path))?);
+        let header = (!is_whole).then(|| {
+            let header =
+                (&mut file).lines().next().and_then(|line| serde_json::from_str(&line.ok()?).ok());
+            header
+                .filter(|_| passed.insert(root))
+                .ok_or_else(|| Error::Damaged(format!("{} has changed", path.display())))
+        });
+        let header = header.transpose()?;
+        Ok((file, path, header))
+    }
+
     /// A corpus as JSON Lines in any order, and the bytes that were read for it.
     pub(crate) fn assemble(&self, mut root: ContentRoot) -> Result<(String, usize)> {
         let (mut kept, mut read) = (String::new(), 0);
         let (mut gone, mut passed) = (HashSet::new(), HashSet::new());
         loop {
-            let is_whole = self.data(root).exists() || !self.changes(root).exists();
-            let path = if is_whole { self.data(root) } else { self.changes(root) };
-            let text = fs::read_to_string(&path).map_err(at(&path))?;
-            let mut lines = text.lines();
-            let header = (!is_whole).then(|| {
-                let header =
-                    lines.next().and_then(|line| serde_json::from_str::<Header>(line).ok());
-                header
-                    .filter(|_| passed.insert(root))
-                    .ok_or_else(|| Error::Damaged(format!("{} has changed", path.display())))
-            });
+            let (mut file, path, header) = self.open(root, &mut passed)?;
+            read += file.stream_position().map_err(at(&path))? as usize;
+            let text = io::read_to_string(file).map_err(at(&path))?;
+            let lines = text.lines();
             let lasting = lines.filter(|line| gone.is_empty() || !gone.contains(&name(line)));
             kept.extend(lasting.flat_map(|line| [line, "\n"]));
             read += text.len();
-            let Some(Header { base, removed }) = header.transpose()? else {
+            let Some(Header { base, removed }) = header else {
                 return Ok((kept, read));
             };
             gone.extend(removed);
@@ -103,6 +172,10 @@ mod tests {
             for corpus in series {
                 let (lines, read) = files.assemble(corpus.content_root()).unwrap();
                 prop_assert!(read <= 2 * lines.len());
+                for id in (0..31).map(|id| format!("m{id}")) {
+                    let line = files.line_of(corpus.content_root(), &id).unwrap();
+                    prop_assert_eq!(line.as_deref(), corpus.find(&id).map(|number| corpus.canonical(number)));
+                }
                 prop_assert_eq!(Corpus::parse(lines).unwrap(), corpus);
             }
         }

@@ -56,6 +56,15 @@ impl Files {
         self.0.join(format!("{root}.changes.jsonl"))
     }
 
+    pub(crate) fn index(&self, root: ContentRoot) -> PathBuf {
+        self.0.join(format!("{root}.index"))
+    }
+
+    pub(crate) fn is_an_index(path: &Path) -> bool {
+        let name = path.file_name().unwrap_or_default().to_string_lossy();
+        name.strip_suffix(".index").is_some_and(|root| root.parse::<ContentRoot>().is_ok())
+    }
+
     /// Whether it holds a corpus, probes or a secret. Those are written before their entry.
     pub(crate) fn is_of_an_epoch(path: &Path) -> bool {
         let name = path.file_name().unwrap_or_default().to_string_lossy();
@@ -67,6 +76,7 @@ impl Files {
         let name = path.file_name().unwrap_or_default().to_string_lossy();
         self.database().exists()
             && (Self::is_of_an_epoch(path)
+                || Self::is_an_index(path)
                 || name.starts_with("ledger.db")
                 || [self.key(), self.next_key()].iter().any(|key| key == path))
     }

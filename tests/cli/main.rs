@@ -7,6 +7,7 @@ mod conformance;
 mod embed;
 mod epochs;
 mod feedback;
+mod indexed;
 mod manual;
 mod mcp_client;
 mod memory;

@@ -83,7 +83,7 @@ impl Note {
         if std::mem::take(&mut self.assumed) {
             self.relevant.clear();
         }
-        let authority = |id: &String| Some(corpus.memories()[corpus.find(id)?].authority());
+        let authority = |id: &String| Some(corpus.memory(corpus.find(id)?).authority());
         let weakest = self.relevant.iter().filter_map(authority).min();
         let objections = &(&self.forbidden | &self.disputed) - &self.historical;
         (self.disputed, self.forbidden) =

@@ -201,7 +201,7 @@ impl<'a> Interpreter<'a> {
                 Relation::ROUTES_TO => "route to",
                 _ => "relate to",
             };
-            fact(&format!("has {} {verb}", library.memories()[link.source].id()), link.target);
+            fact(&format!("has {} {verb}", library.in_place().id(link.source)), link.target);
         }
         for &(hash, weight) in &effects.tokens {
             claim(

@@ -51,7 +51,7 @@ pub(super) fn deeds(index: &Index, changes: &[Entry], visible: &[Probe]) -> Vec<
     let reader = index.reader();
     let interpreter = Interpreter::new(reader, visible);
     let excerpt = |number: usize| {
-        excerpt_of(&reader.library().memories()[number], reader.status(number).is_none())
+        excerpt_of(reader.library().memory(number), reader.status(number).is_none())
     };
     let (mut words, mut known, mut deeds) = (Words::zero(), None, Vec::<Deed>::new());
     for entry in changes {

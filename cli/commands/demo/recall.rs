@@ -48,7 +48,7 @@ pub(super) fn run(
     let indexes = states.map(|state| Index::new(options.corpus.clone(), state));
     let mut text = heading(&format!(
         "1. The {rules} rules, on {} memories and {} questions",
-        options.corpus.memories().len(),
+        options.corpus.count(),
         visible.as_slice().len()
     )) + &trial.to_text();
     text += &format!(

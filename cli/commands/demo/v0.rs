@@ -16,10 +16,7 @@ pub(super) fn run(folder: Option<&Path>) -> Result<(Trial, Value, String)> {
     let trial = Trial::new(&options, folder, &[("records.jsonl", RECORDS)])?;
     let (corpus, words) = (&options.corpus, trial.run.state.words());
     let text = [
-        heading(&format!(
-            "2. The v0 rules, on {} records of a mountain station",
-            corpus.memories().len()
-        )),
+        heading(&format!("2. The v0 rules, on {} records of a mountain station", corpus.count())),
         trial.to_text(),
         format!("\n{}", score::parts(&trial.scorer.score(&trial.run.state).score)),
         "\nA current fact is kept, and its stale version marked:\n".to_owned(),

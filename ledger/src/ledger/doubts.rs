@@ -12,10 +12,10 @@ use std::collections::{BTreeSet, HashSet};
 
 /// The ids of the memories that a state retires, and of those whose marks have lapsed.
 fn marked(corpus: &Corpus, words: &Words) -> [BTreeSet<String>; 2] {
-    let library = Library::new(corpus.memories().clone());
+    let library = Library::of(corpus);
     let effects = Effects::new(&library, words);
     [effects.retired(&library), effects.lapsed(&library, words)]
-        .map(|numbers| numbers.into_iter().map(|n| corpus.memories()[n].id().to_owned()).collect())
+        .map(|numbers| numbers.into_iter().map(|n| corpus.in_place().id(n).to_owned()).collect())
 }
 
 impl Ledger {

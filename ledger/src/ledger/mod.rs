@@ -3,6 +3,7 @@
 mod backup;
 mod doubts;
 mod exposure;
+mod indexing;
 mod keys;
 mod opening;
 mod orders;
@@ -27,7 +28,7 @@ use crate::{
     Entry, EntryHash, Error, Event, Fault, History, Opening, Outcome, Result, SigningKey, Snapshot,
     Status,
 };
-use slotwise_corpus::{ContentRoot, Corpus, Input, Probes, Source};
+use slotwise_corpus::{ContentRoot, Corpus, Input, Probes, Trust};
 use slotwise_shards::{Address, Secret, ShardId};
 use slotwise_state::Code;
 use slotwise_validator::Validator;
@@ -46,6 +47,10 @@ pub struct Ledger {
     key: Option<SigningKey>,
     validator: Option<EpochValidator>,
     exposure: Exposure,
+}
+
+fn unlimited() -> Input {
+    Input::default().max_bytes(u64::MAX)
 }
 
 fn damaged(entry: &Entry) -> impl FnOnce(String) -> Error {
@@ -167,7 +172,7 @@ impl Ledger {
         }
         let secret = self.secret_of(live)?;
         let probes = opening.probe_root.map(|root| self.probes(root)).transpose()?;
-        EpochValidator::new(opening, self.corpus(opening)?, probes, secret)
+        EpochValidator::new(opening, self.indexed_corpus(opening, Trust::Checked)?, probes, secret)
     }
 
     /// Looks at the live epoch with its validator.
@@ -332,18 +337,10 @@ impl Ledger {
 
 impl Evidence for Ledger {
     fn corpus(&self, root: ContentRoot) -> Result<Arc<Corpus>> {
-        let source = match self.files.data(root) {
-            whole if whole.exists() => whole.into(),
-            _ => Source::Bytes(
-                self.files.changes(root).display().to_string(),
-                self.corpus_lines(root)?.into_bytes().into(),
-            ),
-        };
-        Ok(Corpus::load(&[source], &Input::default().max_bytes(u64::MAX))?.into())
+        Ok(Corpus::load(&[self.files.source(root)?], &unlimited().trusting(Trust::None))?.into())
     }
 
     fn probes(&self, root: ContentRoot) -> Result<Arc<Probes>> {
-        Ok(Probes::load(&self.files.data(root).into(), &Input::default().max_bytes(u64::MAX))?
-            .into())
+        Ok(Probes::load(&self.files.data(root).into(), &unlimited())?.into())
     }
 }

@@ -54,6 +54,7 @@ impl Ledger {
             warnings.extend(ledger.revivals(last.as_ref(), terms, state.words()));
 
             ledger.keep_data(terms, &opening, last.as_ref())?;
+            ledger.keep_index(opening.content_root);
             ledger.files.write(&ledger.files.secret(epoch), &hex::encode(secret.reveal()))?;
             let event = Event::Open(opening.into());
             let live = match last {

@@ -5,7 +5,8 @@ use crate::error::invalid;
 use crate::trail::Trail;
 use crate::{EntryHash, Event, Forgetting, Result, Status, Undone, without_quotations};
 use serde::Serialize;
-use slotwise_corpus::Corpus;
+use slotwise_columns::catching_damage;
+use slotwise_corpus::{Corpus, Trust};
 use slotwise_shards::Address;
 use slotwise_state::StateRoot;
 
@@ -44,7 +45,7 @@ fn check_reason(reason: &str) -> Result<()> {
 }
 
 fn without_texts<'a>(reason: &str, corpus: &Corpus, ids: impl Iterator<Item = &'a str>) -> String {
-    let texts = ids.filter_map(|id| Some(corpus.memories()[corpus.find(id)?].text()));
+    let texts = ids.filter_map(|id| Some(corpus.memory(corpus.find(id)?).text()));
     texts.fold(reason.to_owned(), |kept, text| without_quotations(&kept, text))
 }
 
@@ -55,7 +56,8 @@ impl Ledger {
     pub fn revert(&mut self, target: Target, reason: &str) -> Result<Reverted> {
         check_reason(reason)?;
         let opening = self.snapshot()?.opening().clone();
-        let (corpus, mut trail) = (self.corpus(&opening)?, Trail::default());
+        let (corpus, mut trail) =
+            (self.indexed_corpus(&opening, Trust::Checked)?, Trail::default());
         let mut read = 0;
         let mut follow = |ledger: &Self, trail: &mut Trail| {
             ledger.database.each(read, u64::MAX, |entry| {
@@ -90,17 +92,17 @@ impl Ledger {
     pub fn forget(&mut self, id: &str, reason: &str) -> Result<Status> {
         check_reason(reason)?;
         let opening = self.snapshot()?.opening().clone();
-        let corpus = self.corpus(&opening)?;
+        let corpus = self.indexed_corpus(&opening, Trust::CheckedAsRead)?;
         self.transact(|ledger| {
             let mut live = ledger.take_live_epoch()?;
             if !live.forgotten.contains_key(id) {
-                if corpus.find(id).is_none() {
-                    return Err(invalid(format!(
-                        "the epoch's corpus has no memory with the id {id:?}"
-                    )));
-                }
                 let ids = live.forgotten.keys().map(String::as_str).chain([id]);
-                let reason = without_texts(reason, &corpus, ids);
+                let reason = catching_damage(|| {
+                    corpus.find(id).map(|_| without_texts(reason, &corpus, ids))
+                });
+                let reason = reason.map_err(slotwise_corpus::Error::from)?.ok_or_else(|| {
+                    invalid(format!("the epoch's corpus has no memory with the id {id:?}"))
+                })?;
                 let order = Forgetting { epoch: live.opening.epoch, id: id.to_owned(), reason };
                 ledger.append(&mut live, Event::Forget(order), None)?;
             }

@@ -1,0 +1,69 @@
+//! The index of the live corpus. It is derived from the ledger's copy, so nothing fails for want of
+//! it, and no audit or backup reads it.
+
+use super::{Ledger, unlimited};
+use crate::files::{Files, at};
+use crate::{Opening, Result};
+use slotwise_corpus::{ContentRoot, Corpus, Memory, Trust};
+use slotwise_io::{Draft, Readers};
+use slotwise_reader::internal::write_index;
+use std::path::PathBuf;
+use std::sync::Arc;
+
+impl Ledger {
+    /// A copy that has changed since it was indexed must be read again, to find what is wrong with it.
+    fn index_of(&self, root: ContentRoot, trust: Trust) -> Option<Arc<Corpus>> {
+        let modified = |path: PathBuf| path.metadata().and_then(|found| found.modified()).ok();
+        let copied =
+            modified(self.files.data(root)).or_else(|| modified(self.files.changes(root)))?;
+        (copied <= modified(self.files.index(root))?).then_some(())?;
+        let opened = Corpus::load(&[self.files.index(root).into()], &unlimited().trusting(trust));
+        let opened = opened.inspect_err(|error| {
+            tracing::warn!("reading the ledger's copy of the corpus: {error}")
+        });
+        opened.ok().filter(|corpus| corpus.content_root() == root).map(Arc::new)
+    }
+
+    fn write_index(&self, root: ContentRoot) -> Result<()> {
+        let (path, files) = (self.files.index(root), &self.files);
+        let draft = Draft::empty(&path, Readers::Owner).map_err(at(&path))?;
+        let found = write_index(&[files.source(root)?], &unlimited(), draft.file(), &files.0)
+            .map_err(at(&path))??
+            .content_root();
+        if found == root {
+            let others =
+                files.0.read_dir().map_err(at(&files.0))?.flatten().map(|file| file.path());
+            others
+                .filter(|file| Files::is_an_index(file))
+                .for_each(|old| drop(std::fs::remove_file(old)));
+            Draft::publish(vec![draft]).map_err(at(&path))?;
+        }
+        Ok(())
+    }
+
+    /// Indexes this corpus, in place of any other, unless that has been done.
+    pub(super) fn keep_index(&self, root: ContentRoot) {
+        if self.index_of(root, Trust::Checked).is_none()
+            && let Err(error) = self.write_index(root)
+        {
+            tracing::warn!("the corpus has no index, so it will be slow to open: {error}");
+        }
+    }
+
+    pub(super) fn indexed_corpus(&self, opening: &Opening, trust: Trust) -> Result<Arc<Corpus>> {
+        self.index_of(opening.content_root, trust).map_or_else(|| self.corpus(opening), Ok)
+    }
+
+    /// An epoch's corpus, from its index if it has one. Every use needs `catching_damage`.
+    #[doc(hidden)]
+    pub fn corpus_at_once(&self, opening: &Opening) -> Result<Arc<Corpus>> {
+        self.indexed_corpus(opening, Trust::CheckedAsRead)
+    }
+
+    /// One memory of any epoch's corpus. Little of that is read, so it is not checked against its root.
+    #[doc(hidden)]
+    pub fn memory_in(&self, root: ContentRoot, id: &str) -> Result<Option<Memory>> {
+        let line = self.files.line_of(root, id)?;
+        Ok(line.map(Corpus::parse).transpose()?.map(|alone| alone.memory(0).clone()))
+    }
+}
