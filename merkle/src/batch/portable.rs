@@ -1,26 +1,42 @@
 //! The `keccak` crate's parallel permutation, which it chooses at run time.
 
-use super::sponge::{Job, States};
+use super::sponge::{Block, Job, MAX_LANES, States};
+use crate::Node;
 use keccak::{Backend, BackendClosure, Keccak, ParState1600, State1600};
 
 struct CrateStates<B: Backend>(ParState1600<B>);
 
 impl<B: Backend> States for CrateStates<B> {
-    const LANES: usize = size_of::<ParState1600<B>>() / size_of::<State1600>();
+    const LANES: usize = match size_of::<ParState1600<B>>() / size_of::<State1600>() {
+        lanes @ ..MAX_LANES => lanes,
+        _ => MAX_LANES,
+    };
 
     #[inline(always)]
-    fn word(&mut self, lane: usize, index: usize) -> &mut u64 {
-        &mut self.0[lane][index]
-    }
-
-    #[inline(always)]
-    fn clear(&mut self) {
-        self.0 = Default::default();
-    }
-
-    #[inline(always)]
-    fn permute(&mut self) {
+    fn absorb(&mut self, blocks: [&Block; MAX_LANES], is_new: [bool; MAX_LANES]) {
+        for ((state, block), is_new) in self.0.iter_mut().zip(blocks).zip(is_new) {
+            if is_new {
+                *state = [0; 25];
+            }
+            state
+                .iter_mut()
+                .zip(block.as_chunks().0)
+                .for_each(|(word, bytes)| *word ^= u64::from_le_bytes(*bytes));
+        }
         B::get_par_f1600()(&mut self.0);
+    }
+
+    #[inline(always)]
+    fn squeeze(&self) -> [Node; MAX_LANES] {
+        let mut hashes = [Node::default(); MAX_LANES];
+        for (hash, state) in hashes.iter_mut().zip(&self.0) {
+            hash.as_chunks_mut()
+                .0
+                .iter_mut()
+                .zip(state)
+                .for_each(|(bytes, word)| *bytes = word.to_le_bytes());
+        }
+        hashes
     }
 }
 

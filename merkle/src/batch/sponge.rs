@@ -3,18 +3,37 @@
 use super::keccak;
 use crate::Node;
 
-const RATE: usize = 136;
-const LAST_WORD: usize = RATE / 8 - 1;
-const MAX_LANES: usize = 8;
-const PAD_START: u64 = 0x01;
-const PAD_END: u64 = 0x80 << 56;
+pub(super) const RATE: usize = 136;
+pub(super) const MAX_LANES: usize = 8;
+pub(super) const PAD_START: u8 = 0x01;
+pub(super) const PAD_END: u8 = 0x80;
 
-/// Independent states, one in each lane. They start as zeros.
+pub(super) type Block = [u8; RATE];
+
+/// Independent states, one in each lane. Arrays may be longer than there are lanes.
 pub(super) trait States {
     const LANES: usize;
-    fn word(&mut self, lane: usize, index: usize) -> &mut u64;
-    fn clear(&mut self);
-    fn permute(&mut self);
+
+    /// Adds a block to each state, which is cleared first where it `is_new`, and permutes them.
+    fn absorb(&mut self, blocks: [&Block; MAX_LANES], is_new: [bool; MAX_LANES]);
+    fn squeeze(&self) -> [Node; MAX_LANES];
+
+    /// Hashes a message of 32 or 64 bytes in each lane.
+    #[inline(always)]
+    fn hash_short<const LENGTH: usize>(&mut self, messages: &[[u8; LENGTH]]) -> [Node; MAX_LANES] {
+        let mut blocks = [[0; RATE]; MAX_LANES];
+        blocks.iter_mut().zip(messages).for_each(|(block, message)| pad(message, block));
+        self.absorb(blocks.each_ref(), [true; MAX_LANES]);
+        self.squeeze()
+    }
+}
+
+#[inline(always)]
+fn pad(end: &[u8], block: &mut Block) {
+    *block = [0; RATE];
+    block[..end.len()].copy_from_slice(end);
+    block[end.len()] = PAD_START;
+    block[RATE - 1] |= PAD_END;
 }
 
 /// Hashing that can be done on any [`States`], or one message at a time.
@@ -23,21 +42,7 @@ pub(super) trait Job {
     fn run_plain(self);
 }
 
-#[inline(always)]
-fn absorb(states: &mut impl States, lane: usize, words: &[[u8; 8]]) {
-    for (index, word) in words.iter().enumerate() {
-        *states.word(lane, index) ^= u64::from_le_bytes(*word);
-    }
-}
-
-#[inline(always)]
-fn squeeze(states: &mut impl States, lane: usize, hash: &mut Node) {
-    for (index, word) in hash.as_chunks_mut().0.iter_mut().enumerate() {
-        *word = states.word(lane, index).to_le_bytes();
-    }
-}
-
-/// Messages of one length, a multiple of 8 that fits in a block.
+/// Messages of one length, 32 or 64 bytes.
 pub(super) struct Short<'a, const LENGTH: usize> {
     pub(super) messages: &'a [[u8; LENGTH]],
     pub(super) hashes: &'a mut [Node],
@@ -48,17 +53,15 @@ impl<const LENGTH: usize> Job for Short<'_, LENGTH> {
     fn run<S: States>(self, mut states: S) {
         let groups = self.messages.chunks(S::LANES).zip(self.hashes.chunks_mut(S::LANES));
         for (messages, hashes) in groups {
-            states.clear();
-            for (lane, message) in messages.iter().enumerate() {
-                for (index, word) in message.as_chunks().0.iter().enumerate() {
-                    *states.word(lane, index) = u64::from_le_bytes(*word);
-                }
-                *states.word(lane, LENGTH / 8) = PAD_START;
-                *states.word(lane, LAST_WORD) = PAD_END;
+            let mut few = [[0; LENGTH]; MAX_LANES];
+            let is_full = messages.len() == S::LANES;
+            if !is_full {
+                few[..messages.len()].copy_from_slice(messages);
             }
-            states.permute();
-            for (lane, hash) in hashes.iter_mut().enumerate() {
-                squeeze(&mut states, lane, hash);
+            let hashed = states.hash_short(if is_full { messages } else { &few[..S::LANES] });
+            match hashes.len() == S::LANES {
+                true => hashes[..S::LANES].copy_from_slice(&hashed[..S::LANES]),
+                false => hashes.copy_from_slice(&hashed[..hashes.len()]),
             }
         }
     }
@@ -80,40 +83,35 @@ struct InFlight<'a> {
     hash: &'a mut Node,
 }
 
-/// Absorbs one block and returns what is left.
-#[inline(always)]
-fn absorb_block<'a>(states: &mut impl States, lane: usize, bytes: &'a [u8]) -> Option<&'a [u8]> {
-    if let Some((block, rest)) = bytes.split_first_chunk::<RATE>() {
-        absorb(states, lane, block.as_chunks().0);
-        return Some(rest);
-    }
-    let (words, tail) = bytes.as_chunks();
-    absorb(states, lane, words);
-    *states.word(lane, words.len()) ^=
-        tail.iter().rev().fold(PAD_START, |word, &byte| word << 8 | u64::from(byte));
-    *states.word(lane, LAST_WORD) ^= PAD_END;
-    None
-}
-
 impl Job for Messages<'_> {
     #[inline(always)]
     fn run<S: States>(self, mut states: S) {
         let mut waiting =
             self.messages.iter().zip(self.hashes).map(|(m, hash)| InFlight { rest: Some(m), hash });
         let mut lanes: [Option<InFlight>; MAX_LANES] = Default::default();
-        let lanes = &mut lanes[..S::LANES.min(MAX_LANES)];
+        let (lanes, mut last_blocks, mut is_new) =
+            (&mut lanes[..S::LANES], [[0; RATE]; MAX_LANES], [true; MAX_LANES]);
         lanes.fill_with(|| waiting.next());
         while lanes.iter().any(Option::is_some) {
-            for (lane, flight) in lanes.iter_mut().enumerate() {
-                if let Some(InFlight { rest, .. }) = flight {
-                    *rest = rest.and_then(|bytes| absorb_block(&mut states, lane, bytes));
-                }
+            let mut blocks = [&[0; RATE]; MAX_LANES];
+            for ((flight, block), last) in lanes.iter_mut().zip(&mut blocks).zip(&mut last_blocks) {
+                let Some(InFlight { rest, .. }) = flight else { continue };
+                let bytes = rest.unwrap_or_default();
+                (*block, *rest) = match bytes.split_first_chunk() {
+                    Some((block, rest)) => (block, Some(rest)),
+                    None => {
+                        pad(bytes, last);
+                        (&*last, None)
+                    }
+                };
             }
-            states.permute();
-            for (lane, flight) in lanes.iter_mut().enumerate() {
+            states.absorb(blocks, is_new);
+            for ((flight, hashed), is_new) in
+                lanes.iter_mut().zip(states.squeeze()).zip(&mut is_new)
+            {
+                *is_new = flight.as_ref().is_none_or(|flight| flight.rest.is_none());
                 if let Some(InFlight { rest: None, hash }) = flight {
-                    squeeze(&mut states, lane, hash);
-                    (0..25).for_each(|index| *states.word(lane, index) = 0);
+                    **hash = hashed;
                     *flight = waiting.next();
                 }
             }
