@@ -184,9 +184,9 @@ fn parse_patches(bytes: &[u8]) -> Result<Patches> {
         Some(b'{') => serde_json::Deserializer::from_str(text).into_iter().collect(),
         Some(b'[') => serde_json::from_str(text),
         _ => {
-            let lines: Vec<&str> = text
-                .lines()
-                .flat_map(|line| line.split('\r'))
+            let lines: Vec<&str> = memchr::memchr2_iter(b'\n', b'\r', text.as_bytes())
+                .chain([text.len()])
+                .scan(0, |start, end| Some(&text[std::mem::replace(start, end + 1)..end]))
                 .filter(|line| !line.trim().is_empty())
                 .take(MAX_PATCHES + 1)
                 .collect();

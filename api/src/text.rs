@@ -29,7 +29,7 @@ pub fn safe(text: &str) -> Cow<'_, str> {
 
 /// The same JSON value, with the characters escaped that JSON allows but a terminal would obey.
 pub fn safe_json(json: String) -> String {
-    if json.bytes().all(|byte| byte < 0x7F) {
+    if json.bytes().fold(0, u8::max) < 0x7F {
         return json;
     }
     escape(&json, |out, c| match c {

@@ -11,6 +11,8 @@ use std::sync::{Arc, OnceLock};
 
 /// Memories in one page of the cache.
 const PAGE: usize = 1024;
+/// So that a text of nothing but quotes takes no longer than another.
+const QUOTES_TRIED: usize = 128;
 const ABSENT: [u32; 2] = [u32::MAX; 2];
 
 #[derive(Clone, Copy, Pod, Zeroable)]
@@ -27,16 +29,22 @@ struct Header {
     has_extras: u8,
 }
 
+/// Where a string of this JSON starts with the text.
+fn value_in(json: &str, text: &str) -> Option<usize> {
+    let mut starts =
+        memchr::memchr_iter(b'"', json.as_bytes()).map(|quote| quote + 1).take(QUOTES_TRIED);
+    starts.find(|&start| json[start..].starts_with(text))
+}
+
 pub(crate) fn encode(memory: Brief, canonical: &str) -> Vec<u8> {
     let mut bytes = Vec::with_capacity(size_of::<Header>() + canonical.len());
     bytes.resize(size_of::<Header>(), 0);
     bytes.extend(canonical.as_bytes());
     let span = |field: &str| {
-        let start =
-            memchr::memmem::find(canonical.as_bytes(), field.as_bytes()).unwrap_or_else(|| {
-                bytes.extend(field.as_bytes());
-                bytes.len() - size_of::<Header>() - field.len()
-            });
+        let start = value_in(canonical, field).unwrap_or_else(|| {
+            bytes.extend(field.as_bytes());
+            bytes.len() - size_of::<Header>() - field.len()
+        });
         [start as u32, (start + field.len()) as u32]
     };
     let (fields, mut span) = (

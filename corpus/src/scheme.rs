@@ -55,8 +55,8 @@ impl Scheme {
         let mut bytes = [0; 16];
         let length = id.len().min(16);
         bytes[..length].copy_from_slice(&id.as_bytes()[..length]);
-        let prefix =
-            u128::from_be_bytes(if self == Self::V0 { bytes.map(utf16_rank) } else { bytes });
+        let is_reordered = self == Self::V0 && !id.is_ascii();
+        let prefix = u128::from_be_bytes(if is_reordered { bytes.map(utf16_rank) } else { bytes });
         ((prefix >> 64) as u64, prefix as u64)
     }
 }

@@ -30,7 +30,7 @@ pub fn decode_text(bytes: &[u8]) -> Option<Cow<'_, str>> {
         Cow::Borrowed(text) => text.trim_start_matches('\u{FEFF}').into(),
         Cow::Owned(text) => Cow::Owned(text.trim_start_matches('\u{FEFF}').to_owned()),
     };
-    (!text.contains('\0')).then_some(text)
+    memchr::memchr(0, text.as_bytes()).is_none().then_some(text)
 }
 
 /// Appends `count` bytes, and says whether the input ended first.

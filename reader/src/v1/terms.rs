@@ -9,7 +9,35 @@ use std::borrow::Cow;
 const MAX_STEMMED_BYTES: usize = 40;
 
 /// Gives each folded word of the text, before stemming.
-pub(crate) fn for_each_word(text: &str, mut emit: impl FnMut(&str)) {
+pub(crate) fn for_each_word(text: &str, emit: impl FnMut(&str)) {
+    if text.is_ascii() { for_each_ascii_word(text, emit) } else { for_each_folded_word(text, emit) }
+}
+
+/// Gives each run of letters and digits, in lower case.
+pub(crate) fn for_each_ascii_word(text: &str, mut emit: impl FnMut(&str)) {
+    let lower = match text.bytes().fold(false, |any, byte| any | byte.is_ascii_uppercase()) {
+        true => Cow::Owned(text.to_ascii_lowercase()),
+        false => Cow::Borrowed(text),
+    };
+    let mut start = 0;
+    for (first, run) in (0..).step_by(64).zip(lower.as_bytes().chunks(64)) {
+        let mut separators = run
+            .iter()
+            .rfold(0u64, |bits, byte| bits << 1 | u64::from(!byte.is_ascii_alphanumeric()));
+        while separators != 0 {
+            let end = first + separators.trailing_zeros() as usize;
+            if start < end {
+                emit(&lower[start..end]);
+            }
+            (start, separators) = (end + 1, separators & (separators - 1));
+        }
+    }
+    if start < lower.len() {
+        emit(&lower[start..]);
+    }
+}
+
+fn for_each_folded_word(text: &str, mut emit: impl FnMut(&str)) {
     let (mut word, mut open) = (String::new(), Class::Separator);
     for c in text.chars() {
         fold(c, |c, class| {
@@ -72,6 +100,16 @@ mod tests {
             ["한", "한", "память", "स्मृति"]
         );
         assert_eq!(terms(" 🧠 — "), [""; 0]);
+    }
+
+    proptest::proptest! {
+        #[test]
+        fn the_ascii_shortcut_gives_the_same_words(text in "[a-zA-Z0-9\\x00-\\x7F]{0,200}") {
+            let [mut short, mut long] = [Vec::new(), Vec::new()];
+            for_each_ascii_word(&text, |word| short.push(word.to_owned()));
+            for_each_folded_word(&text, |word| long.push(word.to_owned()));
+            proptest::prop_assert_eq!(short, long);
+        }
     }
 
     /// If this fails, scores would change: that needs a new version of the rules, not a new digest.

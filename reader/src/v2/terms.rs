@@ -1,7 +1,7 @@
 //! From text to words, and from a word to its term.
 
 use super::inflections;
-use crate::v1::terms::{hash, stem};
+use crate::v1::terms::{for_each_ascii_word, hash, stem};
 use crate::v1::unicode::{Class, compose, fold};
 use std::ops::Range;
 
@@ -217,8 +217,39 @@ fn runs(count: usize, tied: impl Fn(usize) -> bool) -> impl Iterator<Item = Rang
         .filter(|run| run.len() > 1)
 }
 
+/// Whether its words are surely just its runs of letters and digits: no case, sign or pair of
+/// numbers cuts or ties any.
+fn is_simple(text: &str) -> bool {
+    let bytes = text.as_bytes();
+    let is_odd = |[a, b, c, d]: [u8; 4]| {
+        let follows_a_word = a.is_ascii_alphanumeric();
+        let ties =
+            matches!(b, b'-' | b'_' | b'\'' | b',' | b'.' | b'@') & c.is_ascii_alphanumeric();
+        let groups = a.is_ascii_digit()
+            & !b.is_ascii_alphanumeric()
+            & (c.is_ascii_digit() | (!c.is_ascii_alphabetic() & d.is_ascii_digit()));
+        groups | (follows_a_word & (ties | b.is_ascii_uppercase() | matches!(b, b'+' | b'#')))
+    };
+    let whole = bytes.len().saturating_sub(3);
+    let from = |skipped: usize| bytes.get(skipped..).unwrap_or_default();
+    let windows = from(0).iter().zip(from(1)).zip(from(2)).zip(from(3));
+    text.is_ascii()
+        && !windows.fold(false, |any, (((&a, &b), &c), &d)| any | is_odd([a, b, c, d]))
+        && !(whole..bytes.len()).any(|at| {
+            is_odd([0, 1, 2, 3].map(|ahead| bytes.get(at + ahead).copied().unwrap_or(b' ')))
+        })
+}
+
 /// Gives each folded word of the text before stemming: its pieces in order, then its compounds.
 pub(super) fn for_each_word(text: &str, mut emit: impl FnMut(&str, Role)) {
+    if is_simple(text) {
+        for_each_ascii_word(text, |word| emit(word, Role::Piece))
+    } else {
+        for_each_cut_word(text, emit)
+    }
+}
+
+fn for_each_cut_word(text: &str, mut emit: impl FnMut(&str, Role)) {
     let cut = Cut::new(text);
     for at in (0..cut.pieces.len()).filter(|&at| !cut.is_clitic(at)) {
         let in_run = cut.is_in_run(at) || cut.is_in_run(at + 1);
@@ -245,7 +276,18 @@ pub fn terms(text: &str) -> Vec<String> {
 
 #[cfg(test)]
 mod tests {
-    use super::terms;
+    use super::*;
+
+    proptest::proptest! {
+        #![proptest_config(proptest::prelude::ProptestConfig::with_cases(8192))]
+        #[test]
+        fn the_shortcut_gives_the_same_words(text in "([as]|[A1]|1234|[ -/@_]|[ ,(]|[\\x00-\\x7F]){0,8}") {
+            let [mut short, mut long] = [Vec::new(), Vec::new()];
+            for_each_word(&text, |word, role| short.push((word.to_owned(), role)));
+            for_each_cut_word(&text, |word, role| long.push((word.to_owned(), role)));
+            proptest::prop_assert_eq!(short, long);
+        }
+    }
 
     #[test]
     fn compounds_stand_whole_and_in_parts() {
