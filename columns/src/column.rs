@@ -63,6 +63,11 @@ impl<T: Pod> Column<T> {
     }
 
     #[inline]
+    pub fn is_mapped(&self) -> bool {
+        matches!(self.0, Storage::Mapped(_))
+    }
+
+    #[inline]
     pub fn get(&self, at: usize) -> Option<&T> {
         (at < self.len()).then(|| &self[at])
     }

@@ -214,6 +214,10 @@ proptest! {
         let slotwise_reader::internal::Bound::V1(view) = reader.bound() else { unreachable!() };
         let scoring = Scoring::new(view, &query, history);
         let plain = scoring.top(k, Search::Plain);
+        for (number, score) in scoring.top(MEMORIES, Search::Plain) {
+            let ceilings = view.ceilings(number).into_iter().filter(|ceiling| query.has(ceiling.0));
+            prop_assert!(score <= ceilings.map(|ceiling| ceiling.1).sum::<u64>());
+        }
         let ranks = |hits: &[(usize, u64)]| Vec::from_iter(watched.iter().map(|&n| hits.iter().position(|hit| hit.0 == n)));
         for search in [Search::Sweep, Search::Pruned] {
             prop_assert_eq!(&scoring.top(k, search), &plain);

@@ -54,7 +54,7 @@ pub struct BoundState {
     pub(crate) flows: Vec<Flow>,
     tokens: FxHashMap<u32, u8>,
     /// Sorted by the hash that they start from: that hash, a term id and a scale.
-    bridges: Vec<(u32, u32, u64)>,
+    pub(super) bridges: Vec<(u32, u32, u64)>,
     /// For each place, in 65,536ths. `None` when both priors are off.
     pub(crate) priors: Option<Arc<[u32]>>,
     pub(crate) max_prior: u64,

@@ -239,6 +239,18 @@ impl TermIndex {
         &self.terms_by_place[place]
     }
 
+    /// The same, given the term's postings in the place's scope. A search has just read those, and
+    /// in a file the memory's own terms would be one more page to bring in.
+    #[inline]
+    pub(crate) fn impact_among(&self, place: usize, term: u32, postings: &[Pair]) -> u32 {
+        if !self.places.is_mapped() {
+            return self.impact(place, term);
+        }
+        postings
+            .binary_search_by_key(&(place as u32), |posting| posting.0)
+            .map_or(0, |found| postings[found].1)
+    }
+
     pub fn impact(&self, place: usize, term: u32) -> u32 {
         let terms = self.terms_at(place);
         terms.binary_search_by_key(&term, |term| term.0).map_or(0, |found| terms[found].1)

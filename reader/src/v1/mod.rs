@@ -5,6 +5,7 @@
 pub(crate) mod bm25;
 pub(crate) mod bound;
 mod build;
+mod ceilings;
 pub(crate) mod cells;
 mod earlier;
 pub(crate) mod effects;

@@ -67,12 +67,15 @@ impl Scoring<'_> {
         // Each of five matches may be rounded up by one.
         let ceiling = |sum: u64| share((((sum >> 14) + 5) * view.max_prior) >> 16, view.max_weight);
 
-        let cursor = |term: &super::ranking::Sought| Cursor {
-            postings: view.index.postings(term.id, &term.postings),
-            scale: term.scale,
-            most: term.scale * u64::from(view.index.max_impact[term.id as usize]) * spread,
+        let cursor = |at: usize| {
+            let term = &self.sought[at];
+            Cursor {
+                postings: term.postings,
+                scale: term.scale,
+                most: term.scale * u64::from(view.index.max_impact[term.id as usize]) * spread,
+            }
         };
-        let mut terms: Vec<Cursor> = self.sought.iter().map(cursor).collect();
+        let mut terms: Vec<Cursor> = (0..self.sought.len()).map(cursor).collect();
         terms.sort_by_key(|term| term.postings.len());
         let mut unread: u64 = terms.iter().map(|term| term.most).sum();
         // A memory is dealt with under the rarest term near it, so the rarer ones can be left out.

@@ -8,23 +8,23 @@ use super::cells::{MIN_PRIOR, ONE, Settings};
 use super::effects::{Effects, Mark};
 use super::index::{Place, Query};
 use crate::Status;
+use slotwise_columns::Pair;
 use slotwise_corpus::Authority;
 use std::cmp::Reverse;
-use std::ops::Range;
 
 /// A term that a query searches for, after tokens and bridges.
-pub(crate) struct Sought {
+pub(crate) struct Sought<'a> {
     pub(crate) id: u32,
     /// In 64ths.
     pub(crate) scale: u64,
-    pub(crate) postings: Range<usize>,
+    pub(crate) postings: &'a [Pair],
 }
 
 /// One query through one state.
 pub struct Scoring<'a> {
     pub(crate) view: &'a BoundState,
     pub(crate) query: &'a Query,
-    pub(crate) sought: Vec<Sought>,
+    pub(crate) sought: Vec<Sought<'a>>,
     /// What each key cell that the query triggers adds, and to which place.
     pub(crate) pulls: Vec<(usize, i64)>,
     pub(crate) history: bool,
@@ -45,14 +45,22 @@ impl<'a> Scoring<'a> {
 }
 
 /// `scale`, and the terms that `sum` runs over.
-fn sought(view: &BoundState, query: &Query) -> Vec<Sought> {
+fn sought<'a>(view: &'a BoundState, query: &Query) -> Vec<Sought<'a>> {
     let Some(scope) = query.scope else { return Vec::new() };
     let mut sought = Vec::with_capacity(2 * query.terms.len());
     for term in &query.terms {
         let scale = view.token(term.hash);
-        sought.extend(term.id.map(|id| Sought { id, scale, postings: term.postings.clone() }));
+        sought.extend(term.id.map(|id| Sought {
+            id,
+            scale,
+            postings: view.index.postings(id, &term.postings),
+        }));
         for (id, scale) in view.bridges_from(term.hash) {
-            sought.push(Sought { id, scale, postings: view.index.postings_range(id, scope) });
+            sought.push(Sought {
+                id,
+                scale,
+                postings: view.index.postings(id, &view.index.postings_range(id, scope)),
+            });
         }
     }
     sought.retain(|term| term.scale > 0 && !term.postings.is_empty());
@@ -65,7 +73,9 @@ impl Scoring<'_> {
         if self.view.blocked(place) {
             return 0;
         }
-        let impact = |term: &Sought| term.scale * u64::from(self.view.index.impact(place, term.id));
+        let impact = |term: &Sought| {
+            term.scale * u64::from(self.view.index.impact_among(place, term.id, term.postings))
+        };
         self.sought.iter().map(impact).sum::<u64>().div_ceil(64)
     }
 

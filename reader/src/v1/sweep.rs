@@ -18,7 +18,7 @@ impl Scoring<'_> {
         scores.clear();
         scores.resize(places.len(), 0);
         for term in &self.sought {
-            for &Pair(place, impact) in view.index.postings(term.id, &term.postings) {
+            for &Pair(place, impact) in term.postings {
                 scores[place as usize - first] += term.scale * u64::from(impact);
             }
         }

@@ -7,7 +7,7 @@ use rustc_hash::FxHashMap;
 use slotwise_corpus::{Corpus, Family, Probe, Probes};
 use slotwise_reader::Library;
 use slotwise_reader::internal::{BoundState, Query, Scoring, Strategy};
-use std::collections::{BTreeMap, BTreeSet};
+use std::collections::BTreeSet;
 use std::sync::Arc;
 
 #[derive(Debug)]
@@ -96,7 +96,8 @@ pub struct Questions<Q = Query> {
     probes: Arc<Probes>,
     questions: Vec<Question<Q>>,
     pub(crate) by_hash: FxHashMap<u32, Vec<usize>>,
-    pub(crate) by_scope: BTreeMap<String, Vec<usize>>,
+    /// The probes that want or forbid each memory.
+    pub(crate) by_memory: FxHashMap<usize, Vec<usize>>,
     pub(crate) totals: [u32; 4],
     /// The memories that these probes show to be stale.
     pub(crate) evidence: BTreeSet<usize>,
@@ -114,16 +115,16 @@ impl<Q: Prepared> Questions<Q> {
         let questions: Vec<Result<_, SetupError>> =
             probes.as_slice().par_iter().map(prepare).collect();
         let questions = questions.into_iter().collect::<Result<Vec<_>, _>>()?;
-        let (mut by_hash, mut by_scope) =
-            (FxHashMap::<_, Vec<_>>::default(), BTreeMap::<_, Vec<_>>::new());
-        let mut totals = [0; 4];
-        for (number, (probe, question)) in probes.as_slice().iter().zip(&questions).enumerate() {
+        let mut by_hash = FxHashMap::<_, Vec<_>>::default();
+        let (mut totals, mut by_memory) = ([0; 4], FxHashMap::<_, Vec<_>>::default());
+        for (number, question) in questions.iter().enumerate() {
             question.query.hashes().for_each(|hash| by_hash.entry(hash).or_default().push(number));
-            by_scope.entry(probe.scope().to_owned()).or_default().push(number);
+            let named = question.relevant.iter().map(|answer| &answer.0).chain(&question.forbidden);
+            named.for_each(|&memory| by_memory.entry(memory).or_default().push(number));
             totals[question.family as usize] += 1;
         }
         let evidence = Self::shown_stale(questions.iter());
-        Ok(Self { probes, questions, by_hash, by_scope, totals, evidence })
+        Ok(Self { probes, questions, by_hash, by_memory, totals, evidence })
     }
 
     /// The memories that a temporal question forbids and no question wants.

@@ -8,7 +8,6 @@ use crate::verdict::Assessment;
 use rayon::prelude::*;
 use slotwise_reader::internal::{BoundState, Change, Scoring};
 use slotwise_state::{Code, Word, Words};
-use std::collections::BTreeMap;
 use std::sync::Arc;
 
 /// Fewer probes than this are not worth another thread.
@@ -42,45 +41,45 @@ impl Sheet {
     }
 
     fn rescore(&self, before: &BoundState, after: &BoundState, change: &Change) -> Rescored {
-        // Each probe to look at, with the memories that may reach it; none means that it is touched.
-        let mut suspects: Vec<(usize, &[usize])> = Vec::new();
-        let mut by_scope: BTreeMap<&str, Vec<usize>> = BTreeMap::new();
-        match change {
-            Change::Everything => {
-                suspects.extend((0..self.outcomes.len()).map(|probe| (probe, &[][..])))
-            }
+        let mut touched = match change {
+            Change::Everything => Vec::from_iter(0..self.outcomes.len()),
             Change::Some { hashes, numbers } => {
                 let asking = hashes.iter().filter_map(|hash| self.set.by_hash.get(hash));
-                suspects.extend(asking.flatten().map(|&probe| (probe, &[][..])));
-                for &number in numbers {
-                    by_scope
-                        .entry(after.library().in_place().scope(number))
-                        .or_default()
-                        .push(number);
-                }
-                for (scope, changed) in &by_scope {
-                    let probes = self.set.by_scope.get(*scope).into_iter().flatten();
-                    suspects.extend(probes.map(|&probe| (probe, &changed[..])));
-                }
-                suspects.sort_by_key(|suspect| suspect.0);
-                suspects.dedup_by_key(|suspect| suspect.0);
+                let naming = numbers.iter().filter_map(|number| self.set.by_memory.get(number));
+                let reached =
+                    [before, after].into_iter().flat_map(|view| self.reached(view, numbers));
+                asking.chain(naming).flatten().copied().chain(reached).collect()
             }
-        }
-        let touched = suspects.into_par_iter().with_min_len(RUN).filter(|&(probe, changed)| {
-            changed.is_empty() || self.may_reach(probe, changed, [before, after])
-        });
-        touched.map(|(probe, _)| (probe, self.set.questions()[probe].ask(after))).collect()
+        };
+        touched.sort_unstable();
+        touched.dedup();
+        touched
+            .into_par_iter()
+            .with_min_len(RUN)
+            .map(|probe| (probe, self.set.questions()[probe].ask(after)))
+            .collect()
     }
 
-    /// Whether a change to these memories can alter a probe's outcome. Yes, if asking is quicker.
-    fn may_reach(&self, probe: usize, changed: &[usize], views: [&BoundState; 2]) -> bool {
-        let (question, outcome) = (&self.set.questions()[probe], &self.outcomes[probe]);
-        outcome.work < 2 * changed.len()
-            || changed.iter().any(|&number| question.grade(number) > 0 || question.forbids(number))
-            || views.into_iter().any(|view| {
-                let scoring = Scoring::new(view, &question.query, false);
-                changed.iter().any(|&number| scoring.score(number) >= outcome.cutoff)
-            })
+    /// The probes for which one of these memories scores enough to move a rank that matters.
+    fn reached(&self, view: &BoundState, numbers: &[usize]) -> Vec<usize> {
+        let (mut reached, mut most) = (Vec::new(), vec![0; self.outcomes.len()]);
+        for &number in numbers {
+            let asking = |(hash, ceiling)| Some((self.set.by_hash.get(&hash)?, ceiling));
+            let sharing = Vec::from_iter(view.ceilings(number).into_iter().filter_map(asking));
+            sharing.iter().for_each(|(probes, ceiling)| {
+                probes.iter().for_each(|&probe| most[probe] += ceiling)
+            });
+            for &probe in sharing.iter().flat_map(|sharing| sharing.0) {
+                let (cutoff, query) =
+                    (self.outcomes[probe].cutoff, &self.set.questions()[probe].query);
+                if std::mem::take(&mut most[probe]) >= cutoff
+                    && Scoring::new(view, query, false).score(number) >= cutoff
+                {
+                    reached.push(probe);
+                }
+            }
+        }
+        reached
     }
 
     fn sums_after(
