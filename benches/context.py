@@ -17,12 +17,14 @@ from huggingface_hub import hf_hub_download
 from labelled import Datasets, Json, read_lines
 from tokenizers import Tokenizer
 
-TOKENIZER = Tokenizer.from_file(hf_hub_download("openai-community/gpt2", "tokenizer.json"))
+TOKENIZER = Tokenizer.from_file(
+    hf_hub_download("openai-community/gpt2", "tokenizer.json")
+).compile()
 
 
 @functools.lru_cache(4096)
 def tokens(content: str) -> int:
-    return 4 + len(TOKENIZER.encode(content).ids)
+    return 4 + len(TOKENIZER.encode(content, padding=None, truncation=None).ids)
 
 
 def size(messages: list[Json]) -> int:
