@@ -2,7 +2,7 @@
 
 use crate::cli::context::{Context, sources};
 use anyhow::{Context as _, Result};
-use slotwise::{Index, Ledger, read_state};
+use slotwise::{Index, Ledger, State, read_state};
 use std::path::PathBuf;
 
 #[derive(clap::Args)]
@@ -40,12 +40,23 @@ impl ModelArgs {
 }
 
 impl IndexArgs {
+    fn state(&self) -> Result<State> {
+        Ok(read_state(self.state.as_ref().context("give --ledger, or --state and --corpus")?)?)
+    }
+
     pub(crate) fn open(&self, context: &Context) -> Result<Index> {
         if let Some(folder) = &self.ledger {
             return Ok(Index::following(Ledger::open(folder)?)?);
         }
-        let state =
-            read_state(self.state.as_ref().context("give --ledger, or --state and --corpus")?)?;
-        Ok(Index::open(&sources(&self.corpus), state, &context.input())?)
+        let state = self.state()?;
+        Ok(Index::new(context.corpus(&self.corpus)?, state))
+    }
+
+    /// For a command that ends after its answer, and so need not check all of an index file.
+    pub(crate) fn open_at_once(&self, context: &Context) -> Result<Index> {
+        Ok(match &self.ledger {
+            Some(folder) => Index::following_at_once(Ledger::open(folder)?)?,
+            None => Index::at_once(&sources(&self.corpus), self.state()?, &context.input())?,
+        })
     }
 }

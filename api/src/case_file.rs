@@ -1,6 +1,5 @@
 //! Everything that is known about one memory.
 
-use crate::index::guarded;
 use crate::{Error, Index, Result};
 use serde::Serialize;
 use serde_json::Value;
@@ -192,10 +191,6 @@ fn trace(
 impl Index {
     /// The case file of the memory with this id. With a scope, no other scope's memory is found.
     pub fn explain(&self, id: &str, scope: Option<&str>) -> Result<CaseFile> {
-        guarded(|| self.case_file(id, scope))
-    }
-
-    fn case_file(&self, id: &str, scope: Option<&str>) -> Result<CaseFile> {
         self.rank_index()?;
         let (number, forgotten) = (
             self.find(id, scope),

@@ -91,11 +91,17 @@ impl Index {
         index
     }
 
-    /// As [`Index::new`], but an index file is not checked whole first. Each part is checked when
-    /// it is first read, so any later call may fail, and [`Index::reader`] may unwind.
-    pub fn open(corpus: &[Source], state: State, input: &Input) -> Result<Self> {
-        let corpus = Corpus::load(corpus, &input.clone().trusting(Trust::CheckedAsRead))?;
-        guarded(|| Ok(Self::new(corpus, state)))
+    /// For a process that asks little and ends: an index file is checked only where it is read.
+    /// This and every use of the result must be [`guarded`].
+    #[doc(hidden)]
+    pub fn at_once(corpus: &[Source], state: State, input: &Input) -> Result<Self> {
+        Ok(Self::new(Corpus::load(corpus, &input.clone().trusting(Trust::CheckedAsRead))?, state))
+    }
+
+    /// The same, on a ledger.
+    #[doc(hidden)]
+    pub fn following_at_once(ledger: Ledger) -> Result<Self> {
+        Self::follow(ledger, Trust::CheckedAsRead)
     }
 
     /// The same memories through another state.
@@ -127,22 +133,27 @@ impl Index {
     }
 
     /// An index that follows a ledger whenever it is refreshed.
-    pub fn following(mut ledger: Ledger) -> Result<Self> {
+    pub fn following(ledger: Ledger) -> Result<Self> {
+        Self::follow(ledger, Trust::Checked)
+    }
+
+    fn follow(mut ledger: Ledger, trust: Trust) -> Result<Self> {
         let live = ledger.snapshot()?;
         let (opening, state, forgotten) =
             (live.opening().clone(), live.state().clone(), live.forgotten().clone());
         guarded(|| {
-            Ok(Self::build(ledger.corpus_at_once(&opening)?, state, forgotten, Some(ledger)))
+            Ok(Self::build(
+                ledger.indexed_corpus(&opening, Trust::Checked)?,
+                state,
+                forgotten,
+                Some(ledger),
+            ))
         })
     }
 
     /// Catches up with the ledger's state, corpus and forgotten set. After an error the index
     /// may be behind, so nothing should be read through it.
     pub fn refresh(&mut self) -> Result<()> {
-        guarded(|| self.catch_up())
-    }
-
-    fn catch_up(&mut self) -> Result<()> {
         let Some(ledger) = &mut self.ledger else { return Ok(()) };
         let ledger = ledger.get_mut().unwrap_or_else(PoisonError::into_inner);
         let live = ledger.snapshot()?;
@@ -213,10 +224,9 @@ impl Index {
     fn text_in(&self, epoch: u64, id: &str) -> Option<String> {
         let ledger = self.ledger()?;
         match ledger.opening_of(epoch).ok()??.content_root {
-            same if same == self.corpus.content_root() => catching_damage(|| {
+            same if same == self.corpus.content_root() => {
                 Some(self.corpus.memory(self.corpus.find(id)?).text().to_owned())
-            })
-            .ok()?,
+            }
             earlier => Some(ledger.memory_in(earlier, id).ok()??.text().to_owned()),
         }
     }

@@ -1,7 +1,6 @@
 //! Asking an index a question.
 
 use crate::error::invalid;
-use crate::index::guarded;
 use crate::{Error, Index, Result};
 use rayon::prelude::*;
 use serde::Serialize;
@@ -132,13 +131,11 @@ impl Index {
     /// Fails if a scope must be named, and warns if the one that would be searched is empty.
     pub fn check_scope(&self, scope: Option<&str>) -> Result<()> {
         let library = self.reader().library();
-        guarded(|| {
-            let scope = library.choose_scope(scope)?;
-            if library.in_place().scopes().search(scope).is_none() {
-                tracing::warn!("no memory has the scope {scope:?}");
-            }
-            Ok(())
-        })
+        let scope = library.choose_scope(scope)?;
+        if library.in_place().scopes().search(scope).is_none() {
+            tracing::warn!("no memory has the scope {scope:?}");
+        }
+        Ok(())
     }
 
     /// Answers many queries in parallel, each as `how` says. Its scope is for those that name none.
@@ -169,10 +166,6 @@ impl Index {
 
     /// The best memories for a question.
     pub fn recall(&self, question: &Question) -> Result<Recalled<'_>> {
-        guarded(|| self.answer(question))
-    }
-
-    fn answer(&self, question: &Question) -> Result<Recalled<'_>> {
         let (reader, mut request) = (self.reader(), self.request(question)?);
         let vector = self.query_vector(question)?;
         request.vector = vector.as_ref().map(Vector::as_slice);

@@ -18,7 +18,7 @@ pub(crate) struct Args {
 
 impl Args {
     pub(crate) fn run(self, context: &mut Context) -> Result<Conclusion> {
-        let file = self.index.open(context)?.explain(&self.id, None)?;
+        let file = self.index.open_at_once(context)?.explain(&self.id, None)?;
         context.report(&file, || describe(&file))?;
         Ok((file.chain_holds != Some(false)).into())
     }

@@ -60,7 +60,7 @@ impl Args {
     pub(crate) fn run(self, context: &mut Context) -> Result<Conclusion> {
         let format = self.format.unwrap_or(if context.json { Format::Json } else { Format::Text });
         ensure!(!context.json || format == Format::Json, "give --json or --format, not both");
-        let index = self.model.apply(self.index.open(context)?);
+        let index = self.model.apply(self.index.open_at_once(context)?);
         let mut question = Question::new(self.query.as_deref().unwrap_or_default());
         (question.scope, question.k) = (self.scope.as_deref(), self.k.get());
         (question.history, question.as_of) = (self.history, self.as_of);

@@ -107,7 +107,7 @@ impl Extras {
         extras.model = extras.field(row, "model", "a string", label);
         let time = |field: &Field| Time::parse(field.as_text()?);
         extras.time = extras.field(row, "time", "like 2031-04-09T18:30:00+02:00", time);
-        extras.vector = match row.other("vector") {
+        extras.vector = match row.least_other("vector") {
             Some(_) => {
                 let read = |field: &Field| {
                     field.as_text().and_then(Vector::from_base64).or_else(|| floats(field))
@@ -131,7 +131,7 @@ impl Extras {
         wanted: &str,
         read: impl Fn(&Field) -> Option<T>,
     ) -> Option<T> {
-        let field = row.other(name)?;
+        let field = row.least_other(name)?;
         read(field).or_else(|| {
             let found = field.as_text().map_or_else(|| field.to_value().to_string(), str::to_owned);
             self.fault.get_or_insert(
@@ -162,6 +162,14 @@ mod tests {
             .filter_map(|m| m.time())
             .map(|t| (t.seconds % 86_400, t.date.2));
         assert_eq!(Vec::from_iter(times), [(5400, 9), (5400, 10), (0, 10)]);
+    }
+
+    #[test]
+    fn of_two_spellings_the_order_is_no_matter() {
+        for fields in [r#""speaker":"a","Speaker":"b""#, r#""Speaker":"b","speaker":"a""#] {
+            let corpus = Corpus::parse(format!(r#"{{"id":"a","text":"x",{fields}}}"#)).unwrap();
+            assert_eq!(corpus.memory(0).speaker(), Some("b"));
+        }
     }
 
     #[test]

@@ -101,10 +101,7 @@ impl Tools {
             _ => return None,
         };
         let mut given = Arguments::new(given);
-        let reply = self
-            .index
-            .refresh()
-            .and_then(|()| slotwise_api::internal::guarded(|| tool(self, &mut given)));
+        let reply = self.index.refresh().and_then(|()| tool(self, &mut given));
         Some(reply.map(|mut reply| {
             if !given.unknown().is_empty() {
                 reply["ignored_arguments"] = json!(given.unknown());

@@ -1,6 +1,6 @@
 //! An index file, wherever a corpus goes.
 
-use crate::support::{MINER, Sandbox, project};
+use crate::support::{MINER, Sandbox, project, text};
 use std::path::PathBuf;
 
 fn with_index() -> Sandbox {
@@ -79,6 +79,14 @@ fn a_ledger_keeps_one_index_and_needs_none() {
         ["03", "85"].map(|id| sandbox.json(0, &format!("explain gen-000000{id} --ledger L")));
     assert_eq!(explained.each_ref().map(|file| &file["admitted_in_ledger_epoch"]), [1, 2]);
     assert_eq!(explained[0]["forgotten"]["reason"], "asked");
+
+    // The live corpus is kept as its changes from the first, which the index must not stand in for.
+    let first =
+        format!("L/{}.jsonl", text(&sandbox.json(0, "corpus inspect c.jsonl")["content_root"]));
+    let copy = sandbox.text(&first);
+    sandbox.write(&first, copy.replace("Locker", "Rocker"));
+    sandbox.fails("epoch seal --ledger L", &["has changed"]);
+    sandbox.write(&first, copy);
 
     let [index] = &indexes(&sandbox)[..] else { panic!("{:?}", indexes(&sandbox)) };
     std::fs::write(index, &sandbox.read("c.index")[..999]).unwrap();

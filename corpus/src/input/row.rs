@@ -212,6 +212,14 @@ impl<'a> Row<'a> {
         self.fields().find(|(found, _)| found.eq_ignore_ascii_case(name)).map(|(_, field)| field)
     }
 
+    /// The same; of several spellings, the first in canonical JSON, so that the order of keys is no matter.
+    pub(crate) fn least_other(&self, name: &str) -> Option<&Field<'a>> {
+        self.fields()
+            .filter(|(found, _)| found.eq_ignore_ascii_case(name))
+            .min_by_key(|field| field.0)
+            .map(|(_, field)| field)
+    }
+
     /// A field and its name as written, however the words are joined: `user_id` before `userId`.
     pub(crate) fn any_spelling(&self, name: &str) -> Option<(&str, &Field<'a>)> {
         let exact = self.fields().find(|(found, _)| found.eq_ignore_ascii_case(name));

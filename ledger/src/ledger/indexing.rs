@@ -4,7 +4,7 @@
 use super::{Ledger, unlimited};
 use crate::files::{Files, at};
 use crate::{Opening, Result};
-use slotwise_corpus::{ContentRoot, Corpus, Memory, Trust};
+use slotwise_corpus::{ContentRoot, Corpus, Memory, Scheme, Trust, stream_root};
 use slotwise_io::{Draft, Readers};
 use slotwise_reader::internal::write_index;
 use std::path::PathBuf;
@@ -50,14 +50,22 @@ impl Ledger {
         }
     }
 
-    pub(super) fn indexed_corpus(&self, opening: &Opening, trust: Trust) -> Result<Arc<Corpus>> {
+    /// An epoch's corpus, from its index if it has one.
+    #[doc(hidden)]
+    pub fn indexed_corpus(&self, opening: &Opening, trust: Trust) -> Result<Arc<Corpus>> {
         self.index_of(opening.content_root, trust).map_or_else(|| self.corpus(opening), Ok)
     }
 
-    /// An epoch's corpus, from its index if it has one. Every use needs `catching_damage`.
-    #[doc(hidden)]
-    pub fn corpus_at_once(&self, opening: &Opening) -> Result<Arc<Corpus>> {
-        self.indexed_corpus(opening, Trust::CheckedAsRead)
+    /// The same, only if the copy is whole too: no audit could check a verdict without that.
+    pub(super) fn corpus_to_judge_on(&self, opening: &Opening) -> Result<Arc<Corpus>> {
+        let root = opening.content_root;
+        let copied = || {
+            stream_root(&[self.files.source(root).ok()?], Some(Scheme::Content), &unlimited()).ok()
+        };
+        let indexed = self
+            .index_of(root, Trust::Checked)
+            .filter(|_| copied().is_some_and(|found| found.root == *root.as_bytes()));
+        indexed.map_or_else(|| self.corpus(opening), Ok)
     }
 
     /// One memory of any epoch's corpus. Little of that is read, so it is not checked against its root.

@@ -172,7 +172,7 @@ impl Ledger {
         }
         let secret = self.secret_of(live)?;
         let probes = opening.probe_root.map(|root| self.probes(root)).transpose()?;
-        EpochValidator::new(opening, self.indexed_corpus(opening, Trust::Checked)?, probes, secret)
+        EpochValidator::new(opening, self.corpus_to_judge_on(opening)?, probes, secret)
     }
 
     /// Looks at the live epoch with its validator.

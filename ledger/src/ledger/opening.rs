@@ -17,7 +17,7 @@ use std::collections::BTreeMap;
 impl Ledger {
     /// Opens the next epoch. Also returns warnings about the terms.
     pub fn open_epoch(&mut self, terms: &Terms) -> Result<(Status, Vec<String>)> {
-        self.transact(|ledger| {
+        let opened = self.transact(|ledger| {
             let last = ledger.take_last_epoch()?;
             let inherited = last.as_ref().map(|last| &last.state).or(terms.state.as_ref());
             let mut state = inherited.cloned().unwrap_or_else(State::genesis);
@@ -54,7 +54,6 @@ impl Ledger {
             warnings.extend(ledger.revivals(last.as_ref(), terms, state.words()));
 
             ledger.keep_data(terms, &opening, last.as_ref())?;
-            ledger.keep_index(opening.content_root);
             ledger.files.write(&ledger.files.secret(epoch), &hex::encode(secret.reveal()))?;
             let event = Event::Open(opening.into());
             let live = match last {
@@ -67,7 +66,9 @@ impl Ledger {
             };
             let status = live.status();
             Ok((live, (status, warnings)))
-        })
+        })?;
+        self.keep_index(terms.corpus.content_root());
+        Ok(opened)
     }
 
     /// The live epoch's terms, for the next. A threshold or a cap that is the default for its

@@ -96,11 +96,12 @@ impl Ledger {
         self.transact(|ledger| {
             let mut live = ledger.take_live_epoch()?;
             if !live.forgotten.contains_key(id) {
-                let ids = live.forgotten.keys().map(String::as_str).chain([id]);
-                let reason = catching_damage(|| {
-                    corpus.find(id).map(|_| without_texts(reason, &corpus, ids))
-                });
-                let reason = reason.map_err(slotwise_corpus::Error::from)?.ok_or_else(|| {
+                let ids = || live.forgotten.keys().map(String::as_str).chain([id]);
+                let redacted =
+                    |corpus: &Corpus| corpus.find(id).map(|_| without_texts(reason, corpus, ids()));
+                let reason = catching_damage(|| redacted(&corpus))
+                    .or_else(|_| ledger.corpus(&opening).map(|copy| redacted(&copy)))?;
+                let reason = reason.ok_or_else(|| {
                     invalid(format!("the epoch's corpus has no memory with the id {id:?}"))
                 })?;
                 let order = Forgetting { epoch: live.opening.epoch, id: id.to_owned(), reason };
