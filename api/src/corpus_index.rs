@@ -1,8 +1,8 @@
 //! Writing a corpus's index file.
 
+use crate::Result;
 use crate::error::invalid;
 use crate::write::{cannot_write, is_stdout, target};
-use crate::{Error, Result};
 use serde::Serialize;
 use slotwise_columns::is_index;
 use slotwise_corpus::{ContentRoot, Input, Scheme, Source};
@@ -32,9 +32,18 @@ pub fn index_corpus(sources: &[Source], path: impl AsRef<Path>, input: &Input) -
     if is_stdout(path) || (target.exists() && !target.is_file()) {
         return Err(invalid("an index is read in place, so it must be written to a file"));
     }
-    let is_read = |source: &Source| matches!(source, Source::Path(from) if from.canonicalize().is_ok_and(|from| target.starts_with(from)));
-    if target.exists() && !is_index(&target) && sources.iter().any(is_read) {
-        return Err(Error::WouldOverwrite(path.to_owned()));
+    let may_be_read = |source: &Source| match source {
+        Source::Path(from) => from.canonicalize().is_ok_and(|from| target.starts_with(from)),
+        other => matches!(other, Source::Stdin),
+    };
+    if target.metadata().is_ok_and(|found| found.len() > 0)
+        && !is_index(&target)
+        && sources.iter().any(may_be_read)
+    {
+        return Err(invalid(format!(
+            "{} would be overwritten, and may hold the records",
+            path.display()
+        )));
     }
     let draft = Draft::empty(&target, Readers::Usual).map_err(cannot_write(path))?;
     let corpus = write_index(sources, input, draft.file(), folder_of(&target))

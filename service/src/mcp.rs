@@ -10,6 +10,7 @@ use rmcp::transport::streamable_http_server::session::never::NeverSessionManager
 use rmcp::transport::streamable_http_server::{StreamableHttpServerConfig, StreamableHttpService};
 use rmcp::{ErrorData, RoleServer, ServerHandler, ServiceExt};
 use serde_json::{Map, Value};
+use std::panic::{AssertUnwindSafe, catch_unwind};
 use std::sync::Arc;
 
 /// What a call may do, which clients use to decide whether to ask first.
@@ -80,7 +81,12 @@ impl<T: Toolbox> ServerHandler for Handler<T> {
     ) -> std::result::Result<CallToolResponse, ErrorData> {
         let tools = self.tools.clone();
         let call = move || tools.call(&request.name, request.arguments.unwrap_or_default());
-        match if self.is_shared { off_thread(call).await } else { Ok(call()) } {
+        // A panic must be answered too, or the client would wait for ever.
+        let done = match self.is_shared {
+            true => off_thread(call).await.map_err(drop),
+            false => catch_unwind(AssertUnwindSafe(call)).map_err(drop),
+        };
+        match done {
             Ok(Some(Ok(reply))) => Ok(CallToolResult::structured(reply).into()),
             Ok(Some(Err(error))) => {
                 Ok(CallToolResult::error(vec![ContentBlock::text(error)]).into())
