@@ -36,7 +36,7 @@ fn main() {
     for (name, words) in
         [("hidden queries, genesis", &Words::genesis()), ("hidden queries, mined", &mined)]
     {
-        let reader = Reader::new(Library::of(&corpus), words, &[]);
+        let reader = Reader::new(Library::of(corpus), words, &[]);
         let mut ours = || {
             for probe in hidden.as_slice() {
                 let mut request = Request::new(probe.query());

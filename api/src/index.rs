@@ -141,14 +141,7 @@ impl Index {
         let live = ledger.snapshot()?;
         let (opening, state, forgotten) =
             (live.opening().clone(), live.state().clone(), live.forgotten().clone());
-        guarded(|| {
-            Ok(Self::build(
-                ledger.indexed_corpus(&opening, Trust::Checked)?,
-                state,
-                forgotten,
-                Some(ledger),
-            ))
-        })
+        Ok(Self::build(ledger.indexed_corpus(&opening, trust)?, state, forgotten, Some(ledger)))
     }
 
     /// Catches up with the ledger's state, corpus and forgotten set. After an error the index
@@ -168,7 +161,7 @@ impl Index {
             (live.opening().clone(), live.state().clone(), live.forgotten().clone());
         let mut library = self.reader.library().clone();
         if !same_corpus {
-            self.corpus = ledger.corpus_at_once(&opening)?;
+            self.corpus = ledger.indexed_corpus(&opening, Trust::Checked)?;
             library = Library::of(&self.corpus);
         }
         self.reader = read_through(&self.corpus, library, &state, &forgotten);

@@ -10,7 +10,7 @@ use std::sync::Arc;
 /// Something that can be written to a file, and read there in place.
 pub trait Saved {
     fn save(&self, directory: &mut Directory) -> io::Result<()>;
-    fn open(entries: &mut Entries) -> Self;
+    fn open(entries: &mut DirectoryReader) -> Self;
 }
 
 /// Implements [`Saved`] for a struct, by these fields. Those after a `;` are left at their defaults.
@@ -23,7 +23,7 @@ macro_rules! saved {
                 Ok(())
             }
 
-            fn open(entries: &mut $crate::Entries) -> Self {
+            fn open(entries: &mut $crate::DirectoryReader) -> Self {
                 Self { $($field: entries.take(),)* $($($unsaved: Default::default()),*)? }
             }
         }
@@ -59,8 +59,8 @@ impl<'a> Directory<'a> {
     }
 
     /// What has been written so far, to be read while the rest is.
-    pub fn read_back(&self) -> io::Result<Entries> {
-        Ok(Entries::new(self.entries.clone().into(), self.writer.map()?))
+    pub fn read_back(&self) -> io::Result<DirectoryReader> {
+        Ok(DirectoryReader::new(self.entries.clone().into(), self.writer.map()?))
     }
 
     /// Completes the file.
@@ -71,13 +71,13 @@ impl<'a> Directory<'a> {
 
 /// A place in a file's directory.
 #[derive(Clone)]
-pub struct Entries {
+pub struct DirectoryReader {
     entries: Arc<Column<u64>>,
     next: usize,
     mapping: Arc<Mapping>,
 }
 
-impl Entries {
+impl DirectoryReader {
     pub(crate) fn new(entries: Column<u64>, mapping: Arc<Mapping>) -> Self {
         Self { entries: entries.into(), next: 0, mapping }
     }
@@ -92,7 +92,7 @@ impl Entries {
     }
 }
 
-impl std::fmt::Debug for Entries {
+impl std::fmt::Debug for DirectoryReader {
     fn fmt(&self, f: &mut std::fmt::Formatter) -> std::fmt::Result {
         write!(f, "entry {}", self.next)
     }
@@ -104,7 +104,7 @@ impl Saved for u64 {
         Ok(())
     }
 
-    fn open(entries: &mut Entries) -> Self {
+    fn open(entries: &mut DirectoryReader) -> Self {
         entries.next += 1;
         entries.entries[entries.next - 1]
     }
@@ -115,7 +115,7 @@ impl Saved for usize {
         directory.add(&(*self as u64))
     }
 
-    fn open(entries: &mut Entries) -> Self {
+    fn open(entries: &mut DirectoryReader) -> Self {
         entries.take::<u64>() as usize
     }
 }
@@ -126,7 +126,7 @@ impl<T: Pod> Saved for Option<T> {
         directory.add(&Column::from_iter(*self))
     }
 
-    fn open(entries: &mut Entries) -> Self {
+    fn open(entries: &mut DirectoryReader) -> Self {
         entries.take::<Column<T>>().get(0).copied()
     }
 }
@@ -141,7 +141,7 @@ impl<T: Pod> Saved for Column<T> {
         Ok(())
     }
 
-    fn open(entries: &mut Entries) -> Self {
+    fn open(entries: &mut DirectoryReader) -> Self {
         Self::mapped(entries.mapping.clone(), [entries.take(), entries.take()])
     }
 }

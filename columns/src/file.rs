@@ -1,6 +1,6 @@
 //! The file: [`MAGIC`], the columns, a CRC-32 of each block of all that, and a [`Trailer`].
 
-use crate::{Column, Damaged, Entries};
+use crate::{Column, Damaged, DirectoryReader};
 use bytemuck::{Pod, Zeroable};
 use memmap2::Mmap;
 use rayon::prelude::*;
@@ -140,7 +140,7 @@ pub fn is_index(path: &Path) -> bool {
 }
 
 /// Maps a file whose columns are laid out as in this version, and gives its directory.
-pub fn open(path: &Path, version: u32, checks: Checks) -> Result<Entries, OpenError> {
+pub fn open(path: &Path, version: u32, checks: Checks) -> Result<DirectoryReader, OpenError> {
     let unreadable = |error| OpenError::Unreadable(path.to_owned(), error);
     let file = File::open(path).map_err(unreadable)?;
     let mut mapping = Mapping::new(&file, path).map_err(unreadable)?;
@@ -168,7 +168,7 @@ pub fn open(path: &Path, version: u32, checks: Checks) -> Result<Entries, OpenEr
         return Err(mapping.damaged().into());
     }
     let mapping = Arc::new(mapping);
-    Ok(Entries::new(Column::mapped(mapping.clone(), trailer.directory), mapping))
+    Ok(DirectoryReader::new(Column::mapped(mapping.clone(), trailer.directory), mapping))
 }
 
 #[cfg(test)]

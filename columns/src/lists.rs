@@ -1,6 +1,6 @@
 //! Numbered lists, and turning them inside out.
 
-use crate::{Column, Directory, Entries, Filling, Home, Saved};
+use crate::{Column, Destination, Directory, DirectoryReader, Filling, Saved};
 use bytemuck::{Pod, Zeroable};
 use rayon::prelude::*;
 use std::io;
@@ -113,8 +113,8 @@ pub struct ListsFilling<'a, T> {
 }
 
 impl<'a, T: Pod> ListsFilling<'a, T> {
-    pub fn new(home: Home<'a>) -> io::Result<Self> {
-        Ok(Self { starts: vec![0], items: home.scratch()? })
+    pub fn new(destination: Destination<'a>) -> io::Result<Self> {
+        Ok(Self { starts: vec![0], items: destination.scratch()? })
     }
 
     pub fn extend(&mut self, items: &[T], lengths: impl Iterator<Item = u32>) -> io::Result<()> {
@@ -152,7 +152,7 @@ impl<T: Pod> Saved for Lists<T> {
         }
     }
 
-    fn open(entries: &mut Entries) -> Self {
+    fn open(entries: &mut DirectoryReader) -> Self {
         Self::Joined { starts: entries.take(), items: entries.take() }
     }
 }
@@ -160,7 +160,7 @@ impl<T: Pod> Saved for Lists<T> {
 impl Lists<Pair> {
     /// Where list `a` has `Pair(b, value)`, list `b` of the result has `Pair(a, value)`, in order.
     /// The result has `count` lists. It is made a part at a time, each in one pass over these.
-    pub fn invert(&self, count: usize, home: Home) -> io::Result<Self> {
+    pub fn invert(&self, count: usize, destination: Destination) -> io::Result<Self> {
         let mut lengths = vec![0u32; count];
         (0..self.len())
             .for_each(|list| self[list].iter().for_each(|pair| lengths[pair.0 as usize] += 1));
@@ -173,7 +173,7 @@ impl Lists<Pair> {
         let parts = Vec::from_iter(
             (0..total.div_ceil(share)).map(|part| first_from(part)..first_from(part + 1)),
         );
-        let mut items = home.column(total);
+        let mut items = destination.column(total);
         for wave in parts.chunks(threads) {
             let made: Vec<_> = wave
                 .par_iter()
@@ -213,7 +213,7 @@ mod tests {
             for (list, pairs) in (0..).zip(&lists) {
                 pairs.iter().for_each(|pair| plain[pair.0 as usize].push(Pair(list, pair.1)));
             }
-            let inverted = Lists::Apart(lists).invert(30, Home::Heap).unwrap();
+            let inverted = Lists::Apart(lists).invert(30, Destination::Heap).unwrap();
             prop_assert_eq!(Vec::from_iter((0..30).map(|list| inverted[list].to_vec())), plain);
         }
     }

@@ -82,12 +82,12 @@ impl<'a> Writer<'a> {
 
 /// Where large columns go as they are built.
 #[derive(Clone, Copy)]
-pub enum Home<'a> {
+pub enum Destination<'a> {
     Heap,
     File(&'a Writer<'a>),
 }
 
-impl<'a> Home<'a> {
+impl<'a> Destination<'a> {
     /// For exactly this many items.
     pub fn column<T: Pod>(self, count: usize) -> Filling<'a, T> {
         match self {

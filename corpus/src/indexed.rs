@@ -8,7 +8,7 @@ use crate::record::Record;
 use crate::records::{Records, encode};
 use crate::{Corpus, Error, Input, Labels, Memories, Result, Source};
 use rayon::prelude::*;
-use slotwise_columns::{Checks, Directory, Entries, catching_damage};
+use slotwise_columns::{Checks, Directory, DirectoryReader, catching_damage};
 use std::path::Path;
 use std::sync::Arc;
 
@@ -21,7 +21,7 @@ impl Corpus {
         Ok(catching_damage(|| Self::of_entries(entries))?)
     }
 
-    fn of_entries(mut entries: Entries) -> Self {
+    fn of_entries(mut entries: DirectoryReader) -> Self {
         let (summary, mut records): (Summary, Records) = (entries.take(), entries.take());
         records.derived = Some(entries);
         let records = Arc::new(records);

@@ -2,7 +2,7 @@
 
 use crate::records::Records;
 use crate::{Authority, Memory};
-use slotwise_columns::{Entries, Strings};
+use slotwise_columns::{DirectoryReader, Strings};
 use std::borrow::Cow;
 use std::collections::HashSet;
 use std::sync::Arc;
@@ -23,7 +23,7 @@ pub struct Brief<'a> {
 }
 
 #[derive(Debug)]
-pub struct Held {
+pub struct OnHeap {
     memories: Arc<[Memory]>,
     scopes: Strings,
     newest_epoch: u64,
@@ -32,7 +32,7 @@ pub struct Held {
 /// By number. Cloning it is cheap.
 #[derive(Debug, Clone)]
 pub enum Memories {
-    Held(Arc<Held>),
+    Held(Arc<OnHeap>),
     Mapped(Arc<Records>),
 }
 
@@ -49,7 +49,7 @@ impl From<Arc<[Memory]>> for Memories {
     fn from(memories: Arc<[Memory]>) -> Self {
         let newest_epoch = memories.iter().map(Memory::epoch).max().unwrap_or(0);
         Self::Held(
-            Held { scopes: sorted(memories.iter().map(Memory::scope)), newest_epoch, memories }
+            OnHeap { scopes: sorted(memories.iter().map(Memory::scope)), newest_epoch, memories }
                 .into(),
         )
     }
@@ -143,7 +143,7 @@ impl Memories {
     }
 
     /// What the reader keeps in the same file.
-    pub fn derived(&self) -> Option<Entries> {
+    pub fn derived(&self) -> Option<DirectoryReader> {
         match self {
             Self::Held(_) => None,
             Self::Mapped(records) => records.derived.clone(),

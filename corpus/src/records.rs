@@ -6,7 +6,7 @@ use crate::record::Record;
 use crate::{Authority, Brief, Memory};
 use bytemuck::{Pod, Zeroable};
 use rayon::prelude::*;
-use slotwise_columns::{Column, Entries, Strings, saved};
+use slotwise_columns::{Column, DirectoryReader, Strings, saved};
 use std::sync::{Arc, OnceLock};
 
 /// Memories in one page of the cache.
@@ -77,7 +77,7 @@ pub struct Records {
     pub(crate) scopes: Strings,
     pub(crate) scope_of: Column<u32>,
     pub(crate) newest_epoch: u64,
-    pub(crate) derived: Option<Entries>,
+    pub(crate) derived: Option<DirectoryReader>,
     pages: OnceLock<Box<[OnceLock<Page>]>>,
     all: OnceLock<Arc<[Memory]>>,
 }

@@ -3,7 +3,7 @@
 use crate::names::Names;
 use crate::v1::index::TermIndex;
 use crate::v2;
-use slotwise_columns::{Directory, Home, Writer};
+use slotwise_columns::{Destination, Directory, Writer};
 use slotwise_corpus::{Corpus, INDEX_VERSION, Input, Result, Source, write_records};
 use std::fs::File;
 use std::io;
@@ -26,7 +26,7 @@ pub fn write_index(
     let memories = corpus.in_place();
     directory.add(&Names::new(memories))?;
     let (first, saved) = rayon::join(
-        || directory.add(&TermIndex::build(memories, Home::File(&writer))?),
+        || directory.add(&TermIndex::build(memories, Destination::File(&writer))?),
         || v2::save(memories, &mut second),
     );
     first.and(saved)?;

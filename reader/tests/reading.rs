@@ -157,7 +157,7 @@ fn memories() -> impl Strategy<Value = Vec<serde_json::Value>> {
     })
 }
 
-/// Entries of every kind from raw choices, and the memories that they revoke.
+/// DirectoryReader of every kind from raw choices, and the memories that they revoke.
 fn state(library: &Library, choices: &[[u8; 6]]) -> (Words, Vec<usize>) {
     let (mut words, mut revoked) = (Words::genesis(), Vec::new());
     for (place, &[kind, a, b, c, d, e]) in choices.iter().enumerate() {

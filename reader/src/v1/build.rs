@@ -1,4 +1,4 @@
-//! Builds the inverted index. Its long lists go straight to their home, which may be a file.
+//! Builds the inverted index. Its long lists go straight to their destination, which may be a file.
 
 use super::index::{Growth, Place, Scope, TermIndex, join_threads};
 use super::ranking::{contrast, seniority};
@@ -6,7 +6,7 @@ use super::{bm25, terms};
 use crate::vocabulary::{Run, Vocabulary};
 use rayon::prelude::*;
 use rustc_hash::FxHashMap;
-use slotwise_columns::{Dictionary, Home, Lists, ListsFilling, Pair};
+use slotwise_columns::{Destination, Dictionary, Lists, ListsFilling, Pair};
 use slotwise_corpus::{Authority, Memories};
 use std::io;
 use std::ops::Range;
@@ -97,7 +97,7 @@ fn count_terms(
     memories: &Memories,
     places: &[Place],
     vocabulary: &mut Vocabulary,
-    home: Home,
+    destination: Destination,
 ) -> io::Result<Counts> {
     let words = |place: usize, run: &mut Run| {
         let memory = memories.brief(places[place].number as usize);
@@ -118,7 +118,7 @@ fn count_terms(
         );
     };
     let (mut terms, mut repeats, mut lengths) =
-        (ListsFilling::new(home)?, ListsFilling::new(home)?, Vec::new());
+        (ListsFilling::new(destination)?, ListsFilling::new(destination)?, Vec::new());
     vocabulary.cut(
         places.len(),
         |word| terms::stem(word).into_owned(),
@@ -142,14 +142,14 @@ fn weigh(
     Counts { terms, lengths, .. }: Counts,
     scopes: &[Scope],
     vocabulary: usize,
-    home: Home,
+    destination: Destination,
 ) -> io::Result<(Lists<Pair>, Vec<u32>)> {
     let Lists::Joined { starts, items } = terms else {
         unreachable!("they were filled end to end")
     };
     let of =
         |places: Range<usize>| &items[starts[places.start] as usize..starts[places.end] as usize];
-    let (mut impacts, mut max_impact) = (home.column(items.len()), vec![0; vocabulary]);
+    let (mut impacts, mut max_impact) = (destination.column(items.len()), vec![0; vocabulary]);
     let (mut containing, mut idfs, mut unwritten) =
         (vec![0u32; vocabulary], vec![0; vocabulary], Vec::new());
     for scope in scopes.iter().map(Scope::places) {
@@ -228,16 +228,16 @@ impl Place {
 
 impl TermIndex {
     pub(crate) fn new(memories: &Memories) -> Self {
-        Self::build(memories, Home::Heap).expect("the heap takes every write")
+        Self::build(memories, Destination::Heap).expect("the heap takes every write")
     }
 
-    pub(crate) fn build(memories: &Memories, home: Home) -> io::Result<Self> {
+    pub(crate) fn build(memories: &Memories, destination: Destination) -> io::Result<Self> {
         let seats = seats(memories);
         let (mut places, scopes, threads) = arrange(&seats);
         let epochs = Vec::from_iter(seats.iter().map(|seat| seat.epoch));
         drop(seats);
         let mut vocabulary = Vocabulary::default();
-        let counts = count_terms(memories, &places, &mut vocabulary, home)?;
+        let counts = count_terms(memories, &places, &mut vocabulary, destination)?;
         let mut steps = Vec::new();
         for scope in scopes.iter().map(Scope::places) {
             let grown = growth(&epochs[scope.clone()], &counts.lengths[scope.clone()]);
@@ -254,12 +254,15 @@ impl TermIndex {
         let mut index = Self::of(memories.len(), places, vocabulary);
         (index.scope_names, index.scopes, index.threads) =
             (memories.scopes().iter().collect(), scopes.into(), threads.into());
-        (index.growth, index.epochs, index.lengths) =
-            (Lists::Apart(steps), home.keep(epochs)?, home.keep(counts.lengths.clone())?);
-        index.repeats = counts.repeats.invert(index.vocabulary.len(), home)?;
+        (index.growth, index.epochs, index.lengths) = (
+            Lists::Apart(steps),
+            destination.keep(epochs)?,
+            destination.keep(counts.lengths.clone())?,
+        );
+        index.repeats = counts.repeats.invert(index.vocabulary.len(), destination)?;
         let (terms_by_place, max_impact) =
-            weigh(counts, index.scopes.all(), index.vocabulary.len(), home)?;
-        index.places_by_term = terms_by_place.invert(index.vocabulary.len(), home)?;
+            weigh(counts, index.scopes.all(), index.vocabulary.len(), destination)?;
+        index.places_by_term = terms_by_place.invert(index.vocabulary.len(), destination)?;
         Ok(Self { terms_by_place, max_impact: max_impact.into(), ..index })
     }
 }

@@ -6,7 +6,7 @@
 use super::bm25;
 use super::index::{Place, Scope, TermIndex, join_threads};
 use crate::vocabulary::Vocabulary;
-use slotwise_columns::{Home, Lists, Pair};
+use slotwise_columns::{Destination, Lists, Pair};
 
 pub(super) struct Wanted<'a> {
     pub(super) scope: usize,
@@ -133,7 +133,7 @@ impl TermIndex {
             scopes: vec![only].into(),
             threads: threads.into(),
             terms_by_place: places_by_term
-                .invert(kept.len(), Home::Heap)
+                .invert(kept.len(), Destination::Heap)
                 .expect("the heap takes every write"),
             places_by_term,
             max_impact,

@@ -9,7 +9,9 @@ use crate::names::Names;
 use crate::vocabulary::{MARKED, Run};
 use rayon::prelude::*;
 use rustc_hash::FxHashMap;
-use slotwise_columns::{Column, Dictionary, Directory, Entries, Home, ListsFilling, Pair};
+use slotwise_columns::{
+    Column, Destination, Dictionary, Directory, DirectoryReader, ListsFilling, Pair,
+};
 use slotwise_corpus::{Memories, Memory};
 use slotwise_state::MemoryId;
 use std::collections::hash_map::Entry;
@@ -92,7 +94,7 @@ impl Scope {
         &mut self,
         memories: &Memories,
         numbers: &[u32],
-        home: Home,
+        destination: Destination,
     ) -> io::Result<Vec<([u8; 16], u32)>> {
         let (mut digests, mut vectors) = (Vec::with_capacity(numbers.len()), None);
         self.docs.growing().reserve(numbers.len());
@@ -119,7 +121,7 @@ impl Scope {
                     .for_each(|vector| self.push_vector(vector, &mut padded));
             }
             vectors
-                .get_or_insert_with(|| home.column(numbers.len() * self.stride))
+                .get_or_insert_with(|| destination.column(numbers.len() * self.stride))
                 .extend(&padded)?;
         }
         self.vectors = vectors.map_or(Ok(Column::default()), |vectors| vectors.finish())?;
@@ -162,14 +164,20 @@ impl Scope {
         }
     }
 
-    fn add_words(&mut self, memories: &Memories, numbers: &[u32], home: Home) -> io::Result<()> {
+    fn add_words(
+        &mut self,
+        memories: &Memories,
+        numbers: &[u32],
+        destination: Destination,
+    ) -> io::Result<()> {
         let cut = |place: usize, run: &mut Run| {
             let memory = memories.brief(numbers[place] as usize);
             for text in memory.query.into_iter().chain([memory.text]) {
                 terms::for_each_word(text, |word, role| run.push(word, role == Role::Compound));
             }
         };
-        let (mut words, mut counts, mut start) = (home.scratch()?, ListsFilling::new(home)?, 0);
+        let (mut words, mut counts, mut start) =
+            (destination.scratch()?, ListsFilling::new(destination)?, 0);
         let mut docs = self.docs.growing().iter_mut();
         self.vocabulary.cut(numbers.len(), terms::term, cut, WordsOfRun::add, |run| {
             for (&Pair(pieces, distinct), doc) in run.sizes.iter().zip(&mut docs) {
@@ -182,8 +190,8 @@ impl Scope {
             counts.extend(&run.counts, run.sizes.iter().map(|size| size.1))
         })?;
         (self.docs, self.words) =
-            (home.keep(std::mem::take(self.docs.growing()))?, words.finish()?);
-        self.postings = counts.finish()?.invert(self.vocabulary.len(), home)?;
+            (destination.keep(std::mem::take(self.docs.growing()))?, words.finish()?);
+        self.postings = counts.finish()?.invert(self.vocabulary.len(), destination)?;
         let terms = 0..self.vocabulary.len();
         self.signatures =
             terms.clone().map(|term| near::signature(self.vocabulary.term(term as u32))).collect();
@@ -191,12 +199,12 @@ impl Scope {
         Ok(())
     }
 
-    fn in_bulk(memories: &Memories, numbers: &[u32], home: Home) -> io::Result<Self> {
+    fn in_bulk(memories: &Memories, numbers: &[u32], destination: Destination) -> io::Result<Self> {
         let mut scope = Self::default();
-        let digests = scope.add_docs(memories, numbers, home)?;
+        let digests = scope.add_docs(memories, numbers, destination)?;
         scope.link_copies(digests);
         scope.link_threads(memories);
-        scope.add_words(memories, numbers, home).map(|()| scope)
+        scope.add_words(memories, numbers, destination).map(|()| scope)
     }
 }
 
@@ -218,11 +226,11 @@ pub(crate) fn save(memories: &Memories, directory: &mut Directory) -> io::Result
     directory.add(&names)?;
     directory.add(&{ homes })?;
     let save_scope = |numbers: &Vec<u32>| {
-        let (home, mut own) = (
-            if numbers.len() < LARGE_SCOPE { Home::Heap } else { Home::File(writer) },
+        let (destination, mut own) = (
+            if numbers.len() < LARGE_SCOPE { Destination::Heap } else { Destination::File(writer) },
             Directory::new(writer),
         );
-        own.add(&Scope::in_bulk(memories, numbers, home)?).map(|()| own)
+        own.add(&Scope::in_bulk(memories, numbers, destination)?).map(|()| own)
     };
     let scopes = members.par_iter().map(save_scope).collect::<io::Result<Vec<_>>>()?;
     directory.add(&scopes.first().map_or(0, Directory::len))?;
@@ -232,7 +240,7 @@ pub(crate) fn save(memories: &Memories, directory: &mut Directory) -> io::Result
 
 impl RankIndex {
     pub(crate) fn open(
-        mut entries: Entries,
+        mut entries: DirectoryReader,
         memories: &Memories,
         names: &Names,
     ) -> Result<Self, VectorFault> {

@@ -6,7 +6,7 @@ use crate::names::Names;
 use crate::v1::cells::member_cell;
 use rayon::prelude::*;
 use rustc_hash::FxHashMap;
-use slotwise_columns::{Column, Dictionary, Entries, Pair};
+use slotwise_columns::{Column, Dictionary, DirectoryReader, Pair};
 use slotwise_corpus::{Memories, Memory, Vector};
 use slotwise_state::MemoryId;
 use std::sync::OnceLock;
@@ -77,7 +77,7 @@ impl Vectors {
 #[derive(Debug, Clone)]
 pub(super) struct InFile {
     /// Each is opened when it is first read.
-    pub(super) scopes: Entries,
+    pub(super) scopes: DirectoryReader,
     pub(super) entries_of_a_scope: usize,
     pub(super) names: Names,
     pub(super) memories: Memories,

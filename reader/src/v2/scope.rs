@@ -111,7 +111,7 @@ impl Doc {
 
 /// What only adding a memory needs. A scope in a file has none of it.
 #[derive(Debug, Clone, Default)]
-pub(super) struct Growth {
+pub(super) struct Additions {
     positions: Vec<Option<u64>>,
     thread_names: FxHashMap<Box<str>, u32>,
     /// For each text: its index, and its most junior copy.
@@ -145,12 +145,12 @@ pub(super) struct Scope {
     pub(super) vectors: Column<i8>,
     pub(super) stride: usize,
     pub(super) inverse_lengths: Column<u32>,
-    pub(super) growth: Growth,
+    pub(super) additions: Additions,
 }
 
 saved!(Scope {
     docs, ids, lengths, thread_of, total_length, epochs, times, threads, has_copies, vocabulary,
-    signatures, postings, commonness, words, vectors, stride, inverse_lengths; growth
+    signatures, postings, commonness, words, vectors, stride, inverse_lengths; additions
 });
 
 /// What can be worked out about a memory without the index.
@@ -220,16 +220,16 @@ impl Scope {
     }
 
     fn join_thread(&mut self, place: u32, name: &str) -> u32 {
-        let (threads, docs, growth) =
-            (self.threads.growing(), self.docs.growing(), &mut self.growth);
-        let thread = growth.thread_names.get(name).copied().unwrap_or_else(|| {
-            growth.thread_names.insert(name.into(), threads.len() as u32);
+        let (threads, docs, additions) =
+            (self.threads.growing(), self.docs.growing(), &mut self.additions);
+        let thread = additions.thread_names.get(name).copied().unwrap_or_else(|| {
+            additions.thread_names.insert(name.into(), threads.len() as u32);
             threads.push(Vec::new());
             threads.len() as u32 - 1
         });
         let members = &mut threads[thread as usize];
         let order =
-            |place: usize| (growth.positions[place], docs[place].age(), self.ids.bytes(place));
+            |place: usize| (additions.positions[place], docs[place].age(), self.ids.bytes(place));
         let at = members.partition_point(|&other| order(other as usize) < order(place as usize));
         let beside = [at.wrapping_sub(1), at].map(|at| members.get(at).copied().unwrap_or(NONE));
         members.insert(at, place);
@@ -244,7 +244,7 @@ impl Scope {
     fn join_copies(&mut self, place: u32, digest: [u8; 16]) {
         let has_copies = self.has_copies.growing();
         let (text, most_junior) =
-            *self.growth.texts.entry(digest).or_insert((has_copies.len() as u32, NONE));
+            *self.additions.texts.entry(digest).or_insert((has_copies.len() as u32, NONE));
         match has_copies.get_mut(text as usize) {
             Some(has_copies) => *has_copies = 1,
             None => has_copies.push(0),
@@ -257,7 +257,7 @@ impl Scope {
         (docs[place as usize].text, docs[place as usize].senior_copy) = (text, senior);
         match docs.get_mut(junior as usize) {
             Some(junior) => junior.senior_copy = place,
-            None => _ = self.growth.texts.insert(digest, (text, place)),
+            None => _ = self.additions.texts.insert(digest, (text, place)),
         }
     }
 
@@ -281,7 +281,7 @@ impl Scope {
         let (place, mut doc) = (self.docs.len() as u32, Doc { number, ..prepared.doc });
         (doc.start, doc.distinct) = self.add_terms(place, prepared);
         self.push_doc(doc, memory.id());
-        self.growth.positions.push(memory.position());
+        self.additions.positions.push(memory.position());
         let thread = memory.thread().map_or(NONE, |name| self.join_thread(place, name));
         self.thread_of.growing().push(thread);
         self.join_copies(place, prepared.digest);

@@ -2,19 +2,19 @@
 
 mod guard;
 mod relay;
-mod scribe;
 mod upstream;
+mod writes;
 
 use crate::listen::Listener;
 use crate::{Error, Result};
 use relay::Relay;
-use scribe::Scribe;
 use slotwise_store::{DEFAULT_BUDGET, DEFAULT_SCOPE};
 use std::net::{Ipv4Addr, SocketAddr};
 use std::path::PathBuf;
 use std::sync::Arc;
 use std::time::Duration;
 use upstream::Upstream;
+use writes::WriteQueue;
 
 /// A client may keep one connection busy all day, and its end would cut a reply.
 const CONNECTION_LIFETIME: Duration = Duration::from_secs(30 * 24 * 3600);
@@ -73,7 +73,7 @@ impl Proxy {
         let (budget, shadow) = (settings.budget, settings.shadow);
         Ok(Self {
             listener,
-            relay: Arc::new(Relay { upstream, budget, shadow, scribe: Scribe::new(settings)? }),
+            relay: Arc::new(Relay { upstream, budget, shadow, writes: WriteQueue::new(settings)? }),
         })
     }
 
@@ -91,11 +91,11 @@ impl Proxy {
         let log = crate::log::to(log);
         let _logging = tracing::dispatcher::set_default(&log);
         let routes = axum::Router::new().fallback(relay::answer).with_state(self.relay.clone());
-        let scribe = &self.relay.scribe;
+        let writes = &self.relay.writes;
         std::thread::scope(|threads| {
-            threads.spawn(|| tracing::dispatcher::with_default(&log, || scribe.work()));
+            threads.spawn(|| tracing::dispatcher::with_default(&log, || writes.work()));
             let served = self.listener.serve(routes, stop);
-            scribe.close();
+            writes.close();
             served
         })
     }

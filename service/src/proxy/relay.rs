@@ -1,8 +1,8 @@
 //! One request: compiled, sent on, and its reply passed back as it arrives.
 
 use super::guard::{self, Failure};
-use super::scribe::{Heard, Scribe};
 use super::upstream::Upstream;
+use super::writes::{Heard, WriteQueue};
 use crate::listen::off_thread;
 use axum::body::{Body, Bytes};
 use axum::extract::State;
@@ -23,7 +23,7 @@ const PAUSE_BEFORE_BREAKING: Duration = Duration::from_millis(100);
 
 pub(super) struct Relay {
     pub(super) upstream: Upstream,
-    pub(super) scribe: Scribe,
+    pub(super) writes: WriteQueue,
     pub(super) budget: usize,
     pub(super) shadow: bool,
 }
@@ -35,9 +35,9 @@ struct Turn {
     history: Vec<Said>,
 }
 
-/// Reads a reply on its way by. However it ends, the scribe hears of it once.
+/// Reads a reply on its way by. However it ends, the queue hears of it once.
 struct Listening<'a> {
-    scribe: &'a Scribe,
+    writes: &'a WriteQueue,
     heard: Option<Heard>,
     reader: ReplyReader,
     /// The bytes still to come, if the upstream said.
@@ -47,7 +47,7 @@ struct Listening<'a> {
 impl Listening<'_> {
     fn end(&mut self, ending: Ending) {
         if let Some(heard) = self.heard.take() {
-            self.scribe.finish(heard, ending);
+            self.writes.finish(heard, ending);
         }
     }
 
@@ -101,7 +101,7 @@ impl Relay {
     /// What we cannot read is the upstream's to refuse.
     fn compile(&self, body: &[u8]) -> Option<Turn> {
         let request = Request::parse(str::from_utf8(body).ok()?).ok()?;
-        let (body, receipt) = match self.scribe.caught_up() {
+        let (body, receipt) = match self.writes.caught_up() {
             Ok(scope) => scope.compile_parsed(&request, self.budget),
             Err(error) => {
                 tracing::warn!("a request goes as it came: {error}");
@@ -139,12 +139,12 @@ impl Relay {
         );
         let heard = turn
             .filter(|_| status.is_success())
-            .map(|turn| self.scribe.begin(turn.history, turn.receipt));
+            .map(|turn| self.writes.begin(turn.history, turn.receipt));
         let text = |name| {
             upstream.headers.get(name).and_then(|value| value.to_str().ok()).unwrap_or_default()
         };
         let listening = Listening {
-            scribe: &self.scribe,
+            writes: &self.writes,
             heard,
             reader: ReplyReader::new(text(header::CONTENT_TYPE).starts_with("text/event-stream")),
             left: text(header::CONTENT_LENGTH).parse().ok(),
@@ -162,7 +162,7 @@ impl Relay {
     }
 }
 
-/// The scribe hears of the end before the client does, so the client's next request waits for it.
+/// The queue hears of the end before the client does, so the client's next request waits for it.
 fn pass_on(
     mut stream: impl Read,
     client: &mpsc::Sender<io::Result<Bytes>>,

@@ -48,28 +48,28 @@ fn question_in(history: &[Said]) -> Option<&Said> {
     history.iter().rfind(|said| said.role != Authority::Assistant)
 }
 
-pub(super) struct Scribe {
+pub(super) struct WriteQueue {
     settings: ProxySettings,
     scope: OnceLock<Scope>,
     queue: Mutex<Queue>,
     changed: Condvar,
 }
 
-impl Scribe {
+impl WriteQueue {
     pub(super) fn new(settings: ProxySettings) -> Result<Self> {
-        let scribe = Self {
+        let writes = Self {
             settings,
             scope: OnceLock::new(),
             queue: Mutex::default(),
             changed: Condvar::new(),
         };
-        match scribe.scope() {
+        match writes.scope() {
             Err(error) if error.is_outage() => {
                 tracing::warn!("requests go as they came until the store can be used: {error}")
             }
             opened => drop(opened?),
         }
-        Ok(scribe)
+        Ok(writes)
     }
 
     fn scope(&self) -> Result<&Scope> {
