@@ -22,7 +22,7 @@ from statistics import median
 import numpy as np
 import tantivy
 
-PROBES, WARM, COLD = 1000, 200, 21
+PROBES, WARM, PASSES, COLD = 1000, 200, 6, 21
 WORDS = np.array([f"w{rank}" for rank in range(50_001)], dtype=object)
 
 
@@ -109,8 +109,10 @@ def beside_tantivy(ours: Slotwise, queries: list[str], built: float) -> None:
         median(ours.seconds("--version") for _ in range(COLD)),
         tantivy.Index.open("tantivy"),
     )
-    warm = timed(lambda: [search(index, query) for query in queries[:WARM]]) / WARM
-    Path("few.jsonl").write_text("".join(Path("probes.jsonl").read_text().splitlines(True)[:WARM]))
+    warm = min(timed(lambda: [search(index, q) for q in queries[:WARM]]) for _ in range(3)) / WARM
+    for passes in (1, PASSES):
+        asked = ({"id": str(at), "query": q} for at, q in enumerate(queries[:WARM] * passes))
+        Path(f"{passes}.jsonl").write_text("".join(json.dumps(query) + "\n" for query in asked))
 
     def cold(query: str, reading: list[str]) -> tuple[float, float]:
         theirs = timed(lambda: search(tantivy.Index.open("tantivy"), query))
@@ -126,8 +128,10 @@ def beside_tantivy(ours: Slotwise, queries: list[str], built: float) -> None:
             end=" ",
         )
         print(f"tantivy's open and search {theirs * 1e3:.1f} ms: {(own - start) / theirs:.1f}x")
-        each = ours.seconds("recall", "--queries", "few.jsonl", "--threads", "1", *reading) / WARM
-        print(f"{state}: one of {WARM} queries {each * 1e3:.2f} ms; tantivy {warm * 1e3:.2f} ms")
+        batch = ["recall", "--format", "trec", "--threads", "1", *reading, "--queries"]
+        once, often = (ours.seconds(*batch, f"{passes}.jsonl") for passes in (1, PASSES))
+        each = (often - once) / (WARM * (PASSES - 1))
+        print(f"{state}: a warm query {each * 1e3:.2f} ms; tantivy's {warm * 1e3:.2f} ms")
 
 
 def on_a_ledger(ours: Slotwise) -> None:

@@ -42,8 +42,17 @@ fn state_root(timings: &mut Timings) {
         let leaves = black_box(&values).map(|value| keccak(&value));
         black_box(rs_merkle::MerkleTree::<RsKeccak>::from_leaves(&leaves).root());
     };
-    let target = "times faster (target: 7 on AVX-512, 3 on AVX2)";
+    let target = "times faster (target: 8 on AVX-512, 4 on AVX2)";
     timings.compare(("state root", &mut ours), ("sha3 loop", &mut plain), |a, b| b / a, target);
+    for backend in Backend::available().into_iter().filter(|backend| backend.name() == "avx2x4") {
+        let mut narrow = || _ = black_box(Tree::with_backend(black_box(&values), backend));
+        timings.compare(
+            ("state root on AVX2", &mut narrow),
+            ("sha3 loop", &mut plain),
+            |a, b| b / a,
+            "times faster",
+        );
+    }
     timings.compare(
         ("state root, again", &mut ours),
         ("rs_merkle", &mut library),
@@ -106,7 +115,7 @@ fn main() {
 
     let mut file = || _ = black_box(sha3_of_file(&folder.join("large.json")));
     for (name, arguments, meaning) in [
-        ("corpus root", "corpus root large.json", "times as long (target: at most 1.25)"),
+        ("corpus root", "corpus root large.json", "times as long (target: at most 0.6)"),
         ("corpus root, one thread", "corpus root large.json --threads 1", "times as long"),
     ] {
         timings.compare(
@@ -122,7 +131,7 @@ fn main() {
         ("validate", &mut run("validate genesis patches.hex --corpus season1 --json --threads 1")),
         ("a million Y", &mut million),
         |ours, million| ours / PATCHES as f64 / (million / 1e6),
-        "Y a patch (target: at most 35)",
+        "Y a patch (target: at most 14)",
     );
     timings.compare(
         ("mine", &mut run("mine --corpus season1 --out run")),
