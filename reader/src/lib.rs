@@ -36,4 +36,5 @@ pub mod internal {
     pub use crate::v1::ranking::Scoring;
     pub use crate::v1::search::{Ranking, Strategy};
     pub use crate::v1::terms::hash as hash_of_term;
+    pub use crate::v2::period::MONTHS;
 }

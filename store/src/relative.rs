@@ -2,6 +2,7 @@
 
 use jiff::civil::Date;
 use jiff::{Span, ToSpan};
+use slotwise_reader::internal::MONTHS;
 use std::ops::RangeInclusive;
 
 const WEEKDAYS: [&str; 7] =
@@ -9,21 +10,6 @@ const WEEKDAYS: [&str; 7] =
 const COUNTS: [&str; 12] = [
     "one", "two", "three", "four", "five", "six", "seven", "eight", "nine", "ten", "eleven",
     "twelve",
-];
-
-const MONTHS: [&str; 12] = [
-    "january",
-    "february",
-    "march",
-    "april",
-    "may",
-    "june",
-    "july",
-    "august",
-    "september",
-    "october",
-    "november",
-    "december",
 ];
 
 type Days = RangeInclusive<Date>;

@@ -21,7 +21,7 @@ mod likeness;
 mod marks;
 mod near;
 mod nearby;
-mod period;
+pub(crate) mod period;
 mod query;
 mod ranker;
 mod reasons;

@@ -1,6 +1,7 @@
 //! The days, months and years that a query names.
 
-const MONTHS: [&str; 12] = [
+/// The English months in lower case, from January.
+pub const MONTHS: [&str; 12] = [
     "january",
     "february",
     "march",
