@@ -14,6 +14,11 @@ const NEW: u32 = 1 << 31;
 /// On a word that its cutter marked.
 pub(crate) const MARKED: u32 = 1 << 30;
 
+/// Cuts a range into ranges of `size`. The last may be shorter.
+pub(crate) fn runs(all: Range<usize>, size: usize) -> impl Iterator<Item = Range<usize>> {
+    all.clone().step_by(size).map(move |first| first..all.end.min(first + size))
+}
+
 #[derive(Debug, Clone, Default)]
 pub(crate) struct Vocabulary {
     terms: Dictionary,
@@ -84,10 +89,7 @@ impl Vocabulary {
         digest: impl Fn(&mut [u32], &mut T) + Sync,
         mut take: impl FnMut(T) -> Result<(), E>,
     ) -> Result<(), E> {
-        let split = |all: Range<usize>, size| {
-            all.clone().step_by(size).map(move |first| first..all.end.min(first + size))
-        };
-        for round in split(0..count, RUN * RUNS_IN_A_ROUND) {
+        for round in runs(0..count, RUN * RUNS_IN_A_ROUND) {
             let cut_run = |memories: Range<usize>| {
                 let mut run = Run { known: self, terms: Vec::new(), new: Dictionary::default() };
                 let ends = Vec::from_iter(memories.map(|memory| {
@@ -97,7 +99,7 @@ impl Vocabulary {
                 (run.terms, ends, run.new)
             };
             let runs: Vec<_> =
-                Vec::from_iter(split(round, RUN)).into_par_iter().map(cut_run).collect();
+                Vec::from_iter(runs(round, RUN)).into_par_iter().map(cut_run).collect();
             let new_terms = Vec::from_iter(runs.iter().map(|run| {
                 Vec::from_iter(run.2.strings().iter().map(|word| self.intern(word, stem)))
             }));

@@ -3,7 +3,7 @@
 use super::index::{Growth, Place, Scope, TermIndex, join_threads};
 use super::ranking::{contrast, seniority};
 use super::{bm25, terms};
-use crate::vocabulary::{Run, Vocabulary};
+use crate::vocabulary::{Run, Vocabulary, runs};
 use rayon::prelude::*;
 use rustc_hash::FxHashMap;
 use slotwise_columns::{Destination, Dictionary, Lists, ListsFilling, Pair};
@@ -131,10 +131,6 @@ fn count_terms(
         },
     )?;
     Ok(Counts { terms: terms.finish()?, repeats: repeats.finish()?, lengths })
-}
-
-fn runs(all: Range<usize>, size: usize) -> impl Iterator<Item = Range<usize>> {
-    all.clone().step_by(size).map(move |first| first..all.end.min(first + size))
 }
 
 /// Turns counts into impacts. Also gives each term's greatest.
