@@ -172,11 +172,7 @@ impl View {
                 .as_ref()
                 .filter(|source| source.turn == turn.id())?
                 .span;
-            let id = if let Event::Repeated { memory, .. } = &entry.change.event {
-                memory
-            } else {
-                entry.id()
-            };
+            let id = entry.memory_id();
             Some((self.living(id)?, end.saturating_sub(start)))
         })
     }

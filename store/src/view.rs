@@ -26,6 +26,14 @@ impl Entry {
         &self.change.id
     }
 
+    /// The memory that it said: its own id, or for a repeat that of the memory repeated.
+    pub(crate) fn memory_id(&self) -> &str {
+        match &self.change.event {
+            Event::Repeated { memory, .. } => memory,
+            _ => self.id(),
+        }
+    }
+
     pub(crate) fn role(&self) -> Role {
         self.change.by
     }

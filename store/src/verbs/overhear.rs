@@ -52,11 +52,7 @@ impl View {
             };
             return self.with_text(&said.text).find(is_same).map_or(Standing::New, Standing::Told);
         };
-        let id = if let Event::Repeated { memory, .. } = &first.change.event {
-            memory
-        } else {
-            first.id()
-        };
+        let id = first.memory_id();
         self.living(id).map_or(Standing::Forgotten, Standing::Heard)
     }
 

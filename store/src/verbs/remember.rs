@@ -349,11 +349,7 @@ fn conflict(id: &str, older: &Entry, newer: &str, disputed: bool) -> Conflict {
 impl View {
     /// The reply to a write whose key has been used.
     fn retried(&self, first: &Entry, text: &str) -> Remembered {
-        let id = if let Event::Repeated { memory, .. } = &first.change.event {
-            memory
-        } else {
-            first.id()
-        };
+        let id = first.memory_id();
         let memory = self.living(id).filter(|_| !first.is_erased);
         let facts = Vec::from_iter(
             memory.into_iter().flat_map(|memory| self.facts_of(memory)).map(|fact| fact.0),
