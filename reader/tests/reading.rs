@@ -157,7 +157,7 @@ fn memories() -> impl Strategy<Value = Vec<serde_json::Value>> {
     })
 }
 
-/// DirectoryReader of every kind from raw choices, and the memories that they revoke.
+/// Entries of every kind from raw choices, and the memories that they revoke.
 fn state(library: &Library, choices: &[[u8; 6]]) -> (Words, Vec<usize>) {
     let (mut words, mut revoked) = (Words::genesis(), Vec::new());
     for (place, &[kind, a, b, c, d, e]) in choices.iter().enumerate() {
@@ -275,7 +275,7 @@ proptest! {
     }
 }
 
-/// A thread that held the lock while it waited in the shared pool took up a query that wanted it.
+/// A thread that waits in the shared pool takes up other queries, so it must hold no lock.
 #[test]
 fn parallel_readings_as_of_an_epoch_end() {
     use rayon::prelude::*;

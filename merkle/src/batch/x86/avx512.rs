@@ -27,7 +27,7 @@ macro_rules! avx512_round {
             let three = _mm512_ternarylogic_epi64::<XOR3>($a[x], $a[x + 5], $a[x + 10]);
             parity[x] = _mm512_ternarylogic_epi64::<XOR3>(three, $a[x + 15], $a[x + 20]);
         }
-        // Five more instructions than with three-way XORs, but five fewer registers, so nothing spills.
+        // Five more instructions than with three-way XORs, but five fewer live registers.
         for x in 0..5 {
             theta[x] = _mm512_xor_si512(parity[(x + 4) % 5], _mm512_rol_epi64::<1>(parity[(x + 1) % 5]));
         }
