@@ -14,7 +14,9 @@ use std::sync::atomic::{AtomicBool, Ordering::Relaxed};
 pub fn mine(scorer: &Scorer, start: &State, options: Options) -> Result<Run> {
     let (validator, draw) = (&scorer.validator, scorer.draw.as_ref());
     crate::scoring::check_rules(validator.rules(), start)?;
-    if validator.rules() == Rules::RecallV1 && validator.corpus().memory(0).vector().is_some() {
+    if validator.rules() == Rules::RecallV1
+        && validator.corpus().memories().iter().any(|memory| memory.vector().is_some())
+    {
         tracing::warn!("recall-v1 ignores the memories' vectors; recall-v2 uses them");
     }
     let teaching = Teaching::new(validator)?;

@@ -107,6 +107,20 @@ fn rules_and_vectors_that_do_not_fit_are_errors() {
 }
 
 #[test]
+fn recall_v1_warns_of_any_vector_that_it_ignores() {
+    let sandbox = Sandbox::new();
+    sandbox.write("p", json!({"id": "q", "query": "x", "relevant": ["a"]}).to_string());
+    for (last, is_warned) in [
+        (json!({"id": "b", "text": "y"}), false),
+        (json!({"id": "b", "text": "y", "embedding": [1]}), true),
+    ] {
+        sandbox.write("m", lines([json!({"id": "a", "text": "x"}), last]));
+        let warnings = sandbox.warnings("mine --corpus m --probes p --out run");
+        assert_eq!(warnings.contains("ignores the memories' vectors"), is_warned, "{warnings}");
+    }
+}
+
+#[test]
 fn a_ledger_moves_to_recall_v2_with_its_marks_and_an_audit_follows() {
     let sandbox = demo();
     let open = format!("epoch open --ledger L {CORPUS} --visible-probes {VISIBLE}");
