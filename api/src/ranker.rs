@@ -1,7 +1,6 @@
 //! What a `recall-v2` state says, in words.
 
 use serde::Serialize;
-use slotwise_corpus::Corpus;
 use slotwise_reader::Library;
 use slotwise_reader::v2::layout::{DEPTH, Floor, KeyWord, MAX_RAISE, TOKEN_ONE, Tree};
 use slotwise_reader::v2::{
@@ -130,9 +129,9 @@ impl TreeListing {
 }
 
 impl RankerListing {
-    pub(crate) fn new(words: &Words, corpus: Option<&Corpus>) -> Option<Self> {
+    pub(crate) fn new(words: &Words, library: Option<&Library>) -> Option<Self> {
         let ranker = names_rules(words).then(|| Ranker::new(words))?;
-        let index = corpus.map(|corpus| Library::of(corpus).rank_index().cloned()).transpose();
+        let index = library.map(|library| library.rank_index().cloned()).transpose();
         let index =
             index.inspect_err(|fault| tracing::warn!("the corpus names nothing here: {fault}"));
         let index = index.ok().flatten().unwrap_or_default();

@@ -4,8 +4,8 @@ use crate::RankerListing;
 use serde::{Serialize, Serializer};
 use serde_json::json;
 use slotwise_corpus::{Corpus, Memory};
-use slotwise_state::{Key, KeyId, MemoryId, MemorySlot, Region, State, StateRoot, Word};
-use std::collections::HashMap;
+use slotwise_reader::Library;
+use slotwise_state::{Key, MemorySlot, Region, State, StateRoot, Word};
 
 /// The built-in `recall-v2` state, which ranks well with no labels at all.
 pub fn starter() -> State {
@@ -24,22 +24,13 @@ pub fn upgrade_state(state: &State) -> State {
     converted
 }
 
-/// The memory that each id names, if the corpus has it.
-pub(crate) fn resolve<Id: std::hash::Hash + Eq + Copy>(
-    ids: Vec<Id>,
+/// The memory that each id names. Zero names none, so an empty state needs no table of ids.
+pub(crate) fn resolve<Id: Default + PartialEq>(
+    ids: impl Iterator<Item = Id>,
     corpus: Option<&Corpus>,
-    id_of: fn(&str) -> Id,
+    find: impl Fn(Id) -> Option<usize>,
 ) -> Vec<Option<&Memory>> {
-    let mut found: HashMap<Id, Option<&Memory>> = ids.iter().map(|&id| (id, None)).collect();
-    for (corpus, number) in corpus
-        .into_iter()
-        .flat_map(|corpus| (0..corpus.count()).map(move |number| (corpus, number)))
-    {
-        found
-            .entry(id_of(corpus.in_place().id(number)))
-            .and_modify(|place| *place = Some(corpus.memory(number)));
-    }
-    ids.iter().map(|id| found[id]).collect()
+    ids.map(|id| Some(corpus?.memory((id != Id::default()).then(|| find(id))??))).collect()
 }
 
 /// A state with the memories that it names. As JSON it has every region, and packs back to the
@@ -58,13 +49,15 @@ pub struct Listing<'a> {
 
 /// Resolves a state's ids to the memories of a corpus.
 pub fn list_state<'a>(state: &'a State, corpus: Option<&'a Corpus>) -> Listing<'a> {
-    let slots = state.words().entries().map(|slot: MemorySlot| slot.id).collect();
-    let keys = state.words().entries().map(|key: Key| key.id).collect();
+    let shared = corpus.map(Library::of);
+    let (words, library) = (state.words(), shared.as_deref());
+    let slots = words.entries().map(|slot: MemorySlot| slot.id);
+    let keys = words.entries().map(|key: Key| key.id);
     Listing {
         state,
-        slots: resolve(slots, corpus, MemoryId::of),
-        keys: resolve(keys, corpus, KeyId::of),
-        ranker: RankerListing::new(state.words(), corpus),
+        slots: resolve(slots, corpus, |id| library?.by_memory_id(id)),
+        keys: resolve(keys, corpus, |id| library?.by_key_id(id)),
+        ranker: RankerListing::new(words, library),
     }
 }
 
