@@ -8,7 +8,7 @@ use std::path::PathBuf;
 
 /// A file whose bytes are not those that were written.
 #[derive(Debug, Clone, thiserror::Error)]
-#[error("{0}: the index is damaged or cut off; it is derived data, so delete it or build it again")]
+#[error("the index is damaged or cut off; it is derived data, so delete it or build it again")]
 pub struct Damaged(pub PathBuf);
 
 impl Damaged {

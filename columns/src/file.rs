@@ -53,10 +53,10 @@ pub enum Checks {
 pub enum OpenError {
     #[error(transparent)]
     Damaged(#[from] Damaged),
-    #[error("{0}: the index is of version {1}, and this release reads version {2}; build it again")]
-    Version(PathBuf, u32, u32),
-    #[error("{0}: {1}")]
-    Unreadable(PathBuf, io::Error),
+    #[error("the index is of version {0}, and this release reads version {1}; build it again")]
+    Version(u32, u32),
+    #[error(transparent)]
+    Unreadable(#[from] io::Error),
 }
 
 pub(crate) struct Mapping {
@@ -141,9 +141,8 @@ pub fn is_index(path: &Path) -> bool {
 
 /// Maps a file whose columns are laid out as in this version, and gives its directory.
 pub fn open(path: &Path, version: u32, checks: Checks) -> Result<DirectoryReader, OpenError> {
-    let unreadable = |error| OpenError::Unreadable(path.to_owned(), error);
-    let file = File::open(path).map_err(unreadable)?;
-    let mut mapping = Mapping::new(&file, path).map_err(unreadable)?;
+    let file = File::open(path)?;
+    let mut mapping = Mapping::new(&file, path)?;
     let (body, trailer) = mapping
         .bytes
         .split_last_chunk::<{ size_of::<Trailer>() }>()
@@ -153,7 +152,7 @@ pub fn open(path: &Path, version: u32, checks: Checks) -> Result<DirectoryReader
     if trailer.checksum != trailer.sealed().checksum {
         return Err(mapping.damaged().into());
     } else if trailer.version != version {
-        return Err(OpenError::Version(path.to_owned(), trailer.version, version));
+        return Err(OpenError::Version(trailer.version, version));
     }
     let stated = body
         .get(length..)
@@ -162,9 +161,7 @@ pub fn open(path: &Path, version: u32, checks: Checks) -> Result<DirectoryReader
     if checks == Checks::Lazy && length > SMALL_BYTES {
         mapping.is_checked.resize_with(stated.len() / 4, AtomicBool::default);
         mapping.checksums_start = length;
-    } else if bytemuck::cast_slice::<u32, u8>(&checksums(&file, length).map_err(unreadable)?)
-        != stated
-    {
+    } else if bytemuck::cast_slice::<u32, u8>(&checksums(&file, length)?) != stated {
         return Err(mapping.damaged().into());
     }
     let mapping = Arc::new(mapping);
@@ -190,7 +187,7 @@ mod tests {
         let file = written(10);
         let (path, whole) = (file.path(), std::fs::read(&file).unwrap());
         assert_eq!(open(path, 1, Checks::Lazy).unwrap().take::<Column<u64>>()[9], 9);
-        assert!(matches!(open(path, 2, Checks::Lazy), Err(OpenError::Version(_, 1, 2))));
+        assert!(matches!(open(path, 2, Checks::Lazy), Err(OpenError::Version(1, 2))));
         for at in 0..whole.len() {
             let mut changed = whole.clone();
             changed[at] ^= 1;

@@ -45,10 +45,7 @@ impl Error {
     }
 
     pub(crate) fn in_file(mut self, file: &str) -> Self {
-        // An index's own errors start with its name.
-        if !self.0.cause.starts_with(&format!("{file}: ")) {
-            self.0.file.get_or_insert_with(|| file.to_owned());
-        }
+        self.0.file.get_or_insert_with(|| file.to_owned());
         self
     }
 
@@ -96,7 +93,7 @@ impl std::error::Error for Error {}
 #[doc(hidden)]
 impl From<slotwise_columns::Damaged> for Error {
     fn from(damaged: slotwise_columns::Damaged) -> Self {
-        Self::new(damaged)
+        Self::new(&damaged).in_file(&damaged.0.to_string_lossy())
     }
 }
 

@@ -17,7 +17,8 @@ pub const INDEX_VERSION: u32 = 1;
 
 impl Corpus {
     pub(crate) fn open_index(path: &Path, checks: Checks) -> Result<Self> {
-        let entries = slotwise_columns::open(path, INDEX_VERSION, checks).map_err(Error::new)?;
+        let entries = slotwise_columns::open(path, INDEX_VERSION, checks)
+            .map_err(|error| Error::new(error).in_file(&path.to_string_lossy()))?;
         Ok(catching_damage(|| Self::of_entries(entries))?)
     }
 
