@@ -11,6 +11,7 @@ mod tests;
 pub use error::HttpError;
 
 use environment::Environment;
+pub use proxy::is_loopback;
 use redirects::FollowRedirects;
 use std::io::Read;
 use std::time::Duration;

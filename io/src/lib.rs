@@ -5,4 +5,4 @@ mod draft;
 mod http;
 
 pub use draft::*;
-pub use http::{Http, HttpError, Posted};
+pub use http::{Http, HttpError, Posted, is_loopback};

@@ -30,7 +30,8 @@ pub(super) fn choose(uri: &Uri, environment: &Environment) -> Result<Option<Prox
     })
 }
 
-fn is_loopback(host: &str) -> bool {
+/// Whether a URL's host is this machine, by its address or by a name that is reserved for it.
+pub fn is_loopback(host: &str) -> bool {
     match host.trim_matches(['[', ']']).parse::<IpAddr>() {
         Ok(address) => address.to_canonical().is_loopback(),
         Err(_) => (host.trim_end_matches('.').rsplit('.').next())

@@ -1,12 +1,13 @@
 //! What the proxy itself refuses.
 
+use super::header_text;
 use axum::Json;
 use axum::http::request::Parts;
 use axum::http::uri::Authority;
 use axum::http::{Method, StatusCode, header};
 use axum::response::{IntoResponse, Response};
 use serde_json::json;
-use std::net::IpAddr;
+use slotwise_io::is_loopback;
 
 const CHAT_ROUTES: [&str; 3] = ["/chat/completions", "/responses", "/messages"];
 
@@ -30,15 +31,9 @@ pub(super) fn chat_route(head: &Parts) -> Option<&'static str> {
     CHAT_ROUTES.into_iter().find(|route| *route == path && head.method == Method::POST)
 }
 
-fn is_loopback(host: &str) -> bool {
-    host.eq_ignore_ascii_case("localhost")
-        || host.trim_matches(['[', ']']).parse().is_ok_and(|ip: IpAddr| ip.is_loopback())
-}
-
 /// A page cannot hide its origin, nor its name if that was made to point here, nor send JSON unasked.
 pub(super) fn check(head: &Parts) -> Result<(), Failure> {
-    let text =
-        |name| head.headers.get(name).and_then(|value| value.to_str().ok()).unwrap_or_default();
+    let text = |name| header_text(&head.headers, name);
     let is_json = text(header::CONTENT_TYPE)
         .split(';')
         .next()

@@ -7,6 +7,7 @@ mod writes;
 
 use crate::listen::Listener;
 use crate::{Error, Result};
+use axum::http::{HeaderMap, HeaderName};
 use relay::Relay;
 use slotwise_store::{DEFAULT_BUDGET, DEFAULT_SCOPE};
 use std::net::{Ipv4Addr, SocketAddr};
@@ -99,4 +100,9 @@ impl Proxy {
             served
         })
     }
+}
+
+/// Empty if the header is absent, or is not text.
+fn header_text(headers: &HeaderMap, name: HeaderName) -> &str {
+    headers.get(name).and_then(|value| value.to_str().ok()).unwrap_or_default()
 }

@@ -1,6 +1,7 @@
 //! One request: compiled, sent on, and its reply passed back as it arrives.
 
 use super::guard::{self, Failure};
+use super::header_text;
 use super::upstream::Upstream;
 use super::writes::{Heard, WriteQueue};
 use crate::listen::off_thread;
@@ -140,9 +141,7 @@ impl Relay {
         let heard = turn
             .filter(|_| status.is_success())
             .map(|turn| self.writes.begin(turn.history, turn.receipt));
-        let text = |name| {
-            upstream.headers.get(name).and_then(|value| value.to_str().ok()).unwrap_or_default()
-        };
+        let text = |name| header_text(&upstream.headers, name);
         let listening = Listening {
             writes: &self.writes,
             heard,

@@ -1,6 +1,7 @@
 //! The one server that the proxy talks to.
 
 use super::guard::Failure;
+use super::header_text;
 use crate::{Error, Result};
 use axum::http::request::Parts;
 use axum::http::{HeaderMap, Request, Response, StatusCode, header};
@@ -28,11 +29,7 @@ pub(super) struct Upstream {
 }
 
 fn end_to_end(headers: &mut HeaderMap) {
-    let named = headers
-        .get(header::CONNECTION)
-        .and_then(|names| names.to_str().ok())
-        .unwrap_or_default()
-        .to_owned();
+    let named = header_text(headers, header::CONNECTION).to_owned();
     named.split(',').map(str::trim).chain(HOP_BY_HOP).for_each(|name| drop(headers.remove(name)));
 }
 
