@@ -44,13 +44,14 @@ macro_rules! avx2_row {
 /// a time, and only the column parities stay in registers: a third faster than letting it spill.
 #[target_feature(enable = "avx2")]
 #[inline(never)]
-fn permute_avx2(state: &mut [__m256i; 25]) {
+fn permute_avx2(state: &mut [__m256i; 25], spare: &mut [__m256i; 25]) {
     let mut parity = [_mm256_setzero_si256(); 5];
-    for (index, word) in state.iter().enumerate() {
-        parity[index % 5] = _mm256_xor_si256(parity[index % 5], *word);
+    for row in state.as_chunks::<5>().0 {
+        for x in 0..5 {
+            parity[x] = _mm256_xor_si256(parity[x], row[x]);
+        }
     }
-    let mut spare = [_mm256_setzero_si256(); 25];
-    let (mut a, mut out) = (state, &mut spare);
+    let (mut a, mut out) = (state, spare);
     for constant in &ROUND_CONSTANTS {
         let iota = _mm256_set1_epi64x(*constant as i64);
         let mut theta = parity;
@@ -66,6 +67,7 @@ fn permute_avx2(state: &mut [__m256i; 25]) {
 pub(super) fn run(job: impl Job) {
     let swap_middle = |vector| _mm256_permute4x64_epi64::<0b11_01_10_00>(vector);
     let unpack = |a, b| [_mm256_unpacklo_epi64(a, b), _mm256_unpackhi_epi64(a, b)];
+    let mut spare = [_mm256_setzero_si256(); 25];
     job.run(Interleaved::<4, _, _, _, _, _> {
         words: [_mm256_setzero_si256(); 25],
         add: |a, b, c| _mm256_xor_si256(_mm256_and_si256(a, b), c),
@@ -74,6 +76,6 @@ pub(super) fn run(job: impl Job) {
             [swap_middle(even), swap_middle(odd)]
         },
         zip: |a, b| unpack(swap_middle(a), swap_middle(b)),
-        permute: |state: &mut [__m256i; 25]| permute_avx2(state),
+        permute: |state: &mut [__m256i; 25]| permute_avx2(state, &mut spare),
     });
 }

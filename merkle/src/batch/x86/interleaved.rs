@@ -61,7 +61,7 @@ where
     Add: Fn(V, V, V) -> V,
     Unzip: Fn(V, V) -> [V; 2],
     Zip: Fn(V, V) -> [V; 2],
-    Permute: Fn(&mut [V; 25]),
+    Permute: FnMut(&mut [V; 25]),
 {
     const LANES: usize = LANES;
 
