@@ -94,6 +94,7 @@ fn portable(probe: &[i16], row: &[i8]) -> i32 {
 
 #[cfg(target_arch = "x86_64")]
 mod x86 {
+    use super::LANES;
     use bytemuck::cast;
     use std::arch::x86_64::*;
 
@@ -105,11 +106,11 @@ mod x86 {
     ) {
         for row in rows {
             let mut sums = _mm256_setzero_si256();
-            for (a, b) in probe.as_chunks::<16>().0.iter().zip(row.as_chunks::<16>().0) {
-                sums = _mm256_add_epi32(
-                    sums,
-                    _mm256_madd_epi16(cast(*a), _mm256_cvtepi8_epi16(cast(*b))),
-                );
+            for (a, b) in probe.as_chunks::<LANES>().0.iter().zip(row.as_chunks::<LANES>().0) {
+                let (a, b): ([__m256i; 4], [__m128i; 4]) = (cast(*a), cast(*b));
+                let part = |at: usize| _mm256_madd_epi16(a[at], _mm256_cvtepi8_epi16(b[at]));
+                let pair = |at: usize| _mm256_add_epi32(part(at), part(at + 1));
+                sums = _mm256_add_epi32(sums, _mm256_add_epi32(pair(0), pair(2)));
             }
             emit(cast::<_, [i32; 8]>(sums).into_iter().fold(0, i32::wrapping_add));
         }

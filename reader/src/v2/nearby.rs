@@ -27,7 +27,10 @@ impl Nearby {
             usize::from(seat_of[place as usize])
         };
         candidates.iter().for_each(|&place| _ = seat(place));
-        let around = candidates.iter().map(|&place| survey.neighbours(place).map(&mut seat));
+        let around = candidates.iter().map(|&place| {
+            let [a, b, c, d] = survey.neighbours(place);
+            [seat(a), seat(b), seat(c), seat(d)]
+        });
         Self { around: around.collect(), seat_of, places }
     }
 
