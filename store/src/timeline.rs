@@ -154,8 +154,9 @@ impl View {
         endings
     }
 
-    pub(crate) fn turn_of(&self, fact: &Entry) -> Option<&Entry> {
-        self.living(&fact.memory()?.source.as_ref()?.turn)
+    /// The turn that a fact, or a repeat of one, quotes.
+    pub(crate) fn turn_of(&self, saying: &Entry) -> Option<&Entry> {
+        self.living(&saying.change.event.saying()?.source.as_ref()?.turn)
     }
 
     /// The facts that quote a turn, each with the length of its quote.

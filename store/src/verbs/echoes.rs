@@ -117,8 +117,8 @@ impl<'a> Erasure<'a> {
             let turns = self
                 .view
                 .sayings(memory)
-                .filter_map(|saying| saying.change.event.saying()?.source.as_ref())
-                .map(|source| source.turn.as_str());
+                .filter_map(|saying| self.view.turn_of(saying))
+                .map(Entry::id);
             echoes.extend(
                 turns
                     .chain(self.view.with_text(&memory.text).map(Entry::id))

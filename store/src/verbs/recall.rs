@@ -220,7 +220,7 @@ impl View {
         (distinct(leaders.chain(&likeliest).chain(&other).chain(&ordinary).copied()), true)
     }
 
-    /// Whichever of a turn and its fact ranks higher stands for both.
+    /// Whichever of a turn and its fact ranks higher stands for both, but no weaker fact for its turn.
     pub(super) fn one_for_each_turn<'a>(
         &'a self,
         ranked: Vec<&'a Entry>,
@@ -230,10 +230,8 @@ impl View {
         let (mut kept, mut covered) = (Vec::new(), HashSet::new());
         for memory in ranked {
             if kept.len() < k && !covered.contains(memory.id()) {
-                let turns = self
-                    .sayings(memory)
-                    .filter_map(|saying| saying.change.event.saying()?.source.as_ref());
-                covered.extend(turns.map(|source| source.turn.as_str()));
+                let turns = self.sayings(memory).filter_map(|saying| self.turn_of(saying));
+                covered.extend(turns.filter(|turn| turn.role() <= memory.role()).map(Entry::id));
                 let status = self.status(memory, when);
                 // A constraint must be seen as one, so it takes its turn's place.
                 let facts =

@@ -203,3 +203,18 @@ fn bad_and_oversized_arguments_are_refused_by_name() {
     }
     assert_eq!(scratch.open().verify().unwrap().scopes, 0);
 }
+
+#[test]
+fn a_weaker_fact_does_not_stand_for_the_users_turn() {
+    let (scratch, text) = (Scratch::new(), "Pay the landlord at the usual account.");
+    let own = say(&scratch.scope(), text);
+    let fact =
+        json!({"text": "Landlord account: the landlord account is shut", "quote": "landlord"});
+    call(
+        &scratch.scope().capped_at(Role::Tool),
+        "remember",
+        json!({"text": text, "facts": [fact]}),
+    );
+    let found = each(&call(&scratch.scope(), "recall", json!({"query": "landlord account"})), "id");
+    assert!(found.len() == 2 && found.contains(&own), "{found:?}");
+}
