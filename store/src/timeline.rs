@@ -178,6 +178,15 @@ impl View {
         })
     }
 
+    /// A fact rests on the first of its turns that has not ended, and ends with the last.
+    fn support_of<'a>(&'a self, fact: &'a Entry, when: &When) -> Option<&'a Entry> {
+        let first = self.turn_of(fact)?;
+        let sayings =
+            self.sayings(fact).filter(|saying| saying.role() >= fact.role() && when.knows(saying));
+        let mut turns = sayings.filter_map(|saying| self.turn_of(saying));
+        turns.find(|turn| self.ended(turn, when).is_none()).or(Some(first))
+    }
+
     fn ended(&self, memory: &Entry, when: &When) -> Option<Status> {
         let endings = self.endings(memory, when).into_iter();
         let in_force = endings.filter(|(entry, ending)| {
@@ -206,7 +215,7 @@ impl View {
             return Status::Forgotten;
         };
         if let Some(ended) =
-            self.ended(memory, when).or_else(|| self.ended(self.turn_of(memory)?, when))
+            self.ended(memory, when).or_else(|| self.ended(self.support_of(memory, when)?, when))
         {
             ended
         } else if saying.expires.is_some_and(|last| !when.valid_at.unwrap_or(when.now).is_by(last))
@@ -265,7 +274,7 @@ impl View {
             id: other.id().to_owned(),
             conflict: conflict.map(|entry| entry.id().to_owned()),
         };
-        let turn = self.turn_of(memory);
+        let turn = self.support_of(memory, when);
         let ended = [memory]
             .into_iter()
             .chain(turn)

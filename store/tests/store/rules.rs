@@ -218,3 +218,20 @@ fn a_weaker_fact_does_not_stand_for_the_users_turn() {
     let found = each(&call(&scratch.scope(), "recall", json!({"query": "landlord account"})), "id");
     assert!(found.len() == 2 && found.contains(&own), "{found:?}");
 }
+
+#[test]
+fn a_fact_ends_with_the_last_turn_that_states_it() {
+    let scratch = Scratch::new();
+    let (scope, fact) = (scratch.scope(), json!({"text": "No aisle seats.", "quote": "no aisle"}));
+    let turns = ["Book Oslo, no aisle.", "Book Rome, no aisle."]
+        .map(|text| call(&scope, "remember", json!({"text": text, "facts": [fact]})));
+    call(
+        &scope,
+        "remember",
+        json!({"text": "Deals with no aisle.", "role": "tool", "facts": [fact]}),
+    );
+    for (turn, status) in turns.iter().zip(["current", "retired"]) {
+        call(&scope, "correct", json!({"id": turn["id"]}));
+        assert_eq!(call(&scope, "explain", json!({"id": turns[0]["facts"][0]}))["status"], status);
+    }
+}
