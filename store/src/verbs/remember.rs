@@ -300,7 +300,6 @@ impl Writer<'_> {
         if memory.role() > role {
             return self.open_conflict(role, old, new, true).map(Some);
         }
-        let is_pinned = self.view.is_pinned(memory);
         let ending = Ending {
             memory: old.to_owned(),
             successor: Some(new.to_owned()),
@@ -308,15 +307,17 @@ impl Writer<'_> {
             time: saying.time,
             valid_from: saying.valid_from,
         };
+        self.end(role, ending, reason).map(|()| None)
+    }
+
+    /// A pin goes on to the successor.
+    pub(super) fn end(&mut self, role: Role, ending: Ending, reason: Content) -> Result<()> {
+        let is_pinned = self.view.is_pinned(self.view.memory(&ending.memory)?);
+        let heir = ending.successor.clone().filter(|_| is_pinned);
         self.add(role, Event::Ended(ending), reason)?;
-        if is_pinned {
-            self.add(
-                role,
-                Event::Pinned { memory: new.to_owned(), pinned: true },
-                Content::default(),
-            )?;
-        }
-        Ok(None)
+        heir.map_or(Ok(()), |memory| {
+            self.add(role, Event::Pinned { memory, pinned: true }, Content::default()).map(drop)
+        })
     }
 
     fn open_conflict(

@@ -75,21 +75,21 @@ impl Scope {
             let content = Content::of_text(reason);
             match resolved.superseded.clone() {
                 None => {
-                    writer.add(self.max_role, Event::Resolved { conflict: id.clone() }, content)?
+                    writer.add(self.max_role, Event::Resolved { conflict: id.clone() }, content)?;
                 }
                 // While one is ended the conflict is not open, and an undo opens it again.
-                Some(memory) => writer.add(
+                Some(memory) => writer.end(
                     self.max_role,
-                    Event::Ended(Ending {
+                    Ending {
                         memory,
                         successor: Some(keep.clone()),
                         how: How::Resolved,
                         time: None,
                         valid_from: Some(valid_from),
-                    }),
+                    },
                     content,
                 )?,
-            };
+            }
             Ok(resolved)
         })
     }

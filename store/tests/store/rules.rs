@@ -235,3 +235,13 @@ fn a_fact_ends_with_the_last_turn_that_states_it() {
         assert_eq!(call(&scope, "explain", json!({"id": turns[0]["facts"][0]}))["status"], status);
     }
 }
+
+#[test]
+fn a_pin_goes_to_the_memory_that_wins_a_conflict() {
+    let scratch = Scratch::new();
+    let scope = scratch.scope();
+    call(&scope, "remember", json!({"text": "I am allergic to peanuts.", "pin": true}));
+    let new = call(&scope, "remember", json!({"text": "I am allergic to peanuts and cashews."}));
+    call(&scope, "resolve", json!({"id": new["conflicts"][0]["id"], "keep": new["id"]}));
+    assert_eq!(each(&call(&scope, "list", json!({"pinned": true})), "id"), [new["id"].clone()]);
+}
