@@ -1,8 +1,9 @@
 //! Checking a proposed fact against the turn that it is said to come from.
 
 use std::collections::HashSet;
+use unicode_normalization::UnicodeNormalization;
 
-/// Models straighten or curl quotation marks as they copy.
+/// Models straighten or curl quotation marks as they copy, and compose accents.
 fn fold(c: char) -> impl Iterator<Item = char> {
     let plain = match c {
         '‘' | '’' => '\'',
@@ -10,7 +11,7 @@ fn fold(c: char) -> impl Iterator<Item = char> {
         'ς' => 'σ',
         other => other,
     };
-    plain.to_lowercase().filter(|c| !c.is_whitespace())
+    plain.to_lowercase().filter(|c| !c.is_whitespace()).nfd()
 }
 
 /// A text apart from case and spacing.
@@ -23,34 +24,42 @@ pub(crate) fn folded(text: &str) -> String {
     folded
 }
 
-/// Each run of digits with its decimal points, and without commas between thousands.
+/// Each run of digits with its decimal points, and without commas between thousands. A lone comma
+/// of another kind is a decimal point, and several make a list.
 fn numbers(text: &str) -> impl Iterator<Item = String> {
     let runs = text
         .split(|c: char| !c.is_numeric() && c != '.' && c != ',')
         .map(|run| run.trim_matches(['.', ',']));
     runs.filter(|run| !run.is_empty()).flat_map(|run| {
-        let is_grouped = run
-            .split(',')
-            .skip(1)
-            .all(|group| group.split('.').next().is_some_and(|digits| digits.len() == 3));
-        if is_grouped {
-            vec![run.replace(',', "")]
-        } else {
-            run.split(',').map(str::to_owned).collect()
+        let is_grouped = !run.starts_with("0,")
+            && run
+                .split(',')
+                .skip(1)
+                .all(|group| group.split('.').next().is_some_and(|digits| digits.len() == 3));
+        match run.matches(',').count() {
+            _ if is_grouped => vec![run.replace(',', "")],
+            1 => vec![run.replace(',', ".")],
+            _ => run.split(',').map(str::to_owned).collect(),
         }
     })
 }
 
-/// The same, with a minus before each that has one of its own.
-fn signed_numbers(text: &str) -> impl Iterator<Item = String> {
-    text.split(|c: char| c.is_whitespace() || "(:=".contains(c)).flat_map(|word| {
-        let is_negative = word.strip_prefix(['-', '−']).is_some_and(|rest| {
-            rest.trim_start_matches(['$', '€', '£']).starts_with(char::is_numeric)
-        });
-        numbers(word).enumerate().map(move |(at, number)| {
-            if is_negative && at == 0 { format!("-{number}") } else { number }
-        })
-    })
+/// The same in plain digits, with a minus or a bare point that stands before one.
+fn signed_numbers(text: &str) -> Vec<String> {
+    let text = String::from_iter(text.nfkc());
+    let of_word = |word: &str| {
+        let unsigned = word.strip_prefix(['-', '−']);
+        let bare = unsigned.unwrap_or(word).trim_start_matches(['$', '€', '£']);
+        let digits = bare.strip_prefix('.');
+        let mut found = Vec::from_iter(numbers(bare));
+        if let Some(first) =
+            found.first_mut().filter(|_| digits.unwrap_or(bare).starts_with(char::is_numeric))
+        {
+            *first = [unsigned.map_or("", |_| "-"), digits.map_or("", |_| "0."), first].concat();
+        }
+        found
+    };
+    text.split(|c: char| c.is_whitespace() || "(:=".contains(c)).flat_map(of_word).collect()
 }
 
 /// Words such as `ORD-17`, `retry_policy.rs`, `getUser` or `5mg`, in lower case.
@@ -86,7 +95,7 @@ impl<'a> Turn<'a> {
             folded.extend(fold(c));
             origins.resize(folded.len(), at);
         }
-        Self { text, folded, origins, numbers: signed_numbers(text).collect() }
+        Self { text, folded, origins, numbers: HashSet::from_iter(signed_numbers(text)) }
     }
 
     fn spans(&self, quote: String) -> impl Iterator<Item = [usize; 2]> {
@@ -112,6 +121,7 @@ impl<'a> Turn<'a> {
             .next()
             .ok_or("its quote is not in the turn; copy the words exactly")?;
         let invented = signed_numbers(fact)
+            .into_iter()
             .find(|number| !self.numbers.contains(number))
             .or_else(|| identifiers(fact).find(|word| !self.has_word(word)));
         invented
@@ -128,6 +138,22 @@ mod tests {
         fn ascii_folds_as_any_text_does(text in "[\\x00-\\x7f]*") {
             assert_eq!(folded(&text), String::from_iter(text.chars().flat_map(fold)));
         }
+    }
+
+    #[test]
+    fn a_number_or_an_accent_is_the_same_however_it_is_typed() {
+        for (turn, same, other) in [
+            ("2,5 mg", "2.5 mg", "5 mg"),
+            ("0,125 mg", "0.125 mg", "125 mg"),
+            (".5 mg", "0.5 mg", "5 mg"),
+            ("-$.5", "-0.5", "0.5"),
+            ("rooms 1,2,3", "room 2", "room 12"),
+            ("０９０１２", "09012", "9012"),
+        ] {
+            let check = |fact| Turn::new(turn).check(fact, turn).is_ok();
+            assert_eq!([turn, same, other].map(check), [true, true, false], "{turn}");
+        }
+        assert_eq!(Turn::new("At Cafe\u{301} Ro").check("x", "CAFÉ"), Ok([3, 9]));
     }
 
     #[test]
