@@ -1,5 +1,6 @@
 //! What else says what a forgotten memory said.
 
+use crate::Role;
 use crate::quotes::{folded, identifiers};
 use crate::view::{Entry, View};
 use slotwise_reader::internal::hash_of_term;
@@ -75,6 +76,22 @@ impl<'a> Erasure<'a> {
         }) || (1..=RUN).any(|length| said.windows(length).any(|run| self.runs.contains(run)))
     }
 
+    /// Whether the assistant said this after the memory in its thread, before the user spoke again.
+    fn is_reply(&self, number: usize, memory: &Entry) -> bool {
+        let (view, turn) = (self.view, self.view.turn_of(memory).unwrap_or(memory));
+        let is_in_thread = |other: &Entry| other.details.thread == turn.details.thread;
+        let is_new_turn = |other: &Entry| {
+            is_in_thread(other) && other.role() == Role::User && view.turn_of(other).is_none()
+        };
+        let reply = view.numbered(number);
+        reply.role() == Role::Assistant
+            && is_in_thread(reply)
+            && view.number_of(turn.id()).is_some_and(|own| {
+                own < number
+                    && !(own + 1..number).any(|between| is_new_turn(view.numbered(between)))
+            })
+    }
+
     /// The numbers of the memories that repeat one, in order.
     pub(super) fn echoes(&self) -> Vec<usize> {
         let mut echoes = Vec::new();
@@ -107,6 +124,7 @@ impl<'a> Erasure<'a> {
                             .iter()
                             .all(|term| !term.contains(char::is_numeric) || shared.contains(&term)))
                     || (shared.len() == own.len() && folded(text).contains(&whole))
+                    || ((!rare.is_empty() || shared.len() > 1) && self.is_reply(number, memory))
             };
             echoes.extend(
                 shared

@@ -172,3 +172,16 @@ fn a_weaker_caller_cannot_erase_a_reason_by_echoing_it() {
     call(&tool, "forget", json!({"ids": say(&tool, "garage")}));
     assert!(files_hold(&scratch, "resprayed"));
 }
+
+#[test]
+fn a_reply_that_takes_up_a_rare_word_is_an_echo() {
+    let scratch = Scratch::new();
+    let scope = scratch.scope();
+    let reply =
+        |text| call(&scope, "remember", json!({"text": text, "role": "assistant"}))["id"].take();
+    let secret = say(&scope, "My son has asthma and is treated in town.");
+    let (echo, _) = (reply("Sorry to hear of the asthma."), reply("Anything else?"));
+    say(&scope, "Where can I park?");
+    reply("There is a garage in town.");
+    assert_eq!(call(&scope, "forget", json!({"ids": secret}))["echoes"], json!([echo]));
+}
