@@ -29,7 +29,7 @@ pub struct Feedback {
 #[derive(Debug, Clone, PartialEq, Eq, Serialize, JsonSchema)]
 #[non_exhaustive]
 pub struct Noted {
-    /// False if the question was about a certain time, and so teaches nothing for another.
+    /// False if the question was about a certain time, or something has been forgotten since it was asked.
     pub recorded: bool,
 }
 
@@ -59,6 +59,16 @@ impl Scope {
         };
         self.write(|writer| {
             trace.returned.iter().try_for_each(|id| writer.view.memory(id).map(drop))?;
+            // The question may quote what has been erased since, which can no longer be told.
+            if writer
+                .view
+                .entries
+                .iter()
+                .skip(trace.changes)
+                .any(|entry| entry.change.event == Event::Forgot)
+            {
+                return Ok(Noted { recorded: false });
+            }
             // Learning lowers these, and a weaker caller must not bury a stronger memory.
             for id in if *unanswerable { &trace.returned } else { wrong } {
                 check_strength(self.max_role, writer.view.memory(id)?.role(), "vote against")?;

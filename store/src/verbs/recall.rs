@@ -111,7 +111,7 @@ impl Scope {
             When::new(question.valid_at, question.known_at, question.now),
         );
         let vector = self.query_vector(&question.query)?;
-        let (mut results, is_dated) = self.read(|view| {
+        let (mut results, is_dated, changes) = self.read(|view| {
             let admits = |memory: &Entry| {
                 (if question.history { when.knows(memory) } else { view.holds(memory, &when) })
                     && view.was_said(memory, question.since, question.until)
@@ -121,6 +121,7 @@ impl Scope {
             Ok((
                 view.with_what_they_bring(view.one_for_each_turn(ranked, k, &when), &when),
                 is_dated,
+                view.entries.len(),
             ))
         })?;
         let (unknown, mut spent) = (results.is_empty(), 0);
@@ -135,6 +136,7 @@ impl Scope {
             query: question.query.clone(),
             returned: results.iter().map(|item| item.id.clone()).collect(),
             is_timeless,
+            changes,
         };
         let trace = self
             .keep_trace(&trace)

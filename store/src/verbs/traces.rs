@@ -16,6 +16,9 @@ pub(super) struct Trace {
     pub(super) returned: Vec<String>,
     /// Whether the same answer would be right on another day.
     pub(super) is_timeless: bool,
+    /// How many changes the scope had.
+    #[serde(default)]
+    pub(super) changes: usize,
 }
 
 /// Each key seals one message, so one nonce will do.

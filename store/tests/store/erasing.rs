@@ -185,3 +185,17 @@ fn a_reply_that_takes_up_a_rare_word_is_an_echo() {
     reply("There is a garage in town.");
     assert_eq!(call(&scope, "forget", json!({"ids": secret}))["echoes"], json!([echo]));
 }
+
+#[test]
+fn feedback_writes_back_no_question_from_before_a_forgetting() {
+    let scratch = Scratch::new();
+    let scope = scratch.scope();
+    let ask = |query| call(&scope, "recall", json!({"query": query}))["trace"].take();
+    let before = ask("Is the safe's word zebrafish?");
+    call(&scope, "forget", json!({"ids": say(&scope, "The safe's word is zebrafish.")}));
+    let recorded = [before, ask("Any pets?")].map(|trace| {
+        call(&scope, "feedback", json!({"trace": trace, "unanswerable": true}))["recorded"].take()
+    });
+    assert_eq!(recorded, [false, true]);
+    assert!(!files_hold(&scratch, "zebrafish"));
+}
