@@ -153,7 +153,15 @@ impl View {
     }
 
     fn mem0(&self, scope: &str, now: &When) -> String {
-        let results = self.all_memories().filter(|memory| matches!(self.status(memory, now), Status::Current | Status::Upcoming) || self.holds(memory, now)).map(|memory| {
+        let unfit = self.all_memories().filter(|memory| {
+            matches!(self.status(memory, now), Status::Upcoming | Status::Outdated)
+        });
+        if let count @ 1.. = unfit.count() {
+            tracing::warn!(
+                "mem0 cannot mark what is upcoming or partly outdated, so such memories are left out: {count}"
+            );
+        }
+        let results = self.all_memories().filter(|memory| self.status(memory, now) == Status::Current).map(|memory| {
             let (created, expires) = (memory.time().to_string(), memory.memory().and_then(|saying| saying.expires));
             let created = if created.contains('T') { created } else { created + "T00:00:00Z" };
             json!({

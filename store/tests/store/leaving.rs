@@ -86,7 +86,16 @@ fn what_holds_survives_a_trip_through_mem0s_format() {
         json!({"id": old, "text": "Tea at ``` five.", "role": "user"}),
     );
     call(&scratch.scope(), "remember", json!({"text": "Rain due.", "role": "tool"}));
+    let later = call(
+        &scratch.scope(),
+        "remember",
+        json!({"text": "I retire.", "valid_from": "2999-01-01"}),
+    );
     call(&other.scope(), "import", call(&scratch.scope(), "export", json!({"format": "mem0"})));
+    assert!(
+        crate::refusal(&other.scope(), "explain", json!({"id": later["id"]})).contains("no memory")
+    );
+    call(&scratch.scope(), "forget", json!({"ids": later["id"]}));
     for field in ["id", "text", "authority"] {
         assert_eq!(
             each(&call(&other.scope(), "list", json!({})), field),
