@@ -123,7 +123,7 @@ fn records(
     scope: &str,
     end_of: impl Fn(&str) -> Option<jiff::Timestamp>,
 ) -> Result<Batch> {
-    let (numbers, mut links, mut has_warned) = (of_scope(corpus, scope)?, Vec::new(), false);
+    let (numbers, mut links, mut warned) = (of_scope(corpus, scope)?, Vec::new(), BTreeSet::new());
     for &number in &numbers {
         let memory = corpus.memory(number);
         let (id, by, fault) = (
@@ -150,7 +150,9 @@ fn records(
         // A file may use the names of `remember`'s arguments.
         let role = field("role")
             .filter(|_| field("authority").is_none())
-            .and_then(|role| role.as_str()?.to_lowercase().parse().ok());
+            .map(|role| role.as_str().unwrap_or_default().trim().to_lowercase().parse())
+            .transpose()
+            .map_err(|error: crate::Error| fault(&error))?;
         let (by, is_stale) =
             (role.unwrap_or(by), field("is_stale").is_some_and(|stale| stale == true));
         let (end, at) = (end_of(&id).or(is_stale.then_some(jiff::Timestamp::MIN)), Moment::now());
@@ -163,8 +165,10 @@ fn records(
             expires: expires.or(moment("expires")?),
             ..Saying::default()
         };
-        if field("pin").is_some() && !std::mem::replace(&mut has_warned, true) {
-            tracing::warn!("an import pins nothing; `remember` a text again to pin it");
+        for name in ["pin", "supersedes", "facts"] {
+            if field(name).is_some() && warned.insert(name) {
+                tracing::warn!("an import does not act on `{name}`; give that to `remember`");
+            }
         }
         fields.retain(|name, _| !KNOWN_FIELDS.contains(&&*name.to_lowercase()));
         let details = Details {

@@ -120,3 +120,12 @@ fn a_file_may_say_whose_a_memory_is_and_how_long_it_holds() {
         [["retired", "expired"], ["tool", "user"]]
     );
 }
+
+#[test]
+fn a_role_in_a_file_is_read_or_refused() {
+    let scratch = Scratch::new();
+    let file = |role| json!({"text": json!({"id": "a", "text": "Tea.", "role": role}).to_string()});
+    assert!(crate::refusal(&scratch.scope(), "import", file("usr")).contains("a role is"));
+    call(&scratch.scope(), "import", file(" User"));
+    assert_eq!(each(&call(&scratch.scope(), "list", json!({})), "authority"), ["user"]);
+}
