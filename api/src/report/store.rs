@@ -90,6 +90,9 @@ pub fn report_store(scope: &Scope) -> Result<StoreReport> {
             _ => {}
         }
     }
+    if memories.is_empty() {
+        tracing::warn!("the scope {:?} has no memories", scope.name());
+    }
     memories.sort_by_cached_key(|memory| std::cmp::Reverse(memory.time.date()));
     conflicts.sort_by_key(|conflict| !conflict.disputed);
     let corrections = Vec::from_iter(scope.corrections()?.into_iter().rev());

@@ -209,6 +209,9 @@ impl Scope {
             return Err(invalid("give one of `ids`, `thread` and `all`"));
         }
         let forgotten = self.write(|writer| writer.forget(which, self.max_role))?;
+        if forgotten.erased.is_empty() && forgotten.echoes.is_empty() {
+            tracing::warn!("the scope {:?} had no such memory left to erase", self.name);
+        }
         // The chain holds only if every row that a change erases is blank.
         let checked = self.store.with_database(|database| {
             database
