@@ -10,11 +10,13 @@ use std::ops::Range;
 pub const DEFAULT_BUDGET: usize = 4000;
 /// The latest exchange, and the two before it.
 const RECENT: usize = 3;
-/// The most evidence that is added to a request which loses nothing.
+/// The most evidence that is added to a request which loses nothing, apart from what is pinned.
 const ADDED: usize = 8;
 /// The best few pieces have this much room, however small the budget.
 const BEST: usize = 3;
 const ROOM_FOR_THE_BEST: usize = 256;
+/// Pinned memories come next, and have this much more.
+const ROOM_FOR_PINS: usize = 128;
 
 /// What a store has on one request.
 #[derive(Debug, Clone, Default)]
@@ -108,8 +110,16 @@ impl<'a> Planner<'a> {
         let (mut admitted, mut used, mut too_long) = (Vec::new(), 0, Vec::new());
         let unseen =
             self.recollection.evidence.iter().filter(|piece| !self.is_visible(piece, goes));
-        for (rank, piece) in unseen.take(most).enumerate() {
-            let room = if rank < BEST { room.max(ROOM_FOR_THE_BEST) } else { room };
+        let (pinned, mut ranked): (Vec<_>, Vec<_>) = unseen.partition(|piece| piece.is_pinned);
+        ranked.truncate(most);
+        let mut before_pins = None;
+        let rest = ranked.split_off(BEST.min(ranked.len()));
+        for (rank, piece) in ranked.into_iter().chain(pinned).chain(rest).enumerate() {
+            let room = match piece.is_pinned {
+                true => room.max(*before_pins.get_or_insert(used) + ROOM_FOR_PINS),
+                false if rank < BEST => room.max(ROOM_FOR_THE_BEST),
+                false => room,
+            };
             // A text that is far too long is not worth quoting to find that out.
             let size =
                 (used + piece.text.len() / 5 <= room).then(|| piece.tokens_beside(&admitted));
@@ -161,8 +171,8 @@ impl<'a> Planner<'a> {
         staying.into_iter().flatten().for_each(|at| goes[at] = false);
         evidence.retain(|piece| !self.is_visible(piece, &goes));
 
-        if !evidence.iter().flat_map(|piece| &piece.stands_for).any(|&text| goes[self.homes[text]])
-        {
+        let answering = evidence.iter().filter(|piece| piece.answers);
+        if !answering.flat_map(|piece| &piece.stands_for).any(|&text| goes[self.homes[text]]) {
             Err("no evidence was found in the older exchanges")
         } else if leaving.iter().map(|exchange| self.tokens(exchange)).sum::<usize>() <= used {
             Err("the evidence is as long as what it would replace")

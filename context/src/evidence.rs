@@ -19,6 +19,9 @@ pub struct Evidence {
     /// Such as `disputed`, if it is not simply current.
     pub caveat: Option<&'static str>,
     pub text: String,
+    /// Whether the recall judged it to bear on the question. Only such a piece lets exchanges go.
+    pub answers: bool,
+    pub is_pinned: bool,
     /// The indexes of the request's texts that it is, or is a fact of.
     pub stands_for: Vec<usize>,
 }

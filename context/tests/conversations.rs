@@ -108,6 +108,8 @@ fn evidence(id: &str, text: &str, stands_for: Vec<usize>) -> Evidence {
         speaker: None,
         caveat: None,
         text: text.into(),
+        answers: true,
+        is_pinned: false,
         stands_for,
     }
 }

@@ -259,6 +259,15 @@ impl View {
         self.later(memory).rev().find_map(pin).unwrap_or(false)
     }
 
+    /// The memories that are pinned, the newest pin first. One may come twice.
+    pub(crate) fn pinned(&self) -> impl Iterator<Item = &Entry> {
+        let named = self.entries.iter().rev().filter_map(|entry| match &entry.change.event {
+            Event::Pinned { memory, .. } => self.living(memory),
+            _ => None,
+        });
+        named.filter(|memory| self.is_pinned(memory))
+    }
+
     /// The older and the newer memory of a conflict that is open, and whether it is a dispute.
     pub(crate) fn open_conflict(&self, entry: &Entry, when: &When) -> Option<([&Entry; 2], bool)> {
         let Event::Conflict { older, newer, disputed } = &entry.change.event else { return None };

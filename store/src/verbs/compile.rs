@@ -1,6 +1,7 @@
 //! `compile`: what the store has on a request to a chat model.
 
 use super::overhear::Standing;
+use super::recall::distinct;
 use crate::error::invalid;
 use crate::timeline::When;
 use crate::view::{Entry, View};
@@ -9,7 +10,7 @@ use serde::Serialize;
 use serde_json::value::RawValue;
 use slotwise_context::{Evidence, Recollection, Request};
 use slotwise_corpus::Vector;
-use std::collections::HashMap;
+use std::collections::{HashMap, HashSet};
 
 /// The most results that are offered as evidence.
 const OFFERED: usize = 200;
@@ -81,9 +82,14 @@ impl View {
         // A question that was asked before is not its own answer.
         let when = When::present();
         let admits = |memory: &Entry| memory.text != query && self.holds(memory, &when);
-        let (ranked, _) = self.search(query, vector, &when, &admits, OFFERED);
-        let items =
-            self.with_what_they_bring(self.one_for_each_turn(ranked, OFFERED, &when), &when);
+        let found = self.search(query, vector, &when, &admits, OFFERED);
+        let mut offered = self.one_for_each_turn(found.ranked, OFFERED, &when);
+        let answering = HashSet::<&str>::from_iter(
+            offered.iter().filter(|_| !found.is_only_dated).map(|memory| memory.id()),
+        );
+        let pinned = self.pinned().filter(|memory| admits(memory)).take(OFFERED);
+        offered = distinct(offered.into_iter().chain(pinned));
+        let items = self.with_what_they_bring(offered, &when);
         let evidence = |item: Item| {
             let memory = self.living(&item.id)?;
             let turn = self.turn_of(memory).unwrap_or(memory);
@@ -94,6 +100,8 @@ impl View {
                 caveat: matches!(item.treat_as, TreatAs::Disputed | TreatAs::Historical)
                     .then(|| item.treat_as.as_str()),
                 stands_for: texts_of.get(turn.id()).cloned().unwrap_or_default(),
+                answers: answering.contains(memory.id()),
+                is_pinned: item.pinned,
                 speaker: item.speaker,
                 text: item.text,
                 id: item.id,

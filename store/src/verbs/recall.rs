@@ -87,6 +87,15 @@ pub struct Recalled {
     pub omitted_for_size: usize,
 }
 
+/// What a search finds.
+pub(super) struct Found<'a> {
+    /// The best first.
+    pub(super) ranked: Vec<&'a Entry>,
+    /// Whether a relative date chose some, and whether nothing else would have been found.
+    pub(super) is_dated: bool,
+    pub(super) is_only_dated: bool,
+}
+
 impl Recall {
     /// The five best current memories.
     pub fn new(query: impl Into<String>) -> Self {
@@ -116,7 +125,7 @@ impl Scope {
                 (if question.history { when.knows(memory) } else { view.holds(memory, &when) })
                     && view.was_said(memory, question.since, question.until)
             };
-            let (ranked, is_dated) =
+            let Found { ranked, is_dated, .. } =
                 view.search(&question.query, vector.as_ref(), &when, &admits, k);
             Ok((
                 view.with_what_they_bring(view.one_for_each_turn(ranked, k, &when), &when),
@@ -187,8 +196,8 @@ impl View {
         )
     }
 
-    /// The best first, and whether a relative date chose some. That date may be of the saying or of
-    /// the thing said, so it puts its days' memories first, and hides no other.
+    /// A relative date may be of the saying or of the thing said, so it puts its days' memories
+    /// first, and hides no other.
     pub(super) fn search(
         &self,
         query: &str,
@@ -196,12 +205,12 @@ impl View {
         when: &When,
         admits: &dyn Fn(&Entry) -> bool,
         k: usize,
-    ) -> (Vec<&Entry>, bool) {
+    ) -> Found<'_> {
         let (mut ordinary, is_unknown) = self.rank(query, vector, admits);
         ordinary.retain(|_| !is_unknown);
         let whole = || relative::resolve_whole(query).filter(|_| is_unknown);
         let Some((periods, rest)) = relative::resolve(query, when.now.day()).or_else(whole) else {
-            return (ordinary, false);
+            return Found { ranked: ordinary, is_dated: false, is_only_dated: false };
         };
         let in_period = |days: &std::ops::RangeInclusive<jiff::civil::Date>| {
             let is_within = |memory: &Entry| {
@@ -212,14 +221,14 @@ impl View {
             distinct(self.rank(&rest, vector, &is_within).0.into_iter().chain(unranked))
         };
         let mut dated = periods.iter().map(in_period).filter(|found| !found.is_empty());
-        let Some(likeliest) = dated.next() else { return (ordinary, true) };
-        let other = dated.next().unwrap_or_default();
+        let [likeliest, other] = [(); 2].map(|()| dated.next().unwrap_or_default());
         let leaders = likeliest
             .iter()
             .take(FROM_THE_PERIOD)
             .chain(other.first())
             .chain(ordinary.iter().take(FROM_ANY_TIME));
-        (distinct(leaders.chain(&likeliest).chain(&other).chain(&ordinary).copied()), true)
+        let ranked = distinct(leaders.chain(&likeliest).chain(&other).chain(&ordinary).copied());
+        Found { ranked, is_dated: true, is_only_dated: is_unknown }
     }
 
     /// Whichever of a turn and its fact ranks higher stands for both, but no weaker fact for its turn.
@@ -285,7 +294,7 @@ impl View {
     }
 }
 
-fn distinct<'a>(memories: impl Iterator<Item = &'a Entry>) -> Vec<&'a Entry> {
+pub(super) fn distinct<'a>(memories: impl Iterator<Item = &'a Entry>) -> Vec<&'a Entry> {
     let mut seen = HashSet::new();
     memories.filter(|memory| seen.insert(memory.id())).collect()
 }

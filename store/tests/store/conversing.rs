@@ -1,0 +1,45 @@
+//! What the proxy asks of a store: compiling a request, and overhearing one.
+
+use crate::{Scratch, call};
+use serde_json::{Value, json};
+use slotwise_context::{Ending, Request, Said};
+use slotwise_corpus::Authority;
+use slotwise_store::{Compiled, Scope};
+
+fn user(text: &str) -> Value {
+    json!({"role": "user", "content": text})
+}
+
+fn compile(scope: &Scope, messages: &[Value]) -> Compiled {
+    scope.compile(&json!({"messages": messages}).to_string(), 300).unwrap()
+}
+
+/// Overhears a request and its reply, and gives the history that follows.
+fn exchange(scope: &Scope, mut messages: Vec<Value>, reply: &str) -> Vec<Value> {
+    let body = json!({"messages": messages}).to_string();
+    let ending = Ending::Whole(vec![Said { role: Authority::Assistant, text: reply.into() }]);
+    scope.overhear(&Request::parse(&body).unwrap().into_said(), &ending, &[]).unwrap();
+    messages.push(json!({"role": "assistant", "content": reply}));
+    messages
+}
+
+#[test]
+fn a_pin_or_a_date_brings_memories_and_removes_nothing() {
+    let scratch = Scratch::new();
+    let (scope, mut history) = (scratch.scope(), Vec::new());
+    for number in 0..12 {
+        history.push(user(&format!(
+            "Router r{number}x drops packets. {}",
+            "It keeps failing. ".repeat(9)
+        )));
+        history = exchange(&scope, history, &format!("Reply {number}."));
+    }
+    call(&scope, "remember", json!({"text": "I am vegan.", "pin": true}));
+    for (question, removes) in
+        [("Router r1x?", true), ("Who won the cup?", false), ("Who won the cup today?", false)]
+    {
+        let compiled = compile(&scope, &[&history[..], &[user(question)]].concat());
+        assert_eq!(compiled.receipt.removed > 0, removes, "{question}");
+        assert!(compiled.request().contains("I am vegan."), "{question}");
+    }
+}
