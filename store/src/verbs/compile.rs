@@ -5,7 +5,7 @@ use super::recall::distinct;
 use crate::error::invalid;
 use crate::timeline::When;
 use crate::view::{Entry, View};
-use crate::{Item, Receipt, Result, Scope, TreatAs, limits};
+use crate::{Item, Receipt, Result, Scope, Status, TreatAs, limits};
 use serde::Serialize;
 use serde_json::value::RawValue;
 use slotwise_context::{Evidence, Recollection, Request};
@@ -97,8 +97,10 @@ impl View {
                 date: item.time.date(),
                 order: self.place(&item.id)?,
                 role: item.authority.authority(),
-                caveat: matches!(item.treat_as, TreatAs::Disputed | TreatAs::Historical)
-                    .then(|| item.treat_as.as_str()),
+                caveat: match item.treat_as {
+                    TreatAs::Disputed | TreatAs::Historical => Some(item.treat_as.as_str()),
+                    _ => (item.status == Status::Upcoming).then_some("not true yet"),
+                },
                 stands_for: texts_of.get(turn.id()).cloned().unwrap_or_default(),
                 answers: answering.contains(memory.id()),
                 is_pinned: item.pinned,

@@ -43,3 +43,19 @@ fn a_pin_or_a_date_brings_memories_and_removes_nothing() {
         assert!(compiled.request().contains("I am vegan."), "{question}");
     }
 }
+
+#[test]
+fn what_is_not_true_yet_is_marked() {
+    let scratch = Scratch::new();
+    let scope = scratch.scope();
+    let old = crate::say(&scope, "My bank is Alder.");
+    call(
+        &scope,
+        "remember",
+        json!({"text": "My bank is Birch.", "supersedes": old, "valid_from": "2999-01-01"}),
+    );
+    let compiled = compile(&scope, &[user("Which is my bank?")]);
+    for line in [r#"user \"My bank is Alder"#, r#"user (not true yet) \"My bank is Birch"#] {
+        assert!(compiled.request().contains(line), "{}", compiled.request());
+    }
+}
