@@ -74,7 +74,7 @@ impl View {
         for (at, said) in request.said().enumerate() {
             let holder = match self.standing(said) {
                 Standing::Heard(memory) | Standing::Told(memory) => Some(memory),
-                Standing::New | Standing::Forgotten => None,
+                Standing::New | Standing::Barred => None,
             };
             is_held.push(holder.is_some());
             holder.into_iter().for_each(|memory| texts_of.entry(memory.id()).or_default().push(at));

@@ -21,7 +21,8 @@ pub(super) enum Standing<'a> {
     Heard(&'a Entry),
     /// It is held, but came another way.
     Told(&'a Entry),
-    Forgotten,
+    /// It is never to be held: it was forgotten, or is the store's own words.
+    Barred,
 }
 
 /// Clients trim texts, and join their parts, in their own ways. Indentation can be meaning.
@@ -44,16 +45,38 @@ fn key_of_unanswered(question: &Said) -> String {
     key_hash("unanswered", question)
 }
 
+/// Whether it has the form of the ids that a store gives, such as `m12-5be0c2d4`.
+fn is_made_here(id: &str) -> bool {
+    id.split_once('-').is_some_and(|(place, random)| {
+        random.len() == 8 && place.ends_with(|c: char| c.is_ascii_digit())
+    })
+}
+
 impl View {
     pub(super) fn standing(&self, said: &Said) -> Standing<'_> {
         let Some(first) = self.keyed(&key_of(said)) else {
             let is_same = |old: &&Entry| {
                 old.role().authority() >= said.role && unbroken(&old.text) == unbroken(&said.text)
             };
-            return self.with_text(&said.text).find(is_same).map_or(Standing::New, Standing::Told);
+            return match self.with_text(&said.text).find(is_same) {
+                Some(memory) => Standing::Told(memory),
+                None if self.is_own_reply(said) => Standing::Barred,
+                None => Standing::New,
+            };
         };
         let id = first.memory_id();
-        self.living(id).map_or(Standing::Forgotten, Standing::Heard)
+        self.living(id).map_or(Standing::Barred, Standing::Heard)
+    }
+
+    /// What the store's own verbs gave an agent would outlive a correction or a forgetting. It is
+    /// known by an id of ours, or since imported ids can be any word, by one beside a key of ours.
+    fn is_own_reply(&self, said: &Said) -> bool {
+        let text = &said.text;
+        let is_id = |word: &str| self.place(word).is_some();
+        let mut words = text.split(|c: char| !c.is_ascii_alphanumeric() && c != '-');
+        said.role == Authority::Tool
+            && (words.any(|word| is_made_here(word) && is_id(word))
+                || (text.contains("treat_as") && text.split(['"', '\\']).any(is_id)))
     }
 
     fn heard(&self, said: &Said) -> Option<&Entry> {

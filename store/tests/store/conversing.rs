@@ -1,6 +1,6 @@
 //! What the proxy asks of a store: compiling a request, and overhearing one.
 
-use crate::{Scratch, call};
+use crate::{Scratch, call, each};
 use serde_json::{Value, json};
 use slotwise_context::{Ending, Request, Said};
 use slotwise_corpus::Authority;
@@ -58,4 +58,21 @@ fn what_is_not_true_yet_is_marked() {
     for line in [r#"user \"My bank is Alder"#, r#"user (not true yet) \"My bank is Birch"#] {
         assert!(compiled.request().contains(line), "{}", compiled.request());
     }
+}
+
+#[test]
+fn the_stores_own_replies_are_not_remembered() {
+    let scratch = Scratch::new();
+    let scope = scratch.scope();
+    call(&scope, "import", json!({"text": r#"{"id":"7","text":"The gate code is 4471."}"#}));
+    let id = crate::say(&scope, "The shed is green.");
+    let results = [
+        call(&scope, "recall", json!({"query": "gate code"})).to_string(),
+        format!("1. The shed is green.  {}", id.as_str().unwrap()),
+        "Rain at 7.".to_owned(),
+    ];
+    call(&scope, "forget", json!({"all": true}));
+    let results = results.map(|text| json!({"role": "tool", "tool_call_id": "c", "content": text}));
+    exchange(&scope, results.into(), "Done.");
+    assert_eq!(each(&call(&scope, "list", json!({})), "text"), ["Done.", "Rain at 7."]);
 }
