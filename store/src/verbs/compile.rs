@@ -10,6 +10,7 @@ use serde::Serialize;
 use serde_json::value::RawValue;
 use slotwise_context::{Evidence, Recollection, Request};
 use slotwise_corpus::Vector;
+use std::cmp::Reverse;
 use std::collections::{HashMap, HashSet};
 
 /// The most results that are offered as evidence.
@@ -93,9 +94,12 @@ impl View {
         let evidence = |item: Item| {
             let memory = self.living(&item.id)?;
             let turn = self.turn_of(memory).unwrap_or(memory);
+            // A weaker repeat must not make the user's old words the newest.
+            let sayings = self.sayings(memory).filter(|saying| saying.role() >= memory.role());
+            let last = sayings.min_by_key(|saying| Reverse(saying.time().epoch()))?;
             Some(Evidence {
-                date: item.time.date(),
-                order: self.place(&item.id)?,
+                date: last.time().date(),
+                order: self.place(last.id())?,
                 role: item.authority.authority(),
                 caveat: match item.treat_as {
                     TreatAs::Disputed | TreatAs::Historical => Some(item.treat_as.as_str()),

@@ -4,6 +4,7 @@
 
 use crate::change::{Content, Details, Event, Saying, hash, hex, random};
 use crate::scope::Writer;
+use crate::timeline::When;
 use crate::view::{Entry, View};
 use crate::{Result, Role, Scope, limits};
 use slotwise_context::{Ending, Said};
@@ -118,6 +119,18 @@ impl View {
             .clone()
     }
 
+    /// The memory that the user's latest words say anew. A request that is only sent again has
+    /// the reply that it had, or follows what it followed.
+    fn said_again(&self, history: &[Said], reply: &[Said]) -> Option<&Entry> {
+        let (latest, earlier) =
+            history.split_last().filter(|(latest, _)| latest.role == Authority::User)?;
+        let memory = self.heard(latest).filter(|memory| self.holds(memory, &When::present()))?;
+        let followed = || self.rest_of_thread(self.heard(earlier.last()?)?).next();
+        let is_new = |said| matches!(self.standing(said), Standing::New);
+        (reply.iter().any(is_new) && followed().is_none_or(|next| next.id() != memory.id()))
+            .then_some(memory)
+    }
+
     /// The texts that have no key yet, each with whether it needs a vector.
     fn unheard<'a>(
         &self,
@@ -147,6 +160,18 @@ impl View {
 }
 
 impl Writer<'_> {
+    fn repeat(&mut self, memory: String, role: Role, thread: &str) -> Result<()> {
+        let details = Details { thread: Some(thread.to_owned()), ..Details::default() };
+        if self.view.living(&memory).is_some() {
+            self.add(
+                role,
+                Event::Repeated { memory, saying: Saying::default() },
+                Content { details, ..Content::default() },
+            )?;
+        }
+        Ok(())
+    }
+
     fn overhear(
         &mut self,
         said: &Said,
@@ -188,8 +213,10 @@ impl Scope {
                 &[]
             }
         };
-        let (unheard, thread) = self
-            .read(|view| Ok((view.unheard(history, reply, unanswered), view.thread_of(history))))?;
+        let (unheard, thread, mut repeated) = self.read(|view| {
+            let repeated = view.said_again(history, reply).map(|memory| memory.id().to_owned());
+            Ok((view.unheard(history, reply, unanswered), view.thread_of(history), repeated))
+        })?;
         let thread = thread
             .map_or_else(|| random::<4>().map(|bytes| format!("chat-{}", hex(&bytes))), Ok)?;
         for batch in unheard.chunks(BATCH) {
@@ -198,6 +225,10 @@ impl Scope {
             });
             let vectors = vectors.collect::<Result<Vec<_>>>()?;
             self.write(|writer| {
+                repeated
+                    .take()
+                    .map(|memory| writer.repeat(memory, self.role(Some(Role::User))?, &thread))
+                    .transpose()?;
                 batch.iter().zip(vectors).try_for_each(|((said, _), bytes)| {
                     writer.overhear(said, self.role(Some(Role::of(said.role)))?, bytes, &thread)
                 })

@@ -76,3 +76,26 @@ fn the_stores_own_replies_are_not_remembered() {
     exchange(&scope, results.into(), "Done.");
     assert_eq!(each(&call(&scope, "list", json!({})), "text"), ["Done.", "Rain at 7."]);
 }
+
+#[test]
+fn what_is_said_again_is_the_newest_and_a_resent_request_writes_nothing() {
+    let scratch = Scratch::new();
+    let scope = scratch.scope();
+    let chats = [("staging", "One."), ("production", "Two."), ("staging", "Three.")];
+    let chat = |(target, reply)| {
+        exchange(&scope, vec![user(&format!("My deploy target is {target}."))], reply)
+    };
+    chats.into_iter().for_each(|said| drop(chat(said)));
+    let compiled = compile(&scope, &[user("Which deploy target?")]);
+    let place = |target| compiled.request().find(target).unwrap();
+    assert!(place("production") < place("staging"), "{}", compiled.request());
+
+    let export = call(&scope, "export", json!({}));
+    chats.into_iter().for_each(|said| drop(chat(said)));
+    assert_eq!(call(&scope, "export", json!({})), export);
+
+    let thread = each(&call(&scope, "list", json!({})), "thread").swap_remove(0);
+    let done = call(&scope, "forget", json!({"thread": thread}));
+    let echo = call(&scope, "explain", json!({"id": done["echoes"][0]}));
+    assert_eq!(echo["text"], "My deploy target is staging.");
+}
