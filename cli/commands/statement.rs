@@ -30,13 +30,14 @@ pub(crate) struct Args {
     format: Format,
 }
 
-fn counts(line: &Earning) -> [i64; 5] {
+fn counts(line: &Earning) -> [i64; 6] {
     [
         line.gain_ppm,
         line.patches as i64,
         line.pending as i64,
         line.reverted as i64,
         line.taken_back_ppm,
+        line.payable_ppm,
     ]
 }
 
@@ -45,18 +46,26 @@ fn to_csv(statement: &Statement) -> String {
     let row = |line: &Earning| {
         format!("{},{}\n", line.miner, counts(line).map(|count| count.to_string()).join(","))
     };
-    "miner,gain_ppm,patches,pending,reverted,taken_back_ppm\n".to_owned()
+    "miner,gain_ppm,patches,pending,reverted,taken_back_ppm,payable_ppm\n".to_owned()
         + &String::from_iter(statement.miners.iter().map(row))
 }
 
 fn to_text(statement: &Statement) -> String {
-    let row = |name: String, counts: [i64; 5]| {
+    let row = |name: String, counts: [i64; 6]| {
         std::array::from_fn(|at| if at == 0 { name.clone() } else { number(counts[at - 1]) })
     };
     let sums = std::array::from_fn(|at| statement.miners.iter().map(|line| counts(line)[at]).sum());
     let rows = statement.miners.iter().map(|line| row(line.miner.to_string(), counts(line)));
     table(
-        ["miner", ">gain ppm", ">patches", ">pending", ">reverted", ">taken back ppm"],
+        [
+            "miner",
+            ">gain ppm",
+            ">patches",
+            ">pending",
+            ">reverted",
+            ">taken back ppm",
+            ">payable ppm",
+        ],
         rows.chain([row("total".into(), sums)]),
     )
 }

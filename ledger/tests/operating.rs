@@ -157,6 +157,35 @@ fn a_later_patch_with_no_word_left_is_reverted_too_and_so_is_paid_once() {
 }
 
 #[test]
+fn what_is_payable_is_fixed_at_each_seal_and_adds_up_whenever_a_revert_comes() {
+    for step_of_revert in 0..3 {
+        let (mut run, _) = Run::v0();
+        run.accept(ANN, &[(700, relation(1))]);
+        let gain = run.gains(None)[0];
+        for step in 0..3 {
+            if step == step_of_revert {
+                run.ledger.revert(Target::Miner(ANN), "harm").unwrap();
+            }
+            match step {
+                1 => run.turn(),
+                _ => drop(run.ledger.seal().unwrap()),
+            }
+        }
+        let payable = [Some(1), Some(2), None].map(|epoch| {
+            run.ledger
+                .statement(epoch)
+                .unwrap()
+                .miners
+                .iter()
+                .map(|line| line.payable_ppm)
+                .sum::<i64>()
+        });
+        let paid = if step_of_revert == 0 { 0 } else { gain };
+        assert!(gain > 0 && payable == [paid, -paid, 0], "{step_of_revert}: {payable:?}");
+    }
+}
+
+#[test]
 fn reverted_bytes_are_not_taken_again() {
     let (mut run, patches) = Run::v0();
     let offer = || vec![Offer::new(ANN, patches[0].clone())];

@@ -32,6 +32,7 @@ fn check_revert(sandbox: &Sandbox) -> String {
         sandbox.json(0, "epoch statement --ledger L")["miners"][0]["gain_ppm"].as_i64() > Some(0)
     );
 
+    let paid = &sandbox.json(0, "epoch statement --ledger L")["gain_ppm"];
     let done = sandbox.json(0, &format!("epoch revert --ledger L --miner {MINER} --reason <harm>"));
     assert_eq!(done["root"], sandbox.json(0, "state root genesis")["root"]);
     assert!(finds_the_allergy(sandbox));
@@ -39,7 +40,7 @@ fn check_revert(sandbox: &Sandbox) -> String {
     assert_eq!(
         rows,
         format!(
-            "miner,gain_ppm,patches,pending,reverted,taken_back_ppm\n{MINER},0,0,0,{},0\n",
+            "miner,gain_ppm,patches,pending,reverted,taken_back_ppm,payable_ppm\n{MINER},0,0,0,{},0,{paid}\n",
             list(&done["patches"]).len()
         )
     );

@@ -1,7 +1,7 @@
 //! What each miner has earned.
 
 use super::Ledger;
-use crate::{EntryHash, Error, Result};
+use crate::{EntryHash, Error, Event, Result};
 use serde::Serialize;
 use slotwise_shards::Address;
 use std::collections::BTreeMap;
@@ -19,8 +19,11 @@ pub struct Earning {
     pub pending: u64,
     /// Accepted patches that were taken out again, and earn nothing.
     pub reverted: u64,
-    /// In the statement of one epoch: the credit of earlier ones that was reverted during it.
+    /// In the statement of one epoch: the credit of earlier ones that was reverted between the last
+    /// seal and its own.
     pub taken_back_ppm: i64,
+    /// What it had gained at the epoch's seal, less what is taken back. No later revert changes it.
+    pub payable_ppm: i64,
 }
 
 /// What to pay from.
@@ -59,12 +62,32 @@ impl Ledger {
                 credit.accepted.saturating_sub(credit.reverted);
             line.reverted += credit.reverted;
             line.gain_ppm += credit.gain_ppm.unwrap_or(0);
+            line.payable_ppm = line.gain_ppm;
         }
-        for reversal in self.reversals(0, end)?.iter().filter(|order| Some(order.epoch) == epoch) {
-            for patch in reversal.patches.iter().filter(|patch| patch.epoch < reversal.epoch) {
-                let (miner, outcome) = (patch.miner, self.database.entry(patch.index)?.outcome);
-                let line = miners.entry(miner).or_insert(Earning { miner, ..Earning::default() });
-                line.taken_back_ppm += outcome.map_or(0, |outcome| outcome.gain_ppm);
+        let mut adjust = |miner: Address, restored: i64, taken_back: i64| {
+            let line = miners.entry(miner).or_insert(Earning { miner, ..Earning::default() });
+            line.taken_back_ppm += taken_back;
+            line.payable_ppm += restored - taken_back;
+        };
+        let seals = self.database.places("seal")?;
+        for entry in self.database.entries(Some("revert"), 0, end)? {
+            let Event::Revert(reversal) = entry.event else { continue };
+            // A revert that follows a seal is charged to the next epoch, whether or not that is open.
+            let charged = seals.partition_point(|&seal| seal < entry.index) as u64 + 1;
+            for patch in reversal.patches.iter().filter(|patch| patch.epoch < charged) {
+                let gain = || {
+                    Result::Ok(
+                        self.database
+                            .entry(patch.index)?
+                            .outcome
+                            .map_or(0, |outcome| outcome.gain_ppm),
+                    )
+                };
+                if epoch == Some(patch.epoch) {
+                    adjust(patch.miner, gain()?, 0);
+                } else if epoch == Some(charged) {
+                    adjust(patch.miner, 0, gain()?);
+                }
             }
         }
         let miners = Vec::from_iter(miners.into_values());
