@@ -118,6 +118,33 @@ fn a_follower_outlives_a_restart_an_epoch_and_a_revert() {
 }
 
 #[test]
+fn a_resting_follower_mines_again_what_a_restore_lost() {
+    let sandbox = Sandbox::new();
+    for name in ["memories.jsonl", "visible.jsonl"] {
+        sandbox.copy(&project("fixtures/demo").join(name), name);
+    }
+    sandbox.run(0, "epoch open --ledger L --corpus memories.jsonl --visible-probes visible.jsonl");
+    sandbox.run(0, "epoch backup --ledger L -o backup");
+    let served = Served::start(&sandbox, "--rate 0");
+    let mut command = sandbox.command(&format!(
+        "mine --server {} --miner {MINER} --effort 0 --follow --json",
+        served.url
+    ));
+    let log = std::fs::File::create(sandbox.path("log")).unwrap();
+    let follower = command.stdout(Stdio::piped()).stderr(log).spawn().unwrap();
+    wait_until(|| sandbox.text("log").contains("nothing more gains"));
+
+    let address = served.url["http://".len()..].to_owned();
+    drop(served);
+    std::fs::remove_dir_all(sandbox.path("L")).unwrap();
+    std::fs::rename(sandbox.path("backup"), sandbox.path("L")).unwrap();
+    let _served = Served::new(&sandbox, &address, "--rate 0");
+    wait_until(|| sandbox.json(0, "epoch status --ledger L")["accepted"] != 0);
+    signal(&follower, "TERM");
+    assert_eq!(finished(follower)["ended"], "stopped");
+}
+
+#[test]
 fn only_allowed_miners_submit_up_to_their_cap_and_the_metrics_count_them() {
     let (sandbox, key) = (Sandbox::new(), SigningKey::new([3; 32]).unwrap());
     let miner = key.address().to_string();

@@ -9,7 +9,7 @@ use serde_json::Value;
 use slotwise_ledger::{Entry, EntryHash, Event, Unrecorded};
 use slotwise_miner::{Options, Proposer};
 use slotwise_shards::Shard;
-use slotwise_state::{Patch, StateRoot};
+use slotwise_state::Patch;
 use slotwise_validator::{Judge, RuleSet};
 use std::time::Duration;
 
@@ -31,9 +31,12 @@ fn terms(challenge: &Challenge) -> Terms {
     (challenge.ledger_id, challenge.epoch, challenge.forgotten_count, challenge.reversals)
 }
 
-/// What a resting miner waits to see changed. Under `v0` a search is quick, so any new root will do.
-fn news(challenge: &Challenge) -> (Terms, Option<StateRoot>) {
-    (terms(challenge), (!challenge.rules.uses_probes()).then_some(challenge.parent_state_root))
+/// What a resting miner waits for. Under `v0` a search is quick, so any new root will do. Its own
+/// count of submissions falls only if the ledger was restored from a backup.
+fn is_news(seen: &Challenge, now: &Challenge) -> bool {
+    terms(seen) != terms(now)
+        || now.solve_index < seen.solve_index
+        || (!now.rules.uses_probes() && seen.parent_state_root != now.parent_state_root)
 }
 
 /// What is known of one epoch.
@@ -228,11 +231,11 @@ impl<'a> Miner<'a> {
 
     fn mine_and_rest(&mut self) -> Result<()> {
         let why = self.mine()?;
-        let seen = self.challenge.as_ref().map(news);
+        let Some(seen) = self.challenge.clone() else { return Ok(()) };
         if !(self.server.stop)() {
             (self.server.tell)(Notice::Resting(RemoteRun { ended: why, ..self.report.clone() }));
         }
-        while !(self.server.stop)() && Some(news(&self.challenge()?)) == seen {
+        while !(self.server.stop)() && !is_news(&seen, &self.challenge()?) {
             self.server.sleep(POLL);
         }
         Ok(())

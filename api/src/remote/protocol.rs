@@ -32,7 +32,7 @@ pub struct Challenge {
     pub(crate) shard_descriptor: ShardDescriptor,
     submission_format: String,
     credits_per_solve: u64,
-    solve_index: u64,
+    pub(crate) solve_index: u64,
     prev_receipt_hash: EntryHash,
 
     pub(crate) rules: Rules,
