@@ -110,6 +110,7 @@ impl Scorer {
         let validator =
             Validator::new(rules, options.corpus.clone(), probes, options.visible_probes.clone())?
                 .with_threshold(options.threshold_ppm.unwrap_or(0));
+        validator.warning().into_iter().for_each(|warning| tracing::warn!("{warning}"));
         let size = options.shard_size.unwrap_or(rules.default_shard_size());
         let shard = options.shard_id.map(|id| Shard::new(id, size));
         let draw = shard.map(|shard| validator.draw(&shard));

@@ -148,7 +148,7 @@ pub(crate) struct EpochValidator {
     pub(crate) epoch: u64,
     secret: Secret,
     shard_size: NonZeroUsize,
-    validator: Validator,
+    pub(crate) validator: Validator,
     aside: Option<(Validator, usize)>,
     /// At the live state, with this many memories forgotten.
     judge: Option<(Judge, usize)>,

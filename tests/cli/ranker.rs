@@ -107,6 +107,24 @@ fn rules_and_vectors_that_do_not_fit_are_errors() {
 }
 
 #[test]
+fn memories_that_lack_the_probes_vectors_are_warned_of() {
+    let sandbox = Sandbox::new();
+    sandbox.write(
+        "p",
+        json!({"id": "q", "query": "x", "relevant": ["a"], "embedding": [1]}).to_string(),
+    );
+    for (ledger, vector) in [("L", json!(null)), ("M", json!([1]))] {
+        sandbox.write("m", json!({"id": "a", "text": "x", "embedding": vector}).to_string());
+        for command in
+            ["score starter".to_owned(), format!("epoch open --rules recall-v2 --ledger {ledger}")]
+        {
+            let warnings = sandbox.warnings(&format!("{command} --corpus m --visible-probes p"));
+            assert_eq!(warnings.contains("words alone"), vector.is_null(), "{command}: {warnings}");
+        }
+    }
+}
+
+#[test]
 fn recall_v1_warns_of_any_vector_that_it_ignores() {
     let sandbox = Sandbox::new();
     sandbox.write("p", json!({"id": "q", "query": "x", "relevant": ["a"]}).to_string());

@@ -219,6 +219,18 @@ impl Validator {
         if let Scorer::Recall(scorer) = &self.scorer { Some(scorer) } else { None }
     }
 
+    /// What its user should hear about the data.
+    #[doc(hidden)]
+    pub fn warning(&self) -> Option<&'static str> {
+        let scorer = self.ranker_scorer()?;
+        let lacks_vectors =
+            scorer.judged.probes().as_slice().iter().any(|probe| probe.vector().is_some())
+                && scorer.library.rank_index().is_ok_and(|index| index.dimensions().is_none());
+        lacks_vectors.then_some(
+            "the probes have vectors and the memories have none, so they are read on words alone",
+        )
+    }
+
     #[doc(hidden)]
     pub fn ranker_scorer(&self) -> Option<&ranker::Scorer> {
         if let Scorer::Ranker(scorer) = &self.scorer { Some(scorer) } else { None }

@@ -41,13 +41,14 @@ impl Ledger {
                 return Err(invalid(format!("word {index} of the state has a reserved bit set")));
             }
             // This refuses data that cannot be scored, before anything is recorded.
-            EpochValidator::new(
+            let judging = EpochValidator::new(
                 &opening,
                 terms.corpus.clone(),
                 terms.probes.clone(),
                 secret.clone(),
             )?;
             let mut warnings = ledger.known_probes(terms, &opening)?;
+            warnings.extend(judging.validator.warning().map(str::to_owned));
             warnings.extend(inherited.is_some_and(|old| *old != state).then(|| {
                 "the state was converted to recall-v2, which keeps only its marks and spans; the rest must be mined again".to_owned()
             }));
