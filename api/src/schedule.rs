@@ -183,9 +183,8 @@ impl Scheduler {
         let each = self.schedule.hidden.map_or(1, NonZeroUsize::get);
         if let Some(fresh) = self.fresh.filter(|fresh| fresh / each < LOW_POOL_EPOCHS) {
             tracing::warn!(
-                "the pool is running dry: its {} fresh probes are enough for {} more epochs of {}. Add some, or used ones will judge again",
+                "the pool is running dry: it has {} fresh probes, and each epoch takes {}. Add some, or used ones will judge again",
                 number(fresh),
-                fresh / each,
                 number(each)
             );
         }
