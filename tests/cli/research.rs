@@ -102,6 +102,7 @@ fn trec_files_import_in_each_of_their_forms() {
         "<?xml version=\"1.0\"?><topics><topic number=\"51\"><query>spring tides</query></topic><topic number='52'><query>gulls</query></topic></topics>",
         "51\tspring tides\n52\tgulls\n",
         "{\"query_id\":51,\"title\":\"spring tides\"}\n{\"query_id\":52,\"title\":\"gulls\"}\n",
+        "\"51\"\t\"spring tides\"\n\"52\"\t\"gulls\"\n",
         "qid,query\n51,spring tides\n52,gulls\n",
     ];
     let import = "import trec docs --topics topics --qrels qrels --out data";
@@ -133,4 +134,20 @@ fn trec_files_import_in_each_of_their_forms() {
     sandbox.fails(&format!("{import} --field desc"), &["topics", "line 7", "no <desc>"]);
     sandbox.write("docs/a", "\n<DOC><DOCNO>d1</DOCNO><TEXT>Cut of");
     sandbox.fails(import, &["line 2", "never closed"]);
+}
+
+#[test]
+fn a_documents_body_is_read_under_its_usual_names_or_missed_aloud() {
+    let sandbox = Sandbox::new();
+    sandbox.write("topics", "q1\ttides\n");
+    sandbox.write("qrels", "qid, docno, label\nq1, d1, 1\n");
+    for (column, text) in
+        [("abstract", "Tides\nSalt."), ("body", "Tides\nSalt."), ("prose", "Tides")]
+    {
+        sandbox.write("docs", format!("docno,title,{column}\nd1,Tides,Salt.\n"));
+        let warnings =
+            sandbox.warnings("import trec docs --topics topics --qrels qrels --out data");
+        assert_eq!(warnings.contains("only titles"), text == "Tides", "{warnings}");
+        assert_eq!(json_lines(&sandbox.text("data/memories.jsonl"))[0]["text"], text);
+    }
 }

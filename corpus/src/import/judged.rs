@@ -6,6 +6,9 @@ use crate::input::Reading;
 use crate::{Error, Result, Source};
 use serde_json::json;
 use std::collections::{BTreeMap, BTreeSet};
+use std::sync::atomic::{AtomicBool, Ordering::Relaxed};
+
+const BODY: &[&str] = &["text", "contents", "content", "body", "abstract", "passage"];
 
 /// A document or a topic.
 pub(super) struct Item {
@@ -15,18 +18,27 @@ pub(super) struct Item {
 }
 
 pub(super) fn document_rows(reading: &Reading, source: &Source) -> Result<Vec<Item>> {
-    reading.map_rows(source, |row| {
-        let parts = [label(row, &["title"])?, label(row, &["text", "contents"])?];
+    let has_a_body = AtomicBool::new(false);
+    let documents = reading.map_rows(source, |row| {
+        let parts = [label(row, &["title"])?, label(row, BODY)?];
         if parts == [None, None] {
             bail!("missing `text`");
         }
+        has_a_body.fetch_or(parts[1].is_some(), Relaxed);
         let parts = Vec::from_iter(parts.into_iter().flatten().filter(|part| !part.is_empty()));
         Ok(Item {
             line: row.line,
             id: required(row, &["_id", "id", "docno", "doc_id", "docid"])?,
             text: parts.join("\n"),
         })
-    })
+    })?;
+    if !documents.is_empty() && !has_a_body.into_inner() {
+        reading.warn(
+            source,
+            "no document has a `text`, so only titles were read; rename the field that holds it",
+        );
+    }
+    Ok(documents)
 }
 
 pub(super) fn topic_rows(reading: &Reading, source: &Source) -> Result<Vec<Item>> {

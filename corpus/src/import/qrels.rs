@@ -6,8 +6,8 @@ use crate::input::{Reading, same_letters};
 use crate::{Error, Result, Source};
 
 const QUERY: &[&str] = &["query-id", "query_id", "qid"];
-const DOCUMENT: &[&str] = &["corpus-id", "corpus_id", "doc_id", "doc-id", "docid"];
-const GRADE: &[&str] = &["score", "relevance", "rel"];
+const DOCUMENT: &[&str] = &["corpus-id", "corpus_id", "doc_id", "doc-id", "docid", "docno"];
+const GRADE: &[&str] = &["score", "relevance", "rel", "label"];
 
 pub(super) struct Judgement {
     pub(super) query: String,
@@ -56,6 +56,7 @@ fn rows(text: &str) -> Result<Vec<(u64, Vec<String>)>> {
             let reader = builder
                 .has_headers(false)
                 .flexible(true)
+                .trim(csv::Trim::All)
                 .delimiter(delimiter)
                 .from_reader(text.as_bytes());
             let row = |r: csv::StringRecord| {

@@ -123,9 +123,15 @@ fn tabbed(text: &str) -> Result<Vec<Item>> {
         Some((_, text)) if line == 1 && text.trim().is_empty() => {
             Err(Error::new("there is no text after the tab; is this a title?").at_line(line))
         }
-        // A spreadsheet may quote an id.
+        // A spreadsheet that quotes an id quotes every cell.
         Some((id, text)) => {
-            Ok(Item { line, id: id.trim().trim_matches('"').to_owned(), text: tidy(text) })
+            let cell = text
+                .trim()
+                .strip_prefix('"')
+                .and_then(|text| text.strip_suffix('"'))
+                .filter(|_| id.starts_with('"'));
+            let text = cell.map_or_else(|| tidy(text), |cell| tidy(&cell.replace("\"\"", "\"")));
+            Ok(Item { line, id: id.trim().trim_matches('"').to_owned(), text })
         }
         None => Err(Error::new("expected an id, a tab and a text").at_line(line)),
     };
