@@ -1,6 +1,7 @@
 //! Arguments in, text out. No rule lives here.
 
 mod args;
+mod clashes;
 mod commands;
 mod context;
 mod index;
@@ -13,7 +14,7 @@ mod store;
 mod text;
 mod warnings;
 
-use clap::Parser;
+use clap::{CommandFactory, FromArgMatches};
 use context::{Conclusion, Context};
 use std::ffi::OsString;
 use std::io::{ErrorKind, Write};
@@ -21,15 +22,14 @@ use std::io::{ErrorKind, Write};
 /// What a shell reports for a process that a closed pipe ended.
 const CLOSED_PIPE: u8 = 141;
 
-fn run(cli: args::Cli, arguments: &[OsString]) -> anyhow::Result<Conclusion> {
+fn run(arguments: &[OsString]) -> anyhow::Result<Conclusion> {
+    let matches = args::Cli::command().get_matches_from(arguments);
+    let cli = args::Cli::from_arg_matches(&matches).unwrap_or_else(|error| error.exit());
+    clashes::check_stdin(arguments)?;
+    clashes::check_outputs(&matches)?;
     if let Some(threads) = cli.threads {
         rayon::ThreadPoolBuilder::new().num_threads(threads.into()).build_global()?;
     }
-    let is_output =
-        |flag: &OsString| ["-o", "--output", "--state-out"].iter().any(|name| flag == name);
-    let takes_stdin = |pair: &[OsString; 2]| pair[1] == "-" && !is_output(&pair[0]);
-    let stdin_uses = arguments.array_windows().filter(|pair| takes_stdin(pair)).count();
-    anyhow::ensure!(stdin_uses <= 1, "standard input (-) can be given only once");
     interrupt::install();
     warnings::install();
     let mut context = Context::new(cli.json, cli.max_bytes);
@@ -40,7 +40,7 @@ fn run(cli: args::Cli, arguments: &[OsString]) -> anyhow::Result<Conclusion> {
 
 /// Runs the command line, whose first argument is the program's name, and gives the exit status.
 pub fn main(arguments: &[OsString]) -> u8 {
-    match run(args::Cli::parse_from(arguments), arguments) {
+    match run(arguments) {
         Ok(Conclusion::Yes) => 0,
         Ok(Conclusion::No) => 1,
         Err(error) => {

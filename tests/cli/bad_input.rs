@@ -169,3 +169,19 @@ fn an_output_never_replaces_a_ledgers_files_or_its_own_input() {
     sandbox.fails("validate genesis state.bin --corpus records.jsonl", &["a state, not patches"]);
     sandbox.fails("audit records.jsonl --corpus records.jsonl", &["not the output of"]);
 }
+
+#[test]
+fn an_output_never_replaces_an_input_of_another_kind() {
+    let sandbox = Sandbox::new();
+    sandbox.run(0, "corpus generate --records 9 -o c");
+    sandbox.run(0, "mine --corpus c --out run");
+    let before = ["c", "run/patches.hex"].map(|name| sandbox.read(name));
+    for command in [
+        "probes prune c --corpus c -o ./c",
+        "validate genesis run/patches.hex --chain --corpus c -o c",
+        "patch apply genesis run/patches.hex -o run/patches.hex",
+    ] {
+        sandbox.fails(command, &["would be overwritten"]);
+    }
+    assert_eq!(["c", "run/patches.hex"].map(|name| sandbox.read(name)), before);
+}
