@@ -5,7 +5,7 @@ use crate::lot;
 use rayon::prelude::*;
 use slotwise_reader::v2::{BoundRanker, Feature};
 use slotwise_state::Words;
-use slotwise_validator::ranker::{Asked, Question, Scorer, Sheet, searches_for};
+use slotwise_validator::ranker::{Asked, Question, Reach, Scorer, Sheet, searches_for};
 use slotwise_validator::recall::FULL;
 use std::sync::Arc;
 
@@ -36,7 +36,14 @@ pub(super) struct Fit {
 impl Fit {
     /// Learns from all the scorer's probes.
     pub(super) fn new(scorer: &Scorer, words: &Words, seed: u64, sample: usize) -> Self {
-        let (bound, questions) = (scorer.bind(words), scorer.judged.questions());
+        let bound = scorer.bind(words);
+        let sheet = Sheet::new(scorer.judged.clone(), &bound);
+        Self::from_tally(scorer, Reach { sheet: &sheet, bound: &bound }, seed, sample)
+    }
+
+    /// The same, where the probes have been asked already.
+    pub(super) fn from_tally(scorer: &Scorer, tally: Reach, seed: u64, sample: usize) -> Self {
+        let (bound, questions) = (tally.bound.clone(), tally.sheet.set.questions());
         let mut sizes = [0.0; 3];
         questions.iter().for_each(|question| sizes[question.family as usize] += 1.0);
         let per_family =
@@ -62,14 +69,7 @@ impl Fit {
                 .is_some_and(|row| found.get(Feature::Restated, row) == 0)
         };
         let guards = searches.filter(is_gated).collect::<Vec<_>>().into();
-        Self {
-            sheet: Sheet::new(scorer.judged.clone(), &bound),
-            bound,
-            lessons,
-            sample,
-            seed,
-            guards,
-        }
+        Self { sheet: tally.sheet.clone(), bound, lessons, sample, seed, guards }
     }
 
     pub(super) fn question(&self, lesson: Lesson) -> &Question {

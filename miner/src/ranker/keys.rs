@@ -6,7 +6,7 @@ use slotwise_reader::POINT;
 use slotwise_reader::v2::BoundRanker;
 use slotwise_reader::v2::layout::{KEY_TERMS, KeyWord};
 use slotwise_validator::Judge;
-use slotwise_validator::ranker::{Asked, Question, key_fits};
+use slotwise_validator::ranker::{Asked, Question, Reach, key_fits};
 use std::cmp::Reverse;
 use std::collections::BTreeMap;
 
@@ -86,13 +86,17 @@ pub(super) fn draw_answers(fit: &Fit) -> Vec<Edit> {
 
 /// The ids of the judge's probes that have an answer, but not as their first result.
 pub(super) fn left_out(judge: &Judge) -> Vec<String> {
-    let Some((scorer, bound)) =
-        judge.validator().ranker_scorer().zip(judge.reach().map(|reach| reach.bound))
-    else {
-        return Vec::new();
+    let Some(Reach { sheet, bound }) = judge.reach() else { return Vec::new() };
+    let is_first = |question: &Question, asked: &Asked| {
+        let rows = asked.found.numbers.iter().zip(asked.scores(bound));
+        let first = rows.min_by_key(|row| Reverse(row.1));
+        !bound.ranker.floor.is_unknown(&asked.found)
+            && first.is_some_and(|row| question.grade(*row.0 as usize) > 0)
     };
-    let probes = scorer.judged.probes().as_slice().iter().zip(scorer.judged.questions());
-    let missed = probes
-        .filter(|(_, question)| !question.relevant.is_empty() && !is_answered(question, bound));
+    let probes =
+        sheet.set.probes().as_slice().iter().zip(sheet.set.questions().iter().zip(&sheet.asked));
+    let missed = probes.filter(|(_, (question, asked))| {
+        !question.relevant.is_empty() && !is_first(question, asked)
+    });
     missed.map(|(probe, _)| probe.id().to_owned()).collect()
 }

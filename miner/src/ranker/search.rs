@@ -179,11 +179,13 @@ fn choose(
 }
 
 pub(super) fn search(judge: &Judge, options: Options) -> Found {
-    let Some(scorer) = judge.validator().ranker_scorer() else { return Found::default() };
+    let Some((scorer, tally)) = judge.validator().ranker_scorer().zip(judge.reach()) else {
+        return Found::default();
+    };
     let effort = usize::from(options.effort.min(10));
     let searched = scorer.library.in_place().len() / scorer.library.scopes().count().max(1);
     let sample = effort * SAMPLE_PROBES.min(SAMPLE_MEMORIES / searched.max(1)).max(LEAST_PROBES);
-    let start = Fit::new(scorer, judge.state().words(), options.seed, sample);
+    let start = Fit::from_tally(scorer, tally, options.seed, sample);
     let (mut whole, mut folds, mut found) = (start.clone(), folds(&start), Found::default());
     let (stages, mut is_stopped) = (stages(effort), false);
     for (done, Stage { name, bar, variants }) in stages.iter().enumerate() {
