@@ -32,6 +32,7 @@ pub(crate) struct Proposer {
     parcels: VecDeque<Parcel>,
     riders: VecDeque<Edit>,
     is_last_round: bool,
+    is_hurried: bool,
     offered: Option<(usize, StateRoot)>,
 }
 
@@ -71,7 +72,19 @@ impl Proposer {
         let riders = plan.iter().flat_map(|batch| batch.riders.iter().cloned()).collect();
         let parcels =
             plan.into_iter().map(|batch| Parcel { edits: batch.edits, ..Parcel::default() });
-        Self { parcels: parcels.collect(), riders, is_last_round: false, offered: None }
+        Self {
+            parcels: parcels.collect(),
+            riders,
+            is_last_round: false,
+            is_hurried: false,
+            offered: None,
+        }
+    }
+
+    /// From now on a parcel gets one try. Tokens get none: each trial searches most probes again.
+    pub(super) fn hurry(&mut self) {
+        self.is_hurried = true;
+        self.parcels.retain(|parcel| !matches!(parcel.edits.first(), Some(Edit::Token(..))));
     }
 
     /// The next patch that this judge accepts.
@@ -158,7 +171,10 @@ impl Proposer {
         let has_others =
             self.parcels.iter().filter(|parcel| parcel.waits_at != Some(root)).count() > 1;
         let Some(mut parcel) = self.parcels.remove(place) else { return };
-        if may_be_chance && has_others && parcel.waits < MOST_WAITS {
+        if self.is_hurried {
+            self.riders
+                .extend(parcel.edits.into_iter().filter(|edit| matches!(edit, Edit::Stale(_))));
+        } else if may_be_chance && has_others && parcel.waits < MOST_WAITS {
             self.parcels
                 .insert(place, Parcel { waits: parcel.waits + 1, waits_at: Some(root), ..parcel });
         } else if parcel.edits.len() > 1 && parcel.halvings < MOST_HALVINGS {

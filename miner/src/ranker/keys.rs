@@ -1,5 +1,6 @@
 //! Keys that draw a taught question to its answer.
 
+use super::IsStopped;
 use super::edit::Edit;
 use super::fit::{Fit, Lesson};
 use slotwise_reader::POINT;
@@ -56,7 +57,7 @@ fn key_for(fit: &Fit, question: &Question) -> Option<(Edit, BoundRanker)> {
 }
 
 /// Keys for the lessons that fall shortest, while there is room. Each gains on the lessons as a whole.
-pub(super) fn draw_answers(fit: &Fit) -> Vec<Edit> {
+pub(super) fn draw_answers(fit: &Fit, is_stopped: IsStopped) -> Vec<Edit> {
     let weights =
         BTreeMap::from_iter(fit.lessons.iter().map(|lesson| (lesson.probe, lesson.weight)));
     let shortfall = |lesson: &Lesson| lesson.weight - fit.worth(*lesson);
@@ -64,7 +65,7 @@ pub(super) fn draw_answers(fit: &Fit) -> Vec<Edit> {
         Vec::from_iter(fit.lessons.iter().copied().filter(|lesson| shortfall(lesson) > 1e-9));
     lessons.sort_by(|a, b| shortfall(b).total_cmp(&shortfall(a)));
     let (mut fit, mut keys) = (fit.clone(), Vec::new());
-    for lesson in lessons.into_iter().take(MOST_TRIED) {
+    for lesson in lessons.into_iter().take(MOST_TRIED).take_while(|_| !is_stopped()) {
         let question = fit.question(lesson);
         if is_answered(question, &fit.bound) {
             continue;

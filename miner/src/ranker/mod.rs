@@ -13,8 +13,11 @@ pub mod starter;
 
 pub(crate) use cut::Proposer;
 
-use crate::{Mined, Options};
+use crate::{Mined, Options, Progress};
 use slotwise_validator::{Draw, Judge};
+
+/// Says whether the search has been ended. A long step asks often, and may then return anything.
+type IsStopped<'a> = &'a (dyn Fn() -> bool + Sync);
 
 /// Advances the judge as far as it can, and notes each patch in `mined`.
 pub(crate) fn mine(judge: &mut Judge, draw: Option<&Draw>, options: Options, mined: &mut Mined) {
@@ -22,8 +25,14 @@ pub(crate) fn mine(judge: &mut Judge, draw: Option<&Draw>, options: Options, min
     (mined.cross_validated_ppm, mined.expected_gain_ppm) = found.expected.unzip();
     mined.findings = found.findings;
     let mut proposer = Proposer::from_plan(found.plan);
-    while let Some(patch) = proposer.propose(judge, draw).filter(|patch| judge.apply(patch).is_ok())
-    {
+    loop {
+        if (options.control)(Progress { trying: "cutting patches", done: 1, total: 1 }).is_break() {
+            proposer.hurry();
+        }
+        let Some(patch) = proposer.propose(judge, draw).filter(|patch| judge.apply(patch).is_ok())
+        else {
+            break;
+        };
         proposer.move_on();
         mined.patches.push(patch);
         mined.scores_ppm.push(judge.score_ppm(draw));

@@ -67,7 +67,7 @@ pub(crate) fn teach(scorer: &Scorer, words: &Words, probes: &[usize]) -> Words {
     fit.lessons.retain(|lesson| probes.contains(&lesson.probe));
     fit.write(&make_room(&fit));
     for _ in 0..ROUNDS {
-        fit.write(&keys::draw_answers(&fit));
+        fit.write(&keys::draw_answers(&fit, &|| false));
     }
     fit.bound.words
 }

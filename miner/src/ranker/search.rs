@@ -6,7 +6,7 @@
 use super::edit::{Batch, Edit};
 use super::fit::{Fit, Lesson};
 use super::learn::{bridges, direction, examples, tokens, trees, weights};
-use super::{floor, keys, marks};
+use super::{IsStopped, floor, keys, marks};
 use crate::statistics::{Gain, Interval};
 use crate::{Finding, Options, Progress, ppm};
 use rayon::prelude::*;
@@ -14,6 +14,7 @@ use slotwise_reader::v2::Feature;
 use slotwise_reader::v2::layout::Part;
 use slotwise_validator::{Judge, ranker::Reach};
 use std::collections::BTreeSet;
+use std::sync::atomic::{AtomicBool, Ordering::Relaxed};
 
 const FOLDS: usize = 4;
 /// With fewer probes, a fold's result is noise.
@@ -57,7 +58,7 @@ impl Bar {
     }
 }
 
-type Variant = Box<dyn Fn(&Fit) -> Batch + Sync>;
+type Variant = Box<dyn Fn(&Fit, IsStopped) -> Batch + Sync>;
 
 struct Stage {
     name: &'static str,
@@ -68,13 +69,13 @@ struct Stage {
 fn stage<B: Into<Batch>>(
     name: &'static str,
     bar: Bar,
-    make: impl Fn(&Fit) -> B + Sync + 'static,
+    make: impl Fn(&Fit, IsStopped) -> B + Sync + 'static,
 ) -> Stage {
     Stage {
         name,
         bar,
-        variants: vec![Box::new(move |fit| {
-            let mut batch = make(fit).into();
+        variants: vec![Box::new(move |fit, is_stopped| {
+            let mut batch = make(fit, is_stopped).into();
             batch
                 .edits
                 .iter_mut()
@@ -111,17 +112,19 @@ fn more_trees(fit: &Fit, count: usize) -> Vec<Edit> {
 
 /// The ranker comes before the marks, which would leave it nothing to learn about stale facts.
 fn stages(effort: usize) -> Vec<Stage> {
-    let raise = |by: u32| Box::new(move |fit: &Fit| marks::known_answers(fit, by).into()) as Box<_>;
+    let raise = |by: u32| {
+        Box::new(move |fit: &Fit, _: IsStopped| marks::known_answers(fit, by).into()) as Box<_>
+    };
     let learned = [
-        stage("the floor for UNKNOWN", Bar::Gain(0.5), floor::learn),
-        stage("feature weights", Bar::Gain(0.5), reweigh),
+        stage("the floor for UNKNOWN", Bar::Gain(0.5), |fit, _| floor::learn(fit)),
+        stage("feature weights", Bar::Gain(0.5), |fit, _| reweigh(fit)),
         stage("token weights", Bar::Gain(0.5), tokens::learn),
-        stage("trees", Bar::Gain(0.5), move |fit| more_trees(fit, TREES * effort)),
-        stage("the direction", Bar::Gain(0.5), direction::learn),
+        stage("trees", Bar::Gain(0.5), move |fit, _| more_trees(fit, TREES * effort)),
+        stage("the direction", Bar::Gain(0.5), |fit, _| direction::learn(fit)),
     ];
-    let mut stages = vec![stage("lifted marks", Bar::None, marks::lifts)];
+    let mut stages = vec![stage("lifted marks", Bar::None, |fit, _| marks::lifts(fit))];
     stages.extend(learned.into_iter().filter(|_| effort > 0));
-    stages.push(stage("stale marks", Bar::None, marks::stale));
+    stages.push(stage("stale marks", Bar::None, |fit, _| marks::stale(fit)));
     if effort > 0 {
         stages.push(stage("bridges", Bar::Gain(1.0), bridges::learn));
         stages.push(Stage {
@@ -187,18 +190,20 @@ pub(super) fn search(judge: &Judge, options: Options) -> Found {
     let sample = effort * SAMPLE_PROBES.min(SAMPLE_MEMORIES / searched.max(1)).max(LEAST_PROBES);
     let start = Fit::from_tally(scorer, tally, options.seed, sample);
     let (mut whole, mut folds, mut found) = (start.clone(), folds(&start), Found::default());
-    let (stages, mut is_stopped) = (stages(effort), false);
+    let (stages, has_ended) = (stages(effort), AtomicBool::new(false));
     for (done, Stage { name, bar, variants }) in stages.iter().enumerate() {
-        is_stopped |=
-            (options.control)(Progress { trying: name, done, total: stages.len() }).is_break();
         // Marks are quick, and are recorded however soon the search is stopped.
-        if is_stopped && *bar != Bar::None {
-            continue;
-        }
-        let tried = |make: &(dyn Fn(&Fit) -> Batch + Sync)| -> Vec<Fit> {
-            folds.par_iter().map(|fold| fold.fit.with(make(&fold.fit).all())).collect()
+        let is_stopped = || {
+            let flow = (options.control)(Progress { trying: name, done, total: stages.len() });
+            (has_ended.fetch_or(flow.is_break(), Relaxed) || flow.is_break()) && *bar != Bar::None
         };
-        let trials = Vec::from_iter(variants.iter().map(|make| tried(make)));
+        let made = |make: &Variant, fit: &Fit| {
+            (!is_stopped()).then(|| make(fit, &is_stopped)).filter(|_| !is_stopped())
+        };
+        let tried = |make: &Variant| -> Option<Vec<Fit>> {
+            folds.par_iter().map(|fold| Some(fold.fit.with(made(make, &fold.fit)?.all()))).collect()
+        };
+        let Some(trials) = variants.iter().map(tried).collect::<Option<Vec<_>>>() else { continue };
         let (variant, gain) = choose(*bar, &folds, &trials, None);
         let kept = bar.admits(gain);
         let mut has_moved = trials[variant]
@@ -206,7 +211,8 @@ pub(super) fn search(judge: &Judge, options: Options) -> Found {
             .zip(&folds)
             .any(|(after, fold)| after.bound.words != fold.fit.bound.words);
         if kept {
-            let (batch, before) = (variants[variant](&whole), whole.bound.words.clone());
+            let Some(batch) = made(&variants[variant], &whole) else { continue };
+            let before = whole.bound.words.clone();
             whole.write(batch.all());
             has_moved = whole.bound.words != before;
             found.plan.push(batch);

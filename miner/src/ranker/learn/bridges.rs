@@ -1,6 +1,7 @@
 //! Bridges, for questions that use one word where their answers use another.
 
 use super::Example;
+use crate::ranker::IsStopped;
 use crate::ranker::edit::Edit;
 use crate::ranker::fit::{Fit, Lesson};
 use rayon::prelude::*;
@@ -53,9 +54,9 @@ fn promising_pairs(fit: &Fit) -> Vec<(u32, u32)> {
 }
 
 /// Takes each pair that gains on several lessons, at the least weight that gains the most.
-pub(in crate::ranker) fn learn(fit: &Fit) -> Vec<Edit> {
+pub(in crate::ranker) fn learn(fit: &Fit, is_stopped: IsStopped) -> Vec<Edit> {
     let (pairs, mut fit, mut edits) = (promising_pairs(fit), fit.clone(), Vec::new());
-    for (from, to) in pairs {
+    for (from, to) in pairs.into_iter().take_while(|_| !is_stopped()) {
         let asking = BTreeSet::from_iter(fit.sheet.asking(from));
         let lessons = Vec::from_iter(
             fit.lessons.iter().copied().filter(|lesson| asking.contains(&lesson.probe)),

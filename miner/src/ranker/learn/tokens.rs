@@ -1,6 +1,7 @@
 //! Token weights. A weight changes the candidates too, so its slope is found by asking again.
 
 use super::Example;
+use crate::ranker::IsStopped;
 use crate::ranker::edit::Edit;
 use crate::ranker::fit::{Fit, Lesson};
 use rayon::prelude::*;
@@ -39,7 +40,7 @@ fn reweigh(fit: &Fit, hash: u32, lessons: &[Lesson]) -> Option<(f64, u8)> {
     (step.abs() >= SHORTEST_STEP && new != old).then_some((step * sum, new))
 }
 
-pub(in crate::ranker) fn learn(fit: &Fit) -> Vec<Edit> {
+pub(in crate::ranker) fn learn(fit: &Fit, is_stopped: IsStopped) -> Vec<Edit> {
     let mut asking: BTreeMap<u32, Vec<Lesson>> = BTreeMap::new();
     for &lesson in fit.sampled().iter().filter(|&&lesson| !fit.question(lesson).relevant.is_empty())
     {
@@ -50,8 +51,10 @@ pub(in crate::ranker) fn learn(fit: &Fit) -> Vec<Edit> {
             .for_each(|term| asking.entry(term.hash).or_default().push(lesson));
     }
     asking.retain(|_, lessons| lessons.len() >= LEAST_LESSONS);
-    let moves =
-        asking.par_iter().filter_map(|(&hash, lessons)| Some((reweigh(fit, hash, lessons)?, hash)));
+    let moves = asking
+        .par_iter()
+        .filter(|_| !is_stopped())
+        .filter_map(|(&hash, lessons)| Some((reweigh(fit, hash, lessons)?, hash)));
     let mut moves: Vec<_> = moves.collect();
     moves.sort_by(|a, b| b.0.0.total_cmp(&a.0.0));
     moves
