@@ -12,6 +12,9 @@ const RARE: usize = 3;
 const LONG_WORD: usize = 11;
 /// This many terms in a row are a quotation.
 const RUN: usize = 3;
+/// A reply comes within this many memories, and an hour.
+const REPLY_WITHIN: usize = 64;
+const REPLY_WITHIN_MICROSECONDS: u64 = 3_600_000_000;
 
 fn telling(text: &str, ranker: &Ranker) -> HashSet<String> {
     terms(text).into_iter().filter(|term| ranker.is_telling(hash_of_term(term))).collect()
@@ -76,20 +79,21 @@ impl<'a> Erasure<'a> {
         }) || (1..=RUN).any(|length| said.windows(length).any(|run| self.runs.contains(run)))
     }
 
-    /// Whether the assistant said this after the memory in its thread, before the user spoke again.
-    fn is_reply(&self, number: usize, memory: &Entry) -> bool {
+    /// The number of the assistant's reply to what the user said: the next turn of its thread apart
+    /// from tools', if that came soon.
+    fn reply_to(&self, memory: &Entry) -> Option<usize> {
         let (view, turn) = (self.view, self.view.turn_of(memory).unwrap_or(memory));
-        let is_in_thread = |other: &Entry| other.details.thread == turn.details.thread;
-        let is_new_turn = |other: &Entry| {
-            is_in_thread(other) && other.role() == Role::User && view.turn_of(other).is_none()
+        let is_next = |other: &Entry| {
+            other.details.thread == turn.details.thread
+                && other.role() != Role::Tool
+                && view.turn_of(other).is_none()
         };
+        let mut later = (view.number_of(turn.id())? + 1..view.memories.len()).take(REPLY_WITHIN);
+        let number = later.find(|&number| is_next(view.numbered(number)))?;
         let reply = view.numbered(number);
-        reply.role() == Role::Assistant
-            && is_in_thread(reply)
-            && view.number_of(turn.id()).is_some_and(|own| {
-                own < number
-                    && !(own + 1..number).any(|between| is_new_turn(view.numbered(between)))
-            })
+        let is_soon =
+            reply.time().epoch().abs_diff(turn.time().epoch()) <= REPLY_WITHIN_MICROSECONDS;
+        (turn.role() == Role::User && reply.role() == Role::Assistant && is_soon).then_some(number)
     }
 
     /// The numbers of the memories that repeat one, in order.
@@ -107,6 +111,7 @@ impl<'a> Erasure<'a> {
                     .iter()
                     .for_each(|&number| shared.entry(number).or_default().push(term))
             });
+            let reply = self.reply_to(memory);
             let is_echo = |number: usize, shared: &[&String]| {
                 let text = &self.view.numbered(number).text;
                 let rare =
@@ -124,7 +129,7 @@ impl<'a> Erasure<'a> {
                             .iter()
                             .all(|term| !term.contains(char::is_numeric) || shared.contains(&term)))
                     || (shared.len() == own.len() && folded(text).contains(&whole))
-                    || ((!rare.is_empty() || shared.len() > 1) && self.is_reply(number, memory))
+                    || ((!rare.is_empty() || shared.len() > 1) && reply == Some(number))
             };
             echoes.extend(
                 shared

@@ -180,10 +180,18 @@ fn a_reply_that_takes_up_a_rare_word_is_an_echo() {
     let reply =
         |text| call(&scope, "remember", json!({"text": text, "role": "assistant"}))["id"].take();
     let secret = say(&scope, "My son has asthma and is treated in town.");
-    let (echo, _) = (reply("Sorry to hear of the asthma."), reply("Anything else?"));
+    let (echo, _) = (reply("Sorry to hear of the asthma."), reply("Asthma clinics open at nine."));
     say(&scope, "Where can I park?");
     reply("There is a garage in town.");
     assert_eq!(call(&scope, "forget", json!({"ids": secret}))["echoes"], json!([echo]));
+
+    let old = call(
+        &scope,
+        "remember",
+        json!({"text": "The staging password is long.", "time": "2021-03-01"}),
+    );
+    reply("Deploys to staging run on Fridays.");
+    assert_eq!(call(&scope, "forget", json!({"ids": old["id"]}))["echoes"], json!([]));
 }
 
 #[test]
