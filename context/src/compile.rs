@@ -100,7 +100,7 @@ impl<'a> Planner<'a> {
         piece.caveat.is_none() && piece.stands_for.iter().any(|&text| !goes[self.homes[text]])
     }
 
-    /// The best evidence that is not visible anyway and fits; its size; and the best that does not fit.
+    /// The best evidence that is not visible anyway and fits; its size; and the best or pinned that does not fit.
     fn admit(
         &self,
         goes: &[bool],
@@ -110,14 +110,14 @@ impl<'a> Planner<'a> {
         let (mut admitted, mut used, mut too_long) = (Vec::new(), 0, Vec::new());
         let unseen =
             self.recollection.evidence.iter().filter(|piece| !self.is_visible(piece, goes));
-        let (pinned, mut ranked): (Vec<_>, Vec<_>) = unseen.partition(|piece| piece.is_pinned);
-        ranked.truncate(most);
-        let mut before_pins = None;
-        let rest = ranked.split_off(BEST.min(ranked.len()));
-        for (rank, piece) in ranked.into_iter().chain(pinned).chain(rest).enumerate() {
+        let mut best = Vec::from_iter(unseen);
+        let (pinned, rest): (Vec<_>, Vec<_>) =
+            best.split_off(BEST.min(best.len())).into_iter().partition(|piece| piece.is_pinned);
+        let (rest, mut before_pins) = (rest.into_iter().take(most - BEST), None);
+        for (rank, piece) in best.into_iter().chain(pinned).chain(rest).enumerate() {
             let room = match piece.is_pinned {
+                _ if rank < BEST => room.max(ROOM_FOR_THE_BEST),
                 true => room.max(*before_pins.get_or_insert(used) + ROOM_FOR_PINS),
-                false if rank < BEST => room.max(ROOM_FOR_THE_BEST),
                 false => room,
             };
             // A text that is far too long is not worth quoting to find that out.
@@ -128,7 +128,7 @@ impl<'a> Planner<'a> {
                     admitted.push(piece);
                     used += size;
                 }
-                None => too_long.extend((rank < BEST).then_some(piece)),
+                None => too_long.extend((rank < BEST || piece.is_pinned).then_some(piece)),
             }
         }
         (admitted, used, too_long)

@@ -1,7 +1,6 @@
 //! `compile`: what the store has on a request to a chat model.
 
 use super::overhear::Standing;
-use super::recall::distinct;
 use crate::error::invalid;
 use crate::timeline::When;
 use crate::view::{Entry, View};
@@ -84,13 +83,17 @@ impl View {
         let when = When::present();
         let admits = |memory: &Entry| memory.text != query && self.holds(memory, &when);
         let found = self.search(query, vector, &when, &admits, OFFERED);
-        let mut offered = self.one_for_each_turn(found.ranked, OFFERED, &when);
+        let offered = self.one_for_each_turn(found.ranked, OFFERED, &when);
         let answering = HashSet::<&str>::from_iter(
             offered.iter().filter(|_| !found.is_only_dated).map(|memory| memory.id()),
         );
-        let pinned = self.pinned().filter(|memory| admits(memory)).take(OFFERED);
-        offered = distinct(offered.into_iter().chain(pinned));
-        let items = self.with_what_they_bring(offered, &when);
+        let mut items = self.with_what_they_bring(offered, &when);
+        // A pin brings nothing, or whoever disputed one would be in every prompt.
+        for memory in self.pinned().filter(|memory| admits(memory)).take(OFFERED) {
+            if items.iter().all(|item| item.id != memory.id()) {
+                items.push(self.describe(memory, &when));
+            }
+        }
         let evidence = |item: Item| {
             let memory = self.living(&item.id)?;
             let turn = self.turn_of(memory).unwrap_or(memory);

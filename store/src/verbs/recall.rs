@@ -294,7 +294,7 @@ impl View {
     }
 }
 
-pub(super) fn distinct<'a>(memories: impl Iterator<Item = &'a Entry>) -> Vec<&'a Entry> {
+fn distinct<'a>(memories: impl Iterator<Item = &'a Entry>) -> Vec<&'a Entry> {
     let mut seen = HashSet::new();
     memories.filter(|memory| seen.insert(memory.id())).collect()
 }

@@ -310,10 +310,12 @@ impl Writer<'_> {
         self.end(role, ending, reason).map(|()| None)
     }
 
-    /// A pin goes on to the successor.
+    /// A pin goes on to a successor that is the user's.
     pub(super) fn end(&mut self, role: Role, ending: Ending, reason: Content) -> Result<()> {
         let is_pinned = self.view.is_pinned(self.view.memory(&ending.memory)?);
-        let heir = ending.successor.clone().filter(|_| is_pinned);
+        let is_users =
+            |id: &String| self.view.living(id).is_some_and(|next| next.role() == Role::User);
+        let heir = ending.successor.clone().filter(|id| is_pinned && is_users(id));
         self.add(role, Event::Ended(ending), reason)?;
         heir.map_or(Ok(()), |memory| {
             self.add(role, Event::Pinned { memory, pinned: true }, Content::default()).map(drop)
