@@ -24,42 +24,59 @@ pub(crate) fn folded(text: &str) -> String {
     folded
 }
 
-/// Each run of digits with its decimal points, and without commas between thousands. A lone comma
-/// of another kind is a decimal point, and several make a list.
+/// With ASCII's digits for wide ones, and a zero before a bare decimal point.
+fn plain_digits(text: &str) -> String {
+    let narrow =
+        |c: char| if ('０'..='９').contains(&c) { c.nfkc().next().unwrap_or(c) } else { c };
+    let (mut plain, mut chars) = (String::new(), text.chars().map(narrow).peekable());
+    while let Some(c) = chars.next() {
+        let is_bare = c == '.'
+            && chars.peek().is_some_and(char::is_ascii_digit)
+            && !plain.ends_with(|last: char| last.is_alphanumeric() || last == '.');
+        plain.extend(is_bare.then_some('0').into_iter().chain([c]));
+    }
+    plain
+}
+
+/// Each run of digits with its decimal points, and without commas between thousands. Another comma
+/// is a decimal point where it can hardly be anything else, as in `2,5`, and otherwise makes a list.
 fn numbers(text: &str) -> impl Iterator<Item = String> {
     let runs = text
         .split(|c: char| !c.is_numeric() && c != '.' && c != ',')
         .map(|run| run.trim_matches(['.', ',']));
     runs.filter(|run| !run.is_empty()).flat_map(|run| {
-        let is_grouped = !run.starts_with("0,")
-            && run
-                .split(',')
-                .skip(1)
-                .all(|group| group.split('.').next().is_some_and(|digits| digits.len() == 3));
-        match run.matches(',').count() {
-            _ if is_grouped => vec![run.replace(',', "")],
-            1 => vec![run.replace(',', ".")],
-            _ => run.split(',').map(str::to_owned).collect(),
+        let is_decimal = run.split_once(',').is_some_and(|(whole, part)| {
+            !whole.contains('.')
+                && !part.contains(['.', ','])
+                && (whole == "0" || (whole.len() <= 3 && part.len() <= 2))
+        });
+        let is_grouped = run
+            .split(',')
+            .skip(1)
+            .all(|group| group.split('.').next().is_some_and(|digits| digits.len() == 3));
+        if is_decimal {
+            vec![run.replace(',', ".")]
+        } else if is_grouped {
+            vec![run.replace(',', "")]
+        } else {
+            run.split(',').map(str::to_owned).collect()
         }
     })
 }
 
-/// The same in plain digits, with a minus or a bare point that stands before one.
+/// The same, with a minus before each that has one of its own.
 fn signed_numbers(text: &str) -> Vec<String> {
-    let text = String::from_iter(text.nfkc());
-    let of_word = |word: &str| {
-        let unsigned = word.strip_prefix(['-', '−']);
-        let bare = unsigned.unwrap_or(word).trim_start_matches(['$', '€', '£']);
-        let digits = bare.strip_prefix('.');
-        let mut found = Vec::from_iter(numbers(bare));
-        if let Some(first) =
-            found.first_mut().filter(|_| digits.unwrap_or(bare).starts_with(char::is_numeric))
-        {
-            *first = [unsigned.map_or("", |_| "-"), digits.map_or("", |_| "0."), first].concat();
-        }
-        found
-    };
-    text.split(|c: char| c.is_whitespace() || "(:=".contains(c)).flat_map(of_word).collect()
+    let plain = plain_digits(text);
+    let words = plain.split(|c: char| c.is_whitespace() || "(:=".contains(c));
+    let signed = words.flat_map(|word| {
+        let is_negative = word.strip_prefix(['-', '−']).is_some_and(|rest| {
+            rest.trim_start_matches(['$', '€', '£']).starts_with(char::is_numeric)
+        });
+        numbers(word).enumerate().map(move |(at, number)| {
+            if is_negative && at == 0 { format!("-{number}") } else { number }
+        })
+    });
+    signed.collect()
 }
 
 /// Words such as `ORD-17`, `retry_policy.rs`, `getUser` or `5mg`, in lower case.
@@ -147,6 +164,11 @@ mod tests {
             ("0,125 mg", "0.125 mg", "125 mg"),
             (".5 mg", "0.5 mg", "5 mg"),
             ("-$.5", "-0.5", "0.5"),
+            ("**.5 mg**", ".5 mg", "5 mg"),
+            ("2½ mg", "2½", "21 mg"),
+            ("10⁵ cells", "10⁵", "105"),
+            ("ports 80,8080", "8080", "80.8080"),
+            ("56.41,5.47", "56.41", "41"),
             ("rooms 1,2,3", "room 2", "room 12"),
             ("０９０１２", "09012", "9012"),
         ] {
