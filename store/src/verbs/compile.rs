@@ -72,12 +72,11 @@ impl View {
     fn recollect(&self, request: &Request, query: &str, vector: Option<&Vector>) -> Recollection {
         let (mut is_held, mut texts_of) = (Vec::new(), HashMap::<&str, Vec<usize>>::new());
         for (at, said) in request.said().enumerate() {
-            let holder = match self.standing(said) {
-                Standing::Heard(memory) | Standing::Told(memory) => Some(memory),
-                Standing::New | Standing::Barred => None,
-            };
-            is_held.push(holder.is_some());
-            holder.into_iter().for_each(|memory| texts_of.entry(memory.id()).or_default().push(at));
+            let standing = self.standing(said);
+            is_held.push(!matches!(standing, Standing::New | Standing::Barred));
+            if let Standing::Heard(memory) | Standing::Told(memory) = standing {
+                texts_of.entry(memory.id()).or_default().push(at);
+            }
         }
         // A question that was asked before is not its own answer.
         let when = When::present();

@@ -7,8 +7,10 @@ use crate::scope::Writer;
 use crate::timeline::When;
 use crate::view::{Entry, View};
 use crate::{Result, Role, Scope, limits};
+use serde::de::IgnoredAny;
 use slotwise_context::{Ending, Said};
 use slotwise_corpus::Authority;
+use std::collections::HashMap;
 
 /// Texts in one transaction, so that a long history keeps no other caller waiting.
 const BATCH: usize = 32;
@@ -22,7 +24,9 @@ pub(super) enum Standing<'a> {
     Heard(&'a Entry),
     /// It is held, but came another way.
     Told(&'a Entry),
-    /// It is never to be held: it was forgotten, or is the store's own words.
+    /// It is the store's own reply, and so says nothing that the store lacks.
+    Own,
+    /// It is never to be held: it was forgotten, or may quote a memory.
     Barred,
 }
 
@@ -46,10 +50,19 @@ fn key_of_unanswered(question: &Said) -> String {
     key_hash("unanswered", question)
 }
 
-/// Whether it has the form of the ids that a store gives, such as `m12-5be0c2d4`.
-fn is_made_here(id: &str) -> bool {
-    id.split_once('-').is_some_and(|(place, random)| {
-        random.len() == 8 && place.ends_with(|c: char| c.is_ascii_digit())
+/// The id that a store may have given, such as `m12-5be0c2d4`, at the end of a word. In JSON the
+/// letter of an escape may stand before it.
+fn id_ending(word: &str) -> Option<&str> {
+    let (place, random) = word.rsplit_once('-')?;
+    let letter = place.trim_end_matches(|c: char| c.is_ascii_digit()).strip_suffix(['m', 'c'])?;
+    (random.len() == 8).then(|| &word[letter.len()..])
+}
+
+/// Whether it is a verb's reply and nothing else.
+fn is_a_reply(text: &str) -> bool {
+    let fields = serde_json::from_str::<HashMap<&str, IgnoredAny>>(text);
+    fields.is_ok_and(|fields| {
+        ["trace", "conflicts", "erased"].iter().any(|key| fields.contains_key(key))
     })
 }
 
@@ -61,7 +74,13 @@ impl View {
             };
             return match self.with_text(&said.text).find(is_same) {
                 Some(memory) => Standing::Told(memory),
-                None if self.is_own_reply(said) => Standing::Barred,
+                None if self.names_a_memory(said) => {
+                    if is_a_reply(&said.text) {
+                        Standing::Own
+                    } else {
+                        Standing::Barred
+                    }
+                }
                 None => Standing::New,
             };
         };
@@ -71,12 +90,12 @@ impl View {
 
     /// What the store's own verbs gave an agent would outlive a correction or a forgetting. It is
     /// known by an id of ours, or since imported ids can be any word, by one beside a key of ours.
-    fn is_own_reply(&self, said: &Said) -> bool {
+    fn names_a_memory(&self, said: &Said) -> bool {
         let text = &said.text;
         let is_id = |word: &str| self.place(word).is_some();
-        let mut words = text.split(|c: char| !c.is_ascii_alphanumeric() && c != '-');
+        let words = text.split(|c: char| !c.is_ascii_alphanumeric() && c != '-');
         said.role == Authority::Tool
-            && (words.any(|word| is_made_here(word) && is_id(word))
+            && (words.filter_map(id_ending).any(is_id)
                 || (text.contains("treat_as") && text.split(['"', '\\']).any(is_id)))
     }
 

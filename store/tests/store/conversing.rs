@@ -32,6 +32,9 @@ fn a_pin_or_a_date_brings_memories_and_removes_nothing() {
             "Router r{number}x drops packets. {}",
             "It keeps failing. ".repeat(9)
         )));
+        let stored = call(&scope, "remember", json!({"text": format!("n{number}")})).to_string();
+        history.push(json!({"role": "assistant", "tool_calls": [{"id": number}]}));
+        history.push(json!({"role": "tool", "tool_call_id": number, "content": stored}));
         history = exchange(&scope, history, &format!("Reply {number}."));
     }
     call(&scope, "remember", json!({"text": "I am vegan.", "pin": true}));
@@ -69,6 +72,7 @@ fn the_stores_own_replies_are_not_remembered() {
     let results = [
         call(&scope, "recall", json!({"query": "gate code"})).to_string(),
         format!("1. The shed is green.  {}", id.as_str().unwrap()),
+        json!({"output": format!("green\n{}", id.as_str().unwrap())}).to_string(),
         "Rain at 7.".to_owned(),
     ];
     call(&scope, "forget", json!({"all": true}));
