@@ -138,16 +138,19 @@ impl View {
             .clone()
     }
 
-    /// The memory that the user's latest words say anew. A request that is only sent again has
-    /// the reply that it had, or follows what it followed.
-    fn said_again(&self, history: &[Said], reply: &[Said]) -> Option<&Entry> {
+    /// The repeat that the user's latest words make. A request that is only sent again has the
+    /// reply that it had, or follows what it followed.
+    fn said_again(&self, history: &[Said], reply: &[Said]) -> Option<Event> {
         let (latest, earlier) =
             history.split_last().filter(|(latest, _)| latest.role == Authority::User)?;
         let memory = self.heard(latest).filter(|memory| self.holds(memory, &When::present()))?;
+        let key_hash = earlier.last().map(|before| key_hash(&key_of(before), latest));
         let followed = || self.rest_of_thread(self.heard(earlier.last()?)?).next();
-        let is_new = |said| matches!(self.standing(said), Standing::New);
-        (reply.iter().any(is_new) && followed().is_none_or(|next| next.id() != memory.id()))
-            .then_some(memory)
+        let is_resent = !reply.iter().any(|said| matches!(self.standing(said), Standing::New))
+            || followed().is_some_and(|next| next.id() == memory.id())
+            || key_hash.as_ref().is_some_and(|hash| self.keyed(hash).is_some());
+        let saying = Saying { key_hash, ..Saying::default() };
+        (!is_resent).then(|| Event::Repeated { memory: memory.id().to_owned(), saying })
     }
 
     /// The texts that have no key yet, each with whether it needs a vector.
@@ -179,14 +182,10 @@ impl View {
 }
 
 impl Writer<'_> {
-    fn repeat(&mut self, memory: String, role: Role, thread: &str) -> Result<()> {
+    fn repeat(&mut self, event: Event, role: Role, thread: &str) -> Result<()> {
         let details = Details { thread: Some(thread.to_owned()), ..Details::default() };
-        if self.view.living(&memory).is_some() {
-            self.add(
-                role,
-                Event::Repeated { memory, saying: Saying::default() },
-                Content { details, ..Content::default() },
-            )?;
+        if event.memories().iter().all(|id| self.view.living(id).is_some()) {
+            self.add(role, event, Content { details, ..Content::default() })?;
         }
         Ok(())
     }
@@ -233,7 +232,7 @@ impl Scope {
             }
         };
         let (unheard, thread, mut repeated) = self.read(|view| {
-            let repeated = view.said_again(history, reply).map(|memory| memory.id().to_owned());
+            let repeated = view.said_again(history, reply);
             Ok((view.unheard(history, reply, unanswered), view.thread_of(history), repeated))
         })?;
         let thread = thread
@@ -246,7 +245,7 @@ impl Scope {
             self.write(|writer| {
                 repeated
                     .take()
-                    .map(|memory| writer.repeat(memory, self.role(Some(Role::User))?, &thread))
+                    .map(|event| writer.repeat(event, self.role(Some(Role::User))?, &thread))
                     .transpose()?;
                 batch.iter().zip(vectors).try_for_each(|((said, _), bytes)| {
                     writer.overhear(said, self.role(Some(Role::of(said.role)))?, bytes, &thread)

@@ -124,3 +124,17 @@ fn a_pin_keeps_the_room_of_a_best_result_and_brings_no_dispute() {
         pinned["id"]
     );
 }
+
+#[test]
+fn asking_for_another_reply_does_not_say_a_thing_again() {
+    let scratch = Scratch::new();
+    let scope = scratch.scope();
+    exchange(&scope, vec![user("My shell is bash.")], "One.");
+    let mut history = exchange(&scope, vec![user("Hello there.")], "Two.");
+    history.push(user("My shell is bash."));
+    exchange(&scope, history.clone(), "Three.");
+    exchange(&scope, vec![user("My shell is zsh.")], "Four.");
+    exchange(&scope, history, "Five.");
+    let compiled = compile(&scope, &[user("Which shell?")]);
+    assert!(compiled.request().find("bash").unwrap() < compiled.request().find("zsh").unwrap());
+}
