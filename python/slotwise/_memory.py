@@ -140,7 +140,7 @@ class Memory:
         )
 
     def learn(self) -> Reply:
-        """Mines the feedback, and installs the new ranking unless it does worse."""
+        """Mines the feedback, and installs the new ranking if it does better."""
         return self._call("learn")
 
     def export(self, format: Literal["jsonl", "markdown", "mem0"] = "jsonl") -> str:

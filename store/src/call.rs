@@ -139,7 +139,7 @@ static SPECS: LazyLock<[VerbSpec; 11]> = LazyLock::new(|| {
         spec::<Nothing, Learned>(
             Verb::Learn,
             "learn",
-            "Mine the feedback, and install the new state unless it does worse.",
+            "Mine the feedback, and install the new state if it does better.",
         ),
         spec::<Export, Exported>(
             Verb::Export,

@@ -152,7 +152,7 @@ impl FeedbackArgs {
         let text = if noted.recorded {
             "recorded"
         } else {
-            "not recorded: the question was about a certain time"
+            "not recorded: the question was about a certain time, or came before a forgetting"
         };
         context.report(&noted, || text.into())
     }

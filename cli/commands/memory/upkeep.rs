@@ -5,7 +5,7 @@ use crate::cli::store::{IfAbsent, ScopeArgs, StoreArgs};
 use crate::cli::text::{facts, number};
 use anyhow::Result;
 
-/// Mine the feedback, and install the new ranking unless it does worse
+/// Mine the feedback, and install the new ranking if it does better
 #[derive(clap::Args)]
 #[command(after_help = "Example:\n  slotwise memory learn --store memory.db")]
 pub(crate) struct LearnArgs {

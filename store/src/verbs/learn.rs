@@ -24,7 +24,7 @@ pub struct Learned {
 }
 
 impl Scope {
-    /// Mines the feedback, and installs the new state unless it does worse.
+    /// Mines the feedback, and installs the new state if it does better.
     pub fn learn(&self) -> Result<Learned> {
         check_strength(self.max_role, Role::User, "change the ranking of")?;
         let files = self.files()?;
