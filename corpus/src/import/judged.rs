@@ -8,7 +8,8 @@ use serde_json::json;
 use std::collections::{BTreeMap, BTreeSet};
 use std::sync::atomic::{AtomicBool, Ordering::Relaxed};
 
-const BODY: &[&str] = &["text", "contents", "content", "body", "abstract", "passage"];
+/// Where a body may stand, in a document with no `text`.
+const OTHER_BODIES: [&str; 4] = ["content", "body", "abstract", "passage"];
 
 /// A document or a topic.
 pub(super) struct Item {
@@ -20,7 +21,16 @@ pub(super) struct Item {
 pub(super) fn document_rows(reading: &Reading, source: &Source) -> Result<Vec<Item>> {
     let has_a_body = AtomicBool::new(false);
     let documents = reading.map_rows(source, |row| {
-        let parts = [label(row, &["title"])?, label(row, BODY)?];
+        let other = || {
+            OTHER_BODIES
+                .iter()
+                .find_map(|name| row.other(name)?.as_text().filter(|text| !text.is_empty()))
+        };
+        let body = match label(row, &["text", "contents"])? {
+            Some(text) if !text.is_empty() => Some(text),
+            empty => other().map(str::to_owned).or(empty),
+        };
+        let parts = [label(row, &["title"])?, body];
         if parts == [None, None] {
             bail!("missing `text`");
         }

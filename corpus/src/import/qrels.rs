@@ -6,8 +6,8 @@ use crate::input::{Reading, same_letters};
 use crate::{Error, Result, Source};
 
 const QUERY: &[&str] = &["query-id", "query_id", "qid"];
-const DOCUMENT: &[&str] = &["corpus-id", "corpus_id", "doc_id", "doc-id", "docid", "docno"];
-const GRADE: &[&str] = &["score", "relevance", "rel", "label"];
+const DOCUMENT: &[&str] = &["corpus-id", "corpus_id", "doc_id", "doc-id", "docid"];
+const GRADE: &[&str] = &["score", "relevance", "rel"];
 
 pub(super) struct Judgement {
     pub(super) query: String,
@@ -77,7 +77,12 @@ fn from_table(text: &str) -> Result<Vec<Judgement>> {
     let columns_of = |cells: &[String]| {
         let find =
             |names: &[&str]| cells.iter().position(|c| names.iter().any(|n| same_letters(n, c)));
-        Some([find(QUERY)?, find(DOCUMENT)?, find(GRADE)?])
+        // PyTerrier's names may mean something else beside the usual ones.
+        Some([
+            find(QUERY)?,
+            find(DOCUMENT).or(find(&["docno"]))?,
+            find(GRADE).or(find(&["label"]))?,
+        ])
     };
     // Only a title, which has no grade, may stand above the header.
     let is_data =
