@@ -81,10 +81,9 @@ impl Proposer {
         }
     }
 
-    /// From now on a parcel gets one try. Tokens get none: each trial searches most probes again.
+    /// From now on a parcel gets one try.
     pub(super) fn hurry(&mut self) {
         self.is_hurried = true;
-        self.parcels.retain(|parcel| !matches!(parcel.edits.first(), Some(Edit::Token(..))));
     }
 
     /// The next patch that this judge accepts.
