@@ -59,6 +59,12 @@ test("a replay outlasts the habits of real nodes", { timeout: 300_000 }, async (
 
   for (const status of [429, 502, 503]) await survives(`${status} is waited out`, twice({ status }), keepsItsWidth);
   for (const code of [-32005, -32007]) await survives(`${code} is waited out`, twice(refusal(code, "limit exceeded")), keepsItsWidth);
+  const briefly = (reply) => {
+    let start;
+    return () => Date.now() - (start ??= Date.now()) < 600 && reply;
+  };
+  await survives("a brief 504 is outlasted", briefly({ status: 504 }));
+  await survives("a brief internal error is outlasted", briefly(refusal(-32603, "Internal error")));
   await survives("Retry-After is honoured", (_call, _ask, count) => count === 1 && { status: 429, headers: { "retry-after": "2" } }, (calls) => assert.ok(calls[1].at - calls[0].at >= 1990));
   await survives("-32005 can mean too wide", (call) => width(call) > 50 && refusal(-32005, "query returned more than 10000 results"));
   await survives("503 can mean too wide", (call) => width(call) > 100 && { status: 503 });

@@ -36,8 +36,8 @@ impl<'a> Node<'a> {
     fn call_once(&self, request: &str) -> Answer {
         let posted = match self.http.post_json(self.url, request, self.timeout, MAX_REPLY_BYTES) {
             Ok(Some(posted)) => posted,
-            Ok(None) => return Ok(Err(Refusal::no("no answer came in time"))),
-            Err(error @ HttpError::TooLarge { .. }) => return Ok(Err(Refusal::no(error))),
+            Ok(None) => return Ok(Err(Refusal::narrow("no answer came in time"))),
+            Err(error @ HttpError::TooLarge { .. }) => return Ok(Err(Refusal::narrow(error))),
             Err(error) => return Err(error.into()),
         };
         let mut reply: Value = serde_json::from_slice(&posted.body).unwrap_or_default();
@@ -60,6 +60,11 @@ impl<'a> Node<'a> {
             match self.call_once(&request) {
                 Err(Error::Unreachable { .. }) if absences < TRIES_IF_ABSENT => absences += 1,
                 Ok(Err(Refusal { meaning: Meaning::Unclear, .. })) if doubts < tries => doubts += 1,
+                Ok(Err(Refusal { meaning: Meaning::Narrow, .. }))
+                    if tries >= MANY_TRIES && doubts < TRIES_IF_ABSENT =>
+                {
+                    doubts += 1
+                }
                 Ok(Err(Refusal { meaning: Meaning::Wait, pause: asked, text })) => {
                     pause = pause.max(asked.unwrap_or_default());
                     if waited.saturating_add(pause) > PATIENCE {

@@ -83,7 +83,7 @@ impl<'a> Pager<'a> {
                         .eq(logs.iter().filter(|log| end.contains(&log.block_number))) => {}
                 Ok(_) => {
                     self.cut_at = Some(self.cut_at.unwrap_or(usize::MAX).min(logs.len()));
-                    return Ok(Err(Refusal::no("it left logs out")));
+                    return Ok(Err(Refusal::narrow("it left logs out")));
                 }
                 refused => return Ok(refused),
             }

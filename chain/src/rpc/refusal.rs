@@ -5,6 +5,8 @@ use serde_json::Value;
 use std::time::{Duration, SystemTime};
 
 const LIMIT_CODES: [i64; 6] = [-32005, -32007, -32016, -32029, -32090, 429];
+/// A server error and an internal error, which say nothing against the request.
+const PASSING_CODES: [i64; 2] = [-32000, -32603];
 const RATE_WORDS: [&str; 8] = [
     "rate limit",
     "rate-limit",
@@ -32,6 +34,8 @@ pub(super) enum Meaning {
     Wait,
     /// Waiting may mend it, or asking for less.
     Unclear,
+    /// Ask for less. If that cannot be done, it may yet pass.
+    Narrow,
     /// This request will not do.
     No,
 }
@@ -64,8 +68,8 @@ fn pause(retry_after: Option<&str>, error: &Value) -> Option<Duration> {
 }
 
 impl Refusal {
-    pub(super) fn no(text: impl ToString) -> Self {
-        Self { meaning: Meaning::No, pause: None, text: text.to_string() }
+    pub(super) fn narrow(text: impl ToString) -> Self {
+        Self { meaning: Meaning::Narrow, pause: None, text: text.to_string() }
     }
 
     pub(super) fn read(status: u16, retry_after: Option<&str>, error: &Value) -> Self {
@@ -79,13 +83,17 @@ impl Refusal {
             });
         let (pause, lower) = (pause(retry_after, error), text.to_lowercase());
         let says = |words: &[&str]| words.iter().any(|word| lower.contains(word));
-        let has_limit_code = error["code"].as_i64().is_some_and(|code| LIMIT_CODES.contains(&code));
+        let has_code =
+            |codes: &[i64]| error["code"].as_i64().is_some_and(|code| codes.contains(&code));
         let meaning = match status {
             _ if pause.is_some() || says(&RATE_WORDS) => Meaning::Wait,
-            _ if says(&WIDTH_WORDS) => Meaning::No,
+            429 | 502 | 503 if says(&WIDTH_WORDS) => Meaning::Unclear,
+            _ if says(&WIDTH_WORDS) => Meaning::Narrow,
             429 => Meaning::Wait,
             500 | 502 | 503 => Meaning::Unclear,
-            _ if has_limit_code => Meaning::Unclear,
+            _ if has_code(&LIMIT_CODES) => Meaning::Unclear,
+            408 | 500.. => Meaning::Narrow,
+            _ if has_code(&PASSING_CODES) => Meaning::Narrow,
             _ => Meaning::No,
         };
         Self { meaning, pause, text }
@@ -100,15 +108,19 @@ mod tests {
     #[test]
     fn providers_are_understood() {
         for (status, code, message, meaning) in [
-            (200, -32005, "query returned more than 10000 results", No),
-            (200, -32005, "query timeout exceeded", No),
+            (200, -32005, "query returned more than 10000 results", Narrow),
+            (200, -32005, "query timeout exceeded", Narrow),
             (429, -32005, "project ID request rate exceeded", Wait),
             (200, -32005, "limit exceeded", Unclear),
             (200, -32007, "15/second request limit reached", Wait),
             (200, -32016, "over rate limit", Wait),
-            (413, -32614, "eth_getLogs is limited to a 10,000 range", No),
+            (413, -32614, "eth_getLogs is limited to a 10,000 range", Narrow),
             (503, 0, "no healthy backend", Unclear),
-            (504, 0, "", No),
+            (503, 0, "upstream request timeout", Unclear),
+            (504, 0, "", Narrow),
+            (200, -32000, "header not found", Narrow),
+            (200, -32601, "method not found", No),
+            (401, 0, "bad key", No),
         ] {
             assert_eq!(
                 Refusal::read(status, None, &json!({"code": code, "message": message})).meaning,
