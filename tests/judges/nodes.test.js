@@ -15,15 +15,15 @@ const range = ({ params: [filter] }) => [Number(filter.fromBlock), Number(filter
 const width = (call) => range(call)[1] - range(call)[0] + 1;
 const refusal = (code, message) => ({ body: { error: { code, message } } });
 
-/** Replays through a proxy. `habit` may answer an eth_getLogs in the node's place. */
-async function proxied(t, node, habit) {
+/** Replays through a proxy. `habit` may answer an eth_getLogs in the node's place, and `otherwise` any other call. */
+async function proxied(t, node, habit, otherwise = () => false) {
   const ask = async (call) => (await fetch(node, { method: "POST", headers: { "content-type": "application/json" }, body: JSON.stringify(call) })).json();
   const calls = [];
   const server = createServer(async (request, response) => {
     const call = JSON.parse(Buffer.concat(await request.toArray()));
     const isLogs = call.method === "eth_getLogs";
     if (isLogs) calls.push({ ...call, at: Date.now() });
-    const own = isLogs && (await habit(call, ask, calls.length));
+    const own = isLogs ? await habit(call, ask, calls.length) : otherwise(call);
     const { status = 200, headers = {}, body = {} } = own || { body: await ask(call) };
     response.writeHead(status, headers).end(JSON.stringify({ jsonrpc: "2.0", id: call.id, ...body }));
   });
@@ -74,6 +74,19 @@ test("a replay outlasts the habits of real nodes", { timeout: 300_000 }, async (
   await survives("only the first blocks are searched", async (call, ask) => {
     const [from, to] = range(call);
     return { body: await ask({ ...call, params: [{ ...call.params[0], toBlock: hex(Math.min(to, from + 99)) }] }) };
+  });
+
+  let hasLied = false;
+  await survives("one reply is falsely empty", (call) => {
+    if (width(call) > 40) return refusal(-32602, "range too wide");
+    const holdsTheLast = range(call)[0] <= newest - 10 && range(call)[1] >= newest - 10;
+    if (holdsTheLast && !hasLied) return (hasLied = true) && { body: { result: [] } };
+  }, () => assert.ok(hasLied));
+
+  await t.test("a node that lacks its newest blocks does not pass for an older root", async (t) => {
+    const lagging = edited((logs) => logs.filter((log) => Number(log.blockNumber) < newest - 20));
+    const { replay } = await proxied(t, url, lagging, ({ params }) => Number(params[0]) >= newest - 20 && { body: { result: null } });
+    assert.match((await replay(flags)).message, /leaves out logs of block/);
   });
 
   await t.test("a node whose index lags does not pass for an older root", async (t) => {

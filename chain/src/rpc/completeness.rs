@@ -14,20 +14,25 @@ use std::ops::Range;
 const NEWEST_BLOCKS: u64 = 32;
 /// The most pages in which the blocks after the last log are read again.
 const TAIL_PAGES: u64 = 256;
+/// The same for those before the first. A log that is missing there cannot give an old root.
+const HEAD_PAGES: u64 = 16;
 
 pub(super) struct Inspection<'a> {
     pub(super) pager: Pager<'a>,
     pub(super) blocks: Range<u64>,
     pub(super) unchecked: Vec<String>,
-}
-
-fn withheld(block: u64) -> Error {
-    Error::Node(format!(
-        "the node leaves out logs of block {block}; try later, or try another node"
-    ))
+    /// Whether the node has been caught leaving logs out.
+    pub(super) is_caught: bool,
 }
 
 impl Inspection<'_> {
+    fn withheld(&mut self, block: u64) -> Error {
+        self.is_caught = true;
+        Error::Node(format!(
+            "the node leaves out logs of block {block}; try later, or try another node"
+        ))
+    }
+
     /// Whether the node finds a known log at either end of a page so wide, as far as there are blocks.
     fn serves(&self, width: u64, first: &Log, last: &Log) -> Result<bool> {
         let ending = (last.block_number + 1).saturating_sub(width)..last.block_number + 1;
@@ -41,7 +46,8 @@ impl Inspection<'_> {
         Ok(finds(last, &ending)? && finds(first, &starting)?)
     }
 
-    /// Reads again, in narrower pages, whatever came in a page that the node may not have searched whole.
+    /// Reads again, in narrower pages, whatever came in a page that the node may not have searched
+    /// whole. The blocks after the last log are always read twice, since one empty reply may be false.
     pub(super) fn check_widths(&mut self, mut pages: Vec<Page>) -> Result<Vec<Log>> {
         loop {
             let logs = Vec::from_iter(pages.iter().flat_map(|page| page.logs.iter().cloned()));
@@ -50,46 +56,57 @@ impl Inspection<'_> {
             while !self.serves(width, first, last)? {
                 width = Some(width / 2)
                     .filter(|&width| width > 0)
-                    .ok_or_else(|| withheld(last.block_number))?;
+                    .ok_or_else(|| self.withheld(last.block_number))?;
             }
             // No trial is wider than the chain up to the last log, and that may be very short.
             let (tail_start, tail) =
                 (last.block_number + 1, self.blocks.end - last.block_number - 1);
             let tail_width = width.min(tail_start.max(tail / TAIL_PAGES));
+            // Nor is one wider than the chain from the first log on.
+            let (head, tried) =
+                (first.block_number - self.blocks.start, self.blocks.end - first.block_number);
+            let head_width = if head / HEAD_PAGES <= tried { width.min(tried) } else { width };
             let mut narrower = Vec::new();
-            for page in pages {
-                let most = if page.blocks.end > tail_start { tail_width } else { width };
-                match page.width() > most {
+            for mut page in pages.into_iter().filter(|page| page.blocks.start < tail_start) {
+                let most = if page.blocks.start < first.block_number { head_width } else { width };
+                let is_too_wide = page.width() > most;
+                page.blocks.end = page.blocks.end.min(tail_start);
+                match is_too_wide {
                     true => self.pager.read(page.blocks, most, |page| narrower.push(page))?,
                     false => narrower.push(page),
                 }
             }
+            self.pager.read(tail_start..self.blocks.end, tail_width, |page| narrower.push(page))?;
             pages = narrower;
             if pages.iter().map(|page| page.logs.len()).sum::<usize>() <= logs.len() {
-                if tail_width > tail_start {
-                    self.unchecked.push(format!(
-                        "that the node searches all of a page of {tail_width} blocks"
-                    ));
-                }
+                let untried = [(tail_width, tail_start), (head_width, tried)]
+                    .into_iter()
+                    .filter(|(used, tried)| used > tried);
+                self.unchecked.extend(untried.max().map(|(used, _)| {
+                    format!("that the node searches all of a page of {used} blocks")
+                }));
                 return Ok(logs);
             }
         }
     }
 
     /// The result of a method that a node need not have.
-    fn optional(&self, method: &str, params: Value) -> Option<Value> {
-        self.pager.node.call(method, params, MANY_TRIES / 2).ok()?.ok()
+    fn optional(&self, method: &str, params: Value) -> Result<Option<Value>> {
+        Ok(self.pager.node.call(method, params, MANY_TRIES / 2)?.ok())
     }
 
-    /// A block's logs by its bloom and its receipts, which owe nothing to the node's index of logs.
-    fn logs_of(&self, block: u64) -> Option<Vec<Log>> {
+    fn bloom_of(&self, block: u64) -> Result<Option<Bloom>> {
         let header = self.optional("eth_getBlockByNumber", json!([hex(block), false]))?;
-        if !self.pager.filter.may_be_in(&header["logsBloom"].as_str()?.parse::<Bloom>().ok()?) {
-            return Some(Vec::new());
-        }
-        let receipts = self.optional("eth_getBlockReceipts", json!([hex(block)]))?;
-        let lists = receipts.as_array()?.iter().map(|receipt| receipt["logs"].clone());
-        self.pager.filter.select(lists.collect(), &(block..block + 1)).ok()
+        Ok(header.and_then(|header| header["logsBloom"].as_str()?.parse().ok()))
+    }
+
+    /// A block's logs by its receipts, which owe nothing to the node's index of logs.
+    fn logs_of(&self, block: u64) -> Result<Option<Vec<Log>>> {
+        let read = |receipts: Value| {
+            let lists = receipts.as_array()?.iter().map(|receipt| receipt["logs"].clone());
+            self.pager.filter.select(lists.collect(), &(block..block + 1)).ok()
+        };
+        Ok(self.optional("eth_getBlockReceipts", json!([hex(block)]))?.and_then(read))
     }
 
     /// Completes the blocks whose logs may have been cut short, and checks that the newest have no more.
@@ -101,21 +118,39 @@ impl Inspection<'_> {
         let newest = self.blocks.end.saturating_sub(NEWEST_BLOCKS).max(last + 1)..self.blocks.end;
         let mut doubted = full.clone();
         doubted.extend(newest.chain([last]));
+        let (mut has_headers, mut unseen) = (false, None);
         for block in doubted {
-            match self.logs_of(block) {
-                Some(found) if block > last && !found.is_empty() => return Err(withheld(block)),
+            let bloom = self.bloom_of(block)?;
+            has_headers |= bloom.is_some();
+            let found = match bloom {
+                // It has older blocks and not this one, so it is behind the head that it named.
+                None if has_headers && block > last => return Err(self.withheld(block)),
+                Some(bloom) if !self.pager.filter.may_be_in(&bloom) => Some(Vec::new()),
+                Some(_) if unseen.is_none() => self.logs_of(block)?,
+                _ => None,
+            };
+            match found {
+                Some(found) if block > last && !found.is_empty() => {
+                    return Err(self.withheld(block));
+                }
                 Some(found) => logs.extend(found),
                 None if full.contains(&last) => {
+                    self.is_caught = true;
                     return Err(Error::Node(format!(
                         "the node cuts its replies short, and has no receipts to show that block {last} has no more logs; try another node"
                     )));
                 }
-                None => {
-                    self.unchecked.push(format!("that the node left out no log from block {block} on, since it gives no receipts"));
-                    break;
-                }
+                None => unseen = unseen.or(Some(block)),
+            }
+            if !has_headers {
+                break;
             }
         }
+        self.unchecked.extend(unseen.map(|block| {
+            format!(
+                "that the node left out no log from block {block} on, since it gives no receipts"
+            )
+        }));
         Ok(crate::logs::in_order(logs))
     }
 }

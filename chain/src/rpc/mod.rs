@@ -19,6 +19,8 @@ use std::ops::RangeInclusive;
 use std::path::PathBuf;
 use std::time::Duration;
 
+const LONG_SCAN: u64 = 1_000_000;
+
 /// Where a fetch ends.
 #[derive(Debug, Clone, Copy, PartialEq, Eq)]
 #[non_exhaustive]
@@ -108,6 +110,12 @@ pub fn fetch(
         return Err(Error::NoBlocks(blocks.start, last_block));
     }
 
+    if filter.addresses.is_empty() && options.from_block.is_none() && last_block > LONG_SCAN {
+        tracing::warn!(
+            "every block from 0 is read, since no contract was named; a known one is read from its first"
+        );
+    }
+
     let opened = options.cache.as_ref().and_then(|folder| {
         Journal::open(folder, &options.url, &filter, &blocks, newest)
             .map_err(warn_of_the_cache)
@@ -122,10 +130,10 @@ pub fn fetch(
         pages.push(page);
     })?;
 
-    let mut inspection = Inspection { pager, blocks, unchecked: Vec::new() };
+    let mut inspection = Inspection { pager, blocks, unchecked: Vec::new(), is_caught: false };
     let logs = inspection.check_widths(pages).and_then(|logs| inspection.check_receipts(logs));
     // Pages that a node has contradicted must not be used again.
-    if !matches!(logs, Err(Error::Unreachable { .. })) {
+    if logs.is_ok() || inspection.is_caught {
         journal.into_iter().for_each(|journal| journal.discard().unwrap_or_else(warn_of_the_cache));
     }
     Ok(Fetched { logs: logs?, last_block, unchecked: inspection.unchecked })
