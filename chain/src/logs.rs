@@ -77,7 +77,8 @@ impl Log {
         if let Some(error) = value.get("error").filter(|error| !error.is_null()) {
             return Err(Error::NotLogs(format!("this is a node's error, not logs: {error}")));
         }
-        match value.get_mut("result").map(Value::take).unwrap_or(value) {
+        let list = ["result", "logs"].iter().find_map(|key| value.get_mut(key).map(Value::take));
+        match list.unwrap_or(value) {
             Value::Array(items) => items.into_iter().try_for_each(|item| Self::collect(item, logs)),
             log => {
                 let log = Self::deserialize(log)

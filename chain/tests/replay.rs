@@ -256,6 +256,15 @@ fn a_snapshot_must_be_the_replayed_state() {
 }
 
 #[test]
+fn logs_may_stand_in_a_reply_or_under_their_name() {
+    let mut logs = [advanced(1, &State::genesis(), ones(700))];
+    (logs[0]["blockNumber"], logs[0]["logIndex"]) = (json!(1), json!(0));
+    let [plain, reply, named] = [json!(logs), json!({"result": logs}), json!({"logs": logs})]
+        .map(|file| Log::parse_all(&file.to_string()).unwrap());
+    assert!(plain.len() == 1 && plain == reply && plain == named);
+}
+
+#[test]
 fn a_logs_address_needs_no_checksum() {
     let mut committed = log(0, &[1], &[[0; 32]], None);
     let address = "aB".repeat(20);
