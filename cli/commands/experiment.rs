@@ -1,7 +1,7 @@
 //! `slotwise experiment`.
 
 use crate::cli::context::{Conclusion, Context, progress};
-use crate::cli::text::{known_facts, number, signed, table};
+use crate::cli::text::{known_facts, number, short, signed, table};
 use anyhow::{Context as _, Result};
 use serde_json::json;
 use slotwise::{
@@ -58,7 +58,7 @@ struct Plan {
     /// Chooses the splits, and is the miner's seed
     #[arg(long, value_name = "N", default_value_t = ExperimentPlan::default().seed)]
     seed: u64,
-    /// The miner's effort, from 0 to 10
+    /// The miner's effort, from 0 to 10; more counts as 10
     #[arg(long, value_name = "N", default_value_t = ExperimentPlan::default().effort)]
     effort: u8,
 }
@@ -80,15 +80,38 @@ impl Plan {
     }
 }
 
+/// Warns of the first figure that differs.
+fn is_reproduced(earlier: &Experiment, done: &Experiment) -> bool {
+    if let Some((old, new)) = earlier.trials.iter().zip(&done.trials).find(|(old, new)| old != new)
+    {
+        tracing::warn!(
+            "split {}, {}: {} ppm at {}, where release {} recorded {} at {}",
+            new.split,
+            new.variant,
+            number(new.score_ppm),
+            short(new.root),
+            earlier.slotwise,
+            number(old.score_ppm),
+            short(old.root)
+        );
+    }
+    (&earlier.splits, &earlier.trials) == (&done.splits, &done.trials)
+}
+
 impl Args {
     pub(crate) fn run(mut self, context: &mut Context) -> Result<Conclusion> {
         let earlier = self.manifest.as_deref().map(Experiment::load).transpose()?;
+        let (given_corpus, given_probes) = (self.corpus.clone(), self.probes.clone());
         if let Some(earlier) = &earlier {
             // The paths are from the folder of the first run, which is often above the manifest.
+            let manifest = self.manifest.as_ref().and_then(|file| file.canonicalize().ok());
+            anyhow::ensure!(
+                manifest.is_none()
+                    || manifest != self.out.join("manifest.json").canonicalize().ok(),
+                "the manifest would be overwritten; choose another --out"
+            );
             let folders = || {
-                [Path::new("")]
-                    .into_iter()
-                    .chain(self.manifest.iter().flat_map(|file| file.ancestors()))
+                [Path::new("")].into_iter().chain(manifest.iter().flat_map(|file| file.ancestors()))
             };
             let found = |path: &PathBuf| {
                 let found = folders().map(|folder| folder.join(path)).find(|path| path.exists());
@@ -130,11 +153,15 @@ impl Args {
             None => self.plan.run(options, &control)?,
         };
         bar.finish_and_clear();
-        (done.corpus_paths, done.probes_path) = (self.corpus, self.probes);
+        done.probes_path = given_probes.or_else(|| earlier.as_ref()?.probes_path.clone());
+        done.corpus_paths = earlier
+            .as_ref()
+            .filter(|_| given_corpus.is_empty())
+            .map_or(given_corpus, |earlier| earlier.corpus_paths.clone());
         done.save(&self.out)?;
 
         let (means, reproduced) =
-            (done.means(), earlier.map(|earlier| earlier.trials == done.trials));
+            (done.means(), earlier.map(|earlier| is_reproduced(&earlier, &done)));
         context.report(&json!({"rules": done.rules, "splits": done.plan.splits, "means": means, "reproduced": reproduced}), || {
             let rows = means.iter().map(|mean| {
                 [mean.variant.to_string(), number(mean.score_ppm), signed(mean.delta_ppm), signed(mean.least_delta_ppm), signed(mean.most_delta_ppm)]

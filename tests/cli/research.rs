@@ -79,6 +79,12 @@ fn an_experiment_reruns_from_its_manifest_and_notices_a_difference() {
         [&by_hand["root"], &by_hand["held_out_ppm"]]
     );
 
+    sandbox.fails("experiment --manifest one/manifest.json --out one", &["would be overwritten"]);
+    let mut resalted = manifest.clone();
+    resalted["splits"][0]["salt"] = json!("other");
+    sandbox.write("one/resalted.json", resalted.to_string());
+    sandbox.run(1, "experiment --manifest one/resalted.json --out two");
+
     manifest["trials"][0]["score_ppm"] = json!(1);
     sandbox.write("one/manifest.json", manifest.to_string());
     assert_eq!(
