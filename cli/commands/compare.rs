@@ -44,6 +44,8 @@ fn describe(
     let reading = match overall.low_ppm.zip(overall.high_ppm) {
         None => "there is no interval without two probes or more",
         Some(_) if overall.ties == overall.probes => "no probe tells them apart",
+        // Even if all of five go one way, a coin does that one time in sixteen.
+        Some(_) if overall.wins + overall.losses <= 5 => "too few probes differ to tell",
         Some((1.., _)) => "B is better",
         Some((_, ..0)) => "A is better",
         Some(_) => "that could be chance",

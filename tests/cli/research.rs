@@ -54,6 +54,18 @@ fn a_comparison_agrees_with_the_scores_and_with_mining() {
 }
 
 #[test]
+fn two_probes_are_no_ground_for_a_verdict() {
+    let sandbox = Sandbox::new();
+    sandbox.write(
+        "m",
+        json!([{"id": "a", "text": "maxRetry"}, {"id": "b", "text": "minDelay"}]).to_string(),
+    );
+    sandbox.write("p", json!([{"id": "p", "query": "retry", "relevant": ["a"]}, {"id": "q", "query": "delay", "relevant": ["b"]}]).to_string());
+    let text = sandbox.run(0, "compare genesis starter --corpus m --probes p");
+    assert!(text.contains("+1,000,000 ppm: too few"), "{text}");
+}
+
+#[test]
 fn an_experiment_reruns_from_its_manifest_and_notices_a_difference() {
     let sandbox = with_demo();
     let first = sandbox.json(0, "experiment --corpus memories.jsonl --probes visible.jsonl --splits 2 --shares 50 --effort 1 --out one");
