@@ -36,6 +36,9 @@ def warn(text: str) -> None:
 
 
 def _as_json(value: Any) -> Any:
+    # At nanoseconds, `tolist` would give an integer.
+    if type(value).__name__ == "datetime64":
+        return str(value)
     if hasattr(value, "tolist"):
         return value.tolist()
     # The providers' clients return such objects, and take them back as messages.

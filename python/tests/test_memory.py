@@ -41,3 +41,10 @@ def test_a_request_is_compiled_and_has_a_receipt():
     assert memory.receipts()["receipts"][0].items() > compiled["receipt"].items()
     with pytest.raises(slotwise.Error, match="not a request"):
         memory.compile({"model": "any"})
+
+
+def test_a_key_is_no_stronger_than_the_handle_that_made_it():
+    memory = slotwise.Memory("capped.db", model="none", max_role="tool")
+    assert memory.add_key()["max_role"] == "tool"
+    with pytest.raises(slotwise.Error, match="stronger"):
+        memory.add_key("user")

@@ -122,3 +122,10 @@ def test_a_long_call_reports_progress_and_stops_on_ctrl_c(locomo):
             *locomo, rules="recall-v2", progress=lambda *step: (steps.append(step), begun.set())
         )
     assert steps and steps[-1][1] < steps[-1][2] - 1
+
+
+def test_a_numpy_time_is_a_time():
+    written = "2021-03-01T00:00:00.000000000"
+    times = [pandas.Timestamp(written).as_unit("ns").to_numpy(), written]
+    first, second = (slotwise.Corpus([{"id": "a", "text": "t", "time": time}]) for time in times)
+    assert first.root == second.root
