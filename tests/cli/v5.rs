@@ -108,3 +108,24 @@ fn a_final_root_with_no_advances_is_said_to_be_unchecked() {
     let found = sandbox.json(0, "chain replay --layout v5 --logs logs.json");
     assert!(text(&found["unchecked"][0]).contains("the final root of epoch 184"));
 }
+
+#[test]
+fn a_replaced_commitment_is_a_warning() {
+    let Some(folder) = shared("conformance/v5") else { return };
+    let mainnet = std::fs::read_to_string(folder.join("logs/mainnet.json")).unwrap();
+    let (sandbox, mut logs) =
+        (Sandbox::new(), serde_json::from_str::<Vec<Value>>(&mainnet).unwrap());
+    for (block, commitment, warnings) in [(1, 7, 0), (2, 7, 0), (3, 8, 1)] {
+        let topic = "0x59292804aa2c2d886e7b2e3982ee2e6df6e3d52f35220fbcafc233d216f7ddf6";
+        logs.push(json!({
+            "address": "0xb61bc7487424172cb9fa9dd381a9ec06c7067dcd",
+            "topics": [topic, format!("0x{:064x}", 5), format!("0x{commitment:064x}")],
+            "data": "0x",
+            "blockNumber": format!("0x{block:x}"),
+            "logIndex": "0x0",
+        }));
+        sandbox.write("logs.json", json!(logs).to_string());
+        let found = sandbox.json(0, "chain replay --layout v5 --logs logs.json");
+        assert_eq!(found["warnings"].as_array().unwrap().len(), warnings, "{found}");
+    }
+}

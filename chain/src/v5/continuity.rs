@@ -49,6 +49,7 @@ pub(super) struct Epochs {
     epochs: BTreeMap<u64, Epoch>,
     commitments: BTreeMap<u64, B256>,
     secrets: BTreeMap<u64, B256>,
+    changed_commitments: Vec<Fault>,
 }
 
 impl Epochs {
@@ -57,8 +58,8 @@ impl Epochs {
             .filter(|event| Epoch::described_by(event).is_some())
             .map(|event| event.epoch)
             .min();
-        let (epochs, commitments, secrets) = Default::default();
-        Self { lowest, epochs, commitments, secrets }
+        let (epochs, commitments, secrets, changed_commitments) = Default::default();
+        Self { lowest, epochs, commitments, secrets, changed_commitments }
     }
 
     fn epoch_of(&self, event: &Event) -> Result<Epoch, String> {
@@ -114,7 +115,11 @@ impl Epochs {
         let before = self.epoch_of(event).ok();
         let after = match &event.body {
             Body::Committed(commitment) => {
-                return self.commitments.extend([(event.epoch, *commitment)]);
+                let earlier = self.commitments.insert(event.epoch, *commitment);
+                let changed = earlier
+                    .filter(|earlier| earlier != commitment)
+                    .map(|_| event.fault("the operator replaced this epoch's commitment".into()));
+                return self.changed_commitments.extend(changed);
             }
             Body::Revealed(secret) => return self.secrets.extend([(event.epoch, *secret)]),
             Body::ContextSet(_) => Epoch::described_by(event),
@@ -135,11 +140,12 @@ impl Epochs {
             .map(|(&number, epoch)| (number, StateRoot::new(epoch.live.0), epoch.finalized))
     }
 
-    pub(super) fn resets(&self) -> Vec<Fault> {
+    pub(super) fn warnings(&self) -> Vec<Fault> {
         let pairs = self.epochs.values().zip(self.epochs.values().skip(1));
         pairs
             .filter(|(before, epoch)| epoch.start != Some(before.live))
             .map(|(_, epoch)| epoch.reset.clone())
+            .chain(self.changed_commitments.iter().cloned())
             .collect()
     }
 

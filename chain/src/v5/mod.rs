@@ -88,7 +88,7 @@ pub fn replay(logs: Vec<Log>, objects: Option<&Path>) -> Result<Replay> {
         advances,
         admissions,
         fault,
-        warnings: epochs.resets(),
+        warnings: epochs.warnings(),
         unchecked,
     })
 }
