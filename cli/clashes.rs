@@ -2,6 +2,7 @@
 
 use anyhow::{Result, ensure};
 use clap::ArgMatches;
+use slotwise::{Input, Source};
 use std::ffi::OsString;
 use std::path::{Path, PathBuf};
 
@@ -19,12 +20,18 @@ pub(crate) fn check_stdin(arguments: &[OsString]) -> Result<()> {
     Ok(())
 }
 
-fn files(matches: &ArgMatches, names: &[&str]) -> Vec<PathBuf> {
+fn paths(matches: &ArgMatches, names: &[&str]) -> Vec<PathBuf> {
     let given = names.iter().filter_map(|name| matches.try_get_raw(name).ok().flatten()).flatten();
-    given
-        .filter_map(|path| Path::new(path).canonicalize().ok())
-        .filter(|path| path.is_file())
-        .collect()
+    given.filter_map(|path| Path::new(path).canonicalize().ok()).collect()
+}
+
+/// Whether a corpus that was given as a folder takes records from this file.
+fn is_in_corpus(file: &Path, matches: &ArgMatches) -> bool {
+    let sources = Vec::from_iter(paths(matches, &["corpus"]).into_iter().map(Source::Path));
+    let found = Input::default().record_files(&sources).unwrap_or_default();
+    found.iter().any(|source| {
+        matches!(source, Source::Path(path) if path.canonicalize().is_ok_and(|path| path == file))
+    })
 }
 
 /// Refuses an output that would take the place of an input of another kind.
@@ -32,10 +39,10 @@ pub(crate) fn check_outputs(matches: &ArgMatches) -> Result<()> {
     if let Some((_, inner)) = matches.subcommand() {
         return check_outputs(inner);
     }
-    let inputs = files(matches, &INPUTS);
-    for output in files(matches, &OUTPUTS) {
+    let inputs = paths(matches, &INPUTS);
+    for output in paths(matches, &OUTPUTS).into_iter().filter(|path| path.is_file()) {
         ensure!(
-            !inputs.contains(&output),
+            !inputs.contains(&output) && !is_in_corpus(&output, matches),
             "{} would be overwritten, and is an input; choose another output",
             output.display()
         );

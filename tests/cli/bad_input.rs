@@ -184,4 +184,12 @@ fn an_output_never_replaces_an_input_of_another_kind() {
         sandbox.fails(command, &["would be overwritten"]);
     }
     assert_eq!(["c", "run/patches.hex"].map(|name| sandbox.read(name)), before);
+
+    sandbox.write("folder/c.jsonl", &before[0]);
+    sandbox.fails("corpus index folder -o folder/c.jsonl", &["would be overwritten"]);
+    assert_eq!(sandbox.read("folder/c.jsonl"), before[0]);
+    // Its other files are not inputs.
+    for _ in 0..2 {
+        sandbox.run(0, "corpus index folder -o folder/c.index");
+    }
 }

@@ -9,7 +9,8 @@ const EXTENSIONS: [&str; 5] = [".json", ".jsonl", ".ndjson", ".csv", ".tsv"];
 
 impl Input {
     /// Replaces each folder with the record files in and below it.
-    pub(crate) fn record_files(&self, sources: &[Source]) -> Result<Vec<Source>> {
+    #[doc(hidden)]
+    pub fn record_files(&self, sources: &[Source]) -> Result<Vec<Source>> {
         let mut files = Vec::new();
         for source in sources {
             match source {
