@@ -171,6 +171,15 @@ impl View {
                 ending.valid_from.unwrap_or(entry.time())
             }
         });
+        let end = ends.chain(saying.expires).min_by_key(|end| end.epoch());
+        // What ended before it began never held. A start that was only assumed gives way.
+        let (valid_from, valid_until) = match end.filter(|&end| !valid_from.is_by(end)) {
+            Some(early) => (saying.valid_from.unwrap_or(early), saying.valid_from.or(end)),
+            None => (valid_from, end),
+        };
+        let known_until = (endings.iter().map(|(entry, _)| entry.time()))
+            .map(|end| if memory.time().is_by(end) { end } else { memory.time() })
+            .min_by_key(|end| end.epoch());
         let resolutions = self
             .later(memory)
             .filter(|entry| entry.memory().is_none())
@@ -191,12 +200,9 @@ impl View {
             evidence: self.sayings(memory).map(|saying| self.evidence(saying)).collect(),
             facts: self.facts_of(memory).map(|fact| fact.0.id().to_owned()).collect(),
             valid_from,
-            valid_until: ends.chain(saying.expires).min_by_key(|end| end.epoch()),
+            valid_until,
             known_from: memory.time(),
-            known_until: endings
-                .iter()
-                .map(|(entry, _)| entry.time())
-                .min_by_key(|end| end.epoch()),
+            known_until,
             backdated: saying.time.is_some(),
             changes: changes.into_iter().map(|entry| self.deed(entry)).collect(),
             conflicts: self

@@ -245,3 +245,19 @@ fn a_pin_goes_to_the_memory_that_wins_a_conflict() {
     call(&scope, "resolve", json!({"id": new["conflicts"][0]["id"], "keep": new["id"]}));
     assert_eq!(each(&call(&scope, "list", json!({"pinned": true})), "id"), [new["id"].clone()]);
 }
+
+#[test]
+fn no_span_of_time_ends_before_it_starts() {
+    let scratch = Scratch::new();
+    let scope = scratch.scope();
+    let spans = |old: serde_json::Value| {
+        let id = call(&scope, "remember", old)["id"].take();
+        call(&scope, "remember", json!({"text": "Wick", "time": "2021-03-14", "supersedes": id}));
+        let case = call(&scope, "explain", json!({"id": id}));
+        ["valid_from", "valid_until", "known_from", "known_until"].map(|end| case[end].clone())
+    };
+    let [early, middle, late] = ["2021-03-01", "2021-03-14", "2021-03-20"];
+    assert_eq!(spans(json!({"text": "Oban", "time": early})), [early, middle, early, middle]);
+    assert_eq!(spans(json!({"text": "Perth", "time": late})), [middle, middle, late, late]);
+    assert_eq!(spans(json!({"text": "Troon", "time": late, "valid_from": late})), [late; 4]);
+}
