@@ -10,6 +10,7 @@ use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 use slotwise_reader::v2::Likeness;
 use std::cmp::Reverse;
+use std::collections::BTreeSet;
 
 /// The most memories that a new one is said to restate.
 const GUESSES: usize = 3;
@@ -246,8 +247,14 @@ impl Writer<'_> {
         }) {
             self.add(role, Event::Pinned { memory: id.clone(), pinned }, Content::default())?;
         }
-        // Facts say more exactly than their turn what it restates.
         let own = [(id.clone(), repeated)];
+        let written = Vec::from_iter(own.iter().chain(&facts).map(|memory| memory.0.as_str()));
+        for new in &written {
+            for older in self.view.rival_successors(new, &written, self.at) {
+                conflicts.push(self.open_conflict(role, &older, new, false)?);
+            }
+        }
+        // Facts say more exactly than their turn what it restates.
         for (new, _) in if facts.is_empty() { &own[..] } else { &facts }
             .iter()
             .filter(|(_, repeated)| !repeated)
@@ -281,7 +288,7 @@ impl Writer<'_> {
                 (memory, true)
             }
         };
-        for old in std::collections::BTreeSet::from_iter(supersedes) {
+        for old in BTreeSet::from_iter(supersedes) {
             conflicts.extend(self.supersede(role, old, &id, &saying, Content::default())?);
         }
         Ok((id, repeated))
@@ -405,6 +412,34 @@ impl View {
                 && self.endings(old, &now).is_empty()
         };
         self.with_text(&content.text).find(is_same).map(|old| old.id().to_owned())
+    }
+
+    /// What else stands in the place of those that a memory superseded just now. The caller named
+    /// an id that was out of date, and may not know of these.
+    fn rival_successors(&self, id: &str, written: &[&str], at: Moment) -> Vec<String> {
+        let (Some(new), now) = (self.living(id), When::present()) else { return Vec::new() };
+        let just_now = self.later(new).filter(|entry| entry.change.at == at);
+        let mut line = Vec::from_iter(just_now.filter_map(|entry| match &entry.change.event {
+            Event::Ended(ending) => self.living(&ending.memory),
+            _ => None,
+        }));
+        let is_weighed = |other: &Entry| {
+            self.later(new).any(|entry| {
+                matches!(&entry.change.event, Event::Conflict { older, newer, .. }
+                    if older == other.id() || newer == other.id())
+            })
+        };
+        let (mut seen, mut rivals) = (BTreeSet::from_iter(written.iter().copied()), Vec::new());
+        while let Some(memory) = line.pop() {
+            let endings = self.endings(memory, &now);
+            if endings.is_empty() && self.holds(memory, &now) && !is_weighed(memory) {
+                rivals.push(memory.id().to_owned());
+            }
+            let next =
+                endings.iter().filter_map(|ending| self.living(ending.1.successor.as_ref()?));
+            line.extend(next.filter(|next| seen.insert(next.id())));
+        }
+        rivals
     }
 
     /// The ids of the current memories that a new one seems to restate, the likeliest first.

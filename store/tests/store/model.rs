@@ -5,6 +5,7 @@ use proptest::prelude::*;
 use proptest::sample::Index;
 use serde_json::{Value, json};
 use slotwise_store::{Moment, Role, Scope};
+use std::collections::BTreeSet;
 
 /// Below zero, a day of January 2020. Otherwise the end of that step.
 type Time = i32;
@@ -55,7 +56,7 @@ struct Model {
     disputes: Vec<(Value, [usize; 2])>,
 }
 
-/// No two memories share a word, so the store guesses at no conflict.
+/// No two memories share a word, so none seems to restate another.
 fn word(number: usize) -> String {
     format!("w{number}q")
 }
@@ -102,14 +103,30 @@ impl Model {
             Some(old) if self.beliefs[old].role > role => {
                 self.disputes.push((reply["conflicts"][0]["id"].clone(), [old, new]))
             }
-            Some(old) => self.beliefs[old].ends.push(End {
-                from,
-                successor: Some(new),
-                by: role,
-                is_resolution: false,
-            }),
+            Some(old) => {
+                let (mut rivals, conflicts) = (self.heirs(old), reply["conflicts"].as_array());
+                for conflict in conflicts.unwrap() {
+                    let rival = self.ids.iter().position(|id| *id == conflict["memory"]).unwrap();
+                    assert!(rivals.remove(&rival), "{reply}");
+                    self.disputes.push((conflict["id"].clone(), [rival, new]));
+                }
+                assert!(rivals.is_empty(), "{reply}");
+                let end = End { from, successor: Some(new), by: role, is_resolution: false };
+                self.beliefs[old].ends.push(end);
+            }
             None => {}
         }
+    }
+
+    /// The current memories that have taken its place, at any remove.
+    fn heirs(&self, old: usize) -> BTreeSet<usize> {
+        let mut line = BTreeSet::from([old]);
+        for _ in &self.beliefs {
+            let ends = line.iter().flat_map(|&at| &self.beliefs[at].ends);
+            let next = ends.filter_map(|end| end.successor).filter(|&new| self.lives(new));
+            line.extend(Vec::from_iter(next));
+        }
+        line.into_iter().filter(|&at| at != old && self.is_current(at)).collect()
     }
 
     /// Whether it is allowed.
@@ -215,7 +232,8 @@ impl Model {
                 else {
                     return;
                 };
-                let (kept, loser) = both.get(keep).map_or((json!("both"), both[0]), |&kept| {
+                let stronger = both.into_iter().max_by_key(|&at| self.beliefs[at].role).unwrap();
+                let (kept, loser) = both.get(keep).map_or((json!("both"), stronger), |&kept| {
                     (self.ids[kept].clone(), both[1 - keep])
                 });
                 match expect(

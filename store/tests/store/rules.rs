@@ -247,6 +247,28 @@ fn a_pin_goes_to_the_memory_that_wins_a_conflict() {
 }
 
 #[test]
+fn superseding_by_an_id_that_is_out_of_date_points_out_what_stands_there_now() {
+    let scratch = Scratch::new();
+    let scope = scratch.scope();
+    let replace = |text: &str, old: &serde_json::Value| {
+        call(&scope, "remember", json!({"text": text, "supersedes": old}))
+    };
+    let first = say(&scope, "Oban");
+    let second = replace("Wick", &first);
+    let third = replace("Perth", &second["id"]);
+    let late = replace("Troon", &first);
+    assert_eq!([&second["conflicts"], &third["conflicts"]], [&json!([]); 2]);
+    assert_eq!(late["conflicts"][0]["memory"], third["id"]);
+    assert_eq!(replace("Troon", &first)["conflicts"], json!([]));
+    assert_eq!(each(&call(&scope, "list", json!({"conflicts": true})), "id").len(), 1);
+
+    let old = say(&scope, "tea");
+    let fact = |text| json!({"text": text, "quote": text, "supersedes": [old]});
+    let both = json!({"text": "coffee and cocoa", "facts": [fact("coffee"), fact("cocoa")]});
+    assert_eq!(call(&scope, "remember", both)["conflicts"], json!([]));
+}
+
+#[test]
 fn no_span_of_time_ends_before_it_starts() {
     let scratch = Scratch::new();
     let scope = scratch.scope();
