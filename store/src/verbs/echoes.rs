@@ -79,21 +79,29 @@ impl<'a> Erasure<'a> {
         }) || (1..=RUN).any(|length| said.windows(length).any(|run| self.runs.contains(run)))
     }
 
-    /// The number of the assistant's reply to what the user said: the next turn of its thread apart
-    /// from tools', if that came soon.
-    fn reply_to(&self, memory: &Entry) -> Option<usize> {
-        let (view, turn) = (self.view, self.view.turn_of(memory).unwrap_or(memory));
-        let is_next = |other: &Entry| {
-            other.details.thread == turn.details.thread
+    /// The numbers of the assistant's replies to a turn: what it said soon after in that thread,
+    /// until the user went on. With no thread to go by, only the next turn after the user's counts.
+    fn replies_to(&self, turn: &Entry) -> Vec<usize> {
+        let (view, thread) = (self.view, &turn.details.thread);
+        let role_of = |number: &usize| view.numbered(*number).role();
+        let is_next = |number: &usize| {
+            let other = view.numbered(*number);
+            other.details.thread == *thread
                 && other.role() != Role::Tool
                 && view.turn_of(other).is_none()
+                && other.time().epoch().abs_diff(turn.time().epoch()) <= REPLY_WITHIN_MICROSECONDS
         };
-        let mut later = (view.number_of(turn.id())? + 1..view.memories.len()).take(REPLY_WITHIN);
-        let number = later.find(|&number| is_next(view.numbered(number)))?;
-        let reply = view.numbered(number);
-        let is_soon =
-            reply.time().epoch().abs_diff(turn.time().epoch()) <= REPLY_WITHIN_MICROSECONDS;
-        (turn.role() == Role::User && reply.role() == Role::Assistant && is_soon).then_some(number)
+        let place = view.place(turn.id());
+        let first = view.memories.partition_point(|&other| Some(other) <= place);
+        let later = (first..view.memories.len()).take(REPLY_WITHIN).filter(is_next);
+        let is_reply = |number: &usize| role_of(number) == Role::Assistant;
+        match (turn.role(), thread) {
+            (Role::User, None) => later.take(1).filter(is_reply).collect(),
+            (Role::User | Role::Tool, Some(_)) => {
+                later.skip_while(|number| !is_reply(number)).take_while(is_reply).collect()
+            }
+            _ => Vec::new(),
+        }
     }
 
     /// The numbers of the memories that repeat one, in order.
@@ -111,7 +119,10 @@ impl<'a> Erasure<'a> {
                     .iter()
                     .for_each(|&number| shared.entry(number).or_default().push(term))
             });
-            let reply = self.reply_to(memory);
+            let replies =
+                Vec::from_iter(self.view.sayings(memory).flat_map(|saying| {
+                    self.replies_to(self.view.turn_of(saying).unwrap_or(saying))
+                }));
             let is_echo = |number: usize, shared: &[&String]| {
                 let text = &self.view.numbered(number).text;
                 let rare =
@@ -129,7 +140,7 @@ impl<'a> Erasure<'a> {
                             .iter()
                             .all(|term| !term.contains(char::is_numeric) || shared.contains(&term)))
                     || (shared.len() == own.len() && folded(text).contains(&whole))
-                    || ((!rare.is_empty() || shared.len() > 1) && reply == Some(number))
+                    || ((!rare.is_empty() || shared.len() > 1) && replies.contains(&number))
             };
             echoes.extend(
                 shared

@@ -174,6 +174,33 @@ fn a_weaker_caller_cannot_erase_a_reason_by_echoing_it() {
 }
 
 #[test]
+fn in_a_thread_a_reply_lasts_until_the_user_goes_on() {
+    for (secret, before) in [
+        ("user", &[("assistant", "Let me look."), ("tool", "Open at nine.")][..]),
+        ("user", &[("user", "Please hurry.")]),
+        ("tool", &[]),
+    ] {
+        let scratch = Scratch::new();
+        let scope = scratch.scope();
+        let turn = |thread: &str, role: &str, text: &str| {
+            call(&scope, "remember", json!({"text": text, "role": role, "thread": thread}))["id"]
+                .take()
+        };
+        let words = "My son has asthma and is treated in town.";
+        let id = turn("a", secret, words);
+        for (role, text) in before {
+            turn("a", role, text);
+        }
+        let echo = turn("a", "assistant", "Sorry to hear of the asthma.");
+        turn("a", "user", "Where can I park?");
+        turn("a", "assistant", "There is a garage in town.");
+        assert_eq!(turn("b", secret, words), id);
+        let again = turn("b", "assistant", "Asthma can be eased.");
+        assert_eq!(call(&scope, "forget", json!({"ids": id}))["echoes"], json!([echo, again]));
+    }
+}
+
+#[test]
 fn a_reply_that_takes_up_a_rare_word_is_an_echo() {
     let scratch = Scratch::new();
     let scope = scratch.scope();
