@@ -24,11 +24,16 @@ pub(crate) fn folded(text: &str) -> String {
     folded
 }
 
-/// With ASCII's digits for wide ones, and a zero before a bare decimal point.
+/// With ASCII's digits and signs for wide ones, and a zero before a bare decimal point.
 fn plain_digits(text: &str) -> String {
-    let narrow =
-        |c: char| if ('０'..='９').contains(&c) { c.nfkc().next().unwrap_or(c) } else { c };
-    let (mut plain, mut chars) = (String::new(), text.chars().map(narrow).peekable());
+    // A wide comma after a narrow digit ends a clause.
+    let narrow = |(before, c): (char, char)| match c {
+        '，' if !('０'..='９').contains(&before) => c,
+        '！'..='～' | '￥' => c.nfkc().next().unwrap_or(c),
+        _ => c,
+    };
+    let pairs = [' '].into_iter().chain(text.chars()).zip(text.chars());
+    let (mut plain, mut chars) = (String::new(), pairs.map(narrow).peekable());
     while let Some(c) = chars.next() {
         let is_bare = c == '.'
             && chars.peek().is_some_and(char::is_ascii_digit)
@@ -38,24 +43,28 @@ fn plain_digits(text: &str) -> String {
     plain
 }
 
-/// Each run of digits with its decimal points, and without commas between thousands. Another comma
-/// is a decimal point where it can hardly be anything else, as in `2,5`, and otherwise makes a list.
+/// Whether a comma can hardly be anything else, as in `2,5`, `1.250,50`, `0,125` or `1,0845`.
+fn has_decimal_comma(run: &str) -> bool {
+    let Some((whole, part)) = run.split_once(',') else { return false };
+    let is_unlike_a_list = part.len() <= 2 || whole.len() == 1 || part.starts_with('0');
+    !part.contains(['.', ','])
+        && whole.split('.').skip(1).all(|group| group.len() == 3)
+        && (whole == "0" || (part.len() != 3 && is_unlike_a_list))
+}
+
+/// Each run of digits with its decimal points, and without marks between thousands. Any other comma
+/// makes a list.
 fn numbers(text: &str) -> impl Iterator<Item = String> {
     let runs = text
         .split(|c: char| !c.is_numeric() && c != '.' && c != ',')
         .map(|run| run.trim_matches(['.', ',']));
     runs.filter(|run| !run.is_empty()).flat_map(|run| {
-        let is_decimal = run.split_once(',').is_some_and(|(whole, part)| {
-            !whole.contains('.')
-                && !part.contains(['.', ','])
-                && (whole == "0" || (whole.len() <= 3 && part.len() <= 2))
-        });
         let is_grouped = run
             .split(',')
             .skip(1)
             .all(|group| group.split('.').next().is_some_and(|digits| digits.len() == 3));
-        if is_decimal {
-            vec![run.replace(',', ".")]
+        if has_decimal_comma(run) {
+            vec![run.replace('.', "").replace(',', ".")]
         } else if is_grouped {
             vec![run.replace(',', "")]
         } else {
@@ -70,7 +79,7 @@ fn signed_numbers(text: &str) -> Vec<String> {
     let words = plain.split(|c: char| c.is_whitespace() || "(:=".contains(c));
     let signed = words.flat_map(|word| {
         let is_negative = word.strip_prefix(['-', '−']).is_some_and(|rest| {
-            rest.trim_start_matches(['$', '€', '£']).starts_with(char::is_numeric)
+            rest.trim_start_matches(['$', '€', '£', '¥']).starts_with(char::is_numeric)
         });
         numbers(word).enumerate().map(move |(at, number)| {
             if is_negative && at == 0 { format!("-{number}") } else { number }
@@ -170,6 +179,14 @@ mod tests {
             ("ports 80,8080", "8080", "80.8080"),
             ("56.41,5.47", "56.41", "41"),
             ("rooms 1,2,3", "room 2", "room 12"),
+            ("1250,50 Euro", "1250.50", "50"),
+            ("1.250,50 Euro", "1250.50", "50"),
+            ("Kurs 1,0845", "1.0845", "0845"),
+            ("薬は２．５ mg", "2.5 mg", "5 mg"),
+            ("８５，０００円", "85,000円", "85円"),
+            ("是2023，500人", "500人", "2023500"),
+            ("温度：-18度", "-18", "18"),
+            ("気温は －５ 度", "-5", "5"),
             ("０９０１２", "09012", "9012"),
         ] {
             let check = |fact| Turn::new(turn).check(fact, turn).is_ok();
