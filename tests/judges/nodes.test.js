@@ -96,6 +96,21 @@ test("a replay outlasts the habits of real nodes", { timeout: 300_000 }, async (
     assert.match(found.message, /leaves out logs of block/);
   });
 
+  await t.test("a passing error on a header does not fail an honest node", async (t) => {
+    let count = 0;
+    const { replay } = await proxied(t, url, () => false, ({ method }) => method === "eth_getBlockByNumber" && ++count === 3 && { status: 504 });
+    const found = await replay(flags);
+    assert.deepEqual([found.root, count > 3], [roots[6], true], found.message);
+  });
+
+  for (const lost of ["eth_getBlockByNumber", "eth_getBlockReceipts"]) {
+    await t.test(`a lag is caught though ${lost} gives nothing for old blocks`, async (t) => {
+      const lagging = edited((logs) => logs.filter((log) => Number(log.blockNumber) < newest - 20));
+      const { replay } = await proxied(t, url, lagging, ({ method, params }) => method === lost && Number(params[0]) < newest - 40 && { body: { result: null } });
+      assert.match((await replay(flags)).message, /leaves out logs of block/);
+    });
+  }
+
   await t.test("fetched pages survive a kill", async (t) => {
     let child;
     const { calls, replay } = await proxied(t, url, (call) => {

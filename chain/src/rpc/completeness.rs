@@ -2,7 +2,7 @@
 //! one at the end would pass for an older root.
 
 use super::filter::Filter;
-use super::node::{MANY_TRIES, hex};
+use super::node::{FEW_TRIES, hex};
 use super::pages::{Page, Pager};
 use crate::{Error, Log, Result};
 use alloy_primitives::Bloom;
@@ -92,7 +92,7 @@ impl Inspection<'_> {
 
     /// The result of a method that a node need not have.
     fn optional(&self, method: &str, params: Value) -> Result<Option<Value>> {
-        Ok(self.pager.node.call(method, params, MANY_TRIES / 2)?.ok())
+        Ok(self.pager.node.call(method, params, FEW_TRIES)?.ok())
     }
 
     fn bloom_of(&self, block: u64) -> Result<Option<Bloom>> {
@@ -118,7 +118,7 @@ impl Inspection<'_> {
         let newest = self.blocks.end.saturating_sub(NEWEST_BLOCKS).max(last + 1)..self.blocks.end;
         let mut doubted = full.clone();
         doubted.extend(newest.chain([last]));
-        let (mut has_headers, mut unseen) = (false, None);
+        let (mut has_headers, mut has_receipts, mut unseen) = (false, true, None);
         for block in doubted {
             let bloom = self.bloom_of(block)?;
             has_headers |= bloom.is_some();
@@ -126,9 +126,11 @@ impl Inspection<'_> {
                 // It has older blocks and not this one, so it is behind the head that it named.
                 None if has_headers && block > last => return Err(self.withheld(block)),
                 Some(bloom) if !self.pager.filter.may_be_in(&bloom) => Some(Vec::new()),
-                Some(_) if unseen.is_none() => self.logs_of(block)?,
+                Some(_) if has_receipts => self.logs_of(block)?,
                 _ => None,
             };
+            // A node may have pruned its old blocks, so only the newest show what it cannot give.
+            has_receipts &= found.is_some() || block <= last;
             match found {
                 Some(found) if block > last && !found.is_empty() => {
                     return Err(self.withheld(block));
@@ -142,13 +144,13 @@ impl Inspection<'_> {
                 }
                 None => unseen = unseen.or(Some(block)),
             }
-            if !has_headers {
+            if !has_headers && block > last {
                 break;
             }
         }
         self.unchecked.extend(unseen.map(|block| {
             format!(
-                "that the node left out no log from block {block} on, since it gives no receipts"
+                "that the node left out no log from block {block} on, since it gives no receipts for that block"
             )
         }));
         Ok(crate::logs::in_order(logs))

@@ -11,8 +11,9 @@ const FIRST_PAUSE: Duration = Duration::from_millis(250);
 const LONGEST_PAUSE: Duration = Duration::from_secs(32);
 /// The most that one call waits in all.
 const PATIENCE: Duration = Duration::from_secs(300);
-const TRIES_IF_ABSENT: u32 = 4;
-/// For a call that cannot be made smaller.
+/// For a call that meets a passing error and cannot be made smaller, or finds no node.
+pub(super) const FEW_TRIES: u32 = 4;
+/// For a call that cannot be made smaller, and cannot be done without.
 pub(super) const MANY_TRIES: u32 = 8;
 
 /// The result, or the node's reason for giving none.
@@ -58,10 +59,10 @@ impl<'a> Node<'a> {
         loop {
             let mut pause = step;
             match self.call_once(&request) {
-                Err(Error::Unreachable { .. }) if absences < TRIES_IF_ABSENT => absences += 1,
+                Err(Error::Unreachable { .. }) if absences < FEW_TRIES => absences += 1,
                 Ok(Err(Refusal { meaning: Meaning::Unclear, .. })) if doubts < tries => doubts += 1,
                 Ok(Err(Refusal { meaning: Meaning::Narrow, .. }))
-                    if tries >= MANY_TRIES && doubts < TRIES_IF_ABSENT =>
+                    if tries >= FEW_TRIES && doubts < FEW_TRIES =>
                 {
                     doubts += 1
                 }
