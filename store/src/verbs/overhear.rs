@@ -58,11 +58,14 @@ fn id_ending(word: &str) -> Option<&str> {
     (random.len() == 8).then(|| &word[letter.len()..])
 }
 
-/// Whether it is a verb's reply and nothing else.
+/// Whether it is a verb's reply and nothing else. One key alone could be any tool's.
 fn is_a_reply(text: &str) -> bool {
     let fields = serde_json::from_str::<HashMap<&str, IgnoredAny>>(text);
     fields.is_ok_and(|fields| {
-        ["trace", "conflicts", "erased"].iter().any(|key| fields.contains_key(key))
+        let has = |keys: &[&str]| keys.iter().all(|key| fields.contains_key(key));
+        (has(&["results"]) && text.contains("\"treat_as\""))
+            || has(&["id", "conflicts"])
+            || has(&["erased", "echoes", "verified"])
     })
 }
 
@@ -144,8 +147,12 @@ impl View {
         let (latest, earlier) =
             history.split_last().filter(|(latest, _)| latest.role == Authority::User)?;
         let memory = self.heard(latest).filter(|memory| self.holds(memory, &When::present()))?;
-        let key_hash = earlier.last().map(|before| key_hash(&key_of(before), latest));
-        let followed = || self.rest_of_thread(self.heard(earlier.last()?)?).next();
+        // A greeting that opens every chat does not tell one from another.
+        let asked = earlier.iter().rfind(|said| said.role == Authority::User);
+        let before = asked.and(earlier.last());
+        let key_hash = (asked.zip(before))
+            .map(|(asked, before)| key_hash(&(key_of(asked) + &key_of(before)), latest));
+        let followed = || self.rest_of_thread(self.heard(before?)?).next();
         let is_resent = !reply.iter().any(|said| matches!(self.standing(said), Standing::New))
             || followed().is_some_and(|next| next.id() == memory.id())
             || key_hash.as_ref().is_some_and(|hash| self.keyed(hash).is_some());

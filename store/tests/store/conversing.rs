@@ -138,3 +138,47 @@ fn asking_for_another_reply_does_not_say_a_thing_again() {
     let compiled = compile(&scope, &[user("Which shell?")]);
     assert!(compiled.request().find("bash").unwrap() < compiled.request().find("zsh").unwrap());
 }
+
+#[test]
+fn words_said_again_count_after_a_greeting_that_opens_every_chat() {
+    let scratch = Scratch::new();
+    let scope = scratch.scope();
+    for (number, shell) in ["bash", "zsh", "bash", "zsh", "bash"].into_iter().enumerate() {
+        let greeting = json!({"role": "assistant", "content": "How can I help?"});
+        let chat = vec![greeting, user(&format!("My shell is {shell}."))];
+        exchange(&scope, chat, &format!("Noted {number}."));
+    }
+    let compiled = compile(&scope, &[user("Which shell?")]);
+    assert!(compiled.request().find("zsh").unwrap() < compiled.request().find("bash").unwrap());
+}
+
+#[test]
+fn a_result_that_names_a_memory_may_go_only_if_it_is_the_stores_own() {
+    let scratch = Scratch::new();
+    let scope = scratch.scope();
+    let stored = call(&scope, "remember", json!({"text": "The shed is green."}));
+    let (id, spare) = (&stored["id"], call(&scope, "remember", json!({"text": "Tea."})));
+    let results = [
+        (json!({"trace": "r7", "conflicts": 0, "total": 8431, "see": id}), true),
+        (call(&scope, "recall", json!({"query": "shed"})), false),
+        (call(&scope, "list", json!({})), false),
+        (call(&scope, "explain", json!({"id": id})), false),
+        (call(&scope, "correct", json!({"id": id, "text": "The shed is red."})), false),
+        (call(&scope, "forget", json!({"ids": spare["id"]})), false),
+        (stored.clone(), false),
+    ];
+    for (result, stays) in results {
+        let mut history = vec![
+            user("Fetch it."),
+            json!({"role": "assistant", "tool_calls": [{"id": "1"}]}),
+            json!({"role": "tool", "tool_call_id": "1", "content": result.to_string()}),
+        ];
+        history = exchange(&scope, history, "Fetched.");
+        for number in 0..12 {
+            history.push(user(&format!("Router r{number}x. {}", "It keeps failing. ".repeat(20))));
+            history = exchange(&scope, history, &format!("Reply {number}."));
+        }
+        history.push(user("What of router r9x?"));
+        assert_eq!(compile(&scope, &history).request().contains("tool_call_id"), stays, "{result}");
+    }
+}
