@@ -414,6 +414,18 @@ impl View {
         self.with_text(&content.text).find(is_same).map(|old| old.id().to_owned())
     }
 
+    /// What was put in the place of a memory, its turn or its facts, even if it is forgotten by now.
+    fn successors<'a>(
+        &'a self,
+        memory: &'a Entry,
+        when: &'a When,
+    ) -> impl Iterator<Item = &'a Entry> {
+        let facts = self.facts_of(memory).map(|fact| fact.0);
+        let kin = [memory].into_iter().chain(self.turn_of(memory)).chain(facts);
+        kin.flat_map(|memory| self.endings(memory, when))
+            .filter_map(|(_, ending)| self.entry(ending.successor.as_ref()?))
+    }
+
     /// What else stands in the place of those that a memory superseded just now. The caller named
     /// an id that was out of date, and may not know of these.
     fn rival_successors(&self, id: &str, written: &[&str], at: Moment) -> Vec<String> {
@@ -429,15 +441,17 @@ impl View {
                     if older == other.id() || newer == other.id())
             })
         };
-        let (mut seen, mut rivals) = (BTreeSet::from_iter(written.iter().copied()), Vec::new());
+        let mut seen = BTreeSet::from_iter(written.iter().copied());
+        seen.extend(line.iter().map(|old| old.id()));
+        let mut rivals = Vec::new();
         while let Some(memory) = line.pop() {
-            let endings = self.endings(memory, &now);
-            if endings.is_empty() && self.holds(memory, &now) && !is_weighed(memory) {
-                rivals.push(memory.id().to_owned());
+            for heir in self.successors(memory, &now).filter(|heir| seen.insert(heir.id())) {
+                let yields = self.successors(heir, &now).any(|next| written.contains(&next.id()));
+                if self.holds(heir, &now) && !yields && !is_weighed(heir) {
+                    rivals.push(heir.id().to_owned());
+                }
+                line.push(heir);
             }
-            let next =
-                endings.iter().filter_map(|ending| self.living(ending.1.successor.as_ref()?));
-            line.extend(next.filter(|next| seen.insert(next.id())));
         }
         rivals
     }

@@ -123,8 +123,7 @@ impl Model {
         let mut line = BTreeSet::from([old]);
         for _ in &self.beliefs {
             let ends = line.iter().flat_map(|&at| &self.beliefs[at].ends);
-            let next = ends.filter_map(|end| end.successor).filter(|&new| self.lives(new));
-            line.extend(Vec::from_iter(next));
+            line.extend(Vec::from_iter(ends.filter_map(|end| end.successor)));
         }
         line.into_iter().filter(|&at| at != old && self.is_current(at)).collect()
     }

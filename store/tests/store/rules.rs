@@ -269,6 +269,30 @@ fn superseding_by_an_id_that_is_out_of_date_points_out_what_stands_there_now() {
 }
 
 #[test]
+fn a_rival_is_found_across_facts_and_past_forgotten_or_coming_memories() {
+    let scratch = Scratch::new();
+    let scope = scratch.scope();
+    let replace = |text: &str, old: &serde_json::Value| {
+        call(&scope, "remember", json!({"text": text, "supersedes": old}))
+    };
+    for (town, [early, late]) in [("Oban", ["/id", "/facts/0"]), ("Ayr", ["/facts/0", "/id"])] {
+        let facts = json!([{"text": format!("Lives in {town}"), "quote": town}]);
+        let old = call(&scope, "remember", json!({"text": town, "facts": facts}));
+        let rival = replace(&format!("{town}2"), old.pointer(early).unwrap());
+        let new = replace(&format!("{town}3"), old.pointer(late).unwrap());
+        assert_eq!(new["conflicts"][0]["memory"], rival["id"], "{early}");
+    }
+
+    let first = say(&scope, "tea");
+    let second = replace("coffee", &first)["id"].take();
+    let third = replace("cocoa", &second)["id"].take();
+    call(&scope, "forget", json!({"ids": second}));
+    let coming = json!({"text": "milk", "supersedes": third, "valid_from": "2999-01-01"});
+    call(&scope, "remember", coming);
+    assert_eq!(replace("water", &first)["conflicts"][0]["memory"], third);
+}
+
+#[test]
 fn no_span_of_time_ends_before_it_starts() {
     let scratch = Scratch::new();
     let scope = scratch.scope();
