@@ -186,7 +186,9 @@ fn an_output_never_replaces_an_input_of_another_kind() {
     assert_eq!(["c", "run/patches.hex"].map(|name| sandbox.read(name)), before);
 
     sandbox.write("folder/c.jsonl", &before[0]);
-    sandbox.fails("corpus index folder -o folder/c.jsonl", &["would be overwritten"]);
+    for command in ["corpus index folder", "probes prune c --corpus folder"] {
+        sandbox.fails(&format!("{command} -o folder/c.jsonl"), &["would be overwritten"]);
+    }
     assert_eq!(sandbox.read("folder/c.jsonl"), before[0]);
     // Its other files are not inputs.
     for _ in 0..2 {
