@@ -175,11 +175,11 @@ fn the_usual_names_of_columns_come_first_unless_they_are_empty() {
     let sandbox = Sandbox::new();
     sandbox.write("topics", "q1\ttides\n");
     sandbox.write("qrels", "qid,doc_id,label,relevance\nq1,d1,0,2\n");
-    sandbox.write(
-        "docs",
-        json!({"id": "d1", "text": "", "body": [1], "abstract": "Salt."}).to_string(),
-    );
-    sandbox.run(0, "import trec docs --topics topics --qrels qrels --out data");
-    assert_eq!(json_lines(&sandbox.text("data/memories.jsonl"))[0]["text"], "Salt.");
+    for name in ["abstract", "contents"] {
+        sandbox
+            .write("docs", json!({"id": "d1", "text": "", "body": [1], name: "Salt."}).to_string());
+        sandbox.run(0, "import trec docs --topics topics --qrels qrels --out data");
+        assert_eq!(json_lines(&sandbox.text("data/memories.jsonl"))[0]["text"], "Salt.");
+    }
     assert_eq!(json_lines(&sandbox.text("data/probes.jsonl"))[0]["relevant"], json!({"d1": 2}));
 }

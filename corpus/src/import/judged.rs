@@ -9,7 +9,7 @@ use std::collections::{BTreeMap, BTreeSet};
 use std::sync::atomic::{AtomicBool, Ordering::Relaxed};
 
 /// Where a body may stand, in a document with no `text`.
-const OTHER_BODIES: [&str; 4] = ["content", "body", "abstract", "passage"];
+const OTHER_BODIES: [&str; 5] = ["contents", "content", "body", "abstract", "passage"];
 
 /// A document or a topic.
 pub(super) struct Item {
