@@ -80,6 +80,12 @@ impl Plan {
     }
 }
 
+/// The earlier manifest's name for a file, if the new manifest in `out` will find it by that name.
+fn to_record(path: PathBuf, earlier: Option<&PathBuf>, out: &Path) -> PathBuf {
+    let finds = |name: &&PathBuf| out.ancestors().any(|folder| folder.join(name) == path);
+    earlier.filter(finds).cloned().unwrap_or(path)
+}
+
 /// Warns of the first figure that differs.
 fn is_reproduced(earlier: &Experiment, done: &Experiment) -> bool {
     if let Some((old, new)) = earlier.trials.iter().zip(&done.trials).find(|(old, new)| old != new)
@@ -94,6 +100,11 @@ fn is_reproduced(earlier: &Experiment, done: &Experiment) -> bool {
             number(old.score_ppm),
             short(old.root)
         );
+    } else if earlier.splits != done.splits {
+        tracing::warn!("the manifest's splits are not those that its seed gives");
+    } else if earlier.trials != done.trials {
+        let [old, new] = [earlier, done].map(|experiment| experiment.trials.len());
+        tracing::warn!("the manifest has {old} results, and its plan gives {new}");
     }
     (&earlier.splits, &earlier.trials) == (&done.splits, &done.trials)
 }
@@ -101,7 +112,6 @@ fn is_reproduced(earlier: &Experiment, done: &Experiment) -> bool {
 impl Args {
     pub(crate) fn run(mut self, context: &mut Context) -> Result<Conclusion> {
         let earlier = self.manifest.as_deref().map(Experiment::load).transpose()?;
-        let (given_corpus, given_probes) = (self.corpus.clone(), self.probes.clone());
         if let Some(earlier) = &earlier {
             // The paths are from the folder of the first run, which is often above the manifest.
             let manifest = self.manifest.as_ref().and_then(|file| file.canonicalize().ok());
@@ -153,11 +163,13 @@ impl Args {
             None => self.plan.run(options, &control)?,
         };
         bar.finish_and_clear();
-        done.probes_path = given_probes.or_else(|| earlier.as_ref()?.probes_path.clone());
-        done.corpus_paths = earlier
-            .as_ref()
-            .filter(|_| given_corpus.is_empty())
-            .map_or(given_corpus, |earlier| earlier.corpus_paths.clone());
+        let (old_probes, old_corpus) = (earlier.as_ref())
+            .map_or((None, &[][..]), |old| (old.probes_path.as_ref(), &old.corpus_paths));
+        let out = self.out.canonicalize()?;
+        done.probes_path = self.probes.map(|path| to_record(path, old_probes, &out));
+        done.corpus_paths = (self.corpus.into_iter().enumerate())
+            .map(|(at, path)| to_record(path, old_corpus.get(at), &out))
+            .collect();
         done.save(&self.out)?;
 
         let (means, reproduced) =

@@ -66,6 +66,21 @@ fn two_probes_are_no_ground_for_a_verdict() {
 }
 
 #[test]
+fn a_reruns_manifest_finds_its_files_wherever_it_is_written() {
+    let sandbox = with_demo();
+    for name in ["memories.jsonl", "visible.jsonl"] {
+        sandbox.write(&format!("study/data/{name}"), sandbox.read(name));
+    }
+    let first = "experiment --corpus data/memories.jsonl --probes data/visible.jsonl --splits 1 --no-parts --effort 0 --out one";
+    let output = sandbox.command(first).current_dir(sandbox.path("study")).output().unwrap();
+    assert!(output.status.success());
+    for (from, to) in [("study/one", "study/two"), ("study/two", "far"), ("far", "farther")] {
+        sandbox.run(0, &format!("experiment --manifest {from}/manifest.json --out {to}"));
+    }
+    assert_eq!(sandbox.text("study/one/manifest.json"), sandbox.text("study/two/manifest.json"));
+}
+
+#[test]
 fn an_experiment_reruns_from_its_manifest_and_notices_a_difference() {
     let sandbox = with_demo();
     let first = sandbox.json(0, "experiment --corpus memories.jsonl --probes visible.jsonl --splits 2 --shares 50 --effort 1 --out one");
