@@ -2,6 +2,7 @@
 //! what a model reads in a tool's schema.
 
 mod compile;
+mod conflicts;
 mod correct;
 mod echoes;
 mod explain;
@@ -22,6 +23,7 @@ mod snapshot;
 mod traces;
 
 pub use compile::Compiled;
+pub use conflicts::Conflict;
 pub use correct::{Correct, Corrected};
 pub use explain::{CaseFile, Deed, Evidence, Explain};
 pub use export::{Export, ExportFormat, Exported};
@@ -34,6 +36,6 @@ pub use learn::Learned;
 pub use list::{List, Listed, Listing, OpenConflict};
 pub use recall::{Item, Recall, Recalled};
 pub use receipts::{KeptReceipt, Receipts};
-pub use remember::{Conflict, Fact, Rejected, Remember, Remembered};
+pub use remember::{Fact, Rejected, Remember, Remembered};
 pub use resolve::{Resolve, Resolved};
 pub use snapshot::Snapshot;
