@@ -83,7 +83,6 @@ impl<'a> Erasure<'a> {
     /// until the user went on. With no thread to go by, only the next turn after the user's counts.
     fn replies_to(&self, turn: &Entry) -> Vec<usize> {
         let (view, thread) = (self.view, &turn.details.thread);
-        let role_of = |number: &usize| view.numbered(*number).role();
         let is_next = |number: &usize| {
             let other = view.numbered(*number);
             other.details.thread == *thread
@@ -94,7 +93,7 @@ impl<'a> Erasure<'a> {
         let place = view.place(turn.id());
         let first = view.memories.partition_point(|&other| Some(other) <= place);
         let later = (first..view.memories.len()).take(REPLY_WITHIN).filter(is_next);
-        let is_reply = |number: &usize| role_of(number) == Role::Assistant;
+        let is_reply = |number: &usize| view.numbered(*number).role() == Role::Assistant;
         match (turn.role(), thread) {
             (Role::User, None) => later.take(1).filter(is_reply).collect(),
             (Role::User | Role::Tool, Some(_)) => {
