@@ -1,8 +1,8 @@
 //! The rules of each verb, by example.
 
 use crate::{Scratch, call, each, refusal, say};
-use serde_json::json;
-use slotwise_store::Role;
+use serde_json::{Value, json};
+use slotwise_store::{Role, Scope};
 
 #[test]
 fn a_text_reads_back_byte_for_byte_and_a_repeat_adds_evidence() {
@@ -246,20 +246,21 @@ fn a_pin_goes_to_the_memory_that_wins_a_conflict() {
     assert_eq!(each(&call(&scope, "list", json!({"pinned": true})), "id"), [new["id"].clone()]);
 }
 
+fn replace(scope: &Scope, text: &str, old: &Value) -> Value {
+    call(scope, "remember", json!({"text": text, "supersedes": old}))
+}
+
 #[test]
 fn superseding_by_an_id_that_is_out_of_date_points_out_what_stands_there_now() {
     let scratch = Scratch::new();
     let scope = scratch.scope();
-    let replace = |text: &str, old: &serde_json::Value| {
-        call(&scope, "remember", json!({"text": text, "supersedes": old}))
-    };
     let first = say(&scope, "Oban");
-    let second = replace("Wick", &first);
-    let third = replace("Perth", &second["id"]);
-    let late = replace("Troon", &first);
+    let second = replace(&scope, "Wick", &first);
+    let third = replace(&scope, "Perth", &second["id"]);
+    let late = replace(&scope, "Troon", &first);
     assert_eq!([&second["conflicts"], &third["conflicts"]], [&json!([]); 2]);
     assert_eq!(late["conflicts"][0]["memory"], third["id"]);
-    assert_eq!(replace("Troon", &first)["conflicts"], json!([]));
+    assert_eq!(replace(&scope, "Troon", &first)["conflicts"], json!([]));
     assert_eq!(each(&call(&scope, "list", json!({"conflicts": true})), "id").len(), 1);
 
     let old = say(&scope, "tea");
@@ -272,31 +273,28 @@ fn superseding_by_an_id_that_is_out_of_date_points_out_what_stands_there_now() {
 fn a_rival_is_found_across_facts_and_past_forgotten_or_coming_memories() {
     let scratch = Scratch::new();
     let scope = scratch.scope();
-    let replace = |text: &str, old: &serde_json::Value| {
-        call(&scope, "remember", json!({"text": text, "supersedes": old}))
-    };
     for (town, [early, late]) in [("Oban", ["/id", "/facts/0"]), ("Ayr", ["/facts/0", "/id"])] {
         let facts = json!([{"text": format!("Lives in {town}"), "quote": town}]);
         let old = call(&scope, "remember", json!({"text": town, "facts": facts}));
-        let rival = replace(&format!("{town}2"), old.pointer(early).unwrap());
-        let new = replace(&format!("{town}3"), old.pointer(late).unwrap());
+        let rival = replace(&scope, &format!("{town}2"), old.pointer(early).unwrap());
+        let new = replace(&scope, &format!("{town}3"), old.pointer(late).unwrap());
         assert_eq!(new["conflicts"][0]["memory"], rival["id"], "{early}");
     }
 
     let first = say(&scope, "tea");
-    let second = replace("coffee", &first)["id"].take();
-    let third = replace("cocoa", &second)["id"].take();
+    let second = replace(&scope, "coffee", &first)["id"].take();
+    let third = replace(&scope, "cocoa", &second)["id"].take();
     call(&scope, "forget", json!({"ids": second}));
     let coming = json!({"text": "milk", "supersedes": third, "valid_from": "2999-01-01"});
     call(&scope, "remember", coming);
-    assert_eq!(replace("water", &first)["conflicts"][0]["memory"], third);
+    assert_eq!(replace(&scope, "water", &first)["conflicts"][0]["memory"], third);
 }
 
 #[test]
 fn no_span_of_time_ends_before_it_starts() {
     let scratch = Scratch::new();
     let scope = scratch.scope();
-    let spans = |old: serde_json::Value| {
+    let spans = |old: Value| {
         let id = call(&scope, "remember", old)["id"].take();
         call(&scope, "remember", json!({"text": "Wick", "time": "2021-03-14", "supersedes": id}));
         let case = call(&scope, "explain", json!({"id": id}));
