@@ -21,6 +21,8 @@ libfuzzer_sys::fuzz_target!(|bytes: &[u8]| {
         speaker: None,
         caveat: None,
         text: format!("{:.20}", said.text),
+        answers: true,
+        is_pinned: false,
         stands_for: vec![0],
     });
     let is_held = request.said().map(|_| true).collect();
