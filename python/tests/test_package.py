@@ -1,6 +1,7 @@
 import _thread
 import multiprocessing
 import pickle
+import signal
 import threading
 from pathlib import Path
 
@@ -113,8 +114,16 @@ def test_objects_cross_to_a_forked_process():
         assert pool.apply_async(slotwise.score, things).get(60) == slotwise.score(*things)
 
 
+@pytest.fixture
+def hearing_ctrl_c():
+    """A background job starts with SIGINT ignored, and Python then leaves it so."""
+    before = signal.signal(signal.SIGINT, signal.default_int_handler)
+    yield
+    signal.signal(signal.SIGINT, before)
+
+
 @pytest.mark.filterwarnings("ignore::slotwise.InputWarning")
-def test_a_long_call_reports_progress_and_stops_on_ctrl_c(locomo):
+def test_a_long_call_reports_progress_and_stops_on_ctrl_c(locomo, hearing_ctrl_c):
     begun, steps = threading.Event(), []
     threading.Thread(target=lambda: begun.wait() and _thread.interrupt_main(), daemon=True).start()
     with pytest.raises(KeyboardInterrupt):
