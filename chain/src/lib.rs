@@ -19,4 +19,4 @@ pub use fault::Fault;
 pub use logs::{Log, Position};
 pub use reduce::{Reduction, reduce};
 pub use replay::{Replay, first_state, replay};
-pub use rpc::{Fetched, LastBlock, NodeOptions, fetch, fetch_logs};
+pub use rpc::{Fetched, LastBlock, NodeOptions, fetch};

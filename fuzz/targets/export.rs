@@ -2,7 +2,7 @@
 #![no_main]
 
 use slotwise_corpus::{ContentRoot, Corpus, Probes};
-use slotwise_ledger::{Entry, EntryHash, Evidence, Result, SigningKey, audit};
+use slotwise_ledger::{Entry, EntryHash, Evidence, Result, SigningKey, Demands, audit_export};
 use std::sync::Arc;
 
 struct Demo;
@@ -18,7 +18,7 @@ impl Evidence for Demo {
 }
 
 libfuzzer_sys::fuzz_target!(|text: &str| {
-    _ = audit(text, &Demo, None, None);
+    _ = audit_export(text, &Demo, Demands::default());
     // A fuzzer cannot forge hashes, so signing for it is what gets past them.
     let key = include_str!("../../fixtures/format-1/ledger/validator.key");
     let key = SigningKey::new(*key.parse::<EntryHash>().unwrap().as_bytes()).unwrap();
@@ -29,5 +29,5 @@ libfuzzer_sys::fuzz_target!(|text: &str| {
         previous = entry.hash;
         serde_json::to_string(&entry).unwrap() + "\n"
     });
-    _ = audit(&String::from_iter(signed), &Demo, None, None);
+    _ = audit_export(&String::from_iter(signed), &Demo, Demands::default());
 });

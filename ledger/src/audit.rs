@@ -54,25 +54,19 @@ pub struct Audit {
     pub fault: Option<Fault>,
 }
 
-/// Audits an export: JSON Lines, an entry a line. `head` is an entry hash that the history must
-/// hold, and `signer` the address that must have signed it.
-pub fn audit(
-    export: &str,
-    evidence: &dyn Evidence,
-    head: Option<EntryHash>,
-    signer: Option<Address>,
-) -> Result<Audit> {
-    audit_export(export, evidence, Demands { head, signer, epoch: None })
-}
 
-/// What an auditor insists on, and the one epoch that it scores if not all.
-#[derive(Debug, Clone, Copy)]
+/// What an auditor insists on.
+#[derive(Debug, Clone, Copy, Default)]
 pub struct Demands {
+    /// An entry hash that the history must hold.
     pub head: Option<EntryHash>,
+    /// The address that must have signed it.
     pub signer: Option<Address>,
+    /// The one epoch to score, if not all.
     pub epoch: Option<u64>,
 }
 
+/// Audits an export: JSON Lines, an entry a line.
 pub fn audit_export(export: &str, evidence: &dyn Evidence, demands: Demands) -> Result<Audit> {
     let lines: Vec<(usize, &str)> =
         (1..).zip(export.lines()).filter(|line| !line.1.trim().is_empty()).collect();

@@ -1,7 +1,7 @@
 //! What happened in this epoch, and can anyone check it?
 
 mod audit;
-pub mod chain;
+
 mod corpora;
 mod database;
 mod entry;
@@ -19,7 +19,7 @@ mod snapshot;
 mod trail;
 mod watermark;
 
-pub use audit::{Audit, Evidence, Fault, audit};
+pub use audit::{Audit, Evidence, Fault};
 pub use entry::{
     Entry, EntryHash, Event, Forgetting, Handover, Opening, Outcome, Reversal, Seal, SetAside,
     Submission, Undone,
@@ -30,7 +30,7 @@ pub use error::{Error, Result};
 pub use ledger::{Answer, Backup, Earning, Ledger, Reverted, Statement, Target};
 pub use offer::submission_message;
 pub use signing::{Signature, SigningKey};
-pub use slotwise_chain::{Reduction, reduce};
+
 pub use snapshot::Snapshot;
 #[doc(hidden)]
 pub use {

@@ -63,11 +63,8 @@ impl History {
     }
 
     fn audit(&self, entries: &[Value], head: Option<EntryHash>, signer: Option<Address>) -> Audit {
-        audit(
-            &String::from_iter(entries.iter().map(|entry| format!("{entry}\n"))),
-            &self.ledger,
-            head,
-            signer,
+        audit_export(&String::from_iter(entries.iter().map(|entry| format!("{entry}\n"))),
+            &self.ledger, Demands { head, signer, epoch: None },
         )
         .unwrap()
     }

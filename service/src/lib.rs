@@ -8,7 +8,7 @@ mod log;
 mod mcp;
 mod memory;
 mod metrics;
-mod node;
+
 mod proxy;
 mod rate;
 mod refusal;
@@ -20,12 +20,10 @@ mod upkeep;
 mod worker;
 
 pub use memory::{MemoryServer, serve_memory_stdio};
-pub use node::fetch_logs;
+
 pub use proxy::{Proxy, ProxySettings};
 pub use server::{Server, Settings};
-pub use slotwise_api::{
-    CaseFile, Error, Index, Notice, Remote, RemoteRun, Result, Touch, submission_message,
-};
+
 pub use tools::Tools;
 
-use slotwise_api::internal::protocol;
+use slotwise_api::{Error, Index, Result, internal::protocol};

@@ -170,7 +170,7 @@ fn stingy_node() -> String {
         } else if block("toBlock") - block("fromBlock") >= 7 {
             return json!({"error": {"code": -32005, "message": "range too large"}});
         }
-        let log = |n: u64| json!({"address": MINER, "blockNumber": n, "logIndex": 0, "data": word(n), "topics": [slotwise_ledger::chain::topics()[0], word(n / 10)]});
+        let log = |n: u64| json!({"address": MINER, "blockNumber": n, "logIndex": 0, "data": word(n), "topics": [slotwise::layers::chain::topics()[0], word(n / 10)]});
         json!({"result": Vec::from_iter((block("fromBlock")..=block("toBlock")).filter(|n| n % 10 == 0).map(log))})
     };
     std::thread::spawn(move || {
@@ -198,10 +198,8 @@ fn stingy_node() -> String {
 #[test]
 fn pages_shrink_for_a_node_that_refuses_large_ranges() {
     let url = stingy_node();
-    assert_eq!(
-        slotwise_service::fetch_logs(&url, None, 0..=u64::MAX, |_, _| ()).unwrap().len(),
-        11
-    );
+    let fetched = slotwise::layers::chain::fetch(&slotwise::NodeOptions::new(&url), None, None, |_, _| ());
+assert_eq!(fetched.unwrap().logs.len(), 11);
     assert_eq!(
         Sandbox::new().json(0, &format!("chain replay --rpc {url} --to-block 95"))["last_epoch"],
         9

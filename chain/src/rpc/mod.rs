@@ -15,7 +15,7 @@ use journal::Journal;
 use node::Node;
 use pages::{Page, Pager};
 use slotwise_shards::Address;
-use std::ops::RangeInclusive;
+
 use std::path::PathBuf;
 use std::time::Duration;
 
@@ -139,22 +139,3 @@ pub fn fetch(
     Ok(Fetched { logs: logs?, last_block, unchecked: inspection.unchecked })
 }
 
-/// The logs of `v0` and `r5` events in these blocks, as far as the chain has them. `progress` hears
-/// the blocks done and the blocks in all.
-pub fn fetch_logs(
-    url: &str,
-    address: Option<Address>,
-    blocks: RangeInclusive<u64>,
-    progress: impl Fn(u64, u64),
-) -> Result<Vec<Log>> {
-    let (from_block, to_block) = (Some(*blocks.start()), Some(LastBlock::Number(*blocks.end())));
-    match fetch(
-        &NodeOptions { from_block, to_block, ..NodeOptions::new(url) },
-        address,
-        None,
-        progress,
-    ) {
-        Err(Error::NoBlocks(..)) => Ok(Vec::new()),
-        fetched => Ok(fetched?.logs),
-    }
-}
