@@ -5,7 +5,7 @@ use crate::error::invalid;
 use serde::{Deserialize, Serialize};
 use slotwise_state::{MAX_PATCH_WORDS, Patch, State, Word, Words};
 use slotwise_validator::v0::{self, Counts, Part};
-use slotwise_validator::{Draw, Score, ScoreParts, Validator};
+use slotwise_validator::{Draw, Score, Validator};
 use std::collections::BTreeMap;
 
 /// How one set of probes or records fared.
@@ -19,13 +19,13 @@ pub(crate) struct Series {
 }
 
 fn by_family(score: Score) -> Vec<(String, i64)> {
-    match score.parts() {
-        ScoreParts::Recall(score) => score
+    match score {
+        Score::Recall(score) => score
             .families
             .iter()
             .map(|(family, s)| (family.as_str().to_owned(), s.score_ppm))
             .collect(),
-        ScoreParts::V0(score) => Vec::from(Part::ALL.map(|part| {
+        Score::V0(score) => Vec::from(Part::ALL.map(|part| {
             let mut alone = Counts::default();
             alone[part] = score.hits[part];
             (part.as_str().to_owned(), v0::Score::new(alone, score.totals).score_ppm)

@@ -7,7 +7,7 @@ use crate::cli::scoring::Scoring;
 use crate::cli::search::Search;
 use crate::cli::text::{known_facts, number, signed, table};
 use anyhow::Result;
-use slotwise::layers::validator::RuleSet;
+use slotwise::Rules;
 use slotwise::{Interval, OwnerEdits, Run, RunSummary, Scorer, mine, read_state};
 use std::path::{Path, PathBuf};
 use std::time::Instant;
@@ -93,11 +93,11 @@ fn describe(scorer: &Scorer, run: &Run, folder: &Path) -> String {
         let gain = finding.cross_validated_gain_ppm.map_or("-".to_owned(), signed);
         [finding.name.clone(), gain, if finding.kept { "kept" } else { "dropped" }.to_owned()]
     });
-    let (fillers, details) = match summary.rules.set() {
-        RuleSet::V0 => {
+    let (fillers, details) = match summary.rules {
+        Rules::V0 => {
             (Some(number(summary.filler_relations)), score::parts(&scorer.score(&run.state).score))
         }
-        RuleSet::RecallV1 | RuleSet::RecallV2 => {
+        Rules::RecallV1 | Rules::RecallV2 => {
             (None, table(["move", ">cross-validated gain", ""], findings))
         }
     };

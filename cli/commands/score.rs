@@ -5,7 +5,7 @@ use crate::cli::context::{Conclusion, Context};
 use crate::cli::scoring::Scoring;
 use crate::cli::text::{facts, number, table};
 use anyhow::Result;
-use slotwise::layers::validator::{ScoreParts, v0::Part};
+use slotwise::layers::validator::v0::Part;
 use slotwise::{ProbeScore, Score, read_state};
 use std::path::PathBuf;
 
@@ -58,15 +58,15 @@ fn each_probe(probes: &[ProbeScore]) -> String {
 
 /// What the score is made of.
 pub(super) fn parts(score: &Score) -> String {
-    match score.parts() {
-        ScoreParts::V0(score) => {
+    match score {
+        Score::V0(score) => {
             let rows = Part::ALL.map(|part| {
                 let (hits, total) = (number(score.hits[part]), number(score.totals[part]));
                 [part.as_str().to_owned(), hits, total, format!("{:.2}", part.weight())]
             });
             table(["part", ">hits", ">of", ">weight"], rows)
         }
-        ScoreParts::Recall(score) => {
+        Score::Recall(score) => {
             let families =
                 score.families.iter().map(|(family, score)| (family.as_str().to_owned(), score));
             let tasks = score.tasks.iter().map(|(task, score)| (format!("task {task}"), score));

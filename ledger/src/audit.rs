@@ -54,7 +54,6 @@ pub struct Audit {
     pub fault: Option<Fault>,
 }
 
-
 /// What an auditor insists on.
 #[derive(Debug, Clone, Copy, Default)]
 pub struct Demands {

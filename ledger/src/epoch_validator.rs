@@ -7,7 +7,7 @@ use slotwise_corpus::{Corpus, Probes};
 use slotwise_merkle::keccak_joined;
 use slotwise_shards::{Address, Secret, Shard, ShardId, percentile};
 use slotwise_state::{Patch, State, Word, Words};
-use slotwise_validator::{Draw, Judge, RuleSet, Rules, Validator};
+use slotwise_validator::{Draw, Judge, Rules, Validator};
 use std::num::NonZeroUsize;
 use std::sync::Arc;
 use std::time::SystemTime;
@@ -89,10 +89,10 @@ impl Terms {
         };
         if let Some(hidden) = self.probes.as_ref().filter(|_| opening.has_hidden_probes()) {
             let judging = divide(&opening, hidden, secret).0.as_slice().len().max(1) as u32;
-            opening.threshold_ppm = match rules.set() {
-                RuleSet::V0 | RuleSet::RecallV1 => 1_000_000 / judging,
+            opening.threshold_ppm = match rules {
+                Rules::V0 | Rules::RecallV1 => 1_000_000 / judging,
                 // A ranker gains in many small steps, and each must gain on the visible probes too.
-                RuleSet::RecallV2 => 0,
+                Rules::RecallV2 => 0,
             };
             opening
                 .max_submissions

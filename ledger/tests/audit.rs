@@ -63,8 +63,10 @@ impl History {
     }
 
     fn audit(&self, entries: &[Value], head: Option<EntryHash>, signer: Option<Address>) -> Audit {
-        audit_export(&String::from_iter(entries.iter().map(|entry| format!("{entry}\n"))),
-            &self.ledger, Demands { head, signer, epoch: None },
+        audit_export(
+            &String::from_iter(entries.iter().map(|entry| format!("{entry}\n"))),
+            &self.ledger,
+            Demands { head, signer, epoch: None },
         )
         .unwrap()
     }

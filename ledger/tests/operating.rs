@@ -70,7 +70,8 @@ impl Run {
             previous = entry.hash;
             format!("{}\n", json!(entry))
         });
-        let found = audit_export(&String::from_iter(lines), &self.ledger, Demands::default()).unwrap();
+        let found =
+            audit_export(&String::from_iter(lines), &self.ledger, Demands::default()).unwrap();
         found.fault.map(|fault| (fault.entry, fault.reason))
     }
 }

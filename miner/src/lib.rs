@@ -17,7 +17,7 @@ pub use statistics::Gain;
 pub use statistics::Interval;
 
 use slotwise_state::{Patch, State, Word, Words, reserved_mask};
-use slotwise_validator::{Draw, RuleSet, Validator};
+use slotwise_validator::{Draw, Rules, Validator};
 use std::ops::ControlFlow;
 
 /// A chain of patches that the validator accepts, and where it leads.
@@ -93,10 +93,10 @@ pub fn mine_with(
         expected_gain_ppm: None,
         left_out: Vec::new(),
     };
-    match validator.rules().set() {
-        RuleSet::V0 => v0::mine(&mut judge, draw, &mut mined),
-        RuleSet::RecallV1 => recall::mine(&mut judge, draw, options, &mut mined),
-        RuleSet::RecallV2 => ranker::mine(&mut judge, draw, options, &mut mined),
+    match validator.rules() {
+        Rules::V0 => v0::mine(&mut judge, draw, &mut mined),
+        Rules::RecallV1 => recall::mine(&mut judge, draw, options, &mut mined),
+        Rules::RecallV2 => ranker::mine(&mut judge, draw, options, &mut mined),
     }
     Mined { score_ppm: judge.score_ppm(draw), state: judge.state().clone(), ..mined }
 }

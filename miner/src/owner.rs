@@ -4,7 +4,7 @@ use crate::{ranker, recall};
 use slotwise_reader::Reader;
 use slotwise_reader::internal::Bound;
 use slotwise_state::Words;
-use slotwise_validator::{RuleSet, Validator};
+use slotwise_validator::{Rules, Validator};
 
 /// Lifts the stale marks of the memories numbered in `current`, and marks those in `stale` while
 /// there is room. `reader` reads through `words`.
@@ -32,12 +32,12 @@ pub fn erase(
 
 /// Makes the probes with these numbers find their answers first, while there is room.
 pub fn teach(validator: &Validator, words: &Words, probes: &[usize]) -> Words {
-    let taught = match validator.rules().set() {
-        RuleSet::V0 => None,
-        RuleSet::RecallV1 => {
+    let taught = match validator.rules() {
+        Rules::V0 => None,
+        Rules::RecallV1 => {
             validator.recall_scorer().map(|scorer| recall::owner::teach(scorer, words, probes))
         }
-        RuleSet::RecallV2 => {
+        Rules::RecallV2 => {
             validator.ranker_scorer().map(|scorer| ranker::owner::teach(scorer, words, probes))
         }
     };

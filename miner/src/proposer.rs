@@ -2,7 +2,7 @@
 
 use crate::{Options, ranker, recall};
 use slotwise_state::Patch;
-use slotwise_validator::{Draw, Judge, RuleSet};
+use slotwise_validator::{Draw, Judge, Rules};
 
 #[derive(Debug)]
 enum Versioned {
@@ -19,11 +19,11 @@ impl Proposer {
     /// Searches from the judge's state, on its visible probes. Under `v0` it finds nothing.
     pub fn search(judge: &Judge, options: Options) -> Self {
         let visible = judge.validator().visible_only().judge(judge.state().clone());
-        Self(match judge.validator().rules().set() {
-            RuleSet::V0 | RuleSet::RecallV1 => {
+        Self(match judge.validator().rules() {
+            Rules::V0 | Rules::RecallV1 => {
                 Versioned::V1(recall::Proposer::search(&visible, options).dealt(options.seed))
             }
-            RuleSet::RecallV2 => Versioned::V2(ranker::Proposer::search(&visible, options)),
+            Rules::RecallV2 => Versioned::V2(ranker::Proposer::search(&visible, options)),
         })
     }
 

@@ -198,8 +198,9 @@ fn stingy_node() -> String {
 #[test]
 fn pages_shrink_for_a_node_that_refuses_large_ranges() {
     let url = stingy_node();
-    let fetched = slotwise::layers::chain::fetch(&slotwise::NodeOptions::new(&url), None, None, |_, _| ());
-assert_eq!(fetched.unwrap().logs.len(), 11);
+    let fetched =
+        slotwise::layers::chain::fetch(&slotwise::NodeOptions::new(&url), None, None, |_, _| ());
+    assert_eq!(fetched.unwrap().logs.len(), 11);
     assert_eq!(
         Sandbox::new().json(0, &format!("chain replay --rpc {url} --to-block 95"))["last_epoch"],
         9

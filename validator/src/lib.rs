@@ -13,5 +13,3 @@ pub use judge::Judge;
 pub use rules::Rules;
 pub use validator::{Draw, Score, SetupError, Validator};
 pub use verdict::{Effect, Verdict};
-#[doc(hidden)]
-pub use {rules::RuleSet, validator::ScoreParts};

@@ -6,7 +6,6 @@ use std::num::NonZeroUsize;
 
 /// A way to score states. A version's scores never change.
 #[derive(Debug, Clone, Copy, PartialEq, Eq, Serialize, Deserialize)]
-#[non_exhaustive]
 pub enum Rules {
     /// The reference implementation's: ids and occupancy.
     #[serde(rename = "v0")]
@@ -19,26 +18,7 @@ pub enum Rules {
     RecallV2,
 }
 
-/// The twin of [`Rules`] that the other Slotwise crates match on. It is exhaustive, so a new rule
-/// set stops the build wherever it must be handled.
-#[doc(hidden)]
-#[derive(Debug, Clone, Copy, PartialEq, Eq)]
-pub enum RuleSet {
-    V0,
-    RecallV1,
-    RecallV2,
-}
-
 impl Rules {
-    #[doc(hidden)]
-    pub fn set(self) -> RuleSet {
-        match self {
-            Self::V0 => RuleSet::V0,
-            Self::RecallV1 => RuleSet::RecallV1,
-            Self::RecallV2 => RuleSet::RecallV2,
-        }
-    }
-
     /// The rules that a state names in its header. Only `recall-v2` states name any.
     pub fn named_by(words: &Words) -> Option<Self> {
         slotwise_reader::v2::names_rules(words).then_some(Self::RecallV2)

@@ -31,29 +31,12 @@ pub enum SetupError {
 /// A state's score, with the parts that its rule set reports.
 #[derive(Debug, Clone, PartialEq, Serialize)]
 #[serde(untagged)]
-#[non_exhaustive]
 pub enum Score {
     V0(v0::Score),
     Recall(recall::Score),
 }
 
-/// The exhaustive twin of [`Score`].
-#[doc(hidden)]
-#[derive(Debug, Clone, Copy)]
-pub enum ScoreParts<'a> {
-    V0(&'a v0::Score),
-    Recall(&'a recall::Score),
-}
-
 impl Score {
-    #[doc(hidden)]
-    pub fn parts(&self) -> ScoreParts<'_> {
-        match self {
-            Self::V0(score) => ScoreParts::V0(score),
-            Self::Recall(score) => ScoreParts::Recall(score),
-        }
-    }
-
     /// The score in parts per million.
     pub fn ppm(&self) -> i64 {
         match self {

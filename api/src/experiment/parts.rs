@@ -2,17 +2,17 @@
 
 use slotwise_reader::v2::layout::Part;
 use slotwise_state::{Region, State};
-use slotwise_validator::{RuleSet, Rules};
+use slotwise_validator::Rules;
 
 fn parts(rules: Rules) -> Vec<(String, Vec<usize>)> {
     // A mark lies in both regions.
     let slots =
         ("slots".to_owned(), Region::Slots.words().chain(Region::Temporal.words()).collect());
-    let mut parts = match rules.set() {
-        RuleSet::RecallV2 => Vec::from(
+    let mut parts = match rules {
+        Rules::RecallV2 => Vec::from(
             Part::ALL.map(|part| (format!("{part:?}").to_lowercase(), part.words().collect())),
         ),
-        RuleSet::V0 | RuleSet::RecallV1 => Vec::from(
+        Rules::V0 | Rules::RecallV1 => Vec::from(
             [Region::Keys, Region::Relations, Region::Codebook]
                 .map(|region| (region.name().to_owned(), region.words().collect())),
         ),

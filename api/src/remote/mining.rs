@@ -10,7 +10,7 @@ use slotwise_ledger::{Entry, EntryHash, Event, Unrecorded};
 use slotwise_miner::{Options, Proposer};
 use slotwise_shards::Shard;
 use slotwise_state::Patch;
-use slotwise_validator::{Judge, RuleSet};
+use slotwise_validator::{Judge, Rules};
 use std::time::Duration;
 
 const SEALED: &str = Unrecorded::Late.code();
@@ -110,9 +110,9 @@ impl<'a> Miner<'a> {
         let Some((validator, state)) = fetched else { return Ok(None) };
         (self.server.tell)(Notice::Searching(challenge.epoch));
         let judge = validator.judge(state);
-        let proposer = match challenge.rules.set() {
-            RuleSet::V0 => None,
-            RuleSet::RecallV1 | RuleSet::RecallV2 => Some(Proposer::search(&judge, self.options)),
+        let proposer = match challenge.rules {
+            Rules::V0 => None,
+            Rules::RecallV1 | Rules::RecallV2 => Some(Proposer::search(&judge, self.options)),
         };
         // With the same seed the next search would find again what was refused.
         self.options.seed = self.options.seed.wrapping_add(1 << 32);

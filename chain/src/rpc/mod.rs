@@ -138,4 +138,3 @@ pub fn fetch(
     }
     Ok(Fetched { logs: logs?, last_block, unchecked: inspection.unchecked })
 }
-
