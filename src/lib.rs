@@ -73,7 +73,6 @@ extern crate self as slotwise;
 
 #[cfg(feature = "cli")]
 #[doc(hidden)]
-#[path = "../cli/mod.rs"]
 pub mod cli;
 
 pub use slotwise_api::*;

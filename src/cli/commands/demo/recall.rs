@@ -12,15 +12,15 @@ use std::sync::Arc;
 pub(super) type Data = [&'static str; 3];
 
 pub(super) const PLAIN: Data = [
-    include_str!("../../../fixtures/demo/memories.jsonl"),
-    include_str!("../../../fixtures/demo/visible.jsonl"),
-    include_str!("../../../fixtures/demo/hidden.jsonl"),
+    include_str!("../../../../fixtures/demo/memories.jsonl"),
+    include_str!("../../../../fixtures/demo/visible.jsonl"),
+    include_str!("../../../../fixtures/demo/hidden.jsonl"),
 ];
 /// The same with their vectors, so that the demo needs no model.
 pub(super) const EMBEDDED: Data = [
-    include_str!("../../../fixtures/demo/vectors/memories.jsonl"),
-    include_str!("../../../fixtures/demo/vectors/visible.jsonl"),
-    include_str!("../../../fixtures/demo/vectors/hidden.jsonl"),
+    include_str!("../../../../fixtures/demo/vectors/memories.jsonl"),
+    include_str!("../../../../fixtures/demo/vectors/visible.jsonl"),
+    include_str!("../../../../fixtures/demo/vectors/hidden.jsonl"),
 ];
 
 fn first<'a>(index: &'a Index, probe: &Probe) -> Option<&'a Memory> {

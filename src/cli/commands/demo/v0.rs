@@ -9,7 +9,7 @@ use slotwise::layers::state::{MemoryId, MemorySlot, Relation};
 use slotwise::{Corpus, ScoringOptions, Words};
 use std::path::Path;
 
-const RECORDS: &str = include_str!("../../../fixtures/demo/records.jsonl");
+const RECORDS: &str = include_str!("../../../../fixtures/demo/records.jsonl");
 
 pub(super) fn run(folder: Option<&Path>) -> Result<(Trial, Value, String)> {
     let options = ScoringOptions::new(Corpus::parse(RECORDS)?);
