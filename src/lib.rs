@@ -75,8 +75,8 @@ extern crate self as slotwise;
 #[doc(hidden)]
 pub mod cli;
 
-pub use slotwise_api::*;
-pub use slotwise_service::{
+pub use slotwise_jobs::*;
+pub use slotwise_server::{
     MemoryServer, Proxy, ProxySettings, Server, Settings as ServerSettings, Tools,
     serve_memory_stdio,
 };

@@ -51,7 +51,7 @@ fn each_kind_of_submission_gets_its_status() {
         body
     };
     let signed = |patch: &Patch, epoch| {
-        let message = slotwise_service::submission_message(ledger, epoch, patch.hash());
+        let message = slotwise::submission_message(ledger, epoch, patch.hash());
         json!({"patchBytesHex": patch.to_hex(), "signature": key.sign(message.as_bytes())})
     };
     let patches = Vec::from_iter(

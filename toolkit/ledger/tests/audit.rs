@@ -234,7 +234,7 @@ fn the_reducer_refuses_reserved_words_bits_and_the_header() {
         Vec::from_iter(batch.map(|(extra, at)| {
             Patch::new(State::genesis().root(), &[(at, relation), extra]).unwrap()
         }));
-    let reduced = reduce(validator.judge(State::genesis()), &patches, None);
+    let reduced = slotwise_chain::reduce(validator.judge(State::genesis()), &patches, None);
     let code =
         |patch: &Patch| reduced.rejected.iter().find(|r| r.0 == patch.hash()).map(|r| r.1.as_str());
     assert_eq!(

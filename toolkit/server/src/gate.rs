@@ -4,7 +4,7 @@ use crate::rate::Limiter;
 use crate::refusal::{Refusal, Reply};
 use crate::{Result, Settings};
 use axum::http::StatusCode;
-use slotwise_api::{internal::Admission, read_addresses};
+use slotwise_jobs::{internal::Admission, read_addresses};
 use slotwise_shards::Address;
 use std::collections::BTreeSet;
 use std::num::NonZeroU32;

@@ -26,4 +26,4 @@ pub use server::{Server, Settings};
 
 pub use tools::Tools;
 
-use slotwise_api::{Error, Index, Result, internal::protocol};
+use slotwise_jobs::{Error, Index, Result, internal::protocol};

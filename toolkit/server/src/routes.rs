@@ -14,7 +14,7 @@ use axum::response::{IntoResponse, Response};
 use axum::routing::{get, post};
 use axum::{Json, Router};
 use serde_json::{Value, json};
-use slotwise_api::internal::{Challenge, corpus_root};
+use slotwise_jobs::internal::{Challenge, corpus_root};
 use slotwise_ledger::{EntryHash, Ledger};
 use slotwise_merkle::hex;
 use slotwise_shards::Address;

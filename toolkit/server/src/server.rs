@@ -8,7 +8,7 @@ use crate::routes::App;
 use crate::upkeep::keep_up;
 use crate::worker::Worker;
 use crate::{Error, Result};
-use slotwise_api::{Schedule, internal::Scheduler};
+use slotwise_jobs::{Schedule, internal::Scheduler};
 use slotwise_ledger::Ledger;
 use std::net::{Ipv4Addr, SocketAddr};
 use std::num::NonZeroU32;

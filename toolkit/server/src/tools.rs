@@ -4,7 +4,7 @@ use crate::arguments::Arguments;
 use crate::mcp::{self, Effect, ToolSpec, Toolbox};
 use crate::{Index, Result, protocol};
 use serde_json::{Map, Value, json};
-use slotwise_api::{Feedback, FeedbackFile, Hit, Question};
+use slotwise_jobs::{Feedback, FeedbackFile, Hit, Question};
 use std::path::Path;
 use std::sync::{Mutex, PoisonError};
 

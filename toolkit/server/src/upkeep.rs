@@ -2,7 +2,7 @@
 
 use crate::gate::Gate;
 use crate::metrics::Metrics;
-use slotwise_api::internal::Scheduler;
+use slotwise_jobs::internal::Scheduler;
 use std::sync::mpsc::{Receiver, RecvTimeoutError};
 use std::time::{Duration, Instant};
 

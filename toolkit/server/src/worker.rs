@@ -1,8 +1,8 @@
 //! The one thread that judges. What is waiting when it looks shares a commit.
 
 use crate::refusal::{Refusal, Reply, busy};
-use slotwise_api::internal::corpus_root;
 use slotwise_corpus::CorpusRoot;
+use slotwise_jobs::internal::corpus_root;
 use slotwise_ledger::{Answer, Ledger, Offer};
 use tokio::sync::{mpsc, oneshot};
 
