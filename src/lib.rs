@@ -75,8 +75,10 @@ extern crate self as slotwise;
 #[doc(hidden)]
 pub mod cli;
 
+pub mod memory;
+
 pub use slotwise_jobs::*;
-pub use slotwise_server::{
-    MemoryServer, Proxy, ProxySettings, Server, Settings as ServerSettings, Tools,
-    serve_memory_stdio,
-};
+pub use slotwise_memory_server::{MemoryServer, serve_memory_stdio};
+pub use slotwise_proxy::{Proxy, ProxySettings};
+pub use slotwise_server::{Server, ServerSettings, Tools};
+pub use slotwise_store::{StoreReport, report_store};

@@ -80,7 +80,7 @@ fn pool() -> PyResult<Arc<ThreadPool>> {
 }
 
 pub(crate) fn bad(cause: impl ToString) -> PyErr {
-    exceptions::Error::new_err(slotwise::internal::safe(&cause.to_string()).into_owned())
+    exceptions::Error::new_err(slotwise_text::safe(&cause.to_string()).into_owned())
 }
 
 pub(crate) fn raised(error: Error) -> PyErr {
@@ -97,16 +97,33 @@ pub(crate) fn raised(error: Error) -> PyErr {
     bad(format!("{error}{remedy}"))
 }
 
+/// An error of either wing.
+pub(crate) trait Raise: Send + 'static {
+    fn raise(self) -> PyErr;
+}
+
+impl Raise for Error {
+    fn raise(self) -> PyErr {
+        raised(self)
+    }
+}
+
+impl Raise for slotwise::memory::Error {
+    fn raise(self) -> PyErr {
+        bad(self)
+    }
+}
+
 pub(crate) fn support<'py>(py: Python<'py>, name: &str) -> PyResult<Bound<'py, PyAny>> {
     py.import("slotwise._support")?.getattr(name)
 }
 
-fn finish<T>(py: Python, result: slotwise::Result<T>) -> PyResult<T> {
+fn finish<T>(py: Python, result: Result<T, impl Raise>) -> PyResult<T> {
     let heard = std::mem::take(&mut *locked(&WARNINGS));
     for text in heard {
-        support(py, "warn")?.call1((slotwise::internal::safe(&text),))?;
+        support(py, "warn")?.call1((slotwise_text::safe(&text),))?;
     }
-    result.map_err(raised)
+    result.map_err(Raise::raise)
 }
 
 /// A call that ends before anyone would press Ctrl-C.
@@ -121,7 +138,7 @@ pub(crate) fn short<T: Send>(
 /// A call that may wait for a lock, and so must not hold up a worker.
 pub(crate) fn waiting<T: Send>(
     py: Python,
-    job: impl FnOnce() -> slotwise::Result<T> + Send,
+    job: impl FnOnce() -> slotwise::memory::Result<T> + Send,
 ) -> PyResult<T> {
     finish(py, py.detach(job))
 }
@@ -161,6 +178,22 @@ pub(crate) fn long<T: Send + 'static>(
     py: Python,
     progress: Option<&Bound<PyAny>>,
     job: impl FnOnce(&Arc<Watch>) -> slotwise::Result<T> + Send + 'static,
+) -> PyResult<T> {
+    watched(py, progress, job)
+}
+
+/// As [`long`], for a job on a store.
+pub(crate) fn long_in_store<T: Send + 'static>(
+    py: Python,
+    job: impl FnOnce() -> slotwise::memory::Result<T> + Send + 'static,
+) -> PyResult<T> {
+    watched(py, None, |_| job())
+}
+
+fn watched<T: Send + 'static, E: Raise>(
+    py: Python,
+    progress: Option<&Bound<PyAny>>,
+    job: impl FnOnce(&Arc<Watch>) -> Result<T, E> + Send + 'static,
 ) -> PyResult<T> {
     let (watch, (sender, mut receiver)) = (Arc::<Watch>::default(), channel());
     let shared = watch.clone();

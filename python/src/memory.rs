@@ -1,6 +1,6 @@
 //! One scope of a store.
 
-use crate::calls::{bad, long, plain, waiting};
+use crate::calls::{bad, long_in_store, plain, waiting};
 use pyo3::prelude::*;
 use slotwise::memory::{self, Store, StoreOptions, Verb};
 use std::path::PathBuf;
@@ -20,7 +20,7 @@ impl Scope {
     ) -> PyResult<Self> {
         let (mut options, max_role) = (StoreOptions::default(), max_role.parse().map_err(bad)?);
         options.model = model;
-        long(py, None, move |_| {
+        long_in_store(py, move || {
             let store = Store::open(path, &options)?;
             let scope = store.scope(&scope)?.capped_at(max_role);
             Ok(Self(store, scope, max_role))
@@ -36,11 +36,8 @@ impl Scope {
     ) -> PyResult<Bound<'py, PyAny>> {
         let verb = Verb::named(verb).ok_or_else(|| bad("there is no such verb"))?;
         let (scope, arguments) = (self.1.clone(), serde_json::from_slice(arguments).map_err(bad)?);
-        let call = move || Ok(scope.call(verb, arguments)?);
-        plain(
-            py,
-            &if verb == Verb::Learn { long(py, None, |_| call()) } else { waiting(py, call) }?,
-        )
+        let call = move || scope.call(verb, arguments);
+        plain(py, &if verb == Verb::Learn { long_in_store(py, call) } else { waiting(py, call) }?)
     }
 
     /// The request's JSON, and the receipt.
@@ -50,35 +47,34 @@ impl Scope {
         request: &str,
         budget: Option<usize>,
     ) -> PyResult<(String, Bound<'py, PyAny>)> {
-        let compiled = waiting(py, || {
-            Ok(self.1.compile(request, budget.unwrap_or(memory::DEFAULT_BUDGET))?)
-        })?;
+        let compiled =
+            waiting(py, || self.1.compile(request, budget.unwrap_or(memory::DEFAULT_BUDGET)))?;
         Ok((compiled.request().to_owned(), plain(py, &compiled.receipt)?))
     }
 
     fn receipts<'py>(&self, py: Python<'py>, limit: usize) -> PyResult<Bound<'py, PyAny>> {
-        plain(py, &waiting(py, || Ok(self.1.receipts(limit)?))?)
+        plain(py, &waiting(py, || self.1.receipts(limit))?)
     }
 
     fn import_file<'py>(&self, py: Python<'py>, path: PathBuf) -> PyResult<Bound<'py, PyAny>> {
         let scope = self.1.clone();
-        plain(py, &long(py, None, move |_| Ok(scope.import(&(&path).into(), &slotwise::input())?))?)
+        plain(py, &long_in_store(py, move || scope.import(&(&path).into(), &slotwise::input()))?)
     }
 
     fn snapshot<'py>(&self, py: Python<'py>, out: PathBuf) -> PyResult<Bound<'py, PyAny>> {
-        plain(py, &waiting(py, || Ok(self.1.snapshot(&out)?))?)
+        plain(py, &waiting(py, || self.1.snapshot(&out))?)
     }
 
     fn verify<'py>(&self, py: Python<'py>) -> PyResult<Bound<'py, PyAny>> {
-        plain(py, &waiting(py, || Ok(self.0.verify()?))?)
+        plain(py, &waiting(py, || self.0.verify())?)
     }
 
     fn backup<'py>(&self, py: Python<'py>, path: PathBuf) -> PyResult<Bound<'py, PyAny>> {
-        plain(py, &waiting(py, || Ok(self.0.backup(&path)?))?)
+        plain(py, &waiting(py, || self.0.backup(&path))?)
     }
 
     fn keys<'py>(&self, py: Python<'py>) -> PyResult<Bound<'py, PyAny>> {
-        plain(py, &waiting(py, || Ok(self.0.keys()?))?)
+        plain(py, &waiting(py, || self.0.keys())?)
     }
 
     fn add_key<'py>(&self, py: Python<'py>, max_role: &str) -> PyResult<Bound<'py, PyAny>> {
@@ -86,10 +82,10 @@ impl Scope {
         if max_role > self.2 {
             return Err(bad(format!("a key cannot be stronger than {}", self.2.as_str())));
         }
-        plain(py, &waiting(py, || Ok(self.0.add_key(self.1.name(), max_role)?))?)
+        plain(py, &waiting(py, || self.0.add_key(self.1.name(), max_role))?)
     }
 
     fn revoke_key<'py>(&self, py: Python<'py>, id: &str) -> PyResult<Bound<'py, PyAny>> {
-        plain(py, &waiting(py, || Ok(self.0.revoke_key(id)?))?)
+        plain(py, &waiting(py, || self.0.revoke_key(id))?)
     }
 }

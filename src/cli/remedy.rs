@@ -25,7 +25,7 @@ fn of_store(error: &memory::Error) -> Option<&'static str> {
 fn of_job(error: &Error) -> Option<&'static str> {
     Some(match error.innermost() {
         Error::Ledger(error) => of_ledger(error)?,
-        Error::Store(error) => of_store(error)?,
+
         Error::Data(error) => of_data(error)?,
         Error::Setup(error) => of_setup(error)?,
         Error::Chain(chain::Error::SeveralContracts(_)) => "choose one with --address",

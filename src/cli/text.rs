@@ -1,7 +1,7 @@
 //! Text for terminals.
 
 use console::{Alignment, measure_text_width, pad_str, style};
-pub(crate) use slotwise::internal::{excerpt, number, safe, safe_json, signed};
+pub(crate) use slotwise_text::{excerpt, number, safe, safe_json, signed};
 use std::fmt::Write;
 
 /// A hash cut to what the eye compares.

@@ -36,6 +36,11 @@ pub enum Error {
     Storage(String),
     #[error("{0}: {1}")]
     File(PathBuf, std::io::Error),
+    #[error("cannot listen on {0}: {1}")]
+    Listen(std::net::SocketAddr, std::io::Error),
+    /// A client or an upstream server cannot be talked to; the text says why.
+    #[error("{0}")]
+    Connection(String),
     #[error(transparent)]
     Data(#[from] slotwise_corpus::Error),
 }

@@ -1,7 +1,6 @@
 //! Roots of corpora, a look inside one, and generated ones.
 
 use crate::error::invalid;
-use crate::text::number;
 use crate::{Result, write};
 use flate2::{Compression, write::GzEncoder};
 use serde::Serialize;
@@ -9,6 +8,7 @@ use slotwise_corpus::{
     ContentRoot, Corpus, Family, Input, RootSummary, Scheme, Slip, Source, generate, stream_root,
 };
 use slotwise_merkle::hex;
+use slotwise_text::number;
 use std::collections::BTreeMap;
 use std::io::{self, BufWriter, Write};
 use std::path::Path;

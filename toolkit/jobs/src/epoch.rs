@@ -2,12 +2,12 @@
 //! are methods of [`Ledger`].
 
 use crate::error::invalid;
-use crate::text::safe_json;
 use crate::{Error, Result, ScoringOptions, write};
 use serde::Serialize;
 use slotwise_ledger::{Answer, EntryHash, Evidence, Ledger, Offer, Status, Terms, Unrecorded};
 use slotwise_shards::{Address, Secret};
 use slotwise_state::{Patch, State, WireError};
+use slotwise_text::safe_json;
 use slotwise_validator::Rules;
 use std::path::Path;
 

@@ -14,8 +14,7 @@ pub type Result<T> = std::result::Result<T, Error>;
 pub enum Error {
     #[error(transparent)]
     Ledger(#[from] slotwise_ledger::Error),
-    #[error(transparent)]
-    Store(#[from] slotwise_store::Error),
+
     #[error(transparent)]
     Data(#[from] slotwise_corpus::Error),
     #[error(transparent)]

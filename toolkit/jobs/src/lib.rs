@@ -15,7 +15,7 @@ mod experiment;
 mod feedback;
 mod import;
 mod index;
-pub mod memory;
+
 mod mine;
 mod patch;
 mod probes;
@@ -32,7 +32,7 @@ mod scoring;
 mod series;
 mod slots;
 mod state;
-mod text;
+
 mod trec;
 mod validate;
 mod write;
@@ -67,7 +67,7 @@ pub use read::{
 };
 pub use recall::{Question, Recalled, Treatment};
 pub use remote::{Notice, Remote, RemoteRun};
-pub use report::{Report, StoreReport, draw_state, report_ledger, report_run, report_store};
+pub use report::{Report, draw_state, report_ledger, report_run};
 pub use run::{Run, RunSummary};
 pub use schedule::Schedule;
 pub use scoring::{Scored, Scorer, ScoringOptions};
@@ -112,6 +112,6 @@ pub mod internal {
     pub use crate::read::read_text;
     pub use crate::remote::protocol::*;
     pub use crate::schedule::Scheduler;
-    pub use crate::text::*;
+
     pub use crate::write::{is_stdout, write_folder, write_private_file};
 }

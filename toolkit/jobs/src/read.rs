@@ -1,7 +1,6 @@
 //! The small inputs: states, patches, secrets and proofs.
 
 use crate::error::{invalid, within};
-use crate::text::{excerpt, number};
 use crate::{InclusionProof, Patches, Result};
 use rayon::prelude::*;
 use serde::Deserialize;
@@ -10,6 +9,7 @@ use slotwise_ledger::SigningKey;
 use slotwise_merkle::hex;
 use slotwise_shards::{Address, Secret};
 use slotwise_state::{Patch, PatchJson, State, StateError, Words};
+use slotwise_text::{excerpt, number};
 use std::collections::BTreeSet;
 use std::io::Read;
 

@@ -1,11 +1,11 @@
 //! Sealing and opening epochs by the clock.
 
 use crate::error::{invalid, within};
-use crate::text::number;
 use crate::{Error, Result, input};
 use slotwise_corpus::{Corpus, Input, Probe, Probes, Source};
 use slotwise_ledger::{Exposure, Ledger, Status, Terms, question_of, random};
 use slotwise_merkle::keccak_joined;
+use slotwise_text::number;
 use slotwise_validator::{SetupError, Validator};
 use std::collections::HashSet;
 use std::num::NonZeroUsize;

@@ -1,12 +1,12 @@
 //! A state's slots with their memories, as a report shows them.
 
 use crate::state::resolve;
-use crate::text::excerpt;
 use serde::{Deserialize, Serialize};
 use slotwise_reader::Library;
 use slotwise_reader::internal::{BoundState, ONE};
 use slotwise_reader::v2::{BoundRanker, Marks};
 use slotwise_state::{MemorySlot, Words};
+use slotwise_text::excerpt;
 
 const EXCERPT: usize = 200;
 

@@ -1,8 +1,8 @@
 //! Runs and labels as `trec_eval` and `ir_measures` read them.
 
 use crate::Recalled;
-use crate::text::is_unsafe;
 use slotwise_corpus::Probes;
+use slotwise_text::is_unsafe;
 
 /// An id as one column of a TREC file, which is split at white space.
 fn trec_id(id: &str) -> String {

@@ -1,9 +1,10 @@
 //! Reading the ledger without holding up a submission: on another thread, and costly reads in turn.
 
-use crate::refusal::{Reply, busy};
+use crate::refusal::busy;
 use axum::body::Bytes;
 use slotwise_corpus::ContentRoot;
 use slotwise_ledger::Ledger;
+use slotwise_serve::Reply;
 use std::time::{Duration, Instant};
 use tokio::sync::{Mutex, mpsc, oneshot};
 

@@ -1,10 +1,10 @@
 //! Who may submit, and how often.
 
 use crate::rate::Limiter;
-use crate::refusal::{Refusal, Reply};
-use crate::{Result, Settings};
+use crate::{Result, ServerSettings};
 use axum::http::StatusCode;
 use slotwise_jobs::{internal::Admission, read_addresses};
+use slotwise_serve::{Refusal, Reply};
 use slotwise_shards::Address;
 use std::collections::BTreeSet;
 use std::num::NonZeroU32;
@@ -25,7 +25,7 @@ pub(crate) struct Gate {
 }
 
 impl Gate {
-    pub(crate) fn new(settings: &Settings) -> Self {
+    pub(crate) fn new(settings: &ServerSettings) -> Self {
         Self {
             require_signatures: settings.needs_signatures(),
             max_per_miner: settings.max_per_miner,

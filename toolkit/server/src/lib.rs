@@ -1,15 +1,11 @@
-//! How do others reach it? HTTP for miners, and MCP for agents. Each only parses, calls and replies.
+//! How do others reach it? HTTP for miners, and MCP for agents that read a mined index.
+//! Each only parses, calls and replies.
 
 mod arguments;
 mod desk;
 mod gate;
-mod listen;
-mod log;
-mod mcp;
-mod memory;
 mod metrics;
 
-mod proxy;
 mod rate;
 mod refusal;
 mod routes;
@@ -19,10 +15,7 @@ mod tools;
 mod upkeep;
 mod worker;
 
-pub use memory::{MemoryServer, serve_memory_stdio};
-
-pub use proxy::{Proxy, ProxySettings};
-pub use server::{Server, Settings};
+pub use server::{Server, ServerSettings};
 
 pub use tools::Tools;
 

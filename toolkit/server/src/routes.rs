@@ -3,7 +3,7 @@
 use crate::desk::{Desk, Lane, Shelf};
 use crate::gate::Gate;
 use crate::metrics::{Metrics, TEXT_FORMAT};
-use crate::refusal::{LoggedCode, Refusal, Reply, malformed, not_found};
+use crate::refusal::{failed, malformed};
 use crate::submit::submit;
 use crate::worker::Worker;
 use axum::body::Bytes;
@@ -17,6 +17,7 @@ use serde_json::{Value, json};
 use slotwise_jobs::internal::{Challenge, corpus_root};
 use slotwise_ledger::{EntryHash, Ledger};
 use slotwise_merkle::hex;
+use slotwise_serve::{LoggedCode, Refusal, Reply, not_found};
 use slotwise_shards::Address;
 use slotwise_state::StateRoot;
 use std::sync::Arc;
@@ -129,7 +130,7 @@ fn root(text: &str) -> Reply<[u8; 32]> {
 async fn metrics(State(app): State<Arc<App>>) -> Reply<impl IntoResponse> {
     let metrics = app.metrics.clone();
     let text = app.read(move |ledger| {
-        let live = ledger.snapshot()?;
+        let live = ledger.snapshot().map_err(failed)?;
         metrics
             .to_text(&live.status(), live.entries())
             .map_err(|error| Refusal::new(StatusCode::INTERNAL_SERVER_ERROR, "INTERNAL", error))
@@ -142,9 +143,9 @@ async fn challenge(State(app): State<Arc<App>>, headers: HeaderMap) -> Reply<Jso
     let admission = app.gate.admission(miner);
     app.read(move |ledger| {
         Ok(Json(
-            ledger.challenge(miner, |live, shard| {
-                Challenge::new(live, miner, shard, id, admission)
-            })?,
+            ledger
+                .challenge(miner, |live, shard| Challenge::new(live, miner, shard, id, admission))
+                .map_err(failed)?,
         ))
     })
     .await
@@ -152,7 +153,7 @@ async fn challenge(State(app): State<Arc<App>>, headers: HeaderMap) -> Reply<Jso
 
 async fn state(State(app): State<Arc<App>>) -> Reply<Json<Value>> {
     app.read(|ledger| {
-        let live = ledger.snapshot()?;
+        let live = ledger.snapshot().map_err(failed)?;
         Ok(Json(json!({
             "epoch": live.opening().epoch, "parentStateRoot": live.state().root(),
             "experienceCorpusRoot": corpus_root(live), "secretRevealed": live.is_sealed(),
@@ -165,7 +166,8 @@ async fn substrate(State(app): State<Arc<App>>, Path(text): Path<String>) -> Rep
     let root = StateRoot::new(root(&text)?);
     app.read(move |ledger| {
         Ok(ledger
-            .snapshot()?
+            .snapshot()
+            .map_err(failed)?
             .words_at(root)
             .ok_or_else(|| not_found("state in this epoch"))?
             .pack())
@@ -176,14 +178,16 @@ async fn substrate(State(app): State<Arc<App>>, Path(text): Path<String>) -> Rep
 async fn corpus(State(app): State<Arc<App>>, Path(text): Path<String>) -> Reply<Response> {
     let root = root(&text)?;
     app.download(move |Shelf { ledger, corpus }| {
-        let live = ledger.snapshot()?;
+        let live = ledger.snapshot().map_err(failed)?;
         let content_root = live.opening().content_root;
         // Only the corpus's own roots are looked up: the hidden probes are stored beside it.
         if ![corpus_root(live).as_bytes(), content_root.as_bytes()].contains(&&root) {
             return Err(not_found("corpus in this epoch"));
         }
         let kept = corpus.take().filter(|kept| kept.0 == content_root).map(|kept| kept.1);
-        let lines = kept.map_or_else(|| ledger.corpus_lines(content_root).map(Bytes::from), Ok)?;
+        let lines = kept
+            .map_or_else(|| ledger.corpus_lines(content_root).map(Bytes::from), Ok)
+            .map_err(failed)?;
         Ok(corpus.insert((content_root, lines)).1.clone())
     })
     .await
@@ -192,7 +196,7 @@ async fn corpus(State(app): State<Arc<App>>, Path(text): Path<String>) -> Reply<
 async fn probes(State(app): State<Arc<App>>, Path(text): Path<String>) -> Reply<Response> {
     let root = root(&text)?;
     app.download(move |shelf| {
-        let opening = shelf.ledger.snapshot()?.opening();
+        let opening = shelf.ledger.snapshot().map_err(failed)?.opening();
         let named = opening.visible_probe_root.is_some_and(|visible| *visible.as_bytes() == root);
         let lines = opening.visible_probes().filter(|_| named);
         Ok(lines.ok_or_else(|| not_found("visible probes in this epoch"))?.to_owned().into())
@@ -202,15 +206,18 @@ async fn probes(State(app): State<Arc<App>>, Path(text): Path<String>) -> Reply<
 
 async fn forgotten(State(app): State<Arc<App>>) -> Reply<Json<Value>> {
     app.read(|ledger| {
-        Ok(Json(json!({"ids": Vec::from_iter(ledger.snapshot()?.forgotten().keys())})))
+        Ok(Json(
+            json!({"ids": Vec::from_iter(ledger.snapshot().map_err(failed)?.forgotten().keys())}),
+        ))
     })
     .await
 }
 
 async fn epoch(State(app): State<Arc<App>>, Path(text): Path<String>) -> Reply<impl IntoResponse> {
     let number = text.parse().map_err(|_| malformed("an epoch is a whole number"))?;
-    let status =
-        app.read(move |ledger| ledger.status_of(number)?.ok_or_else(|| not_found("epoch")));
+    let status = app.read(move |ledger| {
+        ledger.status_of(number).map_err(failed)?.ok_or_else(|| not_found("epoch"))
+    });
     app.statuses
         .pass(async { status.await.map(|status| Json(status).into_response()) }, |_| 0)
         .await

@@ -2,7 +2,6 @@
 
 use crate::desk::{Desk, Lane};
 use crate::gate::Gate;
-use crate::listen::{Listener, MAX_CONNECTIONS};
 use crate::metrics::Metrics;
 use crate::routes::App;
 use crate::upkeep::keep_up;
@@ -10,6 +9,7 @@ use crate::worker::Worker;
 use crate::{Error, Result};
 use slotwise_jobs::{Schedule, internal::Scheduler};
 use slotwise_ledger::Ledger;
+use slotwise_serve::{Listener, MAX_CONNECTIONS};
 use std::net::{Ipv4Addr, SocketAddr};
 use std::num::NonZeroU32;
 use std::path::PathBuf;
@@ -18,7 +18,7 @@ use std::sync::Arc;
 /// How to serve.
 #[derive(Debug, Clone, Copy)]
 #[non_exhaustive]
-pub struct Settings {
+pub struct ServerSettings {
     pub listen: SocketAddr,
     /// Submissions a second for each miner; 0 for no limit.
     pub rate: u32,
@@ -28,7 +28,7 @@ pub struct Settings {
     pub max_per_miner: Option<NonZeroU32>,
 }
 
-impl Default for Settings {
+impl Default for ServerSettings {
     fn default() -> Self {
         Self {
             listen: (Ipv4Addr::LOCALHOST, 8420).into(),
@@ -39,7 +39,7 @@ impl Default for Settings {
     }
 }
 
-impl Settings {
+impl ServerSettings {
     pub(crate) fn needs_signatures(&self) -> bool {
         self.require_signatures || !self.listen.ip().is_loopback()
     }
@@ -56,10 +56,11 @@ pub struct Server {
 
 impl Server {
     /// Checks the ledger and starts listening. Only one server may hold a ledger.
-    pub fn bind(mut ledger: Ledger, settings: Settings) -> Result<Self> {
+    pub fn bind(mut ledger: Ledger, settings: ServerSettings) -> Result<Self> {
         let _lock = ledger.lock_for_serving()?;
         ledger.warm_up()?;
-        let listener = Listener::bind(settings.listen)?;
+        let listener = Listener::bind(settings.listen)
+            .map_err(|cause| Error::Listen(settings.listen, cause))?;
         Ok(Self { listener, ledger, gate: Gate::new(&settings), scheduler: None, _lock })
     }
 
@@ -87,7 +88,7 @@ impl Server {
         stop: impl Fn() -> bool,
         log: impl Fn(String) + Send + Sync + 'static,
     ) -> Result<()> {
-        let log = crate::log::to(log);
+        let log = slotwise_serve::log::to(log);
         let _logging = tracing::dispatcher::set_default(&log);
         let (mut ledger, gate) = (self.ledger, Arc::new(self.gate));
         let (ledger_id, epoch) = (ledger.id()?, ledger.snapshot()?.opening().epoch.into());
@@ -119,7 +120,8 @@ impl Server {
                 })
             });
             // Dropping the app ends its threads.
-            self.listener.serve(app.router(), stop)
+            let address = self.listener.address;
+            self.listener.serve(app.router(), stop).map_err(|cause| Error::Listen(address, cause))
         })
     }
 }
@@ -131,7 +133,8 @@ mod tests {
     #[test]
     fn only_loopback_goes_without_signatures() {
         let needs = |listen: &str| {
-            Settings { listen: listen.parse().unwrap(), ..Settings::default() }.needs_signatures()
+            ServerSettings { listen: listen.parse().unwrap(), ..ServerSettings::default() }
+                .needs_signatures()
         };
         assert_eq!(
             ["127.0.0.1:1", "[::1]:1", "0.0.0.0:1", "[::]:1"].map(needs),

@@ -1,6 +1,6 @@
 //! The route that takes a patch.
 
-use crate::refusal::{Refusal, Reply, malformed};
+use crate::refusal::{failed, malformed};
 use crate::routes::{App, miner};
 use axum::Json;
 use axum::body::Body;
@@ -12,6 +12,7 @@ use slotwise_corpus::{CorpusRoot, strict_json};
 use slotwise_jobs::internal::MAX_BODY_BYTES;
 use slotwise_ledger::{Answer, Event, Offer, Signature, submission_message};
 use slotwise_merkle::{hex, keccak_joined};
+use slotwise_serve::{Refusal, Reply};
 use slotwise_shards::Address;
 use slotwise_state::{Code, Patch, PatchJson};
 use std::sync::Arc;
@@ -46,7 +47,8 @@ async fn authenticate(
     if let Some(signed) = signed_for(known) {
         return Ok(signed);
     }
-    let live = app.desk.read(|shelf| Ok(shelf.ledger.snapshot()?.opening().epoch)).await?;
+    let live =
+        app.desk.read(|shelf| Ok(shelf.ledger.snapshot().map_err(failed)?.opening().epoch)).await?;
     app.epoch.fetch_max(live, Relaxed);
     [live, live - 1]
         .into_iter()

@@ -1,9 +1,10 @@
 //! The one thread that judges. What is waiting when it looks shares a commit.
 
-use crate::refusal::{Refusal, Reply, busy};
+use crate::refusal::{busy, failed, unrecorded};
 use slotwise_corpus::CorpusRoot;
 use slotwise_jobs::internal::corpus_root;
 use slotwise_ledger::{Answer, Ledger, Offer};
+use slotwise_serve::Reply;
 use tokio::sync::{mpsc, oneshot};
 
 /// If one commit took every waiting client, nothing would be received while it ran.
@@ -19,10 +20,10 @@ fn judge(
     offers: Vec<Offer>,
     per_miner: Option<u32>,
 ) -> Reply<Vec<Reply<Judged>>> {
-    let corpus_root = corpus_root(ledger.snapshot()?);
-    let rulings = ledger.take(offers, false, per_miner)?.into_iter();
+    let corpus_root = corpus_root(ledger.snapshot().map_err(failed)?);
+    let rulings = ledger.take(offers, false, per_miner).map_err(failed)?.into_iter();
     Ok(rulings
-        .map(|ruling| ruling.map(|answer| (answer, corpus_root)).map_err(Refusal::from))
+        .map(|ruling| ruling.map(|answer| (answer, corpus_root)).map_err(unrecorded))
         .collect())
 }
 

@@ -1,9 +1,9 @@
 //! An experiment's page.
 
 use super::{document, tiles};
-use crate::text::{number, safe, signed};
 use crate::{Experiment, Variant, VariantMean};
 use maud::{Markup, html};
+use slotwise_text::{number, safe, signed};
 
 /// A scale in ppm that includes zero, with round ticks.
 struct Axis {

@@ -1,9 +1,9 @@
 //! The report's two pictures, as inline SVG.
 
 use crate::series::Series;
-use crate::text::number;
 use maud::{Markup, html};
 use slotwise_state::{Region, Word, Words};
+use slotwise_text::number;
 
 const COLUMNS: usize = 32;
 const REGION_COLOURS: [&str; 7] =

@@ -5,19 +5,18 @@ mod deeds;
 mod experiment;
 mod figures;
 mod history;
-mod store;
 
 pub(crate) use experiment::of_experiment;
-pub use store::{StoreReport, report_store};
 
 use crate::series::Series;
 use crate::slots::{Excerpt, Slot};
-use crate::text::{number, safe, signed};
 use crate::{Result, Run};
 use history::LedgerFigures;
-use maud::{DOCTYPE, Markup, PreEscaped, html};
+use maud::{Markup, html};
 use slotwise_ledger::{Ledger, Status};
 use slotwise_state::{State, StateRoot};
+use slotwise_text::page::{document, plain, tiles};
+use slotwise_text::{number, signed};
 use slotwise_validator::Rules;
 
 /// A page, and the root of the state that it shows.
@@ -38,11 +37,6 @@ pub fn report_run(run: &Run) -> Report {
 pub fn report_ledger(ledger: Ledger) -> Result<Report> {
     let figures = LedgerFigures::read(ledger)?;
     Ok(Report { root: figures.state.root(), html: of_ledger(&figures) })
-}
-
-/// Users' text, kept from reordering what stands around it.
-fn plain(text: &str) -> Markup {
-    html! { bdi { (safe(text)) } }
 }
 
 /// What the two kinds of report share.
@@ -88,28 +82,6 @@ impl Page<'_> {
         };
         document(&self.title, body)
     }
-}
-
-fn document(title: &str, body: Markup) -> String {
-    let page = html! {
-        (DOCTYPE)
-        html lang="en" {
-            head {
-                meta charset="utf-8";
-                meta name="viewport" content="width=device-width, initial-scale=1";
-                meta http-equiv="Content-Security-Policy" content="default-src 'none'; style-src 'unsafe-inline'";
-                title { "Slotwise: " (safe(title)) }
-                style { (PreEscaped(include_str!("style.css"))) }
-            }
-            body { h1 { "Slotwise: " (safe(title)) } (body) }
-        }
-    };
-    page.into_string()
-}
-
-/// Each is a label and its value.
-fn tiles(tiles: impl IntoIterator<Item = (String, String)>) -> Markup {
-    html! { div.tiles { @for (label, value) in tiles { div.tile { b { (value) } small { (plain(&label)) } } } } }
 }
 
 /// A state's root and filled words, as HTML that needs no style sheet.

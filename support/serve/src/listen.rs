@@ -1,11 +1,11 @@
 //! Listening, timeouts, and a clean stop.
 
-use crate::{Error, Result};
 use axum::Router;
 use hyper::server::conn::http1;
 use hyper_util::rt::{TokioIo, TokioTimer};
 use hyper_util::server::graceful::GracefulShutdown;
 use hyper_util::service::TowerToHyperService;
+use std::io::Result;
 use std::net::{SocketAddr, TcpListener};
 use std::sync::Arc;
 use std::time::Duration;
@@ -19,44 +19,40 @@ const CONNECTION_LIFETIME: Duration = Duration::from_secs(1800);
 /// How long requests in flight may take to finish once the server is told to stop.
 const GRACE: Duration = Duration::from_secs(3);
 const POLL: Duration = Duration::from_millis(50);
-pub(crate) const MAX_CONNECTIONS: usize = 900;
+pub const MAX_CONNECTIONS: usize = 900;
 
-pub(crate) struct Listener {
+pub struct Listener {
     socket: TcpListener,
-    pub(crate) address: SocketAddr,
-    pub(crate) lifetime: Duration,
+    pub address: SocketAddr,
+    pub lifetime: Duration,
     /// The most threads for work that blocks.
-    pub(crate) workers: usize,
+    pub workers: usize,
 }
 
 impl Listener {
-    pub(crate) fn bind(wanted: SocketAddr) -> Result<Self> {
-        let bind = || {
-            let socket = TcpListener::bind(wanted)?;
-            socket.set_nonblocking(true)?;
-            Ok(Self {
-                address: socket.local_addr()?,
-                socket,
-                lifetime: CONNECTION_LIFETIME,
-                workers: MAX_CONNECTIONS,
-            })
-        };
-        bind().map_err(|error| Error::Listen(wanted, error))
+    pub fn bind(wanted: SocketAddr) -> Result<Self> {
+        let socket = TcpListener::bind(wanted)?;
+        socket.set_nonblocking(true)?;
+        Ok(Self {
+            address: socket.local_addr()?,
+            socket,
+            lifetime: CONNECTION_LIFETIME,
+            workers: MAX_CONNECTIONS,
+        })
     }
 
     /// Serves until `stop` says so, and then drops the routes.
-    pub(crate) fn serve(self, routes: Router, stop: impl Fn() -> bool) -> Result<()> {
-        let (address, mut runtime) = (self.address, tokio::runtime::Builder::new_current_thread());
-        let served =
-            runtime.enable_all().max_blocking_threads(self.workers).build().and_then(|runtime| {
-                let served = runtime.block_on(self.accept(routes, stop));
-                runtime.shutdown_timeout(GRACE);
-                served
-            });
-        served.map_err(|error| Error::Listen(address, error))
+    pub fn serve(self, routes: Router, stop: impl Fn() -> bool) -> Result<()> {
+        let runtime = tokio::runtime::Builder::new_current_thread()
+            .enable_all()
+            .max_blocking_threads(self.workers)
+            .build()?;
+        let served = runtime.block_on(self.accept(routes, stop));
+        runtime.shutdown_timeout(GRACE);
+        served
     }
 
-    async fn accept(self, routes: Router, stop: impl Fn() -> bool) -> std::io::Result<()> {
+    async fn accept(self, routes: Router, stop: impl Fn() -> bool) -> Result<()> {
         let (listener, service) =
             (tokio::net::TcpListener::from_std(self.socket)?, TowerToHyperService::new(routes));
         let (graceful, room) = (GracefulShutdown::new(), Arc::new(Semaphore::new(MAX_CONNECTIONS)));
@@ -84,7 +80,7 @@ impl Listener {
 }
 
 /// Runs work that blocks on another thread, with this one's log.
-pub(crate) fn off_thread<T: Send + 'static>(
+pub fn off_thread<T: Send + 'static>(
     work: impl FnOnce() -> T + Send + 'static,
 ) -> tokio::task::JoinHandle<T> {
     let log = tracing::dispatcher::get_default(Clone::clone);

@@ -1,6 +1,6 @@
 //! What the proxy itself refuses.
 
-use super::header_text;
+use crate::header_text;
 use axum::Json;
 use axum::http::request::Parts;
 use axum::http::uri::Authority;
@@ -12,7 +12,7 @@ use slotwise_io::is_loopback;
 const CHAT_ROUTES: [&str; 3] = ["/chat/completions", "/responses", "/messages"];
 
 /// A reply of our own.
-pub(super) struct Failure(pub(super) StatusCode, pub(super) String);
+pub(crate) struct Failure(pub(crate) StatusCode, pub(crate) String);
 
 /// In a shape that both providers' clients show.
 impl IntoResponse for Failure {
@@ -25,14 +25,14 @@ impl IntoResponse for Failure {
 }
 
 /// Which chat route it is, if any.
-pub(super) fn chat_route(head: &Parts) -> Option<&'static str> {
+pub(crate) fn chat_route(head: &Parts) -> Option<&'static str> {
     let path = head.uri.path();
     let path = path.strip_prefix("/v1").unwrap_or(path);
     CHAT_ROUTES.into_iter().find(|route| *route == path && head.method == Method::POST)
 }
 
 /// A page cannot hide its origin, nor its name if that was made to point here, nor send JSON unasked.
-pub(super) fn check(head: &Parts) -> Result<(), Failure> {
+pub(crate) fn check(head: &Parts) -> Result<(), Failure> {
     let text = |name| header_text(&head.headers, name);
     let is_json = text(header::CONTENT_TYPE)
         .split(';')

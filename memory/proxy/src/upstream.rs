@@ -1,11 +1,11 @@
 //! The one server that the proxy talks to.
 
-use super::guard::Failure;
-use super::header_text;
-use crate::{Error, Result};
+use crate::guard::Failure;
+use crate::header_text;
 use axum::http::request::Parts;
 use axum::http::{HeaderMap, Request, Response, StatusCode, header};
 use slotwise_io::Http;
+use slotwise_store::{Error, Result};
 use std::io::Read;
 use std::time::Duration;
 
@@ -23,7 +23,7 @@ const HOP_BY_HOP: [&str; 8] = [
     "upgrade",
 ];
 
-pub(super) struct Upstream {
+pub(crate) struct Upstream {
     http: Http,
     base: String,
 }
@@ -34,11 +34,12 @@ fn end_to_end(headers: &mut HeaderMap) {
 }
 
 impl Upstream {
-    pub(super) fn new(url: &str) -> Result<Self> {
+    pub(crate) fn new(url: &str) -> Result<Self> {
         if url.contains(['?', '#']) {
             return Err(Error::Invalid("the upstream is a base URL, with no `?` or `#`".into()));
         }
-        Ok(Self { http: Http::new(url)?, base: url.trim_end_matches('/').to_owned() })
+        let http = Http::new(url).map_err(|cause| Error::Connection(cause.to_string()))?;
+        Ok(Self { http, base: url.trim_end_matches('/').to_owned() })
     }
 
     /// OpenAI's base URL ends in `/v1`, and so does the one that its clients are given for us.
@@ -47,7 +48,7 @@ impl Upstream {
         format!("{}{path}", base.unwrap_or(&self.base))
     }
 
-    pub(super) fn send(
+    pub(crate) fn send(
         &self,
         mut head: Parts,
         body: &[u8],

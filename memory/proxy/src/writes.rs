@@ -1,6 +1,6 @@
 //! The proxy's writes, on one thread, so that no reply waits for the store.
 
-use super::ProxySettings;
+use crate::ProxySettings;
 use slotwise_context::{Ending, Receipt, Said};
 use slotwise_corpus::Authority;
 use slotwise_store::{Error, Result, Scope, Store, StoreOptions};
@@ -16,7 +16,7 @@ const PATIENCE: Duration = Duration::from_millis(250);
 const PERSISTENCE: Duration = Duration::from_secs(60);
 
 /// A request's texts, and the questions whose replies were still arriving when it came.
-pub(super) struct Heard {
+pub(crate) struct Heard {
     history: Vec<Said>,
     unanswered: Vec<Said>,
 }
@@ -48,7 +48,7 @@ fn question_in(history: &[Said]) -> Option<&Said> {
     history.iter().rfind(|said| said.role != Authority::Assistant)
 }
 
-pub(super) struct WriteQueue {
+pub(crate) struct WriteQueue {
     settings: ProxySettings,
     scope: OnceLock<Scope>,
     queue: Mutex<Queue>,
@@ -56,7 +56,7 @@ pub(super) struct WriteQueue {
 }
 
 impl WriteQueue {
-    pub(super) fn new(settings: ProxySettings) -> Result<Self> {
+    pub(crate) fn new(settings: ProxySettings) -> Result<Self> {
         let writes = Self {
             settings,
             scope: OnceLock::new(),
@@ -93,7 +93,7 @@ impl WriteQueue {
     }
 
     /// The scope, once it has all that was said, or it has taken too long.
-    pub(super) fn caught_up(&self) -> Result<&Scope> {
+    pub(crate) fn caught_up(&self) -> Result<&Scope> {
         drop(self.changed.wait_timeout_while(self.queue(), CATCHING_UP, |queue| {
             queue.is_working || !queue.jobs.is_empty()
         }));
@@ -101,7 +101,7 @@ impl WriteQueue {
     }
 
     /// A reply has begun. `finish` must follow.
-    pub(super) fn begin(&self, history: Vec<Said>, receipt: Receipt) -> Heard {
+    pub(crate) fn begin(&self, history: Vec<Said>, receipt: Receipt) -> Heard {
         let mut queue = self.queue();
         let unanswered = queue.unanswered.clone();
         queue.unanswered.extend(question_in(&history).cloned());
@@ -110,7 +110,7 @@ impl WriteQueue {
         Heard { history, unanswered }
     }
 
-    pub(super) fn finish(&self, heard: Heard, ending: Ending) {
+    pub(crate) fn finish(&self, heard: Heard, ending: Ending) {
         self.change(|queue| {
             let own = queue
                 .unanswered
@@ -122,7 +122,7 @@ impl WriteQueue {
     }
 
     /// `work` returns once what is waiting has been tried.
-    pub(super) fn close(&self) {
+    pub(crate) fn close(&self) {
         self.change(|queue| queue.is_closed = true);
     }
 
@@ -136,7 +136,7 @@ impl WriteQueue {
         queue.jobs.pop_front()
     }
 
-    pub(super) fn work(&self) {
+    pub(crate) fn work(&self) {
         while let Some((since, job)) = self.next() {
             let attempt = || match &job {
                 Job::Receipt(receipt) => self.scope()?.keep_receipt(receipt, self.settings.shadow),

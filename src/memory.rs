@@ -1,7 +1,7 @@
 //! A memory that agents can write to, correct and erase.
 //!
 //! ```
-//! use slotwise_jobs::memory::{Correct, Recall, Remember, Store, StoreOptions};
+//! use slotwise::memory::{Correct, Recall, Remember, Store, StoreOptions};
 //!
 //! # let scratch = tempfile::tempdir().unwrap();
 //! # let path = scratch.path().join("memory.db");
@@ -14,7 +14,7 @@
 //! memory.correct(&change)?;
 //! let found = memory.recall(&Recall::new("Where is the spare key?"))?;
 //! assert_eq!(found.results[0].text, "The spare key is with the neighbours.");
-//! # Ok::<(), slotwise_jobs::memory::Error>(())
+//! # Ok::<(), slotwise::memory::Error>(())
 //! ```
 
 pub use slotwise_store::*;

@@ -5,11 +5,11 @@ mod relay;
 mod upstream;
 mod writes;
 
-use crate::listen::Listener;
-use crate::{Error, Result};
+use slotwise_serve::Listener;
+
 use axum::http::{HeaderMap, HeaderName};
 use relay::Relay;
-use slotwise_store::{DEFAULT_BUDGET, DEFAULT_SCOPE};
+use slotwise_store::{DEFAULT_BUDGET, DEFAULT_SCOPE, Error, Result};
 use std::net::{Ipv4Addr, SocketAddr};
 use std::path::PathBuf;
 use std::sync::Arc;
@@ -68,8 +68,9 @@ impl Proxy {
                 settings.listen
             )));
         }
-        let (upstream, mut listener) =
-            (Upstream::new(settings.upstream.trim())?, Listener::bind(settings.listen)?);
+        let upstream = Upstream::new(settings.upstream.trim())?;
+        let mut listener = Listener::bind(settings.listen)
+            .map_err(|cause| Error::Listen(settings.listen, cause))?;
         listener.lifetime = CONNECTION_LIFETIME;
         let (budget, shadow) = (settings.budget, settings.shadow);
         Ok(Self {
@@ -89,15 +90,16 @@ impl Proxy {
         stop: impl Fn() -> bool,
         log: impl Fn(String) + Send + Sync + 'static,
     ) -> Result<()> {
-        let log = crate::log::to(log);
+        let log = slotwise_serve::log::to(log);
         let _logging = tracing::dispatcher::set_default(&log);
         let routes = axum::Router::new().fallback(relay::answer).with_state(self.relay.clone());
         let writes = &self.relay.writes;
+        let address = self.address();
         std::thread::scope(|threads| {
             threads.spawn(|| tracing::dispatcher::with_default(&log, || writes.work()));
             let served = self.listener.serve(routes, stop);
             writes.close();
-            served
+            served.map_err(|cause| Error::Listen(address, cause))
         })
     }
 }

@@ -10,7 +10,7 @@ use tracing_subscriber::layer::{Context, Layer, SubscriberExt};
 /// same keys.
 struct JsonLines<F>(F);
 
-pub(crate) fn to(log: impl Fn(String) + Send + Sync + 'static) -> tracing::Dispatch {
+pub fn to(log: impl Fn(String) + Send + Sync + 'static) -> tracing::Dispatch {
     tracing::Dispatch::new(tracing_subscriber::Registry::default().with(JsonLines(log)))
 }
 

@@ -1,5 +1,7 @@
 //! Numbers for people, and users' text made harmless.
 
+pub mod page;
+
 use std::borrow::Cow;
 use std::fmt::Write;
 
@@ -56,6 +58,7 @@ pub fn number(value: impl ToString) -> String {
     text
 }
 
+/// As [`number`], with a plus sign before a gain.
 pub fn signed(value: i64) -> String {
     if value > 0 { format!("+{}", number(value)) } else { number(value) }
 }

@@ -32,7 +32,7 @@ fn path(spec: &VerbSpec) -> (String, Value) {
     (format!("/v1/memory/{}", spec.name), json!({"post": operation}))
 }
 
-pub(super) fn description() -> Value {
+pub(crate) fn description() -> Value {
     let text = json!({"type": "string"});
     let refusal = json!({"type": "object", "required": ["error", "code", "message"], "properties": {"error": text, "code": text, "message": text}});
     json!({

@@ -1,9 +1,7 @@
 //! The verbs over HTTP. The key alone chooses the scope.
 
-use super::openapi;
-use crate::listen::off_thread;
-use crate::mcp;
-use crate::refusal::{LoggedCode, Refusal, Reply, not_found};
+use crate::openapi;
+use crate::tools::Tools;
 use axum::extract::{MatchedPath, Request, State};
 use axum::http::{HeaderMap, StatusCode, header};
 use axum::middleware::{self, Next};
@@ -12,12 +10,15 @@ use axum::routing::{any, get, post};
 use axum::{Json, Router};
 use serde_json::{Value, json};
 use slotwise_corpus::strict_json;
+use slotwise_serve::mcp;
+use slotwise_serve::off_thread;
+use slotwise_serve::{LoggedCode, Refusal, Reply, not_found};
 use slotwise_store::{Error, MAX_REQUEST_BYTES, Scope, Store, Verb};
 use std::time::{Duration, Instant};
 
 const BODY_TIMEOUT: Duration = Duration::from_secs(60);
 
-pub(super) fn router(store: Store) -> Router {
+pub(crate) fn router(store: Store) -> Router {
     let routes = Verb::specs().iter().fold(Router::new(), |routes, spec| {
         let handler = async |State(store): State<Store>, request: Request| {
             call(store, spec.verb, request).await
@@ -119,5 +120,5 @@ async fn call(store: Store, verb: Verb, request: Request) -> Reply<Json<Value>> 
 
 async fn speak_mcp(State(store): State<Store>, request: Request) -> Reply<Response> {
     let scope = authorize(store, request.headers()).await?;
-    Ok(mcp::answer(scope, request, MAX_REQUEST_BYTES).await)
+    Ok(mcp::answer(Tools(scope), request, MAX_REQUEST_BYTES).await)
 }

@@ -1,16 +1,16 @@
 //! One request: compiled, sent on, and its reply passed back as it arrives.
 
-use super::guard::{self, Failure};
-use super::header_text;
-use super::upstream::Upstream;
-use super::writes::{Heard, WriteQueue};
-use crate::listen::off_thread;
+use crate::guard::{self, Failure};
+use crate::header_text;
+use crate::upstream::Upstream;
+use crate::writes::{Heard, WriteQueue};
 use axum::body::{Body, Bytes};
 use axum::extract::State;
 use axum::http::request::Parts;
 use axum::http::{HeaderValue, StatusCode, header};
 use axum::response::Response;
 use slotwise_context::{Ending, Receipt, ReplyReader, Request, Said};
+use slotwise_serve::off_thread;
 use std::io::{self, Read};
 use std::sync::Arc;
 use std::time::{Duration, Instant};
@@ -22,11 +22,11 @@ const BODY_TIMEOUT: Duration = Duration::from_secs(300);
 /// Breaking a connection drops what it has not sent yet.
 const PAUSE_BEFORE_BREAKING: Duration = Duration::from_millis(100);
 
-pub(super) struct Relay {
-    pub(super) upstream: Upstream,
-    pub(super) writes: WriteQueue,
-    pub(super) budget: usize,
-    pub(super) shadow: bool,
+pub(crate) struct Relay {
+    pub(crate) upstream: Upstream,
+    pub(crate) writes: WriteQueue,
+    pub(crate) budget: usize,
+    pub(crate) shadow: bool,
 }
 
 /// A chat request that was understood.
@@ -72,7 +72,7 @@ impl Drop for Listening<'_> {
     }
 }
 
-pub(super) async fn answer(
+pub(crate) async fn answer(
     State(relay): State<Arc<Relay>>,
     request: axum::extract::Request,
 ) -> Result<Response, Failure> {

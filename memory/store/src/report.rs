@@ -1,11 +1,11 @@
 //! What a store knows about one scope.
 
-use super::{document, plain, tiles};
-use crate::Result;
-use crate::text::{excerpt, number};
+use crate::{Deed, Item, List, Listed, OpenConflict, Result, Scope, Status};
 use maud::{Markup, html};
 use serde::Serialize;
-use slotwise_store::{Deed, Item, List, Listed, OpenConflict, Scope, Status};
+use slotwise_text::page::{document, plain, tiles};
+use slotwise_text::{excerpt, number};
+
 use std::collections::HashMap;
 
 /// A page stays quick to open. Each section shows its newest rows, and says what it left out.
@@ -87,7 +87,6 @@ pub fn report_store(scope: &Scope) -> Result<StoreReport> {
         match listed {
             Listed::Memory(memory) => memories.push(*memory),
             Listed::Conflict(conflict) => conflicts.push(*conflict),
-            _ => {}
         }
     }
     if memories.is_empty() {

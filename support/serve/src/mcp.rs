@@ -1,7 +1,7 @@
 //! The Model Context Protocol. The SDK changes often, so only this module knows it.
 
 use crate::listen::off_thread;
-use crate::{Result, protocol};
+
 use axum::extract::Request;
 use axum::response::{IntoResponse, Response};
 use rmcp::model::*;
@@ -15,31 +15,27 @@ use std::sync::Arc;
 
 /// What a call may do, which clients use to decide whether to ask first.
 #[derive(Clone, Copy, PartialEq, Eq)]
-pub(crate) enum Effect {
+pub enum Effect {
     Reads,
     Adds,
     /// It overrides or erases, and a second call changes nothing more.
     Destroys,
 }
 
-pub(crate) struct ToolSpec {
-    pub(crate) name: &'static str,
-    pub(crate) description: &'static str,
-    pub(crate) schema: Value,
-    pub(crate) effect: Effect,
+pub struct ToolSpec {
+    pub name: &'static str,
+    pub description: &'static str,
+    pub schema: Value,
+    pub effect: Effect,
 }
 
-pub(crate) trait Toolbox: Send + Sync + 'static {
+pub trait Toolbox: Send + Sync + 'static {
     const INSTRUCTIONS: &str;
 
     fn list(&self) -> Vec<ToolSpec>;
 
     /// `None` if there is no such tool.
-    fn call(
-        &self,
-        name: &str,
-        arguments: Map<String, Value>,
-    ) -> Option<std::result::Result<Value, String>>;
+    fn call(&self, name: &str, arguments: Map<String, Value>) -> Option<Result<Value, String>>;
 }
 
 struct Handler<T> {
@@ -61,7 +57,7 @@ impl<T: Toolbox> ServerHandler for Handler<T> {
         &self,
         _: Option<PaginatedRequestParams>,
         _: RequestContext<RoleServer>,
-    ) -> std::result::Result<ListToolsResult, ErrorData> {
+    ) -> Result<ListToolsResult, ErrorData> {
         let tool = |ToolSpec { name, description, schema, effect }| {
             let hints = ToolAnnotations::new()
                 .read_only(effect == Effect::Reads)
@@ -78,7 +74,7 @@ impl<T: Toolbox> ServerHandler for Handler<T> {
         &self,
         request: CallToolRequestParams,
         _: RequestContext<RoleServer>,
-    ) -> std::result::Result<CallToolResponse, ErrorData> {
+    ) -> Result<CallToolResponse, ErrorData> {
         let tools = self.tools.clone();
         let call = move || tools.call(&request.name, request.arguments.unwrap_or_default());
         // A panic must be answered too, or the client would wait for ever.
@@ -98,15 +94,16 @@ impl<T: Toolbox> ServerHandler for Handler<T> {
 }
 
 /// Serves on standard input and output, until the client closes them.
-pub(crate) fn serve_stdio(tools: impl Toolbox) -> Result<()> {
-    let runtime =
-        tokio::runtime::Builder::new_current_thread().enable_all().build().map_err(protocol)?;
+pub fn serve_stdio(tools: impl Toolbox) -> std::io::Result<()> {
+    let runtime = tokio::runtime::Builder::new_current_thread().enable_all().build()?;
     let handler = Handler { tools: Arc::new(tools), is_shared: false };
     let served = runtime.block_on(async {
         match handler.serve(rmcp::transport::stdio()).await {
-            Ok(running) => running.waiting().await.map(drop).map_err(protocol),
+            Ok(running) => running.waiting().await.map(drop).map_err(std::io::Error::other),
             Err(ServerInitializeError::ConnectionClosed(_)) => Ok(()),
-            Err(error) => Err(protocol(format!("the client does not speak MCP: {error}"))),
+            Err(error) => {
+                Err(std::io::Error::other(format!("the client does not speak MCP: {error}")))
+            }
         }
     });
     // A read of standard input cannot be cancelled, so it is not waited for.
@@ -115,7 +112,7 @@ pub(crate) fn serve_stdio(tools: impl Toolbox) -> Result<()> {
 }
 
 /// Answers one request of streamable HTTP. There are no sessions, so none can be taken over.
-pub(crate) async fn answer(tools: impl Toolbox, request: Request, most_bytes: usize) -> Response {
+pub async fn answer(tools: impl Toolbox, request: Request, most_bytes: usize) -> Response {
     // The caller has shown a key, which a page that forges a host does not have.
     let config = StreamableHttpServerConfig::default()
         .disable_allowed_hosts()

@@ -6,9 +6,8 @@ mod tools;
 
 pub use tools::serve_memory_stdio;
 
-use crate::Result;
-use crate::listen::Listener;
-use slotwise_store::Store;
+use slotwise_serve::Listener;
+use slotwise_store::{Error, Result, Store};
 use std::net::SocketAddr;
 
 /// Each has a connection to the file, and there is one writer at a time.
@@ -24,7 +23,7 @@ impl MemoryServer {
     /// Loads the store's model, and starts listening.
     pub fn bind(store: Store, listen: SocketAddr) -> Result<Self> {
         store.prepare()?;
-        let mut listener = Listener::bind(listen)?;
+        let mut listener = Listener::bind(listen).map_err(|cause| Error::Listen(listen, cause))?;
         listener.workers = WORKERS;
         Ok(Self { listener, store })
     }
@@ -40,7 +39,10 @@ impl MemoryServer {
         stop: impl Fn() -> bool,
         log: impl Fn(String) + Send + Sync + 'static,
     ) -> Result<()> {
-        let _logging = tracing::dispatcher::set_default(&crate::log::to(log));
-        self.listener.serve(routes::router(self.store), stop)
+        let _logging = tracing::dispatcher::set_default(&slotwise_serve::log::to(log));
+        let address = self.address();
+        self.listener
+            .serve(routes::router(self.store), stop)
+            .map_err(|cause| Error::Listen(address, cause))
     }
 }

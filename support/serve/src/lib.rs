@@ -1,0 +1,9 @@
+//! What the servers share: listening, a log of JSON lines, refusals, and MCP.
+
+mod listen;
+pub mod log;
+pub mod mcp;
+mod refusal;
+
+pub use listen::{Listener, MAX_CONNECTIONS, off_thread};
+pub use refusal::{LoggedCode, Refusal, Reply, not_found};
