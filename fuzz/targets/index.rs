@@ -2,7 +2,7 @@
 #![no_main]
 
 use slotwise_corpus::{Corpus, Input, Source};
-use slotwise_reader::internal::write_index;
+use slotwise_reader::{write_index};
 use slotwise_reader::{Library, Reader, Request, starter};
 use slotwise_state::Words;
 

@@ -3,18 +3,18 @@
 #[doc(hidden)]
 pub mod owner;
 mod proposer;
-mod ranker;
 mod recall;
 mod statistics;
 mod v0;
+mod v2;
 
 pub use proposer::Proposer;
-#[doc(hidden)]
-pub use ranker::starter;
 pub use recall::{Finding, Progress};
 #[doc(hidden)]
 pub use statistics::Gain;
 pub use statistics::Interval;
+#[doc(hidden)]
+pub use v2::starter;
 
 use slotwise_state::{Patch, State, Word, Words, reserved_mask};
 use slotwise_validator::{Draw, Rules, Validator};
@@ -96,7 +96,7 @@ pub fn mine_with(
     match validator.rules() {
         Rules::V0 => v0::mine(&mut judge, draw, &mut mined),
         Rules::RecallV1 => recall::mine(&mut judge, draw, options, &mut mined),
-        Rules::RecallV2 => ranker::mine(&mut judge, draw, options, &mut mined),
+        Rules::RecallV2 => v2::mine(&mut judge, draw, options, &mut mined),
     }
     Mined { score_ppm: judge.score_ppm(draw), state: judge.state().clone(), ..mined }
 }

@@ -1,8 +1,8 @@
 //! What the owner of an index may write outright. No validator would pay for it.
 
-use crate::{ranker, recall};
+use crate::{recall, v2};
+use slotwise_reader::Bound;
 use slotwise_reader::Reader;
-use slotwise_reader::internal::Bound;
 use slotwise_state::Words;
 use slotwise_validator::{Rules, Validator};
 
@@ -11,14 +11,14 @@ use slotwise_validator::{Rules, Validator};
 pub fn set_marks(reader: &Reader, words: &Words, stale: &[usize], current: &[usize]) -> Words {
     match reader.bound() {
         Bound::V1(view) => recall::owner::set_marks(view, words, stale, current),
-        Bound::V2(bound) => ranker::owner::set_marks(&bound.index, words, stale, current),
+        Bound::V2(bound) => v2::owner::set_marks(&bound.index, words, stale, current),
     }
 }
 
 /// A `recall-v2` state with these memories marked stale, while there is room.
 pub fn mark(bound: &slotwise_reader::v2::BoundRanker, stale: &[usize]) -> Words {
     // Far more than a state can hold would only take time.
-    ranker::owner::set_marks(&bound.index, &bound.words, &stale[..stale.len().min(4096)], &[])
+    v2::owner::set_marks(&bound.index, &bound.words, &stale[..stale.len().min(4096)], &[])
 }
 
 /// A `recall-v2` state with no cell about these memories, or about the terms with these hashes.
@@ -27,7 +27,7 @@ pub fn erase(
     numbers: &[usize],
     hashes: &std::collections::BTreeSet<u32>,
 ) -> Words {
-    ranker::owner::erase(bound, numbers, hashes)
+    v2::owner::erase(bound, numbers, hashes)
 }
 
 /// Makes the probes with these numbers find their answers first, while there is room.
@@ -35,10 +35,10 @@ pub fn teach(validator: &Validator, words: &Words, probes: &[usize]) -> Words {
     let taught = match validator.rules() {
         Rules::V0 => None,
         Rules::RecallV1 => {
-            validator.recall_scorer().map(|scorer| recall::owner::teach(scorer, words, probes))
+            validator.v1_scorer().map(|scorer| recall::owner::teach(scorer, words, probes))
         }
         Rules::RecallV2 => {
-            validator.ranker_scorer().map(|scorer| ranker::owner::teach(scorer, words, probes))
+            validator.v2_scorer().map(|scorer| v2::owner::teach(scorer, words, probes))
         }
     };
     taught.unwrap_or_else(|| words.clone())

@@ -1,13 +1,13 @@
 //! A search's result, offered one patch at a time.
 
-use crate::{Options, ranker, recall};
+use crate::{Options, recall, v2};
 use slotwise_state::Patch;
 use slotwise_validator::{Draw, Judge, Rules};
 
 #[derive(Debug)]
 enum Versioned {
     V1(recall::Proposer),
-    V2(ranker::Proposer),
+    V2(v2::Proposer),
 }
 
 /// What a search found, offered one patch at a time against whatever the live state is. So it
@@ -23,7 +23,7 @@ impl Proposer {
             Rules::V0 | Rules::RecallV1 => {
                 Versioned::V1(recall::Proposer::search(&visible, options).dealt(options.seed))
             }
-            Rules::RecallV2 => Versioned::V2(ranker::Proposer::search(&visible, options)),
+            Rules::RecallV2 => Versioned::V2(v2::Proposer::search(&visible, options)),
         })
     }
 

@@ -1,6 +1,6 @@
 //! The memory that each id in a state names.
 
-use crate::v1::cells::member_cell;
+use crate::cells::member_cell;
 use bytemuck::{Pod, Zeroable};
 use rayon::prelude::*;
 use slotwise_columns::{Column, saved};

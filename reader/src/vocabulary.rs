@@ -1,7 +1,7 @@
 //! Terms by number, and cutting many memories into them. Each version of the rules brings its own
 //! words and stems, and no score depends on the numbers.
 
-use crate::v1::terms::hash;
+use crate::terms::hash;
 use rayon::prelude::*;
 use slotwise_columns::{Column, Dictionary, saved};
 use std::ops::Range;

@@ -41,7 +41,7 @@ fn revived_memories_are_counted_and_probes_of_absent_ones_can_be_pruned() {
     };
     let mut words = slotwise_state::Words::genesis();
     words.set_entry(0, &slot);
-    let member = |id| slotwise_reader::internal::member_cell(slotwise_state::MemoryId::of(id));
+    let member = |id| slotwise_reader::cells::member_cell(slotwise_state::MemoryId::of(id));
     words[34] =
         slotwise_state::Word::from_cells([0, member("old1"), member("old2"), 0, 0, 0, 0, 0]);
     sandbox.write("state", words.pack());

@@ -3,7 +3,7 @@
 use crate::served::Served;
 use crate::support::{MINER, Sandbox, list, project, random_patches, shared, signal, text};
 use serde_json::json;
-use slotwise_reader::internal::term_cell;
+use slotwise_reader::cells::term_cell;
 use slotwise_state::{CodebookEntry, Entry, Patch, Word};
 
 fn with_demo(scoring: &str) -> Sandbox {
@@ -54,7 +54,7 @@ fn a_muted_word_is_heard_again_after_a_revert_and_the_report_tells_of_both() {
     let sandbox = with_demo("--visible-probes visible.jsonl");
     sandbox.run(0, "mine --corpus memories.jsonl --probes visible.jsonl --out run");
     let honest = Patch::from_hex(sandbox.text("run/patches.hex").lines().next().unwrap()).unwrap();
-    let muted = term_cell(slotwise_reader::internal::hash_of_term("penicillin"), 0);
+    let muted = term_cell(slotwise_reader::hash_of_term("penicillin"), 0);
     let (data, mut words) = (Word::from_cells([muted, 0, 0, 0, 0, 0, 0, 0]), [Word::ZERO; 2]);
     CodebookEntry { code: 0, entry_type: CodebookEntry::TOKEN, active: true, data }
         .write(&mut words);

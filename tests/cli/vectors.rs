@@ -5,7 +5,7 @@ use serde_json::{Value, json};
 
 #[test]
 fn our_own_vectors_hold() {
-    check("fixtures/recall-v1", slotwise_reader::terms);
+    check("fixtures/recall-v1", slotwise_reader::v1::terms);
 }
 
 #[test]

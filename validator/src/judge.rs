@@ -2,7 +2,7 @@
 
 use crate::validator::Scorer;
 use crate::verdict::Assessment;
-use crate::{Draw, Validator, Verdict, ranker, recall, v0};
+use crate::{Draw, Validator, Verdict, v0, v1, v2};
 use rayon::prelude::*;
 use slotwise_state::{Code, Patch, Region, State, WireError};
 
@@ -12,15 +12,15 @@ const GROUP: usize = 64;
 #[derive(Debug, Clone)]
 enum Tally {
     V0(v0::Tally),
-    Recall(Box<recall::Tally>),
-    Ranker(Box<ranker::Tally>),
+    V1(Box<v1::Tally>),
+    V2(Box<v2::Tally>),
 }
 
 /// What assessing a patch found out, which saves scoring it again when it is applied.
 enum Update {
     None,
-    Recall(Box<recall::Update>),
-    Ranker(Box<ranker::Update>),
+    V1(Box<v1::Update>),
+    V2(Box<v2::Update>),
 }
 
 /// Judges patches against one state, and advances it.
@@ -35,12 +35,8 @@ impl Judge {
     pub(crate) fn new(validator: Validator, state: State) -> Self {
         let tally = match &validator.scorer {
             Scorer::V0(scorer) => Tally::V0(v0::Tally::new(scorer.clone(), state.words())),
-            Scorer::Recall(scorer) => {
-                Tally::Recall(recall::Tally::new(scorer.clone(), state.words()).into())
-            }
-            Scorer::Ranker(scorer) => {
-                Tally::Ranker(ranker::Tally::new(scorer, state.words()).into())
-            }
+            Scorer::V1(scorer) => Tally::V1(v1::Tally::new(scorer.clone(), state.words()).into()),
+            Scorer::V2(scorer) => Tally::V2(v2::Tally::new(scorer, state.words()).into()),
         };
         Self { validator, state, tally }
     }
@@ -56,24 +52,24 @@ impl Judge {
     }
 
     #[doc(hidden)]
-    pub fn view(&self) -> Option<&slotwise_reader::internal::BoundState> {
+    pub fn view(&self) -> Option<&slotwise_reader::v1::BoundState> {
         match &self.tally {
-            Tally::Recall(tally) => Some(&tally.view),
-            Tally::V0(_) | Tally::Ranker(_) => None,
+            Tally::V1(tally) => Some(&tally.view),
+            Tally::V0(_) | Tally::V2(_) => None,
         }
     }
 
     #[doc(hidden)]
-    pub fn reach(&self) -> Option<ranker::Reach<'_>> {
-        if let Tally::Ranker(tally) = &self.tally { Some(tally.reach()) } else { None }
+    pub fn reach(&self) -> Option<v2::Reach<'_>> {
+        if let Tally::V2(tally) = &self.tally { Some(tally.reach()) } else { None }
     }
 
     /// The live state's score in ppm.
     pub fn score_ppm(&self, draw: Option<&Draw>) -> i64 {
         match &self.tally {
             Tally::V0(tally) => tally.score_ppm(draw),
-            Tally::Recall(tally) => tally.score_ppm(draw),
-            Tally::Ranker(tally) => tally.score_ppm(draw),
+            Tally::V1(tally) => tally.score_ppm(draw),
+            Tally::V2(tally) => tally.score_ppm(draw),
         }
     }
 
@@ -100,7 +96,7 @@ impl Judge {
         };
         let group = match self.tally {
             Tally::V0(_) => GROUP,
-            Tally::Recall(_) | Tally::Ranker(_) => 1,
+            Tally::V1(_) | Tally::V2(_) => 1,
         };
         patches.par_chunks(group).flat_map_iter(judge_group).collect()
     }
@@ -139,10 +135,10 @@ impl Judge {
         let words = self.state.words();
         match (&mut self.tally, update) {
             (Tally::V0(tally), _) => tally.apply(patch.writes()),
-            (Tally::Recall(tally), Update::Recall(update)) => tally.apply(*update),
-            (Tally::Recall(tally), _) => tally.apply(tally.rescore(words)),
-            (Tally::Ranker(tally), Update::Ranker(update)) => tally.apply(*update),
-            (Tally::Ranker(tally), _) => tally.apply(tally.rescore(words)),
+            (Tally::V1(tally), Update::V1(update)) => tally.apply(*update),
+            (Tally::V1(tally), _) => tally.apply(tally.rescore(words)),
+            (Tally::V2(tally), Update::V2(update)) => tally.apply(*update),
+            (Tally::V2(tally), _) => tally.apply(tally.rescore(words)),
         }
         Ok(())
     }
@@ -161,13 +157,13 @@ impl Judge {
     fn assess(&self, patch: &Patch, draw: Option<&Draw>) -> (Assessment, Update) {
         let (assessment, update) = match &self.tally {
             Tally::V0(tally) => (tally.assess(patch.writes(), draw), Update::None),
-            Tally::Recall(tally) => {
+            Tally::V1(tally) => {
                 let (assessment, update) = tally.assess(self.state.words(), patch.writes(), draw);
-                (assessment, Update::Recall(update.into()))
+                (assessment, Update::V1(update.into()))
             }
-            Tally::Ranker(tally) => {
+            Tally::V2(tally) => {
                 let (assessment, update) = tally.assess(self.state.root(), patch.writes(), draw);
-                (assessment, Update::Ranker(update.into()))
+                (assessment, Update::V2(update.into()))
             }
         };
         let header = patch.writes().iter().any(|&(index, _)| Region::of(index) == Region::Header);

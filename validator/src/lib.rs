@@ -1,11 +1,14 @@
 //! What is this state worth, and is this patch accepted?
 
 mod judge;
-#[doc(hidden)]
-pub mod ranker;
-pub mod recall;
+pub mod metric;
+pub mod questions;
+mod revocation;
 mod rules;
+pub mod scorer;
 pub mod v0;
+pub mod v1;
+pub mod v2;
 mod validator;
 mod verdict;
 

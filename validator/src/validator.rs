@@ -1,6 +1,6 @@
 //! A rule set bound to its data.
 
-use crate::{Judge, Rules, ranker, recall, v0};
+use crate::{Judge, Rules, metric, v0, v1, v2};
 use bitvec::vec::BitVec;
 use serde::Serialize;
 use slotwise_corpus::{Corpus, Family, Probes};
@@ -33,7 +33,7 @@ pub enum SetupError {
 #[serde(untagged)]
 pub enum Score {
     V0(v0::Score),
-    Recall(recall::Score),
+    Recall(metric::Score),
 }
 
 impl Score {
@@ -66,16 +66,16 @@ impl Draw {
 #[derive(Debug, Clone)]
 pub(crate) enum Scorer {
     V0(Arc<v0::Scorer>),
-    Recall(recall::Scorer),
-    Ranker(ranker::Scorer),
+    V1(v1::Scorer),
+    V2(v2::Scorer),
 }
 
 impl Scorer {
     fn probes(&self) -> Option<&Arc<Probes>> {
         match self {
             Self::V0(_) => None,
-            Self::Recall(scorer) => Some(scorer.judged.probes()),
-            Self::Ranker(scorer) => Some(scorer.judged.probes()),
+            Self::V1(scorer) => Some(scorer.judged.probes()),
+            Self::V2(scorer) => Some(scorer.judged.probes()),
         }
     }
 }
@@ -115,8 +115,8 @@ impl Validator {
                 let (corpus, probes) = (corpus.into(), probes.ok_or(SetupError::NoProbes)?);
                 let library = Library::of(&corpus);
                 library.rank_index()?;
-                let scorer = ranker::Scorer::new(&corpus, library, probes, visible)?;
-                Ok(Self::on(corpus, Scorer::Ranker(scorer), 0))
+                let scorer = v2::Scorer::new(&corpus, library, probes, visible)?;
+                Ok(Self::on(corpus, Scorer::V2(scorer), 0))
             }
         }
     }
@@ -138,8 +138,8 @@ impl Validator {
     ) -> Result<Self, SetupError> {
         let corpus = corpus.into();
         let library = Library::of(&corpus);
-        let scorer = recall::Scorer::new(&corpus, library, probes, visible)?;
-        Ok(Self::on(corpus, Scorer::Recall(scorer), 0))
+        let scorer = v1::Scorer::new(&corpus, library, probes, visible)?;
+        Ok(Self::on(corpus, Scorer::V1(scorer), 0))
     }
 
     /// The scorer must be one that uses probes.
@@ -158,8 +158,8 @@ impl Validator {
     pub fn on_probes(&self, probes: Arc<Probes>) -> Result<Self, SetupError> {
         Ok(self.with(match &self.scorer {
             Scorer::V0(_) => return Self::recall(self.corpus.clone(), probes, None),
-            Scorer::Recall(scorer) => Scorer::Recall(scorer.on_probes(&self.corpus, probes)?),
-            Scorer::Ranker(scorer) => Scorer::Ranker(scorer.on_probes(&self.corpus, probes)?),
+            Scorer::V1(scorer) => Scorer::V1(scorer.on_probes(&self.corpus, probes)?),
+            Scorer::V2(scorer) => Scorer::V2(scorer.on_probes(&self.corpus, probes)?),
         }))
     }
 
@@ -168,8 +168,8 @@ impl Validator {
     pub fn visible_only(&self) -> Self {
         match &self.scorer {
             Scorer::V0(_) => self.clone(),
-            Scorer::Recall(scorer) => self.with(Scorer::Recall(scorer.visible_only())),
-            Scorer::Ranker(scorer) => self.with(Scorer::Ranker(scorer.visible_only())),
+            Scorer::V1(scorer) => self.with(Scorer::V1(scorer.visible_only())),
+            Scorer::V2(scorer) => self.with(Scorer::V2(scorer.visible_only())),
         }
     }
 
@@ -182,8 +182,8 @@ impl Validator {
     pub fn has_hidden_probes(&self) -> bool {
         match &self.scorer {
             Scorer::V0(_) => false,
-            Scorer::Recall(scorer) => scorer.visible.is_some(),
-            Scorer::Ranker(scorer) => scorer.visible.is_some(),
+            Scorer::V1(scorer) => scorer.visible.is_some(),
+            Scorer::V2(scorer) => scorer.visible.is_some(),
         }
     }
 
@@ -192,20 +192,20 @@ impl Validator {
     pub fn forgetting(&self, numbers: &[usize]) -> Self {
         match &self.scorer {
             Scorer::V0(_) => self.clone(),
-            Scorer::Recall(scorer) => self.with(Scorer::Recall(scorer.forgetting(numbers))),
-            Scorer::Ranker(scorer) => self.with(Scorer::Ranker(scorer.forgetting(numbers))),
+            Scorer::V1(scorer) => self.with(Scorer::V1(scorer.forgetting(numbers))),
+            Scorer::V2(scorer) => self.with(Scorer::V2(scorer.forgetting(numbers))),
         }
     }
 
     #[doc(hidden)]
-    pub fn recall_scorer(&self) -> Option<&recall::Scorer> {
-        if let Scorer::Recall(scorer) = &self.scorer { Some(scorer) } else { None }
+    pub fn v1_scorer(&self) -> Option<&v1::Scorer> {
+        if let Scorer::V1(scorer) = &self.scorer { Some(scorer) } else { None }
     }
 
     /// What its user should hear about the data.
     #[doc(hidden)]
     pub fn warning(&self) -> Option<&'static str> {
-        let scorer = self.ranker_scorer()?;
+        let scorer = self.v2_scorer()?;
         let lacks_vectors =
             scorer.judged.probes().as_slice().iter().any(|probe| probe.vector().is_some())
                 && scorer.library.rank_index().is_ok_and(|index| index.dimensions().is_none());
@@ -215,8 +215,8 @@ impl Validator {
     }
 
     #[doc(hidden)]
-    pub fn ranker_scorer(&self) -> Option<&ranker::Scorer> {
-        if let Scorer::Ranker(scorer) = &self.scorer { Some(scorer) } else { None }
+    pub fn v2_scorer(&self) -> Option<&v2::Scorer> {
+        if let Scorer::V2(scorer) = &self.scorer { Some(scorer) } else { None }
     }
 
     /// Sets the gain on the whole set that a patch must exceed.
@@ -234,8 +234,8 @@ impl Validator {
     pub fn rules(&self) -> Rules {
         match self.scorer {
             Scorer::V0(_) => Rules::V0,
-            Scorer::Recall(_) => Rules::RecallV1,
-            Scorer::Ranker(_) => Rules::RecallV2,
+            Scorer::V1(_) => Rules::RecallV1,
+            Scorer::V2(_) => Rules::RecallV2,
         }
     }
 
@@ -254,8 +254,8 @@ impl Validator {
             Scorer::V0(scorer) => {
                 (self.corpus.in_place().id(number), scorer.part(number).map(|p| p as usize))
             }
-            Scorer::Recall(scorer) => probe(scorer.judged.probes()),
-            Scorer::Ranker(scorer) => probe(scorer.judged.probes()),
+            Scorer::V1(scorer) => probe(scorer.judged.probes()),
+            Scorer::V2(scorer) => probe(scorer.judged.probes()),
         }
     }
 
@@ -284,23 +284,23 @@ impl Validator {
     pub fn score(&self, words: &Words, draw: Option<&Draw>) -> Score {
         match &self.scorer {
             Scorer::V0(_) => Score::V0(v0::plain_score(&self.corpus, words, draw)),
-            Scorer::Recall(scorer) => {
-                Score::Recall(recall::Score::new(&scorer.ask_afresh(words, draw)))
+            Scorer::V1(scorer) => {
+                Score::Recall(metric::Score::new(&scorer.ask_afresh(words, draw)))
             }
-            Scorer::Ranker(scorer) => {
-                Score::Recall(recall::Score::new(&scorer.ask_afresh(words, draw)))
+            Scorer::V2(scorer) => {
+                Score::Recall(metric::Score::new(&scorer.ask_afresh(words, draw)))
             }
         }
     }
 
     /// How each probe fares, in the byte order of their ids. `v0` has none.
-    pub fn score_each(&self, words: &Words, draw: Option<&Draw>) -> Vec<recall::ProbeScore> {
+    pub fn score_each(&self, words: &Words, draw: Option<&Draw>) -> Vec<metric::ProbeScore> {
         let asked = match &self.scorer {
             Scorer::V0(_) => Vec::new(),
-            Scorer::Recall(scorer) => scorer.ask_afresh(words, draw),
-            Scorer::Ranker(scorer) => scorer.ask_afresh(words, draw),
+            Scorer::V1(scorer) => scorer.ask_afresh(words, draw),
+            Scorer::V2(scorer) => scorer.ask_afresh(words, draw),
         };
-        asked.into_iter().map(recall::ProbeScore::new).collect()
+        asked.into_iter().map(metric::ProbeScore::new).collect()
     }
 
     /// Starts judging patches against this state.

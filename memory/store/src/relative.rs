@@ -2,7 +2,7 @@
 
 use jiff::civil::Date;
 use jiff::{Span, ToSpan};
-use slotwise_reader::internal::MONTHS;
+use slotwise_reader::v2::MONTHS;
 use std::ops::RangeInclusive;
 
 const WEEKDAYS: [&str; 7] =

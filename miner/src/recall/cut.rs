@@ -3,7 +3,7 @@
 use super::edit::{Batch, Draft, Edit};
 use super::search::search;
 use crate::Options;
-use slotwise_reader::internal::BoundState;
+use slotwise_reader::v1::BoundState;
 use slotwise_state::{MAX_PATCH_WORDS, Patch, Word};
 use slotwise_validator::{Draw, Judge};
 use std::collections::{BTreeSet, VecDeque};

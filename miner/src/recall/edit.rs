@@ -1,9 +1,8 @@
 //! One thing to say in a state, and where it goes.
 
 use slotwise_reader::Library;
-use slotwise_reader::internal::{
-    BRIDGES, BoundState, Bridge, Link, SETTINGS, Settings, Span, read_term_cell, term_cell,
-};
+use slotwise_reader::cells::{read_term_cell, term_cell};
+use slotwise_reader::v1::{BRIDGES, BoundState, Bridge, Link, SETTINGS, Settings, Span};
 use slotwise_state::{CodebookEntry, Entry, Key, KeyId, Relation, TemporalEntry, Word, Words};
 
 /// How a slot treats its memories.

@@ -4,9 +4,9 @@ use super::edit::{Batch, Edit, Treatment};
 use super::fold::{Fold, values};
 use super::slots::SLOT_CAPACITY;
 use slotwise_corpus::Family;
-use slotwise_reader::internal::{Link, ONE, SLOT_WEIGHTS, Scoring, Span};
+use slotwise_reader::v1::{Link, ONE, SLOT_WEIGHTS, Scoring, Span};
 use slotwise_state::{Entry, MemorySlot, Relation};
-use slotwise_validator::recall::Questions;
+use slotwise_validator::v1::Questions;
 use std::cmp::Reverse;
 use std::collections::BTreeSet;
 

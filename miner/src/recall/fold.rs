@@ -3,9 +3,10 @@
 use super::edit::{Batch, Draft};
 use super::slots::spare_slots;
 use rayon::prelude::*;
-use slotwise_reader::internal::{BoundState, Scoring, Strategy};
+use slotwise_reader::v1::{BoundState, Scoring, Strategy};
 use slotwise_state::Words;
-use slotwise_validator::recall::{FULL, Question};
+use slotwise_validator::metric::FULL;
+use slotwise_validator::v1::Question;
 use std::sync::{Arc, OnceLock};
 
 /// A probe that a fold learns from.

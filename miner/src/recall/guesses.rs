@@ -5,7 +5,7 @@ use super::facts::{RESERVED_SLOTS, mark};
 use super::fold::Fold;
 use super::slots::SLOT_CAPACITY;
 use rayon::prelude::*;
-use slotwise_reader::internal::{Link, ONE, Settings};
+use slotwise_reader::v1::{Link, ONE, Settings};
 use slotwise_state::Relation;
 use std::cmp::Reverse;
 use std::collections::BTreeMap;
@@ -80,7 +80,7 @@ pub(super) fn floor(fold: &Fold) -> Batch {
         let silencing = (best << 8).checked_div(open.view.mass(&lesson.question.query))? + 1;
         let unanswerable = lesson.question.relevant.is_empty();
         let gain =
-            if unanswerable { slotwise_validator::recall::FULL as f64 } else { -(value as f64) };
+            if unanswerable { slotwise_validator::metric::FULL as f64 } else { -(value as f64) };
         Some((silencing.min(*Settings::FLOORS.end() as u64 + 1) as i32, lesson.weight * gain))
     });
     let mut cases: Vec<(i32, f64)> = cases.collect();

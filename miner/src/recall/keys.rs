@@ -3,9 +3,10 @@
 use super::edit::{Batch, Edit};
 use super::fold::{Fold, Lesson};
 use rustc_hash::{FxHashMap, FxHashSet};
-use slotwise_reader::internal::{KEY_STEP, Query, QueryTerm, Scoring};
+use slotwise_reader::v1::{KEY_STEP, Query, QueryTerm, Scoring};
 use slotwise_state::{Entry, Key};
-use slotwise_validator::recall::{CLEAN_DEPTH, Question};
+use slotwise_validator::metric::CLEAN_DEPTH;
+use slotwise_validator::v1::Question;
 
 /// A shift is spread over this many terms, so that a query with only one of them feels little.
 const TERMS: usize = 4;

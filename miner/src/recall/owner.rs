@@ -3,9 +3,9 @@
 use super::edit::{Draft, Edit, Treatment};
 use super::fold::{Fold, Lesson};
 use super::{facts, keys};
-use slotwise_reader::internal::BoundState;
+use slotwise_reader::v1::BoundState;
 use slotwise_state::Words;
-use slotwise_validator::recall::Scorer;
+use slotwise_validator::v1::Scorer;
 
 /// One key can unseat another question's answer, which the next round restores.
 const ROUNDS: usize = 8;

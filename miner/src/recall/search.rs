@@ -8,11 +8,12 @@ use crate::{Options, ppm};
 use rayon::prelude::*;
 use serde::{Deserialize, Serialize};
 use slotwise_corpus::Probe;
-use slotwise_reader::internal::BoundState;
+use slotwise_reader::v1::BoundState;
 use slotwise_shards::percentile;
 use slotwise_state::Words;
 use slotwise_validator::Judge;
-use slotwise_validator::recall::{FULL, Scorer};
+use slotwise_validator::metric::FULL;
+use slotwise_validator::v1::Scorer;
 use std::sync::atomic::{AtomicBool, Ordering::Relaxed};
 
 const FOLDS: usize = 5;
@@ -231,7 +232,7 @@ impl<'a> Trial<'a> {
 
 /// The judge must know only visible probes.
 pub(super) fn search(judge: &Judge, options: Options) -> Found {
-    let Some(scorer) = judge.validator().recall_scorer() else { return Found::default() };
+    let Some(scorer) = judge.validator().v1_scorer() else { return Found::default() };
     let mut current =
         Trial::run(&folds(scorer, judge.state().words(), options), &|_| Batch::default());
     let at_first = current.results.clone();

@@ -2,7 +2,7 @@
 
 use super::edit::{Draft, Treatment};
 use slotwise_corpus::Family;
-use slotwise_reader::internal::member_cell;
+use slotwise_reader::cells::member_cell;
 use slotwise_state::{Checksum, Entry, MemoryId, MemorySlot, Relation, TemporalEntry, Word};
 
 /// The memories that one slot governs.

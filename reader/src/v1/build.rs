@@ -2,8 +2,9 @@
 
 use super::index::{Growth, Place, Scope, TermIndex, join_threads};
 use super::ranking::{contrast, seniority};
-use super::{bm25, terms};
+use super::terms::for_each_word;
 use crate::vocabulary::{Run, Vocabulary, runs};
+use crate::{bm25, terms};
 use rayon::prelude::*;
 use rustc_hash::FxHashMap;
 use slotwise_columns::{Destination, Dictionary, Lists, ListsFilling, Pair};
@@ -105,7 +106,7 @@ fn count_terms(
             .query
             .into_iter()
             .chain([memory.text])
-            .for_each(|text| terms::for_each_word(text, |word| run.push(word, false)));
+            .for_each(|text| for_each_word(text, |word| run.push(word, false)));
     };
     let count = |terms: &mut [u32], run: &mut CountsOfRun| {
         let before = [run.terms.len(), run.repeats.len()];

@@ -1,6 +1,7 @@
 //! How `recall-v1` uses the 32-bit cells of payloads, key vectors and codebook data.
 
-use slotwise_state::{MemoryId, Word};
+use crate::cells::{read_term_cell, term_cell};
+use slotwise_state::Word;
 use std::ops::RangeInclusive;
 
 /// One, for a slot's weight, a relation's weight and the settings.
@@ -17,20 +18,6 @@ pub const MIN_PRIOR: i32 = ONE / 8;
 /// Operator codes.
 pub const SETTINGS: u16 = 1;
 pub const BRIDGES: u16 = 2;
-
-pub fn term_cell(hash: u32, weight: u8) -> u32 {
-    hash << 8 | u32::from(weight)
-}
-
-/// The hash and the weight, unless the cell is empty.
-pub fn read_term_cell(cell: u32) -> Option<(u32, u8)> {
-    (cell != 0).then_some((cell >> 8, cell as u8))
-}
-
-/// How a payload names a memory.
-pub fn member_cell(id: MemoryId) -> u32 {
-    (u128::from_be_bytes(*id.as_bytes()) >> 96) as u32
-}
 
 /// A query with the term `from` also searches for `to`.
 #[derive(Debug, Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]

@@ -3,8 +3,8 @@
 //! Every weight then differs. So a query gets an index of its own, an *excerpt*, of only the
 //! memories that it can give a score.
 
-use super::bm25;
 use super::index::{Place, Scope, TermIndex, join_threads};
+use crate::bm25;
 use crate::vocabulary::Vocabulary;
 use slotwise_columns::{Destination, Lists, Pair};
 

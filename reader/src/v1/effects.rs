@@ -1,7 +1,8 @@
 //! What a state says about a corpus: its sound entries decoded, and its unsound ones listed.
 
-use super::cells::{BRIDGES, Bridge, ONE, SETTINGS, SLOT_WEIGHTS, Settings, read_term_cell};
+use super::cells::{BRIDGES, Bridge, ONE, SETTINGS, SLOT_WEIGHTS, Settings};
 use crate::Library;
+use crate::cells::read_term_cell;
 use slotwise_state::{
     Checksum, CodebookEntry, Entry, Key, MemorySlot, Region, Relation, TemporalEntry, Word, Words,
 };

@@ -1,7 +1,8 @@
 //! The inverted index. Memories lie in *places*, ordered by scope, thread and position.
 
-use super::{bm25, terms};
+use super::terms::for_each_word;
 use crate::vocabulary::Vocabulary;
+use crate::{bm25, terms};
 use bytemuck::{Pod, Zeroable};
 use slotwise_columns::{Column, Lists, Pair, Strings, saved};
 use std::ops::Range;
@@ -158,7 +159,7 @@ impl TermIndex {
     pub fn query(&self, text: &str, scope: &str) -> Query {
         let scope = self.scope_names.search(scope);
         let mut found = Vec::new();
-        terms::for_each_word(text, |word| found.push(self.look_up(word)));
+        for_each_word(text, |word| found.push(self.look_up(word)));
         found.sort_unstable();
         found.dedup();
         let term = |(hash, id): (u32, Result<u32, String>)| {

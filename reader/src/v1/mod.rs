@@ -1,8 +1,7 @@
 //! The `recall-v1` reader. It is frozen: a change that alters a score belongs in a new version.
 //!
-//! `docs/recall-v1.md` is its specification, and [`ranking`] follows that page step by step.
+//! `docs/recall-v1.md` is its specification, and `ranking` follows that page step by step.
 
-pub(crate) mod bm25;
 pub(crate) mod bound;
 mod build;
 mod ceilings;
@@ -17,4 +16,11 @@ mod reasons;
 pub(crate) mod search;
 mod sweep;
 pub(crate) mod terms;
-pub(crate) mod unicode;
+
+pub use bound::{BoundState, Change};
+pub use cells::*;
+pub use effects::{Effects, KeyCells, Link, Mark, Span, Unsound};
+pub use index::{Query, QueryTerm, TermIndex};
+pub use ranking::Scoring;
+pub use search::{Ranking, Strategy};
+pub use terms::terms;

@@ -1,40 +1,11 @@
 //! From text to terms.
 
-use super::unicode::{Class, compose, fold};
-use rust_stemmers::{Algorithm, Stemmer};
-use sha2::{Digest, Sha256};
-use std::borrow::Cow;
-
-/// Longer runs of letters are not English words.
-const MAX_STEMMED_BYTES: usize = 40;
+use crate::terms::{for_each_ascii_word, stem};
+use crate::unicode::{Class, compose, fold};
 
 /// Gives each folded word of the text, before stemming.
 pub(crate) fn for_each_word(text: &str, emit: impl FnMut(&str)) {
     if text.is_ascii() { for_each_ascii_word(text, emit) } else { for_each_folded_word(text, emit) }
-}
-
-/// Gives each run of letters and digits, in lower case.
-pub(crate) fn for_each_ascii_word(text: &str, mut emit: impl FnMut(&str)) {
-    let lower = match text.bytes().fold(false, |any, byte| any | byte.is_ascii_uppercase()) {
-        true => Cow::Owned(text.to_ascii_lowercase()),
-        false => Cow::Borrowed(text),
-    };
-    let mut start = 0;
-    for (first, run) in (0..).step_by(64).zip(lower.as_bytes().chunks(64)) {
-        let mut separators = run
-            .iter()
-            .rfold(0u64, |bits, byte| bits << 1 | u64::from(!byte.is_ascii_alphanumeric()));
-        while separators != 0 {
-            let end = first + separators.trailing_zeros() as usize;
-            if start < end {
-                emit(&lower[start..end]);
-            }
-            (start, separators) = (end + 1, separators & (separators - 1));
-        }
-    }
-    if start < lower.len() {
-        emit(&lower[start..]);
-    }
 }
 
 fn for_each_folded_word(text: &str, mut emit: impl FnMut(&str)) {
@@ -65,20 +36,6 @@ fn for_each_folded_word(text: &str, mut emit: impl FnMut(&str)) {
     }
 }
 
-pub(crate) fn stem(word: &str) -> Cow<'_, str> {
-    if word.len() <= MAX_STEMMED_BYTES && word.bytes().all(|byte| byte.is_ascii_lowercase()) {
-        Stemmer::create(Algorithm::English).stem(word)
-    } else {
-        word.into()
-    }
-}
-
-/// The 24 bits by which a state names a term. Never zero, which is an empty cell.
-pub fn hash(term: &str) -> u32 {
-    let digest = Sha256::digest(term);
-    u32::from_be_bytes([0, digest[0], digest[1], digest[2]]).max(1)
-}
-
 /// The terms of a text, in order: folded for case, width and accents, and stemmed if English.
 pub fn terms(text: &str) -> Vec<String> {
     let mut terms = Vec::new();
@@ -89,6 +46,7 @@ pub fn terms(text: &str) -> Vec<String> {
 #[cfg(test)]
 mod tests {
     use super::*;
+    use sha2::{Digest, Sha256};
 
     #[test]
     fn spellings_of_one_word_give_one_term() {

@@ -2,8 +2,8 @@
 //! which they came.
 
 use super::scope::{Doc, Prepared, Scope};
+use crate::cells::member_cell;
 use crate::names::Names;
-use crate::v1::cells::member_cell;
 use rayon::prelude::*;
 use rustc_hash::FxHashMap;
 use slotwise_columns::{Column, Dictionary, DirectoryReader, Pair};

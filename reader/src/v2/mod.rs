@@ -1,8 +1,7 @@
 //! The `recall-v2` reader: the state is a learned ranker over words, vectors, threads and time.
 //!
 //! `docs/recall-v2.md` is its specification. A reading goes through `query`, `seeds`,
-//! `gather` and `bound`, in that order. From `v1` it only calls what is frozen there: the
-//! character table, the stemmer, the hash of a term, and idf.
+//! `gather` and `bound`, in that order.
 
 mod alike;
 mod best;
@@ -21,7 +20,7 @@ mod likeness;
 mod marks;
 mod near;
 mod nearby;
-pub(crate) mod period;
+mod period;
 mod query;
 mod ranker;
 mod reasons;
@@ -38,6 +37,7 @@ pub use features::{Candidates, Feature, ONE};
 pub use forest::add_trees;
 pub use index::{RankIndex, VectorFault};
 pub use marks::{Marks, Standing};
+pub use period::MONTHS;
 pub use query::{Query, QueryTerm};
 pub use ranker::Ranker;
 pub use terms::{hash_of_word, terms};

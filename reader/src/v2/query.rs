@@ -7,7 +7,7 @@ use super::period::{Period, periods};
 use super::scope::Scope;
 use super::terms::{self, Role};
 use crate::MAX_QUERY_BYTES;
-use crate::v1::{bm25, terms::hash};
+use crate::{bm25, terms::hash};
 use std::cmp::Reverse;
 
 /// Later distinct terms are ignored.

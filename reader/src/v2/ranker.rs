@@ -4,7 +4,7 @@ use super::features::{Candidates, Feature};
 use super::layout::{Bridge, Floor, KeyWord, Part, TOKEN_FLOOR, TOKEN_ONE, Tree, WEIGHTS, halves};
 use super::{Backend, Query, RankIndex, Widened, add_trees};
 use crate::POINT;
-use crate::v1::cells::read_term_cell;
+use crate::cells::read_term_cell;
 use rustc_hash::FxHashMap;
 use slotwise_state::{Word, Words};
 

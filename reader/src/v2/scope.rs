@@ -3,8 +3,8 @@
 use super::dot::{LANES, inverse_length};
 use super::near;
 use super::terms::{self, Role};
-use crate::v1::cells::member_cell;
-use crate::v1::terms::hash;
+use crate::cells::member_cell;
+use crate::terms::hash;
 use crate::vocabulary::Vocabulary;
 use bytemuck::{Pod, Zeroable};
 use rustc_hash::FxHashMap;

@@ -1,8 +1,8 @@
 //! From text to words, and from a word to its term.
 
 use super::inflections;
-use crate::v1::terms::{for_each_ascii_word, hash, stem};
-use crate::v1::unicode::{Class, compose, fold};
+use crate::terms::{for_each_ascii_word, hash, stem};
+use crate::unicode::{Class, compose, fold};
 use std::ops::Range;
 
 /// Digits in groups are joined if there are this many: a telephone number, or a date.

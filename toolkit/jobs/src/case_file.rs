@@ -5,8 +5,9 @@ use serde::Serialize;
 use serde_json::Value;
 use slotwise_corpus::{Authority, ContentRoot, RecordProof, Scheme};
 use slotwise_ledger::{Entry, Event, Forgetting, Ledger};
+use slotwise_reader::Bound;
 use slotwise_reader::Library;
-use slotwise_reader::internal::{Bound, Effects, ONE};
+use slotwise_reader::v1::{Effects, ONE};
 use slotwise_reader::v2::names_rules;
 use slotwise_shards::Address;
 use slotwise_state::{

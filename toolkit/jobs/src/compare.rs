@@ -6,7 +6,7 @@ use slotwise_corpus::Family;
 use slotwise_miner::Gain;
 use slotwise_state::{State, StateRoot};
 use slotwise_validator::Rules;
-use slotwise_validator::recall::ProbeScore;
+use slotwise_validator::metric::ProbeScore;
 use std::cmp::Reverse;
 use std::collections::BTreeMap;
 

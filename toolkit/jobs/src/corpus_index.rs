@@ -8,7 +8,7 @@ use slotwise_columns::is_index;
 use slotwise_corpus::{ContentRoot, Input, Scheme, Source};
 use slotwise_io::{Draft, Readers, folder_of};
 use slotwise_merkle::hex;
-use slotwise_reader::internal::write_index;
+use slotwise_reader::write_index;
 use std::path::Path;
 
 /// What an index file holds.

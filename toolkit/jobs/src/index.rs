@@ -6,7 +6,7 @@ use slotwise_columns::catching_damage;
 use slotwise_corpus::{Corpus, Input, Source, Trust};
 use slotwise_ledger::{Forgetting, History, Ledger, without_quotations};
 use slotwise_miner::owner;
-use slotwise_reader::internal::Bound;
+use slotwise_reader::Bound;
 use slotwise_reader::{Library, Reader, Status};
 use slotwise_state::{State, StateRoot};
 use std::collections::BTreeMap;

@@ -71,7 +71,7 @@ pub fn mine(scorer: &Scorer, start: &State, options: Options) -> Result<Run> {
         stopped_early,
         owner_edits,
     };
-    let slots = match (validator.recall_scorer(), validator.ranker_scorer()) {
+    let slots = match (validator.v1_scorer(), validator.v2_scorer()) {
         (Some(scorer), _) => slots(&scorer.view(state.words()), state.words()),
         (_, Some(scorer)) => ranker_slots(&scorer.library, &scorer.bind(state.words())),
         _ => v0_slots(validator.corpus(), state.words()),

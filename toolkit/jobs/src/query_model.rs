@@ -2,8 +2,8 @@
 
 use crate::{Encoder, Error, Index, Question, Result};
 use slotwise_corpus::{Probe, Vector};
+use slotwise_reader::Bound;
 use slotwise_reader::VectorFault;
-use slotwise_reader::internal::Bound;
 use slotwise_reader::v2::RankIndex;
 use std::sync::{Arc, Mutex, PoisonError};
 

@@ -6,7 +6,7 @@ use serde::Serialize;
 use slotwise_corpus::{Corpus, Family, Probes};
 use slotwise_shards::{Shard, ShardId};
 use slotwise_state::{State, StateRoot};
-use slotwise_validator::recall::ProbeScore;
+use slotwise_validator::metric::ProbeScore;
 use slotwise_validator::{Draw, Rules, Score, SetupError, Validator};
 use std::collections::BTreeMap;
 use std::num::NonZeroUsize;

@@ -3,7 +3,7 @@
 use crate::state::resolve;
 use serde::{Deserialize, Serialize};
 use slotwise_reader::Library;
-use slotwise_reader::internal::{BoundState, ONE};
+use slotwise_reader::v1::{BoundState, ONE};
 use slotwise_reader::v2::{BoundRanker, Marks};
 use slotwise_state::{MemorySlot, Words};
 use slotwise_text::excerpt;

@@ -3,7 +3,7 @@
 use crate::Role;
 use crate::quotes::{folded, identifiers};
 use crate::view::{Entry, View};
-use slotwise_reader::internal::hash_of_term;
+use slotwise_reader::hash_of_term;
 use slotwise_reader::v2::{Ranker, terms};
 use std::collections::{HashMap, HashSet};
 

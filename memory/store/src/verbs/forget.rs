@@ -8,7 +8,7 @@ use crate::view::{Entry, View};
 use crate::{Result, Role, Scope, limits};
 use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
-use slotwise_reader::internal::hash_of_term;
+use slotwise_reader::hash_of_term;
 use std::collections::{BTreeSet, HashSet};
 
 /// What to erase: `ids`, or a `thread`, or `all`.

@@ -2,7 +2,7 @@
 
 use super::model::{Case, Model, Pass};
 use rustc_hash::FxHashMap;
-use slotwise_reader::internal::TermIndex;
+use slotwise_reader::v1::TermIndex;
 
 const MAX_BRIDGES: usize = 96;
 /// How consistently a pair must help. Among many thousands, some reach 2 by chance.

@@ -4,7 +4,7 @@ use crate::recall::edit::Edit;
 use crate::recall::fold::{Fold, Lesson};
 use rayon::prelude::*;
 use slotwise_reader::POINT;
-use slotwise_reader::internal::{BoundState, ONE, Settings, TermIndex};
+use slotwise_reader::v1::{BoundState, ONE, Settings, TermIndex};
 use std::collections::BTreeSet;
 
 /// Competitors taken from each of a few rankings. No label shapes those rankings, so one set of

@@ -12,9 +12,9 @@ use super::edit::{Batch, Edit};
 use super::fold::Fold;
 use examples::Examples;
 use model::{Case, Model};
-use slotwise_reader::internal::{Bridge, TERM_ONE};
+use slotwise_reader::v1::{Bridge, TERM_ONE};
 use slotwise_state::{CodebookEntry, Entry};
-use slotwise_validator::recall::Questions;
+use slotwise_validator::v1::Questions;
 use std::collections::BTreeMap;
 
 const STEPS_PER_EFFORT: usize = 20;

@@ -4,7 +4,7 @@ use super::examples::{Candidate, Column, Example};
 use crate::recall::fold::Lesson;
 use libm::{expf, logf};
 use rayon::prelude::*;
-use slotwise_reader::internal::{MIN_PRIOR, ONE, Settings, TermIndex};
+use slotwise_reader::v1::{MIN_PRIOR, ONE, Settings, TermIndex};
 
 /// Parameters before the term weights: the log of the softmax's sharpness, four carries, two priors.
 const SHARED: usize = 7;

@@ -6,7 +6,7 @@ use serde::{Deserialize, Serialize};
 use serde_json::{Value, json};
 use slotwise_corpus::{Corpus, Family, Probes};
 use slotwise_merkle::{hex, keccak_joined};
-use slotwise_reader::terms;
+use slotwise_reader::v1::terms;
 use std::collections::BTreeSet;
 
 const ID_PREFIX: &str = "feedback-";

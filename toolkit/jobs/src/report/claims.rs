@@ -2,10 +2,11 @@
 
 use crate::ranker::floors;
 use slotwise_corpus::Probe;
-use slotwise_reader::internal::{Effects, ONE, Settings, hash_of_term};
+use slotwise_reader::hash_of_term;
+use slotwise_reader::v1::{Effects, ONE, Settings};
 use slotwise_reader::v2::layout::{Part, Tree};
 use slotwise_reader::v2::{self, FUNCTION_WORDS, Feature, Marks, RankIndex, Ranker, names_rules};
-use slotwise_reader::{Reader, terms};
+use slotwise_reader::{Reader, v1::terms};
 use slotwise_state::{Key, Relation, Words};
 use std::collections::{BTreeMap, HashMap};
 

@@ -6,7 +6,7 @@ use crate::slots::{Slot, ranker_slots, slots};
 use crate::{Index, Result};
 use slotwise_corpus::Probes;
 use slotwise_ledger::{Forgetting, History, Ledger, Status};
-use slotwise_reader::internal::Bound;
+use slotwise_reader::Bound;
 use slotwise_state::{Code, State};
 use std::collections::BTreeMap;
 

@@ -5,7 +5,7 @@ use crate::epoch_state::EpochState;
 use crate::{Opening, Result, Terms};
 use slotwise_corpus::{Corpus, Probe};
 use slotwise_reader::Library;
-use slotwise_reader::internal::Effects;
+use slotwise_reader::v1::Effects;
 use slotwise_state::Words;
 use slotwise_validator::Rules;
 use std::collections::{BTreeSet, HashSet};

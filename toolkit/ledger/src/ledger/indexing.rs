@@ -6,7 +6,7 @@ use crate::files::{Files, at};
 use crate::{Opening, Result};
 use slotwise_corpus::{ContentRoot, Corpus, Memory, Scheme, Trust, stream_root};
 use slotwise_io::{Draft, Readers};
-use slotwise_reader::internal::write_index;
+use slotwise_reader::write_index;
 use std::path::PathBuf;
 use std::sync::Arc;
 

@@ -1,0 +1,103 @@
+//! Keys that draw a taught question to its answer.
+
+use super::IsStopped;
+use super::edit::Edit;
+use super::fit::{Fit, Lesson};
+use slotwise_reader::POINT;
+use slotwise_reader::v2::BoundRanker;
+use slotwise_reader::v2::layout::{KEY_TERMS, KeyWord};
+use slotwise_validator::Judge;
+use slotwise_validator::v2::{Asked, Question, Reach, key_fits};
+use std::cmp::Reverse;
+use std::collections::BTreeMap;
+
+/// By how much the answer should lead, so that it still does after a small change of the ranker.
+const MARGIN: i64 = POINT as i64 / 2;
+/// A term is slight if the weightiest has this many times its mass.
+const SLIGHT: u32 = 8;
+/// Keys tried in one search, whether or not they are kept.
+const MOST_TRIED: usize = 400;
+
+pub(super) fn is_answered(question: &Question, bound: &BoundRanker) -> bool {
+    let ranked = bound.reading().rank(&question.query);
+    ranked.top(1).iter().any(|&row| question.grade(ranked.found.numbers[row] as usize) > 0)
+}
+
+/// The weakest key that puts the question's best answer first, and the state with it.
+fn key_for(fit: &Fit, question: &Question) -> Option<(Edit, BoundRanker)> {
+    let answers = question.relevant.iter().filter(|answer| fit.bound.returns(answer.0));
+    let number = answers.min_by_key(|answer| Reverse(answer.1))?.0;
+    let weighed = question.query.terms.iter().zip(fit.bound.ranker.weigh(&question.query));
+    let mut terms = Vec::from_iter(weighed.map(|(term, (mass, _))| (Reverse(mass), term.hash)));
+    terms.sort_unstable();
+    // Slight words would make it draw every question of the same shape.
+    let least = terms.first()?.0.0 / SLIGHT;
+    let mut terms = Vec::from_iter(
+        terms.into_iter().filter(|term| term.0.0 >= least).take(KEY_TERMS).map(|term| term.1),
+    );
+    terms.sort_unstable();
+    terms.dedup();
+    let mut key = KeyWord { cell: fit.bound.index.cell_of(number)?, weight: u8::MAX, terms };
+    let strongest = fit.edited(&[Edit::Key(key.clone())]);
+    let asked = Asked::new(question, &strongest);
+    let (scores, row) = (asked.scores(&strongest), asked.found.row_of(number)?);
+    let pull = i64::from(strongest.pull(&key, &question.query)?).max(1);
+    let rivals =
+        (0..scores.len()).filter(|&row| question.grade(asked.found.numbers[row] as usize) == 0);
+    let lead = rivals
+        .map(|rival| i64::from(scores[row]) - i64::from(scores[rival]))
+        .min()
+        .unwrap_or(pull + MARGIN);
+    // The gates refuse a key that would do as well at half its weight.
+    let needed = pull - lead;
+    key.weight = ((needed + MARGIN.min(needed / 2)) * 255 / pull + 1).clamp(1, 255) as u8;
+    let bound = fit.edited(&[Edit::Key(key.clone())]);
+    (bound.words != fit.bound.words && key_fits(&bound, &key, &question.query))
+        .then_some((Edit::Key(key), bound))
+}
+
+/// Keys for the lessons that fall shortest, while there is room. Each gains on the lessons as a whole.
+pub(super) fn draw_answers(fit: &Fit, is_stopped: IsStopped) -> Vec<Edit> {
+    let weights =
+        BTreeMap::from_iter(fit.lessons.iter().map(|lesson| (lesson.probe, lesson.weight)));
+    let shortfall = |lesson: &Lesson| lesson.weight - fit.worth(*lesson);
+    let mut lessons =
+        Vec::from_iter(fit.lessons.iter().copied().filter(|lesson| shortfall(lesson) > 1e-9));
+    lessons.sort_by(|a, b| shortfall(b).total_cmp(&shortfall(a)));
+    let (mut fit, mut keys) = (fit.clone(), Vec::new());
+    for lesson in lessons.into_iter().take(MOST_TRIED).take_while(|_| !is_stopped()) {
+        let question = fit.question(lesson);
+        if is_answered(question, &fit.bound) {
+            continue;
+        }
+        let Some((key, bound)) = key_for(&fit, question) else { continue };
+        let rescored = fit.sheet.rescore(&fit.bound, &bound);
+        let gains = rescored.iter().map(|(probe, new)| {
+            weights.get(probe).unwrap_or(&0.0)
+                * (new.outcome.value as f64 - fit.sheet.asked[*probe].outcome.value as f64)
+        });
+        if gains.sum::<f64>() > 0.0 {
+            fit.sheet.apply(rescored);
+            fit.bound = bound;
+            keys.push(key);
+        }
+    }
+    keys
+}
+
+/// The ids of the judge's probes that have an answer, but not as their first result.
+pub(super) fn left_out(judge: &Judge) -> Vec<String> {
+    let Some(Reach { sheet, bound }) = judge.reach() else { return Vec::new() };
+    let is_first = |question: &Question, asked: &Asked| {
+        let rows = asked.found.numbers.iter().zip(asked.scores(bound));
+        let first = rows.min_by_key(|row| Reverse(row.1));
+        !bound.ranker.floor.is_unknown(&asked.found)
+            && first.is_some_and(|row| question.grade(*row.0 as usize) > 0)
+    };
+    let probes =
+        sheet.set.probes().as_slice().iter().zip(sheet.set.questions().iter().zip(&sheet.asked));
+    let missed = probes.filter(|(_, (question, asked))| {
+        !question.relevant.is_empty() && !is_first(question, asked)
+    });
+    missed.map(|(probe, _)| probe.id().to_owned()).collect()
+}

@@ -1,0 +1,73 @@
+//! What the owner of an index may write outright, with no gain to show and no gate to pass.
+
+use super::edit::{Edit, leave};
+use super::fit::Fit;
+use super::keys;
+use slotwise_reader::v2::layout::{Bridge, KeyWord, Part};
+use slotwise_reader::v2::{BoundRanker, RankIndex, Ranker};
+use slotwise_state::{Word, Words};
+use slotwise_validator::v2::Scorer;
+use std::collections::BTreeSet;
+
+/// One key can unseat another question's answer, which the next round restores.
+const ROUNDS: usize = 4;
+
+/// Lifts the marks of `current`, and marks `stale` while there is room.
+pub(crate) fn set_marks(
+    index: &RankIndex,
+    words: &Words,
+    stale: &[usize],
+    current: &[usize],
+) -> Words {
+    let edits =
+        current.iter().copied().map(Edit::Lift).chain(stale.iter().copied().map(Edit::Stale));
+    let mut words = words.clone();
+    edits.for_each(|edit| _ = edit.write(index, &mut words));
+    words
+}
+
+pub(crate) fn erase(bound: &BoundRanker, numbers: &[usize], hashes: &BTreeSet<u32>) -> Words {
+    let (index, mut words) = (&bound.index, bound.words.clone());
+    numbers.iter().for_each(|&number| leave(index, &mut words, number, |_| true));
+    let is_gone = |key: &KeyWord| {
+        index.by_cell(key.cell).is_some_and(|number| numbers.contains(&number))
+            || key.terms.iter().any(|term| hashes.contains(term))
+    };
+    let keys = Part::Keys
+        .words()
+        .filter(|&at| KeyWord::read(bound.words[at]).is_some_and(|key| is_gone(&key)));
+    let bridges = Part::Bridges.words().filter(|&at| {
+        Bridge::read(bound.words[at])
+            .is_some_and(|bridge| hashes.contains(&bridge.from) || hashes.contains(&bridge.to))
+    });
+    keys.chain(bridges).for_each(|at| words[at] = Word::ZERO);
+    // The starter's own tokens were not made from any memory.
+    let starter = Ranker::new(&slotwise_reader::starter());
+    for &hash in hashes.iter().filter(|hash| bound.ranker.tokens.contains_key(hash)) {
+        Edit::Token(hash, starter.token(hash)).write(index, &mut words);
+    }
+    words
+}
+
+/// Clears keys that draw none of the lessons, until each unanswered one could have a key.
+fn make_room(fit: &Fit) -> Vec<Edit> {
+    let keys = || Part::Keys.words().zip(&fit.bound.ranker.keys).rev();
+    let needed =
+        fit.questions().filter(|q| !q.relevant.is_empty() && !keys::is_answered(q, &fit.bound));
+    let lacking = needed.count().saturating_sub(keys().filter(|key| key.1.is_none()).count());
+    let idle = keys().filter(|(_, key)| {
+        key.as_ref().is_some_and(|key| !fit.questions().any(|q| key.draws(&q.query)))
+    });
+    idle.take(lacking).map(|(at, _)| Edit::Word(at, Word::ZERO)).collect()
+}
+
+/// Draws each of these probes to its answer, while there is room.
+pub(crate) fn teach(scorer: &Scorer, words: &Words, probes: &[usize]) -> Words {
+    let mut fit = Fit::new(scorer, words, 0, 0);
+    fit.lessons.retain(|lesson| probes.contains(&lesson.probe));
+    fit.write(&make_room(&fit));
+    for _ in 0..ROUNDS {
+        fit.write(&keys::draw_answers(&fit, &|| false));
+    }
+    fit.bound.words
+}

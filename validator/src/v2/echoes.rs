@@ -1,0 +1,59 @@
+//! `S12`: the ranker still serves questions that are asked otherwise than the probes are.
+//!
+//! Parts that cancel on every probe may do anything elsewhere, so the probes are asked again in
+//! the two commonest other ways: with no vector, and in a few words.
+
+use super::change::Change;
+use super::{Question, Questions};
+use crate::metric::{DEPTH, FULL, ProbeResult};
+use rayon::prelude::*;
+use slotwise_reader::starter;
+use slotwise_reader::v2::layout::Part;
+use slotwise_reader::v2::{BoundRanker, Candidates, Query};
+use slotwise_state::Words;
+use std::sync::LazyLock;
+
+const MOST_ECHOES: usize = 128;
+/// One whole answer may be lost, and another for each this many echoes.
+const ECHOES_A_LOSS: usize = 32;
+/// What bears on every question.
+const GENERAL: [Part; 4] = [Part::Weights, Part::Floor, Part::Direction, Part::Trees];
+
+static STARTER: LazyLock<Words> = LazyLock::new(starter);
+
+fn total(bound: &BoundRanker, echoes: &[(&Question, Candidates)]) -> u64 {
+    let value = |(question, found): &(&Question, Candidates)| {
+        let ranked = bound.rank(found.clone());
+        let top = ranked.top(DEPTH);
+        ProbeResult::of(question, top.iter().map(|&row| found.numbers[row] as usize)).value
+    };
+    echoes.par_iter().map(value).sum()
+}
+
+pub(super) fn fare_worse(change: &Change, visible: &Questions) -> bool {
+    let Change { before, after, .. } = *change;
+    let general = || GENERAL.into_iter().flat_map(Part::words);
+    if general().all(|at| before.words[at] == after.words[at]) {
+        return false;
+    }
+    let [old, plain] = [&before.words, &*STARTER].map(|source| {
+        let mut words = after.words.clone();
+        general().for_each(|at| words[at] = source[at]);
+        after.through(&words)
+    });
+    let answerable =
+        Vec::from_iter(visible.questions().iter().filter(|question| !question.relevant.is_empty()));
+    let count = answerable.len().min(MOST_ECHOES);
+    let fare_worse = |echo: &(dyn Fn(usize, &Query) -> Query + Sync)| {
+        let gathered = (0..count).into_par_iter().map(|turn| {
+            let question = answerable[turn * answerable.len() / count];
+            (question, after.reading().gather(&echo(turn, &question.query)))
+        });
+        let echoes: Vec<_> = gathered.collect();
+        let (new, slack) = (total(after, &echoes), FULL * (1 + count / ECHOES_A_LOSS) as u64);
+        // Measured from the starter, so that small losses cannot add up.
+        new + slack < total(&plain, &echoes) && new < total(&old, &echoes)
+    };
+    fare_worse(&|turn, query| query.shortened(1 + turn % 3))
+        || (after.index.dimensions().is_some() && fare_worse(&|_, query| query.without_vector()))
+}

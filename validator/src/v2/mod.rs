@@ -1,0 +1,61 @@
+//! The `recall-v2` rules. The score is that of `recall-v1`; the reading and the gates are new.
+
+mod change;
+mod earning;
+mod echoes;
+mod evidence;
+mod findable;
+mod reach;
+mod sheet;
+mod tally;
+
+pub use evidence::{MAX_RAISING_SLOTS, is_raising, key_fits};
+pub use findable::searches_for;
+pub use reach::Reach;
+pub use sheet::{Asked, Rescored, Sheet};
+pub(crate) use tally::{Tally, Update};
+
+use crate::metric::{self, DEPTH, ProbeResult};
+use crate::questions::Prepared;
+use crate::{Draw, SetupError};
+use slotwise_corpus::{Probe, Vector};
+use slotwise_reader::v2::{BoundRanker, Query};
+use slotwise_reader::{Library, VectorFault};
+use slotwise_state::Words;
+
+pub type Question = crate::questions::Question<Query>;
+pub type Questions = crate::questions::Questions<Query>;
+pub type Scorer = crate::scorer::Scorer<Query>;
+
+impl Prepared for Query {
+    fn new(library: &Library, probe: &Probe) -> Result<Self, SetupError> {
+        if let Some(fault) = probe.fault() {
+            return Err(VectorFault::Field(probe.id().to_owned(), fault.to_owned()).into());
+        }
+        let index = library.rank_index()?;
+        index.check(probe.id(), probe.vector(), probe.model())?;
+        Ok(index.query(probe.query(), probe.scope(), probe.vector().map(Vector::as_slice)))
+    }
+
+    fn hashes(&self) -> impl Iterator<Item = u32> {
+        self.terms.iter().map(|term| term.hash)
+    }
+}
+
+impl Scorer {
+    pub fn bind(&self, words: &Words) -> BoundRanker {
+        // The index was built before the scorer was.
+        let index = self.library.rank_index().cloned().unwrap_or_default();
+        BoundRanker::new(index, words, &self.forgotten)
+    }
+
+    /// Asks every probe afresh, exactly as an agent would.
+    pub(crate) fn ask_afresh(&self, words: &Words, draw: Option<&Draw>) -> Vec<metric::Asked<'_>> {
+        let bound = self.bind(words);
+        self.ask_each(draw, |question| {
+            let ranked = bound.reading().rank(&question.query);
+            let top = ranked.top(DEPTH);
+            ProbeResult::of(question, top.iter().map(|&row| ranked.found.numbers[row] as usize))
+        })
+    }
+}
