@@ -6,6 +6,7 @@ mod commands;
 mod context;
 mod index;
 mod interrupt;
+mod ledger;
 mod listening;
 mod remedy;
 mod scoring;

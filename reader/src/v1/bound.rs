@@ -2,9 +2,9 @@
 
 use super::cells::{KEY_STEP, Settings, TERM_ONE};
 use super::earlier::Wanted;
-use super::effects::Effects;
+use super::effects::{Effects, Mark};
 use super::index::{Query, TermIndex};
-use super::ranking;
+use super::priors::priors;
 use crate::{Library, Status};
 use rustc_hash::FxHashMap;
 use slotwise_state::{Relation, Words};
@@ -127,7 +127,7 @@ impl BoundState {
     ) -> Self {
         let now = library.newest_epoch();
         let treatments = effects.marks.iter().filter_map(|mark| {
-            let (status, left_out) = ranking::standing(&effects, mark, now, as_of);
+            let (status, left_out) = standing(&effects, mark, now, as_of);
             let place = index.place_of(mark.number)?;
             Some(Treatment { place, weight: mark.weight as u64, status, left_out })
         });
@@ -168,11 +168,7 @@ impl BoundState {
                 (like.priors.clone(), like.max_prior)
             }
             _ => {
-                let each = index
-                    .places
-                    .all()
-                    .iter()
-                    .map(|place| ranking::priors(&effects.settings, place));
+                let each = index.places.all().iter().map(|place| priors(&effects.settings, place));
                 let priors: Arc<[u32]> = each.collect();
                 let max = priors.iter().copied().max().unwrap_or(0);
                 (Some(priors), max.into())
@@ -275,6 +271,13 @@ impl BoundState {
         let shares = Settings::OFFSETS.into_iter().zip(self.effects.settings.carry);
         shares.filter(|share| share.1 > 0).map(|(offset, share)| (offset, share as u64))
     }
+}
+
+/// A claimed memory's status now, and whether a reading without history leaves it out.
+fn standing(effects: &Effects, mark: &Mark, now: u64, as_of: Option<u64>) -> (Status, bool) {
+    let current = !mark.stale && effects.in_force(mark, now);
+    let returned = as_of.map_or(current, |epoch| effects.in_force(mark, epoch));
+    (if current { Status::Current } else { Status::Stale }, !returned)
 }
 
 fn places_of(index: &TermIndex, numbers: impl Iterator<Item = usize>) -> Vec<usize> {

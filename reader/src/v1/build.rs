@@ -1,7 +1,8 @@
 //! Builds the inverted index. Its long lists go straight to their destination, which may be a file.
 
 use super::index::{Growth, Place, Scope, TermIndex, join_threads};
-use super::ranking::{contrast, seniority};
+use super::priors::contrast;
+use super::ranking::seniority;
 use super::terms::for_each_word;
 use crate::vocabulary::{Run, Vocabulary, runs};
 use crate::{bm25, terms};

@@ -9,6 +9,7 @@ pub(crate) mod cells;
 mod earlier;
 pub(crate) mod effects;
 pub(crate) mod index;
+mod priors;
 mod prune;
 pub(crate) mod ranking;
 pub(crate) mod reader;

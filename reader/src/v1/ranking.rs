@@ -4,10 +4,7 @@
 //! Steps that no query changes are computed ahead, by the index or when a state is bound.
 
 use super::bound::{BoundState, Flow};
-use super::cells::{MIN_PRIOR, ONE, Settings};
-use super::effects::{Effects, Mark};
-use super::index::{Place, Query};
-use crate::Status;
+use super::index::Query;
 use slotwise_columns::Pair;
 use slotwise_corpus::Authority;
 use std::cmp::Reverse;
@@ -87,19 +84,6 @@ impl Scoring<'_> {
     }
 }
 
-/// `(a - b) / (a + b)` in 256ths, rounded toward zero.
-pub(crate) fn contrast(a: u128, b: u128) -> i16 {
-    ((a as i128 - b as i128) * i128::from(ONE)).checked_div((a + b) as i128).unwrap_or(0) as i16
-}
-
-fn prior(strength: i32, contrast: i16) -> u32 {
-    (ONE + strength * i32::from(contrast) / ONE).max(MIN_PRIOR).cast_unsigned()
-}
-
-pub(crate) fn priors(settings: &Settings, place: &Place) -> u32 {
-    prior(settings.length, place.length) * prior(settings.recency, place.recency)
-}
-
 impl Scoring<'_> {
     pub(crate) fn with_priors(&self, place: usize) -> u64 {
         let prior = self.view.priors.as_ref().map_or(1 << 16, |priors| priors[place]);
@@ -149,18 +133,6 @@ impl Scoring<'_> {
     pub fn score(&self, number: usize) -> u64 {
         self.place_of(number).map_or(0, |place| self.score_at(place))
     }
-}
-
-/// A claimed memory's status now, and whether a reading without history leaves it out.
-pub(crate) fn standing(
-    effects: &Effects,
-    mark: &Mark,
-    now: u64,
-    as_of: Option<u64>,
-) -> (Status, bool) {
-    let current = !mark.stale && effects.in_force(mark, now);
-    let returned = as_of.map_or(current, |epoch| effects.in_force(mark, epoch));
-    (if current { Status::Current } else { Status::Stale }, !returned)
 }
 
 impl BoundState {

@@ -2,7 +2,7 @@
 
 use super::layout::KeyWord;
 use super::scope::Doc;
-use super::seeds::Survey;
+
 use super::{Candidates, Marks, Query, RankIndex, Ranker};
 use crate::{POINT, Status};
 use rustc_hash::FxHashMap;
@@ -173,7 +173,7 @@ impl BoundRanker {
     }
 
     /// The memories of the query's scope that keys draw, in the order of the keys.
-    fn drawn(&self, query: &Query) -> Vec<Drawn<'_>> {
+    pub(super) fn drawn(&self, query: &Query) -> Vec<Drawn<'_>> {
         let mut keys = Vec::from_iter(
             query.terms.iter().filter_map(|term| self.keys_by_term.get(&term.hash)).flatten(),
         );
@@ -190,7 +190,7 @@ impl BoundRanker {
         drawn.collect()
     }
 
-    fn note_lifts(&self, drawn: &[Drawn], query: &Query, found: &mut Candidates) {
+    pub(super) fn note_lifts(&self, drawn: &[Drawn], query: &Query, found: &mut Candidates) {
         let mut pulls = Vec::from_iter(
             drawn.iter().filter_map(|&(number, pull, _)| Some((found.row_of(number)?, pull))),
         );
@@ -274,20 +274,5 @@ impl Reading<'_> {
             Some(epoch) => self.bound.marks().of(number).is_in_force(epoch),
         };
         !self.blocks(doc) && (self.history || holds()) && self.only.is_none_or(|test| test(number))
-    }
-
-    pub fn gather(&self, query: &Query) -> Candidates {
-        let index = &self.bound.index;
-        let Some(scope) = query.scope() else { return Candidates::default() };
-        let (survey, drawn) =
-            (Survey::new(index.scope(scope), self, query), self.bound.drawn(query));
-        let mut found =
-            survey.gather(&survey.seeds(drawn.iter().map(|drawn| index.homes[drawn.0].1)));
-        self.bound.note_lifts(&drawn, query, &mut found);
-        found
-    }
-
-    pub fn rank(&self, query: &Query) -> Ranked {
-        self.bound.rank(self.gather(query))
     }
 }

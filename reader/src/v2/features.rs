@@ -3,6 +3,12 @@
 /// One, as a feature's value.
 pub const ONE: i32 = 1024;
 
+/// `part / whole` in 1,024ths, rounded toward zero, or 0 if `whole` is.
+#[inline]
+pub(super) fn share(part: impl Into<i64>, whole: impl Into<i64>) -> i64 {
+    (part.into() * i64::from(ONE)).checked_div(whole.into()).unwrap_or(0)
+}
+
 /// Values that can be read at once from anywhere in a column.
 pub(super) const RUN: usize = 16;
 

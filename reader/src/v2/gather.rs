@@ -1,9 +1,11 @@
 //! The second pass of a reading: each candidate's features.
 
-use super::features::{Candidates, Feature, ONE};
+use super::bound::{Ranked, Reading};
+use super::features::{Candidates, Feature, ONE, share};
 use super::held::Held;
 use super::likeness;
 use super::nearby::{NO_SEAT, Nearby};
+use super::query::Query;
 use super::scope::NONE;
 use super::seeds::{Seeds, Survey};
 use slotwise_corpus::Authority;
@@ -12,12 +14,6 @@ use slotwise_corpus::Authority;
 const HALF_RANK: i64 = 3;
 /// Places into a thread at which a memory is no longer early.
 const EARLY: usize = 4;
-
-/// `part / whole` in 1,024ths, rounded toward zero, or 0 if `whole` is.
-#[inline]
-pub(super) fn share(part: impl Into<i64>, whole: impl Into<i64>) -> i64 {
-    (part.into() * i64::from(ONE)).checked_div(whole.into()).unwrap_or(0)
-}
 
 fn flag(holds: bool) -> i64 {
     i64::from(holds) * i64::from(ONE)
@@ -30,8 +26,27 @@ fn contrast(a: u64, b: u64) -> i64 {
         .unwrap_or(0) as i64
 }
 
+impl Reading<'_> {
+    /// The memories that compete for a query, with their features.
+    pub fn gather(&self, query: &Query) -> Candidates {
+        let index = &self.bound.index;
+        let Some(scope) = query.scope() else { return Candidates::default() };
+        let (survey, drawn) =
+            (Survey::new(index.scope(scope), self, query), self.bound.drawn(query));
+        let mut found =
+            survey.gather(&survey.seeds(drawn.iter().map(|drawn| index.homes[drawn.0].1)));
+        self.bound.note_lifts(&drawn, query, &mut found);
+        found
+    }
+
+    /// The same, with their scores.
+    pub fn rank(&self, query: &Query) -> Ranked {
+        self.bound.rank(self.gather(query))
+    }
+}
+
 impl Survey<'_> {
-    pub(super) fn gather(&self, seeds: &Seeds) -> Candidates {
+    fn gather(&self, seeds: &Seeds) -> Candidates {
         let (docs, places) = (&self.scope.docs, &seeds.places);
         let numbers = places.iter().map(|&place| docs[place as usize].number).collect();
         let mut found = Candidates::new(numbers, !self.cosines.is_empty());

@@ -1,6 +1,6 @@
 //! Which of a query's terms each candidate holds, alone, in pairs and with its thread.
 
-use super::gather::share;
+use super::features::share;
 use super::nearby::{NO_SEAT, Nearby};
 use super::seeds::Survey;
 use slotwise_columns::Pair;

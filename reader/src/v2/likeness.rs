@@ -1,8 +1,7 @@
 //! The features that compare candidates with one another.
 
 use super::dot::{Backend, Widened, cosine};
-use super::features::{Candidates, Feature, ONE};
-use super::gather::share;
+use super::features::{Candidates, Feature, ONE, share};
 use super::held::Held;
 use super::scope::Scope;
 use std::cell::RefCell;

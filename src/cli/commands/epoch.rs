@@ -2,6 +2,7 @@
 
 use super::{PATCHES_HELP, STATE_HELP};
 use crate::cli::context::{Conclusion, Context, progress};
+use crate::cli::ledger::Folder;
 use crate::cli::scoring::Scoring;
 use crate::cli::text::{facts, known_facts, number, safe, short, signed, table};
 use anyhow::Result;
@@ -11,19 +12,6 @@ use slotwise::{
 };
 use std::io::Write;
 use std::path::PathBuf;
-
-#[derive(clap::Args)]
-pub(crate) struct Folder {
-    /// The ledger's folder
-    #[arg(long, value_name = "DIR")]
-    ledger: PathBuf,
-}
-
-impl Folder {
-    pub(super) fn open(&self) -> Result<Ledger> {
-        Ok(Ledger::open(&self.ledger)?)
-    }
-}
 
 #[derive(clap::Subcommand)]
 pub(crate) enum Command {

@@ -1,7 +1,7 @@
 //! `slotwise forget`.
 
-use super::epoch::Folder;
 use crate::cli::context::{Conclusion, Context};
+use crate::cli::ledger::Folder;
 use crate::cli::text::facts;
 use anyhow::Result;
 use serde_json::json;

@@ -1,7 +1,7 @@
 //! `slotwise epoch revert`.
 
-use super::epoch::Folder;
 use crate::cli::context::{Conclusion, Context};
+use crate::cli::ledger::Folder;
 use crate::cli::text::{facts, number};
 use anyhow::{Context as _, Result};
 use slotwise::{Address, EntryHash, RevertTarget};

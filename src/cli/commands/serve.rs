@@ -1,7 +1,7 @@
 //! `slotwise serve`.
 
-use super::epoch::Folder;
 use crate::cli::context::{Conclusion, Context};
+use crate::cli::ledger::Folder;
 use crate::cli::{interrupt, listening};
 use anyhow::{Context as _, Result};
 use slotwise::{Schedule, Server, ServerSettings as Settings};

@@ -1,7 +1,7 @@
 //! `slotwise epoch statement`.
 
-use super::epoch::Folder;
 use crate::cli::context::{Conclusion, Context};
+use crate::cli::ledger::Folder;
 use crate::cli::text::{number, table};
 use anyhow::{Result, ensure};
 use slotwise::{Earning, Statement};

@@ -1,6 +1,7 @@
 //! How do others reach it? HTTP for miners, and MCP for agents that read a mined index.
 //! Each only parses, calls and replies.
 
+mod app;
 mod arguments;
 mod desk;
 mod gate;
@@ -10,12 +11,14 @@ mod rate;
 mod refusal;
 mod routes;
 mod server;
+mod settings;
 mod submit;
 mod tools;
 mod upkeep;
 mod worker;
 
-pub use server::{Server, ServerSettings};
+pub use server::Server;
+pub use settings::ServerSettings;
 
 pub use tools::Tools;
 

@@ -1,11 +1,11 @@
 //! The HTTP routes.
 
-use crate::desk::{Desk, Lane, Shelf};
-use crate::gate::Gate;
+use crate::app::{App, miner};
+use crate::desk::Shelf;
 use crate::metrics::{Metrics, TEXT_FORMAT};
 use crate::refusal::{failed, malformed};
 use crate::submit::submit;
-use crate::worker::Worker;
+
 use axum::body::Bytes;
 use axum::extract::{MatchedPath, Path, Request, State};
 use axum::http::{HeaderMap, StatusCode, header};
@@ -15,33 +15,19 @@ use axum::routing::{get, post};
 use axum::{Json, Router};
 use serde_json::{Value, json};
 use slotwise_jobs::internal::{Challenge, corpus_root};
-use slotwise_ledger::{EntryHash, Ledger};
+use slotwise_ledger::Ledger;
 use slotwise_merkle::hex;
 use slotwise_serve::{LoggedCode, Refusal, Reply, not_found};
-use slotwise_shards::Address;
+
 use slotwise_state::StateRoot;
 use std::sync::Arc;
-use std::sync::atomic::AtomicU64;
+
 use std::time::{Duration, Instant};
 
 /// Longer than the ledger waits for another writer.
 const REQUEST_TIMEOUT: Duration = Duration::from_secs(15);
 const JSON_LINES: [(header::HeaderName, &str); 1] =
     [(header::CONTENT_TYPE, "application/x-ndjson")];
-
-pub(crate) struct App {
-    pub(crate) worker: Worker,
-    pub(crate) desk: Desk,
-    pub(crate) gate: Arc<Gate>,
-    pub(crate) metrics: Arc<Metrics>,
-    pub(crate) ledger_id: EntryHash,
-    /// The live epoch when it was last looked up.
-    pub(crate) epoch: AtomicU64,
-    /// For statuses and metrics, for corpora and probes, and for refusals that judged nothing.
-    pub(crate) statuses: Lane,
-    pub(crate) downloads: Lane,
-    pub(crate) junk: Lane,
-}
 
 impl App {
     async fn read<T: Send + 'static>(
@@ -115,12 +101,6 @@ async fn time_and_log(
         took_ms = started.elapsed().as_millis() as u64,
     );
     response
-}
-
-pub(crate) fn miner(headers: &HeaderMap) -> Reply<Address> {
-    let header = headers.get("x-miner").and_then(|value| value.to_str().ok());
-    let text = header.ok_or_else(|| malformed("give the miner's address in the x-miner header"))?;
-    text.parse().map_err(|error| malformed(format!("x-miner: {error}")))
 }
 
 fn root(text: &str) -> Reply<[u8; 32]> {

@@ -1,7 +1,7 @@
 //! The route that takes a patch.
 
+use crate::app::{App, miner};
 use crate::refusal::{failed, malformed};
-use crate::routes::{App, miner};
 use axum::Json;
 use axum::body::Body;
 use axum::extract::State;
