@@ -50,7 +50,7 @@ codes! {
     VisibleLoss = "S09": "the score on the visible probes falls",
     Unfindable = "S10": "a memory can no longer be found by its own words",
     IdleWord = "S11": "one of its words earns nothing on the visible probes",
-    EchoLoss = "S12": "shorter questions, or those with no vector, fare clearly worse than through the starter",
+    VariantLoss = "S12": "shorter questions, or those with no vector, fare clearly worse than through the starter",
 }
 
 impl std::fmt::Display for Code {

@@ -192,7 +192,7 @@ fn a_gain_that_spoils_questions_without_a_vector_is_refused() {
         let verdict = judge.verdict(&patch, None);
         (verdict.effect().unwrap().delta_ppm > 0, verdict.code())
     };
-    assert_eq!([10, 35].map(yards).map(code), [(true, None), (true, Some(Code::EchoLoss))]);
+    assert_eq!([10, 35].map(yards).map(code), [(true, None), (true, Some(Code::VariantLoss))]);
 }
 
 #[test]

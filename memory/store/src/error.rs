@@ -18,7 +18,7 @@ pub enum Error {
     /// The same whether the id is of another scope or of none.
     #[error("there is no {0} {1:?}")]
     NotFound(&'static str, String),
-    #[error("a caller with the role {role} cannot {deed}", role = .0.as_str(), deed = .1)]
+    #[error("a caller with the role {role} cannot {action}", role = .0.as_str(), action = .1)]
     Forbidden(Role, String),
     #[error("there is no store at {0}")]
     NoStore(PathBuf),

@@ -1,6 +1,6 @@
 //! What a store knows about one scope.
 
-use crate::{Deed, Item, List, Listed, OpenConflict, Result, Scope, Status};
+use crate::{Item, List, Listed, OpenConflict, RecordedChange, Result, Scope, Status};
 use maud::{Markup, html};
 use serde::Serialize;
 use slotwise_text::page::{document, plain, tiles};
@@ -67,15 +67,15 @@ fn conflict_row(conflict: &OpenConflict) -> Markup {
     }
 }
 
-fn correction_row(deed: &Deed, by_id: &HashMap<&str, &Item>) -> Markup {
+fn correction_row(change: &RecordedChange, by_id: &HashMap<&str, &Item>) -> Markup {
     html! {
-        td.tight { (deed.at.date()) br; small { (deed.what.replace('_', " ")) " by the " (deed.by.as_str()) } }
+        td.tight { (change.at.date()) br; small { (change.what.replace('_', " ")) " by the " (change.by.as_str()) } }
         td {
-            @for id in deed.memories.iter().take(10) {
+            @for id in change.memories.iter().take(10) {
                 div { @if let Some(memory) = by_id.get(&**id) { (said(memory)) } @else { code { (plain(id)) } " is forgotten" } }
             }
-            @if deed.memories.len() > 10 { p { "And " (number(deed.memories.len() - 10)) " more." } }
-            @if let Some(reason) = &deed.reason { p { "Reason: " (plain(&excerpt(reason, MOST_CHARS))) } }
+            @if change.memories.len() > 10 { p { "And " (number(change.memories.len() - 10)) " more." } }
+            @if let Some(reason) = &change.reason { p { "Reason: " (plain(&excerpt(reason, MOST_CHARS))) } }
         }
     }
 }
@@ -109,7 +109,7 @@ pub fn report_store(scope: &Scope) -> Result<StoreReport> {
             (tiles(counts.map(|(label, count)| (label.to_owned(), number(count)))))
             (section("Open conflicts", &conflicts, conflict_row))
             (section("Pinned", &pinned, |memory| html! { td { (said(memory)) } }))
-            (section("Corrections", &corrections, |deed| correction_row(deed, &by_id)))
+            (section("Corrections", &corrections, |change| correction_row(change, &by_id)))
             (section("Timeline", &memories, |memory| html! { td.tight { (memory.time.date()) } td { (said(memory)) } }))
         }
     };

@@ -147,9 +147,9 @@ impl Writer<'_> {
 }
 
 /// Refuses a caller who is weaker than what it would act on.
-pub(crate) fn check_strength(role: Role, needed: Role, deed: &str) -> Result<()> {
+pub(crate) fn check_strength(role: Role, needed: Role, action: &str) -> Result<()> {
     match role < needed {
-        true => Err(Error::Forbidden(role, format!("{deed} what the {} said", needed.as_str()))),
+        true => Err(Error::Forbidden(role, format!("{action} what the {} said", needed.as_str()))),
         false => Ok(()),
     }
 }

@@ -8,17 +8,17 @@ use slotwise_state::{Code, MAX_PATCH_WORDS, Patch, StateRoot, Word, Words};
 use slotwise_validator::{Draw, Judge};
 use std::collections::VecDeque;
 
-/// How often a parcel that gains nothing is halved.
+/// How often a group that gains nothing is halved.
 const MOST_HALVINGS: u8 = 2;
 /// How often one is tried whole when the fault may lie with the memories that were drawn.
 const MOST_WAITS: u8 = 2;
 
-/// How many loads of riders a patch tries.
-const LOADS: usize = 3;
+/// How many sets of unpaid marks a patch tries in its spare words.
+const FILLINGS: usize = 3;
 
 /// Edits that are offered together, as far as they fit in a patch.
 #[derive(Debug, Clone, Default)]
-struct Parcel {
+struct EditGroup {
     edits: Vec<Edit>,
     halvings: u8,
     waits: u8,
@@ -29,8 +29,9 @@ struct Parcel {
 /// What a search found, offered one patch at a time against whatever the live state is.
 #[derive(Debug)]
 pub(crate) struct Proposer {
-    parcels: VecDeque<Parcel>,
-    riders: VecDeque<Edit>,
+    groups: VecDeque<EditGroup>,
+    /// Stale marks that gain nothing alone. They go in the spare words of patches that gain.
+    unpaid_marks: VecDeque<Edit>,
     is_last_round: bool,
     is_hurried: bool,
     offered: Option<(usize, StateRoot)>,
@@ -69,19 +70,20 @@ impl Proposer {
     }
 
     pub(super) fn from_plan(plan: Vec<Batch>) -> Self {
-        let riders = plan.iter().flat_map(|batch| batch.riders.iter().cloned()).collect();
-        let parcels =
-            plan.into_iter().map(|batch| Parcel { edits: batch.edits, ..Parcel::default() });
+        let unpaid_marks =
+            plan.iter().flat_map(|batch| batch.unpaid_marks.iter().cloned()).collect();
+        let groups =
+            plan.into_iter().map(|batch| EditGroup { edits: batch.edits, ..EditGroup::default() });
         Self {
-            parcels: parcels.collect(),
-            riders,
+            groups: groups.collect(),
+            unpaid_marks,
             is_last_round: false,
             is_hurried: false,
             offered: None,
         }
     }
 
-    /// From now on a parcel gets one try.
+    /// From now on a group gets one try.
     pub(super) fn hurry(&mut self) {
         self.is_hurried = true;
     }
@@ -94,8 +96,8 @@ impl Proposer {
         crate::repairs(&bound.words).into_iter().for_each(|(index, word)| repaired[index] = word);
         let blank = || Draft { index: &bound.index, base: &bound.words, words: repaired.clone() };
         let is_written =
-            |rider: &Edit| matches!(rider, Edit::Stale(number) if !bound.returns(*number));
-        self.riders.retain(|rider| !is_written(rider));
+            |mark: &Edit| matches!(mark, Edit::Stale(number) if !bound.returns(*number));
+        self.unpaid_marks.retain(|mark| !is_written(mark));
         let judged = |writes: &[(usize, Word)]| {
             let patch = Patch::new(root, writes).map_err(|error| error.code())?;
             let verdict = judge.verdict(&patch, draw);
@@ -104,35 +106,35 @@ impl Proposer {
                 .map_or(Ok(patch.claiming(verdict.effect().map_or(0, |e| e.delta_ppm))), Err)
         };
         loop {
-            let Some(place) = self.parcels.iter().position(|parcel| parcel.waits_at != Some(root))
+            let Some(place) = self.groups.iter().position(|group| group.waits_at != Some(root))
             else {
-                // Together, the riders that are left may gain after all.
+                // Together, the unpaid marks that are left may gain after all.
                 if std::mem::replace(&mut self.is_last_round, true) {
                     return None;
                 }
-                self.parcels.push_back(Parcel {
-                    edits: self.riders.drain(..).collect(),
-                    ..Parcel::default()
+                self.groups.push_back(EditGroup {
+                    edits: self.unpaid_marks.drain(..).collect(),
+                    ..EditGroup::default()
                 });
                 continue;
             };
             let mut draft = blank();
-            self.parcels[place].edits.iter_mut().for_each(|edit| edit.temper(reach));
-            self.take_a_patchful(place, &mut draft);
+            self.groups[place].edits.iter_mut().for_each(|edit| edit.temper(reach));
+            self.draft_one_patch(place, &mut draft);
             let writes = draft.writes();
             if writes.is_empty() {
-                self.parcels.remove(place);
+                self.groups.remove(place);
                 continue;
             }
             match judged(&writes) {
                 Ok(alone) => {
                     self.offered = Some((place, root));
-                    for _ in 0..LOADS {
-                        let mut loaded = draft.clone();
-                        let taken = loaded.fill(self.riders.iter(), MAX_PATCH_WORDS);
-                        match (taken > 0).then(|| judged(&loaded.writes())) {
+                    for _ in 0..FILLINGS {
+                        let mut filled = draft.clone();
+                        let taken = filled.fill(self.unpaid_marks.iter(), MAX_PATCH_WORDS);
+                        match (taken > 0).then(|| judged(&filled.writes())) {
                             Some(Ok(patch)) => return Some(patch),
-                            Some(Err(_)) => self.riders.rotate_left(taken),
+                            Some(Err(_)) => self.unpaid_marks.rotate_left(taken),
                             None => break,
                         }
                     }
@@ -143,55 +145,55 @@ impl Proposer {
         }
     }
 
-    /// Drafts the front of a parcel, and leaves what does not fit as the next parcel.
-    fn take_a_patchful(&mut self, place: usize, draft: &mut Draft) {
-        let parcel = &mut self.parcels[place];
-        // While riders wait, what gains is spread over more patches. Fixed words belong together.
-        let limit = match parcel.edits.first() {
+    /// Drafts the front of a group, and leaves what does not fit as the next group.
+    fn draft_one_patch(&mut self, place: usize, draft: &mut Draft) {
+        let group = &mut self.groups[place];
+        // While unpaid marks wait, what gains is spread over more patches. Fixed words belong together.
+        let limit = match group.edits.first() {
             Some(Edit::Word(..)) => MAX_PATCH_WORDS,
-            _ if self.riders.is_empty() => MAX_PATCH_WORDS,
+            _ if self.unpaid_marks.is_empty() => MAX_PATCH_WORDS,
             _ => 1,
         };
-        let taken = match draft.fill(parcel.edits.iter(), limit) {
+        let taken = match draft.fill(group.edits.iter(), limit) {
             taken if draft.writes().is_empty() => {
-                taken + draft.fill(parcel.edits.iter().skip(taken).take(1), MAX_PATCH_WORDS)
+                taken + draft.fill(group.edits.iter().skip(taken).take(1), MAX_PATCH_WORDS)
             }
             taken => taken,
         };
-        let rest = parcel.edits.split_off(taken.max(1).min(parcel.edits.len()));
+        let rest = group.edits.split_off(taken.max(1).min(group.edits.len()));
         if !rest.is_empty() {
-            let rest = Parcel { edits: rest, ..parcel.clone() };
-            self.parcels.insert(place + 1, rest);
+            let rest = EditGroup { edits: rest, ..group.clone() };
+            self.groups.insert(place + 1, rest);
         }
     }
 
-    /// A refused parcel waits for another root, or is halved, or gets one more try at the end.
+    /// A refused group waits for another root, or is halved, or gets one more try at the end.
     fn set_back(&mut self, place: usize, root: StateRoot, may_be_chance: bool) {
         let has_others =
-            self.parcels.iter().filter(|parcel| parcel.waits_at != Some(root)).count() > 1;
-        let Some(mut parcel) = self.parcels.remove(place) else { return };
+            self.groups.iter().filter(|group| group.waits_at != Some(root)).count() > 1;
+        let Some(mut group) = self.groups.remove(place) else { return };
         if self.is_hurried {
-            self.riders
-                .extend(parcel.edits.into_iter().filter(|edit| matches!(edit, Edit::Stale(_))));
-        } else if may_be_chance && has_others && parcel.waits < MOST_WAITS {
-            self.parcels
-                .insert(place, Parcel { waits: parcel.waits + 1, waits_at: Some(root), ..parcel });
-        } else if parcel.edits.len() > 1 && parcel.halvings < MOST_HALVINGS {
-            let second = parcel.edits.split_off(parcel.edits.len().div_ceil(2));
-            for edits in [second, parcel.edits] {
-                self.parcels.insert(
+            self.unpaid_marks
+                .extend(group.edits.into_iter().filter(|edit| matches!(edit, Edit::Stale(_))));
+        } else if may_be_chance && has_others && group.waits < MOST_WAITS {
+            self.groups
+                .insert(place, EditGroup { waits: group.waits + 1, waits_at: Some(root), ..group });
+        } else if group.edits.len() > 1 && group.halvings < MOST_HALVINGS {
+            let second = group.edits.split_off(group.edits.len().div_ceil(2));
+            for edits in [second, group.edits] {
+                self.groups.insert(
                     place,
-                    Parcel { edits, halvings: parcel.halvings + 1, waits_at: None, ..parcel },
+                    EditGroup { edits, halvings: group.halvings + 1, waits_at: None, ..group },
                 );
             }
-        } else if parcel.edits.iter().all(|edit| matches!(edit, Edit::Stale(_))) {
+        } else if group.edits.iter().all(|edit| matches!(edit, Edit::Stale(_))) {
             // A stale mark is true even where it gains nothing.
-            self.riders.extend(parcel.edits);
-        } else if parcel.halvings <= MOST_HALVINGS {
-            self.parcels.push_back(Parcel {
+            self.unpaid_marks.extend(group.edits);
+        } else if group.halvings <= MOST_HALVINGS {
+            self.groups.push_back(EditGroup {
                 halvings: MOST_HALVINGS + 1,
                 waits_at: Some(root),
-                ..parcel
+                ..group
             });
         }
     }
@@ -200,7 +202,7 @@ impl Proposer {
     /// written; if not, they are tried again in other ways.
     pub(crate) fn move_on(&mut self) {
         if let Some((place, root)) = self.offered.take() {
-            let is_first_try = self.parcels[place].waits == 0;
+            let is_first_try = self.groups[place].waits == 0;
             self.set_back(place, root, is_first_try);
         }
     }

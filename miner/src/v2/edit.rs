@@ -25,18 +25,18 @@ pub(super) enum Edit {
 pub(super) struct Batch {
     pub(super) edits: Vec<Edit>,
     /// True, but with no gain to show: they need a place in a patch that gains.
-    pub(super) riders: Vec<Edit>,
+    pub(super) unpaid_marks: Vec<Edit>,
 }
 
 impl From<Vec<Edit>> for Batch {
     fn from(edits: Vec<Edit>) -> Self {
-        Self { edits, riders: Vec::new() }
+        Self { edits, unpaid_marks: Vec::new() }
     }
 }
 
 impl Batch {
     pub(super) fn all(&self) -> impl Iterator<Item = &Edit> {
-        self.edits.iter().chain(&self.riders)
+        self.edits.iter().chain(&self.unpaid_marks)
     }
 }
 

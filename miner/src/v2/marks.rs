@@ -20,7 +20,7 @@ pub(super) fn lifts(fit: &Fit) -> Vec<Edit> {
     marked.into_iter().map(Edit::Lift).collect()
 }
 
-/// How far the best forbidden memory is behind the first result. Not every rider finds a place, so
+/// How far the best forbidden memory is behind the first result. Not every unpaid mark finds a place, so
 /// those that the ranker barely holds back go first.
 fn nearest_danger(fit: &Fit, lesson: Lesson) -> i64 {
     let (asked, forbidden) = (fit.asked(lesson), &fit.question(lesson).forbidden);
@@ -58,7 +58,7 @@ pub(super) fn stale(fit: &Fit) -> Batch {
     let mut batch = Batch::default();
     for (promise, _, question) in cases {
         let room = MemorySlot::COUNT * SLOT_MEMBERS - batch.all().count();
-        let list = if promise > 1e-9 { &mut batch.edits } else { &mut batch.riders };
+        let list = if promise > 1e-9 { &mut batch.edits } else { &mut batch.unpaid_marks };
         list.extend(
             question
                 .forbidden

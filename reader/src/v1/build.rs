@@ -19,7 +19,7 @@ const RUNS_IN_A_ROUND: usize = 16;
 
 /// Where a memory goes. Names are replaced by numbers, which sort much faster.
 #[derive(PartialEq, Eq, PartialOrd, Ord)]
-struct Seat {
+struct SortKey {
     scope: u32,
     /// 0 for none.
     thread: u32,
@@ -30,11 +30,11 @@ struct Seat {
     authority: Authority,
 }
 
-fn seats(memories: &Memories) -> Vec<Seat> {
+fn in_order(memories: &Memories) -> Vec<SortKey> {
     let mut threads = Dictionary::default();
-    let mut seats = Vec::from_iter((0..memories.len()).map(|number| {
+    let mut sorted = Vec::from_iter((0..memories.len()).map(|number| {
         let memory = memories.brief(number);
-        Seat {
+        SortKey {
             scope: memories.scope_number(number) as u32,
             thread: memory.thread.map_or(0, |name| threads.intern(name).0 + 1),
             has_position: memory.position.is_some(),
@@ -44,33 +44,31 @@ fn seats(memories: &Memories) -> Vec<Seat> {
             authority: memory.authority,
         }
     }));
-    seats.par_sort_unstable();
-    seats
+    sorted.par_sort_unstable();
+    sorted
 }
 
 /// The places, with all that needs no words; the scopes; and their threads.
-fn arrange(seats: &[Seat]) -> (Vec<Place>, Vec<Scope>, Vec<Pair>) {
-    let mut places = Vec::from_iter(seats.iter().map(|seat| Place {
-        number: seat.number,
-        scope: seat.scope,
+fn arrange(sorted: &[SortKey]) -> (Vec<Place>, Vec<Scope>, Vec<Pair>) {
+    let mut places = Vec::from_iter(sorted.iter().map(|memory| Place {
+        number: memory.number,
+        scope: memory.scope,
         ..Place::default()
     }));
-    let mut by_precedence = Vec::from_iter(
-        seats
-            .iter()
-            .zip(0u32..)
-            .map(|(seat, place)| (seniority(seat.authority, seat.epoch, seat.number), place)),
-    );
+    let mut by_precedence =
+        Vec::from_iter(sorted.iter().zip(0u32..).map(|(memory, place)| {
+            (seniority(memory.authority, memory.epoch, memory.number), place)
+        }));
     by_precedence.par_sort_unstable();
     by_precedence
         .into_iter()
         .zip(0..)
         .for_each(|((_, place), rank)| places[place as usize].precedence = rank);
     let (mut scopes, mut threads, mut start) = (Vec::new(), Vec::new(), 0);
-    for scope in seats.chunk_by(|a, b| a.scope == b.scope) {
+    for scope in sorted.chunk_by(|a, b| a.scope == b.scope) {
         let (range, first_thread) = (start..start + scope.len(), threads.len());
         let follows = |place: usize| {
-            seats[place].thread != 0 && seats[place].thread == seats[place - 1].thread
+            sorted[place].thread != 0 && sorted[place].thread == sorted[place - 1].thread
         };
         threads.extend(join_threads(&mut places, range.clone(), follows));
         scopes.push(Scope::new(range.clone(), first_thread..threads.len()));
@@ -230,10 +228,10 @@ impl TermIndex {
     }
 
     pub(crate) fn build(memories: &Memories, destination: Destination) -> io::Result<Self> {
-        let seats = seats(memories);
-        let (mut places, scopes, threads) = arrange(&seats);
-        let epochs = Vec::from_iter(seats.iter().map(|seat| seat.epoch));
-        drop(seats);
+        let sorted = in_order(memories);
+        let (mut places, scopes, threads) = arrange(&sorted);
+        let epochs = Vec::from_iter(sorted.iter().map(|memory| memory.epoch));
+        drop(sorted);
         let mut vocabulary = Vocabulary::default();
         let counts = count_terms(memories, &places, &mut vocabulary, destination)?;
         let mut steps = Vec::new();

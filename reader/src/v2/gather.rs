@@ -4,7 +4,7 @@ use super::bound::{Ranked, Reading};
 use super::features::{Candidates, Feature, ONE, share};
 use super::held::Held;
 use super::likeness;
-use super::nearby::{NO_SEAT, Nearby};
+use super::nearby::{NOT_NEARBY, Nearby};
 use super::query::Query;
 use super::scope::NONE;
 use super::seeds::{Seeds, Survey};
@@ -84,11 +84,11 @@ impl Survey<'_> {
         places.iter().map(best).collect()
     }
 
-    /// The seat of the memory before, if that holds a question.
+    /// The index of the previous turn, if that turn asks a question.
     fn asked_by(&self, nearby: &Nearby, row: usize) -> usize {
-        let seat = nearby.around[row][1];
-        let before = self.scope.docs.get(nearby.place_at(seat) as usize);
-        if before.is_some_and(|before| before.holds_question()) { seat } else { NO_SEAT }
+        let index = nearby.around[row][1];
+        let before = self.scope.docs.get(nearby.place_at(index) as usize);
+        if before.is_some_and(|before| before.holds_question()) { index } else { NOT_NEARBY }
     }
 
     fn word_features(&self, found: &mut Candidates, seeds: &Seeds, nearby: &Nearby, held: &[Held]) {
@@ -99,9 +99,9 @@ impl Survey<'_> {
         // Where only slight words match, even the best match is a weak one.
         let scale = self.weights.iter().fold(best, |scale, weight| scale.max(weight.0 as i32 / 2));
         let of_best = |value: i32| share(value, scale).min(ONE.into());
-        let by_seat = nearby.measure(|place| of_best(self.matches[place]));
+        let by_index = nearby.measure(|place| of_best(self.matches[place]));
         found.fill(Feature::Match, |row| share(matched(row), mass));
-        found.fill(Feature::MatchOfBest, |row| by_seat[row + 1]);
+        found.fill(Feature::MatchOfBest, |row| by_index[row + 1]);
         found.fill(Feature::Cover, |row| share(held[row].cover, mass));
         found.fill(Feature::Rarest, |row| flag(held[row].holds_weightiest));
         let (ranks, strength) = (ranks(&seeds.by_words, nearby), of_best(best));
@@ -111,7 +111,7 @@ impl Survey<'_> {
         let best_cover = share(held.iter().map(|held| held.cover).max().unwrap_or(0), mass);
         found.fill(Feature::BestCover, |_| best_cover);
         if !found.has_vector {
-            found.fill(Feature::LoneMatch, |row| by_seat[row + 1]);
+            found.fill(Feature::LoneMatch, |row| by_index[row + 1]);
         }
         found.fill(Feature::QueryLength, |_| 32 * self.weights.len() as i64);
         let mut phrase = self.phrases();
@@ -123,9 +123,9 @@ impl Survey<'_> {
         found.fill(Feature::ThreadCover, |row| share(held[row].thread, mass));
         let in_thread = self.thread_bests(places, &self.matches, of_best);
         found.fill(Feature::ThreadMatch, |row| in_thread[row]);
-        found.fill(Feature::ReplyMatch, |row| by_seat[self.asked_by(nearby, row)]);
+        found.fill(Feature::ReplyMatch, |row| by_index[self.asked_by(nearby, row)]);
         for (side, (_, feature, _)) in Feature::NEIGHBOURS.into_iter().enumerate() {
-            found.fill(feature, |row| by_seat[nearby.around[row][side]]);
+            found.fill(feature, |row| by_index[nearby.around[row][side]]);
         }
     }
 
@@ -138,14 +138,14 @@ impl Survey<'_> {
         let mean = sum / size as i64;
         let deviation = (squares / size as i64 - mean * mean).max(0).isqrt();
         let spread = |cosine: i16| share(i64::from(cosine) - mean, 5 * deviation);
-        let by_seat = nearby.measure(|place| spread(self.cosines[place]));
+        let by_index = nearby.measure(|place| spread(self.cosines[place]));
         let best = (0..places.len()).map(cosine).max().unwrap_or(0);
         found.fill(Feature::Cosine, cosine);
-        found.fill(Feature::CosineSpread, |row| by_seat[row + 1]);
+        found.fill(Feature::CosineSpread, |row| by_index[row + 1]);
         let best_cover =
             found.column(Feature::BestCover as usize).first().map_or(0, |&cover| cover.into());
         let uncovered = i64::from((ONE - best_cover).max(0));
-        found.fill(Feature::LoneCosine, |row| by_seat[row + 1] * uncovered / i64::from(ONE));
+        found.fill(Feature::LoneCosine, |row| by_index[row + 1] * uncovered / i64::from(ONE));
         found.fill(Feature::CosineGap, |row| cosine(row) - best);
         let ranks = ranks(&seeds.by_vector, nearby);
         found.fill(Feature::VectorRank, |row| ranks[row + 1]);
@@ -155,9 +155,9 @@ impl Survey<'_> {
         }
         let in_thread = self.thread_bests(places, &self.cosines, spread);
         found.fill(Feature::ThreadCosine, |row| in_thread[row]);
-        found.fill(Feature::ReplyCosine, |row| by_seat[self.asked_by(nearby, row)]);
+        found.fill(Feature::ReplyCosine, |row| by_index[self.asked_by(nearby, row)]);
         for (side, (.., feature)) in Feature::NEIGHBOURS.into_iter().enumerate() {
-            found.fill(feature, |row| by_seat[nearby.around[row][side]]);
+            found.fill(feature, |row| by_index[nearby.around[row][side]]);
         }
     }
 
@@ -200,11 +200,11 @@ impl Survey<'_> {
     }
 }
 
-/// By seat: one for the first of a list, and 0 for what is not in it.
+/// By index: one for the first of a list, and 0 for what is not in it.
 fn ranks(list: &[u32], nearby: &Nearby) -> Vec<i64> {
-    let mut by_seat = vec![0; nearby.seats()];
+    let mut by_index = vec![0; nearby.count()];
     for (rank, &place) in (0..).zip(list) {
-        by_seat[nearby.seat_of(place)] = share(HALF_RANK, HALF_RANK + rank);
+        by_index[nearby.index_of(place)] = share(HALF_RANK, HALF_RANK + rank);
     }
-    by_seat
+    by_index
 }

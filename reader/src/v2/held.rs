@@ -1,7 +1,7 @@
 //! Which of a query's terms each candidate holds, alone, in pairs and with its thread.
 
 use super::features::share;
-use super::nearby::{NO_SEAT, Nearby};
+use super::nearby::{NOT_NEARBY, Nearby};
 use super::seeds::Survey;
 use slotwise_columns::Pair;
 
@@ -36,20 +36,20 @@ impl Survey<'_> {
         let (mut held, mut rest) = (vec![Held::default(); places.len()], &self.impacts[..]);
         let groups = self.query.terms.chunks(LANES).zip(self.weights.chunks(LANES));
         for (first, (terms, weights)) in (0..).step_by(LANES).zip(groups) {
-            let mut by_seat = vec![[0; LANES]; nearby.seats()];
+            let mut by_index = vec![[0; LANES]; nearby.count()];
             let mut by_thread = vec![[0; LANES]; threads + 1];
             for (lane, term) in (0..LANES).zip(terms) {
                 let postings = self.scope.postings_of(term.sought);
                 let impacts = rest.split_off(..postings.len()).unwrap_or_default();
                 for (&Pair(place, _), &impact) in postings.iter().zip(impacts) {
-                    by_seat[nearby.seat_of(place)][lane] = impact;
+                    by_index[nearby.index_of(place)][lane] = impact;
                     if threads > 0 && !(may_block && self.is_blocked(place)) {
                         let best = &mut by_thread[thread_of(place)][lane];
                         *best = impact.max(*best);
                     }
                 }
             }
-            by_seat[NO_SEAT] = [0; LANES];
+            by_index[NOT_NEARBY] = [0; LANES];
             let worths = lanes(|lane| Some(weights.get(lane)?.1 as i32));
             let bits_where = |holds: &dyn Fn(usize) -> bool| {
                 (0..terms.len()).fold(0, |bits, lane| bits | i32::from(holds(lane)) << lane)
@@ -58,7 +58,7 @@ impl Survey<'_> {
             let telling =
                 bits_where(&|lane| self.reading.bound.ranker.is_telling(terms[lane].hash));
             for (row, held) in held.iter_mut().enumerate() {
-                let own = by_seat[row + 1];
+                let own = by_index[row + 1];
                 let sum_held = |values: Lanes| -> i32 {
                     (0..LANES).map(|lane| values[lane] & -i32::from(own[lane] > 0)).sum()
                 };
@@ -69,8 +69,8 @@ impl Survey<'_> {
                 if threads > 0
                     && let Some(thread) = by_thread[..threads].get(thread_of(places[row]))
                 {
-                    let window = nearby.around[row].iter().fold(own, |best, &seat| {
-                        std::array::from_fn(|lane| best[lane].max(by_seat[seat][lane]))
+                    let window = nearby.around[row].iter().fold(own, |best, &index| {
+                        std::array::from_fn(|lane| best[lane].max(by_index[index][lane]))
                     });
                     held.window += window.iter().sum::<i32>();
                     held.thread += thread.iter().sum::<i32>();

@@ -4,7 +4,7 @@ from collections.abc import Iterator
 from dataclasses import dataclass
 
 from change import Change
-from echoes import spoiled
+from variants import spoiled
 from evidence import unsupported
 from findable import unfindable
 from ranker import Ranker

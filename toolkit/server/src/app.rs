@@ -1,9 +1,10 @@
 //! What every route shares.
 
-use crate::desk::{Desk, Lane};
 use crate::gate::Gate;
 use crate::metrics::Metrics;
+use crate::reading::ReadingThread;
 use crate::refusal::malformed;
+use crate::throttle::Throttle;
 use crate::worker::Worker;
 use axum::http::HeaderMap;
 use slotwise_ledger::EntryHash;
@@ -14,16 +15,16 @@ use std::sync::atomic::AtomicU64;
 
 pub(crate) struct App {
     pub(crate) worker: Worker,
-    pub(crate) desk: Desk,
+    pub(crate) reads: ReadingThread,
     pub(crate) gate: Arc<Gate>,
     pub(crate) metrics: Arc<Metrics>,
     pub(crate) ledger_id: EntryHash,
     /// The live epoch when it was last looked up.
     pub(crate) epoch: AtomicU64,
     /// For statuses and metrics, for corpora and probes, and for refusals that judged nothing.
-    pub(crate) statuses: Lane,
-    pub(crate) downloads: Lane,
-    pub(crate) junk: Lane,
+    pub(crate) statuses: Throttle,
+    pub(crate) downloads: Throttle,
+    pub(crate) junk: Throttle,
 }
 
 /// The miner that a request names.

@@ -3,9 +3,9 @@
 
 mod app;
 mod arguments;
-mod desk;
 mod gate;
 mod metrics;
+mod reading;
 
 mod rate;
 mod refusal;
@@ -13,6 +13,7 @@ mod routes;
 mod server;
 mod settings;
 mod submit;
+mod throttle;
 mod tools;
 mod upkeep;
 mod worker;

@@ -1,8 +1,8 @@
 //! The HTTP routes.
 
 use crate::app::{App, miner};
-use crate::desk::Shelf;
 use crate::metrics::{Metrics, TEXT_FORMAT};
+use crate::reading::ReadState;
 use crate::refusal::{failed, malformed};
 use crate::submit::submit;
 
@@ -34,15 +34,15 @@ impl App {
         &self,
         read: impl FnOnce(&mut Ledger) -> Reply<T> + Send + 'static,
     ) -> Reply<T> {
-        self.desk.read(|shelf| read(&mut shelf.ledger)).await
+        self.reads.read(|held| read(&mut held.ledger)).await
     }
 
     async fn download<F>(&self, read: F) -> Reply<Response>
     where
-        F: FnOnce(&mut Shelf) -> Reply<Bytes> + Send + 'static,
+        F: FnOnce(&mut ReadState) -> Reply<Bytes> + Send + 'static,
     {
         let size = |lines: &Reply<Bytes>| lines.as_ref().map_or(0, Bytes::len);
-        Ok((JSON_LINES, self.downloads.pass(self.desk.read(read), size).await?).into_response())
+        Ok((JSON_LINES, self.downloads.pass(self.reads.read(read), size).await?).into_response())
     }
 
     pub(crate) fn router(self) -> Router {
@@ -157,7 +157,7 @@ async fn substrate(State(app): State<Arc<App>>, Path(text): Path<String>) -> Rep
 
 async fn corpus(State(app): State<Arc<App>>, Path(text): Path<String>) -> Reply<Response> {
     let root = root(&text)?;
-    app.download(move |Shelf { ledger, corpus }| {
+    app.download(move |ReadState { ledger, corpus }| {
         let live = ledger.snapshot().map_err(failed)?;
         let content_root = live.opening().content_root;
         // Only the corpus's own roots are looked up: the hidden probes are stored beside it.
@@ -175,8 +175,8 @@ async fn corpus(State(app): State<Arc<App>>, Path(text): Path<String>) -> Reply<
 
 async fn probes(State(app): State<Arc<App>>, Path(text): Path<String>) -> Reply<Response> {
     let root = root(&text)?;
-    app.download(move |shelf| {
-        let opening = shelf.ledger.snapshot().map_err(failed)?.opening();
+    app.download(move |held| {
+        let opening = held.ledger.snapshot().map_err(failed)?.opening();
         let named = opening.visible_probe_root.is_some_and(|visible| *visible.as_bytes() == root);
         let lines = opening.visible_probes().filter(|_| named);
         Ok(lines.ok_or_else(|| not_found("visible probes in this epoch"))?.to_owned().into())

@@ -1,9 +1,10 @@
 //! A ledger's server, and its threads.
 
 use crate::app::App;
-use crate::desk::{Desk, Lane};
 use crate::gate::Gate;
 use crate::metrics::Metrics;
+use crate::reading::ReadingThread;
+use crate::throttle::Throttle;
 use crate::upkeep::keep_up;
 use crate::worker::Worker;
 use crate::{Error, Result, ServerSettings};
@@ -63,14 +64,14 @@ impl Server {
         let (ledger_id, epoch) = (ledger.id()?, ledger.snapshot()?.opening().epoch.into());
         // Of two that close together, neither may fold the log in. This one closes last, and alone.
         let _last_to_close = ledger.reopen()?;
-        let (desk, reading) = Desk::new(ledger.reopen()?, MAX_CONNECTIONS);
+        let (reads, reading) = ReadingThread::new(ledger.reopen()?, MAX_CONNECTIONS);
         let (worker, judging) =
             Worker::new(ledger, gate.max_per_miner.map(u32::from), MAX_CONNECTIONS);
         let metrics = Arc::new(Metrics::new().map_err(|error| Error::Invalid(error.to_string()))?);
-        let [statuses, downloads, junk] = <[Lane; 3]>::default();
+        let [statuses, downloads, junk] = <[Throttle; 3]>::default();
         let app = App {
             worker,
-            desk,
+            reads,
             gate: gate.clone(),
             metrics: metrics.clone(),
             ledger_id,

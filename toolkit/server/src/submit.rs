@@ -48,7 +48,7 @@ async fn authenticate(
         return Ok(signed);
     }
     let live =
-        app.desk.read(|shelf| Ok(shelf.ledger.snapshot().map_err(failed)?.opening().epoch)).await?;
+        app.reads.read(|held| Ok(held.ledger.snapshot().map_err(failed)?.opening().epoch)).await?;
     app.epoch.fetch_max(live, Relaxed);
     [live, live - 1]
         .into_iter()

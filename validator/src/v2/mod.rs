@@ -2,12 +2,12 @@
 
 mod change;
 mod earning;
-mod echoes;
 mod evidence;
 mod findable;
 mod reach;
 mod sheet;
 mod tally;
+mod variants;
 
 pub use evidence::{MAX_RAISING_SLOTS, is_raising, key_fits};
 pub use findable::searches_for;

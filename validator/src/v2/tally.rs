@@ -1,7 +1,7 @@
 //! The `recall-v2` score kept up to date, and its gates in their order.
 
 use super::change::Change;
-use super::{Reach, Rescored, Scorer, Sheet, earning, echoes, evidence, findable};
+use super::{Reach, Rescored, Scorer, Sheet, earning, evidence, findable, variants};
 use crate::Draw;
 use crate::metric::round_ppm;
 use crate::revocation::alters_a_revocation;
@@ -76,7 +76,7 @@ impl Tally {
         } else if findable::loses_a_memory(&self.library, &change, seed) {
             Some(Code::Unfindable)
         } else {
-            echoes::fare_worse(&change, &visible.set).then_some(Code::EchoLoss)
+            variants::fare_worse(&change, &visible.set).then_some(Code::VariantLoss)
         }
     }
 

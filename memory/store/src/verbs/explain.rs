@@ -33,7 +33,7 @@ pub struct Evidence {
 /// One change, and who made it.
 #[derive(Debug, Clone, PartialEq, Eq, Serialize, JsonSchema)]
 #[non_exhaustive]
-pub struct Deed {
+pub struct RecordedChange {
     pub what: &'static str,
     pub by: Role,
     /// By the store's own clock.
@@ -63,13 +63,13 @@ pub struct CaseFile {
     pub known_until: Option<Moment>,
     /// Whether `known_from` is the caller's word, and not the store's clock.
     pub backdated: bool,
-    pub changes: Vec<Deed>,
+    pub changes: Vec<RecordedChange>,
     pub conflicts: Vec<OpenConflict>,
     pub chain_holds: bool,
 }
 
 impl View {
-    fn deed(&self, entry: &Entry) -> Deed {
+    fn describe_change(&self, entry: &Entry) -> RecordedChange {
         let what = match &entry.change.event {
             Event::Remembered(saying) if saying.source.is_some() => "fact_drawn",
             Event::Remembered(_) => "remembered",
@@ -125,7 +125,7 @@ impl View {
         };
         let reason =
             Some(entry.text.clone()).filter(|text| !text.is_empty() && entry.memory().is_none());
-        Deed {
+        RecordedChange {
             what,
             by: entry.role(),
             at: entry.change.at,
@@ -204,7 +204,7 @@ impl View {
             known_from: memory.time(),
             known_until,
             backdated: saying.time.is_some(),
-            changes: changes.into_iter().map(|entry| self.deed(entry)).collect(),
+            changes: changes.into_iter().map(|entry| self.describe_change(entry)).collect(),
             conflicts: self
                 .later(memory)
                 .filter_map(|entry| self.describe_conflict(entry, &now))
@@ -229,7 +229,7 @@ impl Scope {
 
     /// Every change to what is known, in order, apart from the memories themselves.
     #[doc(hidden)]
-    pub fn corrections(&self) -> Result<Vec<Deed>> {
+    pub fn corrections(&self) -> Result<Vec<RecordedChange>> {
         let is_correction = |entry: &&Entry| {
             matches!(
                 entry.change.event,
@@ -237,7 +237,12 @@ impl Scope {
             )
         };
         self.read(|view| {
-            Ok(view.entries.iter().filter(is_correction).map(|entry| view.deed(entry)).collect())
+            Ok(view
+                .entries
+                .iter()
+                .filter(is_correction)
+                .map(|entry| view.describe_change(entry))
+                .collect())
         })
     }
 }

@@ -1,6 +1,7 @@
 //! One file for each verb: its arguments, its reply and its rules. The comments on arguments are
 //! what a model reads in a tool's schema.
 
+mod bearer_keys;
 mod compile;
 mod conflicts;
 mod correct;
@@ -11,7 +12,6 @@ mod feedback;
 mod file;
 mod forget;
 mod import;
-mod keys;
 mod learn;
 mod list;
 mod overhear;
@@ -22,16 +22,16 @@ mod resolve;
 mod snapshot;
 mod traces;
 
+pub use bearer_keys::{KeyInfo, NewKey};
 pub use compile::Compiled;
 pub use conflicts::Conflict;
 pub use correct::{Correct, Corrected};
-pub use explain::{CaseFile, Deed, Evidence, Explain};
+pub use explain::{CaseFile, Evidence, Explain, RecordedChange};
 pub use export::{Export, ExportFormat, Exported};
 pub use feedback::{Feedback, Noted};
 pub use file::{BackedUp, Verified};
 pub use forget::{Forget, Forgotten};
 pub use import::Imported;
-pub use keys::{KeyInfo, NewKey};
 pub use learn::Learned;
 pub use list::{List, Listed, Listing, OpenConflict};
 pub use recall::{Item, Recall, Recalled};

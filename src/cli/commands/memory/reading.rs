@@ -5,7 +5,7 @@ use crate::cli::context::{Conclusion, Context};
 use crate::cli::store::{IfAbsent, ScopeArgs};
 use crate::cli::text::{heading, known_facts, number, table};
 use anyhow::Result;
-use slotwise::memory::{CaseFile, Deed, List, Listed, Moment, Recall};
+use slotwise::memory::{CaseFile, List, Listed, Moment, Recall, RecordedChange};
 
 #[derive(clap::Args)]
 struct Period {
@@ -156,13 +156,13 @@ fn case_file(case: &CaseFile) -> String {
         ),
         ("chain", Some(if case.chain_holds { "holds" } else { "does not hold" }.into())),
     ]);
-    let row = |deed: &Deed| {
+    let row = |change: &RecordedChange| {
         [
-            deed.at.to_string(),
-            deed.what.replace('_', " "),
-            deed.by.as_str().into(),
-            deed.memories.join(", "),
-            deed.reason.clone().unwrap_or_default(),
+            change.at.to_string(),
+            change.what.replace('_', " "),
+            change.by.as_str().into(),
+            change.memories.join(", "),
+            change.reason.clone().unwrap_or_default(),
         ]
     };
     let changes = table(["at", "what", "by", "memories", "reason"], case.changes.iter().map(row));

@@ -1,6 +1,6 @@
 //! The figures that a ledger's report shows.
 
-use super::deeds::{Deed, deeds};
+use super::actions::{Action, actions};
 use crate::series::Series;
 use crate::slots::{Slot, ranker_slots, slots};
 use crate::{Index, Result};
@@ -17,7 +17,7 @@ pub(crate) struct LedgerFigures {
     pub(crate) state: State,
     pub(crate) series: Vec<Series>,
     pub(crate) slots: Vec<Slot>,
-    pub(super) deeds: Vec<Deed>,
+    pub(super) actions: Vec<Action>,
     pub(crate) refusals: BTreeMap<Code, usize>,
     pub(crate) forgotten: Vec<Forgetting>,
 }
@@ -64,7 +64,7 @@ impl LedgerFigures {
             state,
             series,
             slots,
-            deeds: deeds(&index, &history.changes, visible.as_slice()),
+            actions: actions(&index, &history.changes, visible.as_slice()),
             refusals,
             forgotten: index.forgettings().collect(),
         })

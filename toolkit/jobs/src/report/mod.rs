@@ -1,7 +1,7 @@
 //! One HTML page that needs no network or script. `maud` escapes all text that goes into it.
 
+mod actions;
 mod claims;
-mod deeds;
 mod experiment;
 mod figures;
 mod history;
@@ -221,7 +221,7 @@ fn of_ledger(history: &LedgerFigures) -> String {
         note: (live.rules.uses_probes() && !live.sealed)
             .then_some("Scores on hidden probes are withheld until the seal."),
         own,
-        wide: deeds::section(&history.deeds),
+        wide: actions::section(&history.actions),
         slots: &history.slots,
     };
     page.render()

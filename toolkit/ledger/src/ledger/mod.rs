@@ -4,10 +4,10 @@ mod backup;
 mod doubts;
 mod exposure;
 mod indexing;
-mod keys;
 mod opening;
 mod orders;
 mod past;
+mod signing_keys;
 mod statement;
 mod submitting;
 

@@ -13,21 +13,21 @@ use slotwise_reader::v2::{BoundRanker, Candidates, Query};
 use slotwise_state::Words;
 use std::sync::LazyLock;
 
-const MOST_ECHOES: usize = 128;
-/// One whole answer may be lost, and another for each this many echoes.
-const ECHOES_A_LOSS: usize = 32;
+const MOST_VARIANTS: usize = 128;
+/// One whole answer may be lost, and another for each this many variants.
+const VARIANTS_A_LOSS: usize = 32;
 /// What bears on every question.
 const GENERAL: [Part; 4] = [Part::Weights, Part::Floor, Part::Direction, Part::Trees];
 
 static STARTER: LazyLock<Words> = LazyLock::new(starter);
 
-fn total(bound: &BoundRanker, echoes: &[(&Question, Candidates)]) -> u64 {
+fn total(bound: &BoundRanker, variants: &[(&Question, Candidates)]) -> u64 {
     let value = |(question, found): &(&Question, Candidates)| {
         let ranked = bound.rank(found.clone());
         let top = ranked.top(DEPTH);
         ProbeResult::of(question, top.iter().map(|&row| found.numbers[row] as usize)).value
     };
-    echoes.par_iter().map(value).sum()
+    variants.par_iter().map(value).sum()
 }
 
 pub(super) fn fare_worse(change: &Change, visible: &Questions) -> bool {
@@ -43,16 +43,16 @@ pub(super) fn fare_worse(change: &Change, visible: &Questions) -> bool {
     });
     let answerable =
         Vec::from_iter(visible.questions().iter().filter(|question| !question.relevant.is_empty()));
-    let count = answerable.len().min(MOST_ECHOES);
-    let fare_worse = |echo: &(dyn Fn(usize, &Query) -> Query + Sync)| {
+    let count = answerable.len().min(MOST_VARIANTS);
+    let fare_worse = |variant: &(dyn Fn(usize, &Query) -> Query + Sync)| {
         let gathered = (0..count).into_par_iter().map(|turn| {
             let question = answerable[turn * answerable.len() / count];
-            (question, after.reading().gather(&echo(turn, &question.query)))
+            (question, after.reading().gather(&variant(turn, &question.query)))
         });
-        let echoes: Vec<_> = gathered.collect();
-        let (new, slack) = (total(after, &echoes), FULL * (1 + count / ECHOES_A_LOSS) as u64);
+        let variants: Vec<_> = gathered.collect();
+        let (new, slack) = (total(after, &variants), FULL * (1 + count / VARIANTS_A_LOSS) as u64);
         // Measured from the starter, so that small losses cannot add up.
-        new + slack < total(&plain, &echoes) && new < total(&old, &echoes)
+        new + slack < total(&plain, &variants) && new < total(&old, &variants)
     };
     fare_worse(&|turn, query| query.shortened(1 + turn % 3))
         || (after.index.dimensions().is_some() && fare_worse(&|_, query| query.without_vector()))

@@ -14,18 +14,18 @@ use std::collections::BTreeMap;
 /// More memories than this are folded away.
 const SHOWN: usize = 3;
 
-enum Doer {
+enum Actor {
     /// With the entry that reverted the patch.
     Miner(Address, Option<u64>),
     /// The entries that it reverts, and why.
     Operator(Vec<u64>, String),
 }
 
-pub(super) struct Deed {
+pub(super) struct Action {
     epoch: u64,
     index: u64,
     hash: EntryHash,
-    doer: Doer,
+    actor: Actor,
     /// Each sentence, and the memories that it is about.
     effects: Vec<(String, Vec<Excerpt>)>,
 }
@@ -47,34 +47,34 @@ fn differences(old: &Claims, new: &Claims) -> BTreeMap<String, Vec<usize>> {
 }
 
 /// Memories are those of today's corpus, so one that has left it is not named.
-pub(super) fn deeds(index: &Index, changes: &[Entry], visible: &[Probe]) -> Vec<Deed> {
+pub(super) fn actions(index: &Index, changes: &[Entry], visible: &[Probe]) -> Vec<Action> {
     let reader = index.reader();
     let interpreter = Interpreter::new(reader, visible);
     let excerpt = |number: usize| {
         excerpt_of(reader.library().memory(number), reader.status(number).is_none())
     };
-    let (mut words, mut known, mut deeds) = (Words::zero(), None, Vec::<Deed>::new());
+    let (mut words, mut known, mut actions) = (Words::zero(), None, Vec::<Action>::new());
     for entry in changes {
-        let (epoch, doer, writes) = match &entry.event {
+        let (epoch, actor, writes) = match &entry.event {
             Event::Open(opening) => {
                 (words, known) = (opening.words().unwrap_or(words), None);
                 continue;
             }
             Event::Submit(sent) => (
                 sent.epoch,
-                Doer::Miner(sent.miner, None),
+                Actor::Miner(sent.miner, None),
                 Patch::from_hex(&sent.wire).ok().map(|patch| patch.writes().to_vec()),
             ),
             Event::Revert(reversal) => {
                 let undone = Vec::from_iter(reversal.patches.iter().map(|patch| patch.index));
-                for deed in deeds.iter_mut().filter(|deed| undone.contains(&deed.index)) {
-                    if let Doer::Miner(_, reverted_by) = &mut deed.doer {
+                for action in actions.iter_mut().filter(|action| undone.contains(&action.index)) {
+                    if let Actor::Miner(_, reverted_by) = &mut action.actor {
                         *reverted_by = Some(entry.index);
                     }
                 }
                 (
                     reversal.epoch,
-                    Doer::Operator(undone, index.without_forgotten(&reversal.reason)),
+                    Actor::Operator(undone, index.without_forgotten(&reversal.reason)),
                     reversal.writes(),
                 )
             }
@@ -96,29 +96,29 @@ pub(super) fn deeds(index: &Index, changes: &[Entry], visible: &[Probe]) -> Vec<
                 Vec::new(),
             ));
         }
-        deeds.push(Deed { epoch, index: entry.index, hash: entry.hash, doer, effects });
+        actions.push(Action { epoch, index: entry.index, hash: entry.hash, actor, effects });
     }
-    deeds
+    actions
 }
 
 fn listed(numbers: impl Iterator<Item = impl ToString>) -> String {
     Vec::from_iter(numbers.map(|number| number.to_string())).join(", ")
 }
 
-fn row(deed: &Deed) -> Markup {
+fn row(action: &Action) -> Markup {
     let list = |memories: &[Excerpt]| html! { ul { @for memory in memories { li { (super::memory(memory)) } } } };
     html! {
         tr {
-            td.tight { details { summary { (deed.index) } code { (deed.hash) } } }
+            td.tight { details { summary { (action.index) } code { (action.hash) } } }
             td {
-                @match &deed.doer {
-                    Doer::Miner(miner, reverted_by) => {
+                @match &action.actor {
+                    Actor::Miner(miner, reverted_by) => {
                         small { code { (miner) } }
                         @if let Some(entry) = reverted_by { " " b { "reverted by entry " (entry) } }
                     }
-                    Doer::Operator(undone, reason) => { b { "Reverts " (listed(undone.iter())) ": " } (plain(reason)) }
+                    Actor::Operator(undone, reason) => { b { "Reverts " (listed(undone.iter())) ": " } (plain(reason)) }
                 }
-                @for (sentence, memories) in &deed.effects {
+                @for (sentence, memories) in &action.effects {
                     div { (plain(sentence)) @if memories.is_empty() { "." } @else { ":" } }
                     @if memories.len() > SHOWN { details { summary { (memories.len()) " memories" } (list(memories)) } }
                     @else if !memories.is_empty() { (list(memories)) }
@@ -129,15 +129,15 @@ fn row(deed: &Deed) -> Markup {
 }
 
 /// The newest epoch comes first, and is unfolded.
-pub(super) fn section(deeds: &[Deed]) -> Markup {
+pub(super) fn section(actions: &[Action]) -> Markup {
     html! {
         section {
             h2 { "What each patch did" }
-            @if deeds.is_empty() { p { "No patch has been accepted." } }
-            @for (place, epoch) in deeds.chunk_by(|a, b| a.epoch == b.epoch).rev().enumerate() {
+            @if actions.is_empty() { p { "No patch has been accepted." } }
+            @for (place, epoch) in actions.chunk_by(|a, b| a.epoch == b.epoch).rev().enumerate() {
                 details open[place == 0] {
                     summary { "Epoch " (epoch[0].epoch) }
-                    table { tr { th.tight { "entry" } th { "miner and effect" } } @for deed in epoch { (row(deed)) } }
+                    table { tr { th.tight { "entry" } th { "miner and effect" } } @for action in epoch { (row(action)) } }
                 }
             }
         }

@@ -1,4 +1,4 @@
-"""S12: "Echoes" in docs/recall-v2.md."""
+"""S12: "Variants" in docs/recall-v2.md."""
 
 from collections.abc import Callable, Iterator
 
@@ -12,42 +12,42 @@ from score import FULL, value
 from corpus import Probe
 from state import DIRECTION, FLOOR, TREES, WEIGHTS, with_words
 
-ECHOED_PARTS = {*WEIGHTS, FLOOR, *DIRECTION, *TREES}
-MAX_ECHOES = 128
+VARIED_PARTS = {*WEIGHTS, FLOOR, *DIRECTION, *TREES}
+MAX_VARIANTS = 128
 
-# Reads the echo of the probe at this place among those taken.
-Echo = Callable[[Ranker, Probe, int], Reading]
+# Reads the variant of the probe at this place among those taken.
+Variant = Callable[[Ranker, Probe, int], Reading]
 
 
 def spoiled(change: Change, starter: Ranker) -> Iterator[str]:
-    if not change.words.keys() & ECHOED_PARTS:
+    if not change.words.keys() & VARIED_PARTS:
         return
     probes = _taken(change.visible)
     slack = (1 + len(probes) // 32) * FULL
     with_old, with_starter = (_with_parts_of(r, change.after) for r in (change.before, starter))
-    sets: dict[str, Echo] = {"short": _short}
+    sets: dict[str, Variant] = {"short": _short}
     if change.corpus.has_vectors:
         sets["words-only"] = _words_only
-    for name, echo in sets.items():
-        reached = _sum(change.after, probes, echo)
-        is_worse = reached < _sum(with_old, probes, echo)
-        if is_worse and reached < _sum(with_starter, probes, echo) - slack:
-            yield f"the {name} echoes are spoiled"
+    for name, variant in sets.items():
+        reached = _sum(change.after, probes, variant)
+        is_worse = reached < _sum(with_old, probes, variant)
+        if is_worse and reached < _sum(with_starter, probes, variant) - slack:
+            yield f"the {name} variants are spoiled"
 
 
 def _taken(visible: list[Probe]) -> list[Probe]:
     wanting = sorted((probe for probe in visible if probe.grades), key=lambda probe: probe.id)
-    count = min(len(wanting), MAX_ECHOES)
+    count = min(len(wanting), MAX_VARIANTS)
     return [wanting[i * len(wanting) // count] for i in range(count)]
 
 
 def _with_parts_of(source: Ranker, ranker: Ranker) -> Ranker:
-    words = {index: source.state[index] for index in ECHOED_PARTS}
+    words = {index: source.state[index] for index in VARIED_PARTS}
     return Ranker(with_words(ranker.state, words), ranker.corpus)
 
 
-def _sum(ranker: Ranker, probes: list[Probe], echo: Echo) -> int:
-    return sum(value(probe, echo(ranker, probe, i).results) for i, probe in enumerate(probes))
+def _sum(ranker: Ranker, probes: list[Probe], variant: Variant) -> int:
+    return sum(value(probe, variant(ranker, probe, i).results) for i, probe in enumerate(probes))
 
 
 def _short(ranker: Ranker, probe: Probe, place: int) -> Reading:
