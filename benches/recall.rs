@@ -6,7 +6,7 @@ mod support;
 
 use slotwise_reader::{Library, Reader, Request};
 use slotwise_state::{State, Words};
-use slotwise_validator::Validator;
+use slotwise_validator::{Rules, Validator};
 use std::hint::black_box;
 use std::time::Instant;
 use support::{Timings, locomo::Locomo, slotwise};
@@ -52,7 +52,12 @@ fn main() {
         );
     }
 
-    let validator = Validator::recall(corpus.clone(), hidden.clone(), Some(visible.clone()));
+    let validator = Validator::new(
+        Rules::RecallV1,
+        corpus.clone(),
+        Some(hidden.clone()),
+        Some(visible.clone()),
+    );
     let steps = data.steps(validator.unwrap().judge(State::genesis()));
     let mut turns = steps.iter().cycle();
     let mut each = || {

@@ -3,7 +3,7 @@
 
 use slotwise_corpus::{Corpus, Input, Source};
 use slotwise_reader::{write_index};
-use slotwise_reader::{Library, Reader, Request, starter};
+use slotwise_reader::{Library, Reader, Request, RankerSpec};
 use slotwise_state::Words;
 
 libfuzzer_sys::fuzz_target!(|bytes: &[u8]| {
@@ -17,7 +17,7 @@ libfuzzer_sys::fuzz_target!(|bytes: &[u8]| {
         assert!(held == mapped && held.memories() == mapped.memories());
         let mut request = Request::new(held.memory(0).text());
         request.scope = held.memory(0).scope();
-        for words in [Words::genesis(), starter()] {
+        for words in [Words::genesis(), RankerSpec::newest().starter()] {
             let [held, mapped] =
                 [&held, &mapped].map(|corpus| Reader::new(Library::of(corpus), &words, &[]));
             assert_eq!(held.recall(&request), mapped.recall(&request));

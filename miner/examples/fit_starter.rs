@@ -1,19 +1,20 @@
 //! Prints the words of `starter`, fitted on the folders given. `benches/starter.py` runs it.
 
 use slotwise_corpus::{Corpus, Probes};
-use slotwise_reader::v2::unranked;
+use slotwise_reader::RankerSpec;
 use slotwise_validator::{Rules, Validator};
 use std::{error::Error, fs, path::Path};
 
 fn collection(folder: &Path) -> Result<Validator, Box<dyn Error>> {
     let corpus = Corpus::parse(fs::read(folder.join("memories.jsonl"))?)?;
     let probes = Probes::parse(fs::read(folder.join("probes.jsonl"))?)?;
-    Ok(Validator::new(Rules::RecallV2, corpus, Some(probes.into()), None)?)
+    Ok(Validator::new(Rules::NEWEST, corpus, Some(probes.into()), None)?)
 }
 
 fn main() -> Result<(), Box<dyn Error>> {
     let folders = std::env::args_os().skip(1).map(|folder| collection(folder.as_ref()));
-    let starter = slotwise_miner::starter::fit(&folders.collect::<Result<Vec<_>, _>>()?);
-    unranked().changes_to(&starter).for_each(|(index, word)| println!("{index} {word}"));
+    let spec = RankerSpec::newest();
+    let starter = slotwise_miner::starter::fit(spec, &folders.collect::<Result<Vec<_>, _>>()?);
+    spec.unranked().changes_to(&starter).for_each(|(index, word)| println!("{index} {word}"));
     Ok(())
 }

@@ -11,14 +11,14 @@ use slotwise_validator::{Rules, Validator};
 pub fn set_marks(reader: &Reader, words: &Words, stale: &[usize], current: &[usize]) -> Words {
     match reader.bound() {
         Bound::V1(view) => recall::owner::set_marks(view, words, stale, current),
-        Bound::V2(bound) => v2::owner::set_marks(&bound.index, words, stale, current),
+        Bound::V2(bound) => v2::owner::set_marks(bound, stale, current),
     }
 }
 
 /// A `recall-v2` state with these memories marked stale, while there is room.
 pub fn mark(bound: &slotwise_reader::v2::BoundRanker, stale: &[usize]) -> Words {
     // Far more than a state can hold would only take time.
-    v2::owner::set_marks(&bound.index, &bound.words, &stale[..stale.len().min(4096)], &[])
+    v2::owner::set_marks(bound, &stale[..stale.len().min(4096)], &[])
 }
 
 /// A `recall-v2` state with no cell about these memories, or about the terms with these hashes.

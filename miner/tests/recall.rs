@@ -6,7 +6,7 @@ use slotwise_corpus::{Corpus, Probes, generate};
 use slotwise_miner::{Mined, Options, Proposer, mine, mine_with};
 use slotwise_reader::{Library, Reader, Request};
 use slotwise_state::{State, Words};
-use slotwise_validator::Validator;
+use slotwise_validator::{Rules, Validator};
 use std::ops::ControlFlow;
 use std::sync::Arc;
 
@@ -29,14 +29,19 @@ fn conversations(hidden_answer: &str) -> Validator {
         Vec::from_iter((0..60).map(|n| asking(n, "1"))),
         Vec::from_iter((60..90).map(|n| asking(n, hidden_answer))),
     );
-    Validator::recall(corpus(&Vec::from_iter(turns)), probes(&hidden), Some(probes(&visible)))
-        .unwrap()
+    Validator::new(
+        Rules::RecallV1,
+        corpus(&Vec::from_iter(turns)),
+        Some(probes(&hidden)),
+        Some(probes(&visible)),
+    )
+    .unwrap()
 }
 
 fn from_records(count: usize) -> Validator {
     let corpus = Corpus::parse(generate(count, 4).collect::<String>()).unwrap();
     let probes = Arc::new(Probes::from_records(&corpus).unwrap());
-    Validator::recall(corpus, probes, None).unwrap()
+    Validator::new(Rules::RecallV1, corpus, Some(probes), None).unwrap()
 }
 
 fn assert_accepted(validator: &Validator, start: State, mined: &Mined) {
@@ -119,7 +124,8 @@ fn a_new_fact_in_other_words_gets_the_old_ones_match() {
     let probe = json!({"id": "q", "query": "Who runs it?", "family": "temporal", "relevant": ["new"], "forbidden": ["old"]});
     let other = json!({"id": "r", "query": "Ann", "family": "temporal", "relevant": [], "forbidden": ["old"]});
     for asked in [vec![probe.clone()], vec![probe, other]] {
-        let validator = Validator::recall(corpus(&memories), probes(&asked), None).unwrap();
+        let validator =
+            Validator::new(Rules::RecallV1, corpus(&memories), Some(probes(&asked)), None).unwrap();
         let mined = mine(&validator, State::genesis(), None);
         let reader = Reader::new(
             Library::new(validator.corpus().memories().clone()),
@@ -143,7 +149,8 @@ fn the_floor_learns_when_to_say_unknown() {
     let (visible, hidden): (Vec<_>, Vec<_>) = (0..80).partition(|n| n % 4 != 0);
     let [visible, hidden] =
         [visible, hidden].map(|set| probes(&Vec::from_iter(set.into_iter().map(asking))));
-    let validator = Validator::recall(corpus(&memories), hidden, Some(visible)).unwrap();
+    let validator =
+        Validator::new(Rules::RecallV1, corpus(&memories), Some(hidden), Some(visible)).unwrap();
     assert_eq!(validator.score(&Words::genesis(), None).ppm(), 500_000);
     assert_eq!(
         validator.score(mine(&validator, State::genesis(), None).state.words(), None).ppm(),

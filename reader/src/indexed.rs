@@ -37,7 +37,7 @@ pub fn write_index(
 #[cfg(test)]
 mod tests {
     use super::*;
-    use crate::{Library, Reader, Request, starter};
+    use crate::{Library, RankerSpec, Reader, Request};
     use proptest::{collection::vec, option, prelude::*};
     use serde_json::{Value, json};
     use slotwise_corpus::Scheme;
@@ -91,7 +91,7 @@ mod tests {
             prop_assert_eq!([libraries[1].by_memory_id(MemoryId::of(id)), libraries[1].by_key_id(KeyId::of(id))], [Some(0); 2]);
 
             let request = Request { scope: &scope, as_of, vector: Some(&vector), k: 100, ..Request::new(&query) };
-            for words in [Words::genesis(), starter()] {
+            for words in [Words::genesis(), RankerSpec::newest().starter()] {
                 let [held, mapped] = libraries.clone().map(|library| Reader::try_new(library, &words, &[1]).unwrap());
                 prop_assert_eq!(held.recall(&request), mapped.recall(&request));
             }

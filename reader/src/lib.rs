@@ -23,7 +23,7 @@ pub use library::{Library, ScopeNeeded};
 pub use reader::{Answer, Bound, Hit, MAX_QUERY_BYTES, Reader, Request, Status};
 pub use reason::{Reason, ReasonKind};
 pub use terms::hash as hash_of_term;
-pub use v2::{VectorFault, starter};
+pub use v2::{RankerSpec, VectorFault};
 
 /// One BM25 point, in the units of a score.
 pub const POINT: u64 = 1 << 16;

@@ -1,7 +1,7 @@
 //! Asking a question through a state.
 
 use crate::v1::{self, bound::BoundState};
-use crate::v2::{self, BoundRanker, VectorFault};
+use crate::v2::{BoundRanker, RankerSpec, VectorFault};
 use crate::{Library, Reason};
 use serde::Serialize;
 use slotwise_corpus::Memory;
@@ -92,7 +92,9 @@ impl Reader {
     pub fn new(library: Arc<Library>, words: &Words, forgotten: &[usize]) -> Self {
         Self::try_new(library.clone(), words, forgotten).unwrap_or_else(|_| Self {
             library,
-            versioned: Versioned::V2(BoundRanker::new(Arc::default(), words, &[]).into()),
+            versioned: Versioned::V2(
+                BoundRanker::new(RankerSpec::newest(), Arc::default(), words, &[]).into(),
+            ),
         })
     }
 
@@ -102,11 +104,11 @@ impl Reader {
         words: &Words,
         forgotten: &[usize],
     ) -> Result<Self, VectorFault> {
-        let versioned = match v2::names_rules(words) {
-            true => Versioned::V2(
-                BoundRanker::new(library.rank_index()?.clone(), words, forgotten).into(),
+        let versioned = match RankerSpec::named_by(words) {
+            Some(spec) => Versioned::V2(
+                BoundRanker::new(spec, library.rank_index()?.clone(), words, forgotten).into(),
             ),
-            false => Versioned::V1(
+            None => Versioned::V1(
                 v1::reader::Reader::new(BoundState::new(library.clone(), words, forgotten)).into(),
             ),
         };

@@ -5,11 +5,11 @@ use proptest::{collection::vec, prelude::*};
 use serde_json::{Value, json};
 use slotwise_corpus::Corpus;
 use slotwise_reader::v2::{BoundRanker, Feature, RankIndex};
-use slotwise_reader::{Library, Reader, Request, starter};
+use slotwise_reader::{Library, Reader, Request, v2::RECALL_V2};
 
 fn reader(records: impl IntoIterator<Item = Value>) -> Reader {
     let corpus = Corpus::parse(Value::from_iter(records).to_string()).unwrap();
-    Reader::try_new(Library::new(corpus.memories().clone()), &starter(), &[]).unwrap()
+    Reader::try_new(Library::new(corpus.memories().clone()), &RECALL_V2.starter(), &[]).unwrap()
 }
 
 fn found(texts: &[&str], query: &str) -> Vec<String> {
@@ -72,7 +72,7 @@ proptest! {
             grown.push(memory).unwrap();
         }
         let [whole, grown] = [RankIndex::new(memories).unwrap(), grown].map(|index| {
-            let bound = BoundRanker::new(index.into(), &starter(), &[]);
+            let bound = BoundRanker::new(&RECALL_V2, index.into(), &RECALL_V2.starter(), &[]);
             let ranked = bound.reading().rank(&bound.index.query("the cow dog", "", Some(&[3, -1, 2])));
             let result = |row: usize| (bound.index.id(ranked.found.numbers[row] as usize).to_owned(), ranked.scores[row]);
             Vec::from_iter((0..ranked.scores.len()).map(result))
@@ -84,7 +84,7 @@ proptest! {
     #[test]
     fn restatement_is_what_comparing_every_pair_gives(records in records()) {
         let corpus = Corpus::parse(json!(records).to_string()).unwrap();
-        let bound = BoundRanker::new(RankIndex::new(corpus.memories()).unwrap().into(), &starter(), &[]);
+        let bound = BoundRanker::new(&RECALL_V2, RankIndex::new(corpus.memories()).unwrap().into(), &RECALL_V2.starter(), &[]);
         let found = bound.reading().gather(&bound.index.query("the cow ant", "", None));
         let candidates = Vec::from_iter(found.numbers.iter().map(|&number| &corpus.memories()[number as usize]));
         for (row, old) in candidates.iter().enumerate() {
@@ -110,4 +110,36 @@ proptest! {
         request.as_of = Some(reader.library().newest_epoch());
         prop_assert_eq!(reader.recall(&request), today);
     }
+}
+
+#[test]
+fn another_version_of_the_ranker_is_one_spec() {
+    use slotwise_reader::v2::layout::{Part, Tree, from_halves};
+    use slotwise_reader::v2::{Bounds, Feature, FeatureSet, RankerSpec};
+
+    static NARROW: RankerSpec = RankerSpec {
+        name: "narrow",
+        features: FeatureSet::up_to(Feature::Match).with(Feature::Cover),
+        tree_features: FeatureSet::up_to(Feature::Match),
+        starter: "",
+        bounds: Bounds { max_weight: 64, min_token: 8, max_raise: 0, max_raising_slots: 0 },
+    };
+    let mut words = NARROW.starter();
+    assert_eq!(RankerSpec::named_by(&words), None);
+    words[Part::Weights.words().next().unwrap()] = from_halves(&[500, 500, 32]);
+    let tree = Tree { splits: [(Feature::Cover as u16, 1); 4], leaves: [1; 16] };
+    words[Part::Trees.words().next().unwrap()] = tree.word();
+
+    let corpus = Corpus::parse(r#"{"id":"a","text":"kite"}"#).unwrap();
+    let index = std::sync::Arc::new(RankIndex::new(corpus.memories()).unwrap());
+    let [wide, narrow] =
+        [&RECALL_V2, &NARROW].map(|spec| BoundRanker::new(spec, index.clone(), &words, &[]));
+    assert_eq!(
+        (&wide.ranker.weights[..3], wide.ranker.trees[0]),
+        (&[500, 500, 32][..], Some(tree))
+    );
+    assert_eq!((&narrow.ranker.weights[..3], narrow.ranker.trees[0]), (&[64, 0, 32][..], None));
+    let ranked = narrow.reading().rank(&index.query("kite", "", None));
+    let value = |feature| ranked.found.get(feature, 0);
+    assert_eq!(ranked.scores, [64 * value(Feature::Match) + 32 * value(Feature::Cover)]);
 }

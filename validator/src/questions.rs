@@ -23,6 +23,9 @@ pub struct Question<Q> {
 
 /// A query as one version of the reader prepares it.
 pub trait Prepared: Sized + Send + Sync {
+    /// What tells apart the rule sets that share this reader.
+    type Version: Copy + std::fmt::Debug + Send + Sync;
+
     fn new(library: &Library, probe: &Probe) -> Result<Self, SetupError>;
     fn hashes(&self) -> impl Iterator<Item = u32>;
 }

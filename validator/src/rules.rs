@@ -1,6 +1,7 @@
 //! The rule sets.
 
 use serde::{Deserialize, Serialize};
+use slotwise_reader::v2::{RECALL_V2, RankerSpec};
 use slotwise_state::{State, Words};
 use std::num::NonZeroUsize;
 
@@ -19,25 +20,44 @@ pub enum Rules {
 }
 
 impl Rules {
-    /// The rules that a state names in its header. Only `recall-v2` states name any.
-    pub fn named_by(words: &Words) -> Option<Self> {
-        slotwise_reader::v2::names_rules(words).then_some(Self::RecallV2)
+    /// Every rule set, oldest first.
+    pub const ALL: [Self; 3] = [Self::V0, Self::RecallV1, Self::RecallV2];
+
+    /// The newest ranker's.
+    pub const NEWEST: Self = Self::ALL[Self::ALL.len() - 1];
+
+    /// The version of the ranker that these rules read by, if a state of theirs is a ranker.
+    pub fn ranker(self) -> Option<&'static RankerSpec> {
+        match self {
+            Self::V0 | Self::RecallV1 => None,
+            Self::RecallV2 => Some(&RECALL_V2),
+        }
     }
 
-    /// The state that these rules start from: `starter` under `recall-v2`, and otherwise genesis.
+    /// The rules that a state names in its header. Only a ranker's states name any.
+    pub fn named_by(words: &Words) -> Option<Self> {
+        let spec = RankerSpec::named_by(words)?;
+        Self::ALL.into_iter().find(|rules| rules.as_str() == spec.name)
+    }
+
+    /// The state that these rules start from: a ranker's `starter`, or else genesis.
     pub fn first_state(self) -> State {
-        match self {
-            Self::V0 | Self::RecallV1 => State::genesis(),
-            Self::RecallV2 => State::new(slotwise_reader::starter()),
-        }
+        self.ranker().map_or_else(State::genesis, |spec| State::new(spec.starter()))
+    }
+
+    /// Whether a ledger may go from these rules to those: they are the same, or a newer ranker's.
+    pub fn may_move_to(self, next: Self) -> bool {
+        next == self || (next.ranker().is_some() && next as u8 > self as u8)
+    }
+
+    /// The state that work goes on from when it moves to these rules.
+    pub fn adopt(self, words: &Words) -> Words {
+        self.ranker().map_or_else(|| words.clone(), |spec| spec.convert(words))
     }
 
     /// Whether states are scored on probes, rather than on the records themselves.
     pub fn uses_probes(self) -> bool {
-        match self {
-            Self::V0 => false,
-            Self::RecallV1 | Self::RecallV2 => true,
-        }
+        self != Self::V0
     }
 
     /// The name with its version.
@@ -45,15 +65,16 @@ impl Rules {
         match self {
             Self::V0 => "v0",
             Self::RecallV1 => "recall-v1",
-            Self::RecallV2 => "recall-v2",
+            Self::RecallV2 => RECALL_V2.name,
         }
     }
 
     /// How many members a shard takes from each family unless told otherwise.
     pub fn default_shard_size(self) -> NonZeroUsize {
-        match self {
-            Self::V0 => const { NonZeroUsize::new(256).unwrap() },
-            Self::RecallV1 | Self::RecallV2 => const { NonZeroUsize::new(1024).unwrap() },
+        if self.uses_probes() {
+            const { NonZeroUsize::new(1024).unwrap() }
+        } else {
+            const { NonZeroUsize::new(256).unwrap() }
         }
     }
 }

@@ -10,7 +10,8 @@ use std::sync::Arc;
 
 /// `Q` is that version's query.
 #[derive(Debug)]
-pub struct Scorer<Q> {
+pub struct Scorer<Q: Prepared> {
+    pub version: Q::Version,
     pub library: Arc<Library>,
     pub judged: Arc<Questions<Q>>,
     /// `None` when the judged probes are the visible ones.
@@ -18,15 +19,22 @@ pub struct Scorer<Q> {
     pub(crate) forgotten: Arc<[usize]>,
 }
 
-impl<Q> Clone for Scorer<Q> {
+impl<Q: Prepared> Clone for Scorer<Q> {
     fn clone(&self) -> Self {
         let (judged, visible) = (self.judged.clone(), self.visible.clone());
-        Self { library: self.library.clone(), judged, visible, forgotten: self.forgotten.clone() }
+        Self {
+            version: self.version,
+            library: self.library.clone(),
+            judged,
+            visible,
+            forgotten: self.forgotten.clone(),
+        }
     }
 }
 
 impl<Q: Prepared> Scorer<Q> {
     pub(crate) fn new(
+        version: Q::Version,
         corpus: &Corpus,
         library: Arc<Library>,
         probes: Arc<Probes>,
@@ -38,11 +46,11 @@ impl<Q: Prepared> Scorer<Q> {
         let prepare = |probes| Questions::new(corpus, &library, probes).map(Arc::new);
         let visible =
             visible.filter(|visible| visible.root() != probes.root()).map(prepare).transpose()?;
-        Ok(Self { judged: prepare(probes)?, visible, library, forgotten: [].into() })
+        Ok(Self { version, judged: prepare(probes)?, visible, library, forgotten: [].into() })
     }
 
     pub fn on_probes(&self, corpus: &Corpus, probes: Arc<Probes>) -> Result<Self, SetupError> {
-        let scorer = Self::new(corpus, self.library.clone(), probes, None)?;
+        let scorer = Self::new(self.version, corpus, self.library.clone(), probes, None)?;
         Ok(Self { forgotten: self.forgotten.clone(), ..scorer })
     }
 

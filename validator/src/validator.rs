@@ -83,6 +83,7 @@ impl Scorer {
 /// Scores states and judges patches. Cloning it is cheap.
 #[derive(Debug, Clone)]
 pub struct Validator {
+    rules: Rules,
     corpus: Arc<Corpus>,
     pub(crate) scorer: Scorer,
     /// For each family, the numbers that shards draw from.
@@ -105,20 +106,23 @@ impl Validator {
         probes: Option<Arc<Probes>>,
         visible: Option<Arc<Probes>>,
     ) -> Result<Self, SetupError> {
-        match rules {
-            Rules::V0 if probes.is_some() || visible.is_some() => {
-                Err(SetupError::NeedlessProbes(rules))
+        if !rules.uses_probes() {
+            if probes.is_some() || visible.is_some() {
+                return Err(SetupError::NeedlessProbes(rules));
             }
-            Rules::V0 => Self::v0(corpus),
-            Rules::RecallV1 => Self::recall(corpus, probes.ok_or(SetupError::NoProbes)?, visible),
-            Rules::RecallV2 => {
-                let (corpus, probes) = (corpus.into(), probes.ok_or(SetupError::NoProbes)?);
-                let library = Library::of(&corpus);
-                library.rank_index()?;
-                let scorer = v2::Scorer::new(&corpus, library, probes, visible)?;
-                Ok(Self::on(corpus, Scorer::V2(scorer), 0))
-            }
+            return Self::v0(corpus);
         }
+        let corpus = corpus.into();
+        let probes = probes.ok_or(SetupError::NoProbes)?;
+        let library = Library::of(&corpus);
+        let scorer = match rules.ranker() {
+            Some(spec) => {
+                library.rank_index()?;
+                Scorer::V2(v2::Scorer::new(spec, &corpus, library, probes, visible)?)
+            }
+            None => Scorer::V1(v1::Scorer::new((), &corpus, library, probes, visible)?),
+        };
+        Ok(Self::on(rules, corpus, scorer, 0))
     }
 
     /// A validator of the `v0` rules, with threshold 0.
@@ -126,38 +130,24 @@ impl Validator {
         let corpus = corpus.into();
         let scorer = Scorer::V0(Arc::new(v0::Scorer::new(&corpus)?));
         let families = by_family(corpus.all_labels().map(|(number, l)| (number, l.family)));
-        Ok(Self { corpus, scorer, families, threshold_ppm: 0 })
-    }
-
-    /// A validator of the `recall-v1` rules, with threshold 0. It judges on `probes`; the gates that
-    /// need evidence use `visible`, or else the same probes.
-    pub fn recall(
-        corpus: impl Into<Arc<Corpus>>,
-        probes: Arc<Probes>,
-        visible: Option<Arc<Probes>>,
-    ) -> Result<Self, SetupError> {
-        let corpus = corpus.into();
-        let library = Library::of(&corpus);
-        let scorer = v1::Scorer::new(&corpus, library, probes, visible)?;
-        Ok(Self::on(corpus, Scorer::V1(scorer), 0))
+        Ok(Self { rules: Rules::V0, corpus, scorer, families, threshold_ppm: 0 })
     }
 
     /// The scorer must be one that uses probes.
-    fn on(corpus: Arc<Corpus>, scorer: Scorer, threshold_ppm: i64) -> Self {
+    fn on(rules: Rules, corpus: Arc<Corpus>, scorer: Scorer, threshold_ppm: i64) -> Self {
         let probes = scorer.probes().into_iter().flat_map(|probes| probes.as_slice());
         let families = by_family(probes.map(|probe| probe.family()).enumerate());
-        Self { corpus, scorer, families, threshold_ppm }
+        Self { rules, corpus, scorer, families, threshold_ppm }
     }
 
     fn with(&self, scorer: Scorer) -> Self {
-        Self::on(self.corpus.clone(), scorer, self.threshold_ppm)
+        Self::on(self.rules, self.corpus.clone(), scorer, self.threshold_ppm)
     }
 
-    /// A validator of the same corpus on other probes, without indexing it again. From `v0` it
-    /// gives one of `recall-v1`.
+    /// A validator of the same corpus on other probes, without indexing it again.
     pub fn on_probes(&self, probes: Arc<Probes>) -> Result<Self, SetupError> {
         Ok(self.with(match &self.scorer {
-            Scorer::V0(_) => return Self::recall(self.corpus.clone(), probes, None),
+            Scorer::V0(_) => return Err(SetupError::NeedlessProbes(self.rules)),
             Scorer::V1(scorer) => Scorer::V1(scorer.on_probes(&self.corpus, probes)?),
             Scorer::V2(scorer) => Scorer::V2(scorer.on_probes(&self.corpus, probes)?),
         }))
@@ -232,11 +222,7 @@ impl Validator {
 
     /// Its rule set.
     pub fn rules(&self) -> Rules {
-        match self.scorer {
-            Scorer::V0(_) => Rules::V0,
-            Scorer::V1(_) => Rules::RecallV1,
-            Scorer::V2(_) => Rules::RecallV2,
-        }
+        self.rules
     }
 
     /// Its corpus.

@@ -10,7 +10,7 @@ use slotwise_reader::v1::{BRIDGES, Settings};
 use slotwise_reader::{Library, Reader, Request};
 use slotwise_shards::{Shard, ShardId};
 use slotwise_state::*;
-use slotwise_validator::Validator;
+use slotwise_validator::{Rules, Validator};
 use std::sync::Arc;
 
 fn probes(list: Value) -> Arc<Probes> {
@@ -25,8 +25,13 @@ fn validator(visible: Value) -> Validator {
         {"id": "pet", "text": "The cat is Tom"}, {"id": "toy", "text": "The cat has a ball of wool"},
     ]);
     let hidden = probes(json!([{"id": "h", "query": "Oslo", "relevant": ["new"]}]));
-    Validator::recall(Corpus::parse(memories.to_string()).unwrap(), hidden, Some(probes(visible)))
-        .unwrap()
+    Validator::new(
+        Rules::RecallV1,
+        Corpus::parse(memories.to_string()).unwrap(),
+        Some(hidden),
+        Some(probes(visible)),
+    )
+    .unwrap()
 }
 
 fn evidence() -> Value {
@@ -190,9 +195,10 @@ fn s02_and_s03_weigh_the_gain() {
 
     // Two hidden probes want opposite things, and the shard holds one of them.
     let torn = json!([{"id": "x", "query": "Oslo", "relevant": ["new"]}, {"id": "y", "query": "Oslo", "relevant": ["old"]}]);
-    let validator = Validator::recall(
+    let validator = Validator::new(
+        Rules::RecallV1,
         base.corpus().clone(),
-        probes(torn),
+        Some(probes(torn)),
         Some(probes(json!([about_the_cat(false)]))),
     )
     .unwrap();
@@ -314,7 +320,7 @@ fn incremental_scores_equal_plain_ones() {
     let steps = vec((0..KINDS.len(), any::<[u8; 3]>()), 1..30);
     proptest!(ProptestConfig::with_cases(32), |(seed: u64, large: bool, steps in steps)| {
         let (corpus, probes) = orchard(if large { 2200 } else { 60 }, seed);
-        let validator = Validator::recall(corpus, probes.clone(), None)?;
+        let validator = Validator::new(Rules::RecallV1, corpus,Some(probes.clone()), None)?;
         let draw = validator.draw(&Shard::new(ShardId::default(), 2.try_into()?));
         let library = Library::new(validator.corpus().memories().clone());
         // Relations and spans need slots to point at.

@@ -5,7 +5,7 @@ use proptest::{collection::vec, prelude::*};
 use serde_json::{Value, json};
 use slotwise_corpus::{Corpus, Probes};
 use slotwise_reader::cells::{member_cell, term_cell};
-use slotwise_reader::starter;
+use slotwise_reader::v2::RECALL_V2;
 use slotwise_reader::v2::layout::{Bridge, KeyWord, Part, Tree, from_halves, halves};
 use slotwise_reader::v2::{Feature, hash_of_word};
 use slotwise_state::*;
@@ -41,7 +41,7 @@ fn last(part: Part) -> usize {
 
 fn weight(feature: Feature, value: i16) -> (usize, Word) {
     let at = Part::Weights.words().nth(feature as usize / 16).unwrap();
-    let mut weights = halves(starter()[at]);
+    let mut weights = halves(RECALL_V2.starter()[at]);
     weights[feature as usize % 16] = value;
     (at, from_halves(&weights))
 }
@@ -67,7 +67,7 @@ fn code(riding: &[(usize, Word)]) -> Option<Code> {
     ]);
     let stale = |query| json!({"id": "o", "query": query, "family": "temporal", "relevant": ["new"], "forbidden": ["old"]});
     let visible = json!([stale("Who runs Oslo?"), {"id": "s", "query": "What fuel does the snowmobile need?", "relevant": ["sled"]}]);
-    let mut words = starter();
+    let mut words = RECALL_V2.starter();
     words.set_entry(0, &MemorySlot { stale: true, ..Default::default() });
     words[MEMBERS + 1] = cells(&[cell("gone")]);
     let judge = validator(&memories, &json!([stale("Oslo")]), &visible).judge(State::new(words));
@@ -124,7 +124,7 @@ fn a_gain_that_makes_memories_unfindable_is_refused() {
     let probes = Value::from_iter(
         (0..70).map(|n| json!({"id": format!("p{n}"), "query": "pump", "relevant": ["long0"]})),
     );
-    let judge = validator(&memories, &probes, &probes).judge(State::new(starter()));
+    let judge = validator(&memories, &probes, &probes).judge(State::new(RECALL_V2.starter()));
     let patch = Patch::new(judge.state().root(), &[weight(Feature::Length, 2048)]).unwrap();
     let verdict = judge.verdict(&patch, None);
     assert!(verdict.effect().unwrap().delta_ppm > 0);
@@ -135,7 +135,7 @@ fn a_gain_that_makes_memories_unfindable_is_refused() {
 fn a_key_may_be_no_stronger_than_its_question_needs() {
     let memories = json!([{"id": "a", "text": "The hut code is 12"}, {"id": "b", "text": "The code of the hut on the hill is 34"}]);
     let probes = json!([{"id": "p", "query": "hut code", "relevant": ["b"]}]);
-    let judge = validator(&memories, &probes, &probes).judge(State::new(starter()));
+    let judge = validator(&memories, &probes, &probes).judge(State::new(RECALL_V2.starter()));
     let accepts = |weight: &u8| {
         let writes = [(last(Part::Keys), key("b", *weight, &["hut", "code"]))];
         judge.verdict(&Patch::new(judge.state().root(), &writes).unwrap(), None).accepted()
@@ -155,7 +155,7 @@ fn a_bridge_that_several_answers_bear_out_answers_a_question_that_none_asked() {
     let ask = |town: &String| json!({"id": town, "query": format!("boss {town}"), "relevant": [format!("mayor-{town}")]});
     let [hidden, visible] =
         [&towns[20..], &towns[..20]].map(|towns| Value::from_iter(towns.iter().map(ask)));
-    let judge = validator(&memories, &hidden, &visible).judge(State::new(starter()));
+    let judge = validator(&memories, &hidden, &visible).judge(State::new(RECALL_V2.starter()));
     let verdict = |weight| {
         let writes = [(last(Part::Bridges), bridge("boss", "mayor", weight))];
         judge.verdict(&Patch::new(judge.state().root(), &writes).unwrap(), None)
@@ -182,7 +182,7 @@ fn yards(wanting_the_short: usize) -> Judge {
         json!({"id": format!("p{n}"), "query": format!("yard{n}"), "vector": vector(lean), "relevant": [format!("{kind}{n}")]})
     };
     let probes = Value::from_iter((0..40).map(probe));
-    validator(&memories, &probes, &probes).judge(State::new(starter()))
+    validator(&memories, &probes, &probes).judge(State::new(RECALL_V2.starter()))
 }
 
 #[test]
@@ -199,7 +199,7 @@ fn a_gain_that_spoils_questions_without_a_vector_is_refused() {
 fn the_floor_cannot_silence_a_memory_that_holds_the_whole_question() {
     let (judge, at) = (yards(0), last(Part::Floor));
     let code = |together| {
-        let floor = from_halves(&[together, 300, halves(starter()[at])[2]]);
+        let floor = from_halves(&[together, 300, halves(RECALL_V2.starter()[at])[2]]);
         judge.verdict(&Patch::new(judge.state().root(), &[(at, floor)]).unwrap(), None).code()
     };
     assert_eq!([300, 301].map(code), [Some(Code::IdleWord), Some(Code::Unsound)]);
@@ -255,7 +255,7 @@ proptest! {
             "relevant": Vec::from_iter((n..MEMORIES).step_by(4).map(|n| format!("m{n}"))), "forbidden": [format!("m{}", n + 1)]});
         let probes = Value::from_iter((0..20).map(probe));
         let validator = validator(&Value::from_iter((0..MEMORIES).map(memory)), &probes, &probes);
-        let mut judge = validator.judge(State::new(starter()));
+        let mut judge = validator.judge(State::new(RECALL_V2.starter()));
         for write in writes.into_iter().map(write) {
             _ = judge.apply(&Patch::new(judge.state().root(), &[write]).unwrap());
             prop_assert_eq!(judge.score_ppm(None), validator.score(judge.state().words(), None).ppm());

@@ -5,6 +5,7 @@ use crate::database::{Database, Head, Link};
 use crate::error::{damaged, not_found};
 use crate::{Moment, Result, Role, quotes};
 use slotwise_corpus::{Memory, Stored, Vector};
+use slotwise_reader::RankerSpec;
 use slotwise_reader::v2::BoundRanker;
 use slotwise_state::Words;
 use std::collections::HashMap;
@@ -87,7 +88,8 @@ pub(crate) struct View {
 impl Default for View {
     fn default() -> Self {
         let (head, entries, memories, by_id, by_key_hash, by_text, hasher) = Default::default();
-        let ranker = BoundRanker::new(Arc::default(), &slotwise_reader::starter(), &[]);
+        let spec = RankerSpec::newest();
+        let ranker = BoundRanker::new(spec, Arc::default(), &spec.starter(), &[]);
         Self {
             head,
             entries,
@@ -175,6 +177,7 @@ impl View {
             }
             Event::Learned if !is_erased => {
                 self.ranker = BoundRanker::new(
+                    self.ranker.spec(),
                     self.ranker.index.clone(),
                     &Words::unpack(&bytes).map_err(damaged)?,
                     &[],

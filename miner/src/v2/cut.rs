@@ -3,7 +3,7 @@
 use super::edit::{Batch, Edit};
 use super::search::search;
 use crate::Options;
-use slotwise_reader::v2::RankIndex;
+use slotwise_reader::v2::BoundRanker;
 use slotwise_state::{Code, MAX_PATCH_WORDS, Patch, StateRoot, Word, Words};
 use slotwise_validator::{Draw, Judge};
 use std::collections::VecDeque;
@@ -39,22 +39,21 @@ pub(crate) struct Proposer {
 
 #[derive(Clone)]
 struct Draft<'a> {
-    index: &'a RankIndex,
-    base: &'a Words,
+    base: &'a BoundRanker,
     words: Words,
 }
 
 impl Draft<'_> {
     fn writes(&self) -> Vec<(usize, Word)> {
-        self.base.changes_to(&self.words).collect()
+        self.base.words.changes_to(&self.words).collect()
     }
 
     /// Writes edits while they fit in `limit` words, and says how many it has dealt with.
     fn fill<'e>(&mut self, edits: impl Iterator<Item = &'e Edit>, limit: usize) -> usize {
         let mut fits = |edit: &&Edit| {
             let mut words = self.words.clone();
-            _ = edit.write(self.index, &mut words);
-            let fits = self.base.changes_to(&words).count() <= limit;
+            _ = edit.write(self.base, &mut words);
+            let fits = self.base.words.changes_to(&words).count() <= limit;
             if fits {
                 self.words = words;
             }
@@ -94,7 +93,7 @@ impl Proposer {
         let bound = reach.bound;
         let mut repaired = bound.words.clone();
         crate::repairs(&bound.words).into_iter().for_each(|(index, word)| repaired[index] = word);
-        let blank = || Draft { index: &bound.index, base: &bound.words, words: repaired.clone() };
+        let blank = || Draft { base: bound, words: repaired.clone() };
         let is_written =
             |mark: &Edit| matches!(mark, Edit::Stale(number) if !bound.returns(*number));
         self.unpaid_marks.retain(|mark| !is_written(mark));

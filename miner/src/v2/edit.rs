@@ -2,9 +2,9 @@
 
 use slotwise_reader::cells::term_cell;
 use slotwise_reader::v2::layout::{Bridge, KeyWord, Part, TOKEN_ONE, Tree, from_halves, halves};
-use slotwise_reader::v2::{Marks, RankIndex};
+use slotwise_reader::v2::{BoundRanker, Marks, RankIndex};
 use slotwise_state::{Entry, MemoryId, MemorySlot, TemporalEntry, Word, Words};
-use slotwise_validator::v2::{MAX_RAISING_SLOTS, Reach, is_raising};
+use slotwise_validator::v2::{Reach, is_raising};
 
 #[derive(Debug, Clone, PartialEq, Eq)]
 pub(super) enum Edit {
@@ -70,14 +70,16 @@ fn plain_slots(words: &Words) -> Vec<(usize, MemorySlot)> {
 }
 
 /// Puts a memory in a slot with the flags and the raise of `kind`.
-fn join(index: &RankIndex, words: &mut Words, number: usize, kind: MemorySlot) -> Option<()> {
+fn join(bound: &BoundRanker, words: &mut Words, number: usize, kind: MemorySlot) -> Option<()> {
+    let index = &bound.index;
     let (cell, slots) = (index.cell_of(number)?, plain_slots(words));
     let is_free = |cell: u32| index.by_cell(cell).is_none();
     let alike = slots.iter().filter(|(_, slot)| {
         slot.stale == kind.stale && (kind.stale || (slot.valid && slot.domain == kind.domain))
     });
     let free = find_cell(words, alike.flat_map(|slot| payload(slot.0)), is_free).or_else(|| {
-        let has_room = kind.stale || words.entries().filter(is_raising).count() < MAX_RAISING_SLOTS;
+        let has_room = kind.stale
+            || words.entries().filter(is_raising).count() < bound.spec().bounds.max_raising_slots;
         let (place, spare) = slots
             .iter()
             .find(|(_, slot)| has_room && Marks::named(index, slot).next().is_none())?;
@@ -135,7 +137,7 @@ impl Edit {
             Self::Tree(tree) => *tree = reach.tree(*tree),
             Self::Token(hash, weight) => *weight = reach.token(*hash, *weight),
             Self::Bridge(bridge) => *bridge = reach.bridge(*bridge),
-            Self::Word(at, word) => match (Part::of(*at), Tree::read(*word)) {
+            Self::Word(at, word) => match (Part::of(*at), Tree::read(reach.bound.spec(), *word)) {
                 (Some((Part::Trees, _)), Some(tree)) => *word = reach.tree(tree).word(),
                 (Some((Part::Weights, place)), _) => {
                     let mut weights = reach.bound.ranker.weights;
@@ -152,8 +154,9 @@ impl Edit {
     }
 
     /// `None` if there is no room, and then the words are as they were. Writing what the words
-    /// already say changes nothing.
-    pub(super) fn write(&self, index: &RankIndex, words: &mut Words) -> Option<()> {
+    /// already say changes nothing. `bound` gives the memories and the rules.
+    pub(super) fn write(&self, bound: &BoundRanker, words: &mut Words) -> Option<()> {
+        let index = &bound.index;
         match *self {
             Self::Word(at, word) => words[at] = word,
             Self::Tree(tree) => {
@@ -169,7 +172,7 @@ impl Edit {
             }
             Self::Stale(number) if stands_in(index, words, number, |slot| slot.stale) => {}
             Self::Stale(number) => {
-                join(index, words, number, MemorySlot { stale: true, ..MemorySlot::default() })?
+                join(bound, words, number, MemorySlot { stale: true, ..MemorySlot::default() })?
             }
             Self::Lift(number) => leave(index, words, number, |slot| !is_raising(slot)),
             Self::Raise(number, domain) => {
@@ -177,7 +180,7 @@ impl Edit {
                     is_raising(slot) && slot.domain >= domain
                 }) {
                     join(
-                        index,
+                        bound,
                         words,
                         number,
                         MemorySlot { valid: true, domain, ..MemorySlot::default() },

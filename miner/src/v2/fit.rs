@@ -96,7 +96,7 @@ impl Fit {
     /// The state with those of the edits for which there is room.
     pub(super) fn edited<'a>(&self, edits: impl IntoIterator<Item = &'a Edit>) -> BoundRanker {
         let mut words = self.bound.words.clone();
-        edits.into_iter().for_each(|edit| _ = edit.write(&self.bound.index, &mut words));
+        edits.into_iter().for_each(|edit| _ = edit.write(&self.bound, &mut words));
         self.bound.through(&words)
     }
 

@@ -5,7 +5,7 @@ use super::fit::{Fit, Lesson};
 use crate::lot;
 use slotwise_reader::Status;
 use slotwise_state::{Entry, MemorySlot};
-use slotwise_validator::v2::{MAX_RAISING_SLOTS, Questions};
+use slotwise_validator::v2::Questions;
 use std::cmp::Reverse;
 use std::collections::{BTreeMap, BTreeSet};
 
@@ -82,7 +82,7 @@ pub(super) fn known_answers(fit: &Fit, raise: u32) -> Vec<Edit> {
         Vec::from_iter(counts.into_iter().filter(|answer| fit.bound.returns(answer.0)));
     answers.sort_by_key(|&(number, count)| (Reverse(count.min(2)), lot(fit.seed, number)));
     let raised = |(number, count)| Edit::Raise(number, if count > 1 { 2 * raise } else { raise });
-    answers.truncate(MAX_RAISING_SLOTS * SLOT_MEMBERS);
+    answers.truncate(fit.bound.spec().bounds.max_raising_slots * SLOT_MEMBERS);
     // Each word must earn, so the answers that fall short are spread evenly among the others.
     let short = fit.lessons.iter().filter(|&&lesson| !fit.asked(lesson).outcome.is_perfect());
     let short = BTreeSet::from_iter(

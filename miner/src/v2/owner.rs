@@ -4,7 +4,7 @@ use super::edit::{Edit, leave};
 use super::fit::Fit;
 use super::keys;
 use slotwise_reader::v2::layout::{Bridge, KeyWord, Part};
-use slotwise_reader::v2::{BoundRanker, RankIndex, Ranker};
+use slotwise_reader::v2::{BoundRanker, Ranker};
 use slotwise_state::{Word, Words};
 use slotwise_validator::v2::Scorer;
 use std::collections::BTreeSet;
@@ -13,16 +13,11 @@ use std::collections::BTreeSet;
 const ROUNDS: usize = 4;
 
 /// Lifts the marks of `current`, and marks `stale` while there is room.
-pub(crate) fn set_marks(
-    index: &RankIndex,
-    words: &Words,
-    stale: &[usize],
-    current: &[usize],
-) -> Words {
+pub(crate) fn set_marks(bound: &BoundRanker, stale: &[usize], current: &[usize]) -> Words {
     let edits =
         current.iter().copied().map(Edit::Lift).chain(stale.iter().copied().map(Edit::Stale));
-    let mut words = words.clone();
-    edits.for_each(|edit| _ = edit.write(index, &mut words));
+    let mut words = bound.words.clone();
+    edits.for_each(|edit| _ = edit.write(bound, &mut words));
     words
 }
 
@@ -42,9 +37,9 @@ pub(crate) fn erase(bound: &BoundRanker, numbers: &[usize], hashes: &BTreeSet<u3
     });
     keys.chain(bridges).for_each(|at| words[at] = Word::ZERO);
     // The starter's own tokens were not made from any memory.
-    let starter = Ranker::new(&slotwise_reader::starter());
+    let starter = Ranker::new(bound.spec(), &bound.spec().starter());
     for &hash in hashes.iter().filter(|hash| bound.ranker.tokens.contains_key(hash)) {
-        Edit::Token(hash, starter.token(hash)).write(index, &mut words);
+        Edit::Token(hash, starter.token(hash)).write(bound, &mut words);
     }
     words
 }

@@ -92,7 +92,7 @@ fn reweigh(fit: &Fit) -> Vec<Edit> {
         >= LEAST_RESTATED;
     let shrink =
         |feature| if feature == Feature::Restated && is_shown { SHRINK / 100.0 } else { SHRINK };
-    weights::learn(examples, fit.bound.ranker.weights, shrink)
+    weights::learn(fit.bound.spec(), examples, fit.bound.ranker.weights, shrink)
 }
 
 /// New trees in the empty words. If there are too few, the last trees are grown afresh.
@@ -103,7 +103,13 @@ fn more_trees(fit: &Fit, count: usize) -> Vec<Edit> {
     let replaced = Vec::from_iter(grown.take(count.min(TREES).saturating_sub(empty)));
     let mut examples = examples(fit);
     replaced.iter().for_each(|(_, tree)| trees::add(&mut examples, tree, -1));
-    let new = trees::learn(examples, count.min(empty + replaced.len()), fit.seed, |_| true);
+    let new = trees::learn(
+        fit.bound.spec(),
+        examples,
+        count.min(empty + replaced.len()),
+        fit.seed,
+        |_| true,
+    );
     let mut replaced = replaced.into_iter();
     new.into_iter()
         .map(|tree| replaced.next().map_or(Edit::Tree(tree), |old| Edit::Word(old.0, tree.word())))

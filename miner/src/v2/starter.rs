@@ -4,8 +4,8 @@ use super::edit::Edit;
 use super::fit::Fit;
 use super::floor;
 use super::learn::{Example, examples, trees, weights};
-use slotwise_reader::v2::layout::{Floor, Part, TOKEN_FLOOR};
-use slotwise_reader::v2::{FUNCTION_WORDS, Feature, hash_of_word, unranked};
+use slotwise_reader::v2::layout::{Floor, Part};
+use slotwise_reader::v2::{FUNCTION_WORDS, Feature, RankerSpec, hash_of_word};
 use slotwise_state::Words;
 use slotwise_validator::Validator;
 use slotwise_validator::v2::Questions;
@@ -77,32 +77,30 @@ fn fit_floor(fits: &[Fit]) -> Floor {
     floors.rev().max_by_key(caught).unwrap_or_default()
 }
 
-/// Each validator is one collection under `recall-v2`.
-pub fn fit(collections: &[Validator]) -> Words {
+/// Each validator is one collection under the rules of `spec`.
+pub fn fit(spec: &RankerSpec, collections: &[Validator]) -> Words {
     let scorers = collections.iter().filter_map(Validator::v2_scorer);
     let mut fits =
-        Vec::from_iter(scorers.map(|scorer| Fit::new(scorer, &unranked(), 0, usize::MAX)));
+        Vec::from_iter(scorers.map(|scorer| Fit::new(scorer, &spec.unranked(), 0, usize::MAX)));
     let write =
         |fits: &mut Vec<Fit>, edits: Vec<Edit>| fits.iter_mut().for_each(|fit| fit.write(&edits));
 
-    let tokens =
-        FUNCTION_WORDS.split_whitespace().map(|word| Edit::Token(hash_of_word(word), TOKEN_FLOOR));
+    let tokens = FUNCTION_WORDS
+        .split_whitespace()
+        .map(|word| Edit::Token(hash_of_word(word), spec.bounds.min_token));
     write(&mut fits, tokens.collect());
     let mut start = [0; Feature::COUNT];
     start[Feature::Restated as usize] = TIE_BREAK;
-    let edits =
-        weights::learn(
-            pooled(&fits),
-            start,
-            |feature| if is_general(feature) { SHRINK } else { 1e12 },
-        );
+    let edits = weights::learn(spec, pooled(&fits), start, |feature| {
+        if is_general(feature) { SHRINK } else { weights::FIXED }
+    });
     write(&mut fits, edits);
     let may_ask = |feature| is_general(feature) && feature != Feature::Assistant;
-    let grown = trees::learn(pooled(&fits), TREES, 0, may_ask);
+    let grown = trees::learn(spec, pooled(&fits), TREES, 0, may_ask);
     write(&mut fits, grown.into_iter().map(Edit::Tree).collect());
     let edits = floor::edit(fit_floor(&fits));
     write(&mut fits, edits);
-    let mut words = unranked();
+    let mut words = spec.unranked();
     for at in Part::ALL.into_iter().flat_map(Part::words) {
         fits.first().into_iter().for_each(|fit| words[at] = fit.bound.words[at]);
     }

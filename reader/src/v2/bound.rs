@@ -3,7 +3,7 @@
 use super::layout::KeyWord;
 use super::scope::Doc;
 
-use super::{Candidates, Marks, Query, RankIndex, Ranker};
+use super::{Candidates, Marks, Query, RankIndex, Ranker, RankerSpec};
 use crate::{POINT, Status};
 use rustc_hash::FxHashMap;
 use slotwise_state::{Region, Words};
@@ -43,8 +43,8 @@ struct Marked {
 }
 
 impl Marked {
-    fn new(index: &RankIndex, words: &Words, forgotten: &[usize]) -> Self {
-        let (marks, now) = (Marks::new(index, words), index.newest_epoch());
+    fn new(spec: &RankerSpec, index: &RankIndex, words: &Words, forgotten: &[usize]) -> Self {
+        let (marks, now) = (Marks::new(spec, index, words), index.newest_epoch());
         let those = |test: &dyn Fn(&super::Standing) -> bool| {
             Vec::from_iter(marks.0.iter().filter(|mark| test(mark.1)).map(|mark| *mark.0 as usize))
                 .into_iter()
@@ -99,9 +99,14 @@ impl Ranked {
 
 impl BoundRanker {
     /// The memories numbered in `forgotten` are never returned.
-    pub fn new(index: Arc<RankIndex>, words: &Words, forgotten: &[usize]) -> Self {
-        let marked = Marked::new(&index, words, forgotten).into();
-        Self::bind(index, words, forgotten.into(), marked)
+    pub fn new(
+        spec: &'static RankerSpec,
+        index: Arc<RankIndex>,
+        words: &Words,
+        forgotten: &[usize],
+    ) -> Self {
+        let marked = Marked::new(spec, &index, words, forgotten).into();
+        Self::bind(spec, index, words, forgotten.into(), marked)
     }
 
     /// The same memories through other words.
@@ -111,24 +116,31 @@ impl BoundRanker {
         };
         let marked = match same(Region::Slots) && same(Region::Temporal) {
             true => self.marked.clone(),
-            false => Marked::new(&self.index, words, &self.forgotten).into(),
+            false => Marked::new(self.spec(), &self.index, words, &self.forgotten).into(),
         };
-        Self::bind(self.index.clone(), words, self.forgotten.clone(), marked)
+        Self::bind(self.spec(), self.index.clone(), words, self.forgotten.clone(), marked)
     }
 
     fn bind(
+        spec: &'static RankerSpec,
         index: Arc<RankIndex>,
         words: &Words,
         forgotten: Arc<[usize]>,
         marked: Arc<Marked>,
     ) -> Self {
-        let (ranker, mut keys_by_term) = (Ranker::new(words), FxHashMap::<_, Vec<_>>::default());
+        let (ranker, mut keys_by_term) =
+            (Ranker::new(spec, words), FxHashMap::<_, Vec<_>>::default());
         for (place, key) in ranker.keys.iter().enumerate() {
             key.iter()
                 .flat_map(|key| &key.terms)
                 .for_each(|&term| keys_by_term.entry(term).or_default().push(place));
         }
         Self { index, words: words.clone(), ranker, forgotten, marked, keys_by_term }
+    }
+
+    /// The version that it reads by.
+    pub fn spec(&self) -> &'static RankerSpec {
+        self.ranker.spec
     }
 
     pub fn marks(&self) -> &Marks {

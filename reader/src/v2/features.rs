@@ -80,10 +80,6 @@ features! {
 
 impl Feature {
     pub const COUNT: usize = Self::ALL.len();
-    /// Trees may ask about the features before this one. With the others, a tree could tell one
-    /// memory from all the rest, and bury it.
-    pub const FOR_TREES: usize = Self::Length as usize;
-
     /// How far along a thread the four neighbours are, with their features.
     pub(super) const NEIGHBOURS: [(i32, Self, Self); 4] = [
         (-2, Self::MatchBefore2, Self::CosineBefore2),
@@ -91,6 +87,27 @@ impl Feature {
         (1, Self::MatchAfter, Self::CosineAfter),
         (2, Self::MatchAfter2, Self::CosineAfter2),
     ];
+}
+
+/// Some of the features. A new one goes at the end of the list above, and so is in no released set.
+#[derive(Debug, Clone, Copy, PartialEq, Eq)]
+pub struct FeatureSet(u64);
+
+impl FeatureSet {
+    /// This feature and all before it.
+    pub const fn up_to(last: Feature) -> Self {
+        Self(u64::MAX >> (63 - last as u32))
+    }
+
+    #[must_use]
+    pub const fn with(self, feature: Feature) -> Self {
+        Self(self.0 | 1 << feature as u32)
+    }
+
+    /// Whether it has the feature with this number.
+    pub fn has(self, feature: usize) -> bool {
+        feature < Feature::COUNT && self.0 >> feature & 1 == 1
+    }
 }
 
 /// The memories that compete for one query, the winner of any tie first, and their features.

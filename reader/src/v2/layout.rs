@@ -3,18 +3,13 @@
 //! Each part has fixed words that need no other word to mean something, so a patch does not
 //! depend on the ones before it.
 
-use super::Query;
 use super::features::{Candidates, Feature};
+use super::{Query, RankerSpec};
 use slotwise_state::{CodebookEntry, Entry, Key, Region, Relation, Word};
-use std::ops::{Range, RangeInclusive};
+use std::ops::Range;
 
-/// A feature's weight is in 64ths of a point for each whole of the feature.
-pub const WEIGHTS: RangeInclusive<i16> = -2048..=2048;
 /// A token's weight, in 64ths.
 pub const TOKEN_ONE: u8 = 64;
-pub const TOKEN_FLOOR: u8 = 8;
-/// The most that a slot raises its members, in 256ths of a point.
-pub const MAX_RAISE: u32 = 768;
 pub const KEY_TERMS: usize = 7;
 pub const DEPTH: usize = 4;
 
@@ -139,7 +134,7 @@ pub struct Tree {
 
 impl Tree {
     /// `None` for an empty word, or one that asks about a feature that trees may not.
-    pub fn read(word: Word) -> Option<Self> {
+    pub fn read(spec: &RankerSpec, word: Word) -> Option<Self> {
         let halves = halves(word);
         let splits =
             std::array::from_fn(|level| (halves[2 * level].cast_unsigned(), halves[2 * level + 1]));
@@ -147,7 +142,7 @@ impl Tree {
             splits,
             leaves: std::array::from_fn(|leaf| word.as_bytes()[16 + leaf].cast_signed()),
         };
-        (word != Word::ZERO && splits.iter().all(|split| usize::from(split.0) < Feature::FOR_TREES))
+        (word != Word::ZERO && splits.iter().all(|split| spec.tree_features.has(split.0.into())))
             .then_some(tree)
     }
 

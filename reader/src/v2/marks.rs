@@ -1,8 +1,7 @@
 //! What a state's slots and temporal entries say about memories. Each member's mark holds or
 //! falls by itself.
 
-use super::RankIndex;
-use super::layout::MAX_RAISE;
+use super::{RankIndex, RankerSpec};
 use rustc_hash::FxHashMap;
 use slotwise_state::{Entry, MemorySlot, TemporalEntry, Word, Words};
 
@@ -46,7 +45,7 @@ impl Marks {
         index.by_memory_id(slot.id).into_iter().chain(members)
     }
 
-    pub fn new(index: &RankIndex, words: &Words) -> Self {
+    pub fn new(spec: &RankerSpec, index: &RankIndex, words: &Words) -> Self {
         let mut marks = FxHashMap::<u32, Standing>::default();
         for slot in
             words.entries::<MemorySlot>().filter(|slot| slot.valid || slot.stale || slot.revokes())
@@ -55,8 +54,11 @@ impl Marks {
                 let standing = marks.entry(number as u32).or_default();
                 standing.revoked |= slot.revokes();
                 standing.stale |= slot.stale;
-                standing.raise =
-                    standing.raise.max(if slot.stale { 0 } else { slot.domain.min(MAX_RAISE) });
+                standing.raise = standing.raise.max(if slot.stale {
+                    0
+                } else {
+                    slot.domain.min(spec.bounds.max_raise)
+                });
                 standing.expiries.extend((slot.expiry_epoch != 0).then_some(slot.expiry_epoch));
             }
         }

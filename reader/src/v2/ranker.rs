@@ -1,8 +1,8 @@
 //! What a state says about ranking, apart from any corpus.
 
 use super::features::{Candidates, Feature};
-use super::layout::{Bridge, Floor, KeyWord, Part, TOKEN_FLOOR, TOKEN_ONE, Tree, WEIGHTS, halves};
-use super::{Backend, Query, RankIndex, Widened, add_trees};
+use super::layout::{Bridge, Floor, KeyWord, Part, TOKEN_ONE, Tree, halves};
+use super::{Backend, Query, RankIndex, RankerSpec, Widened, add_trees};
 use crate::POINT;
 use crate::cells::read_term_cell;
 use rustc_hash::FxHashMap;
@@ -14,6 +14,7 @@ const MAX_LEANING: i64 = POINT as i64;
 /// Every value is brought within its range, so any words are a ranker.
 #[derive(Debug, Clone, PartialEq, Eq)]
 pub struct Ranker {
+    pub spec: &'static RankerSpec,
     pub weights: [i16; Feature::COUNT],
     pub floor: Floor,
     direction: Option<Widened>,
@@ -26,7 +27,7 @@ pub struct Ranker {
 }
 
 impl Ranker {
-    pub fn new(words: &Words) -> Self {
+    pub fn new(spec: &'static RankerSpec, words: &Words) -> Self {
         let of = |part: Part| part.words().map(|index| words[index]);
         let weights = Vec::from_iter(of(Part::Weights).flat_map(halves));
         let direction = Vec::from_iter(
@@ -36,15 +37,16 @@ impl Ranker {
         for (hash, weight) in
             of(Part::Tokens).flat_map(|word| word.cells()).filter_map(read_term_cell)
         {
-            tokens.entry(hash).or_insert(weight.max(TOKEN_FLOOR));
+            tokens.entry(hash).or_insert(weight.max(spec.bounds.min_token));
         }
         let mut bridges = Vec::from_iter(of(Part::Bridges).filter_map(Bridge::read));
         bridges.sort_unstable();
         Self {
-            weights: std::array::from_fn(|at| weights[at].clamp(*WEIGHTS.start(), *WEIGHTS.end())),
+            spec,
+            weights: std::array::from_fn(|at| spec.bounded_weight(at, weights[at])),
             floor: Floor::read(of(Part::Floor).next().unwrap_or(Word::ZERO)),
             direction: direction.iter().any(|&x| x != 0).then(|| Widened::new(&direction)),
-            trees: of(Part::Trees).map(Tree::read).collect(),
+            trees: of(Part::Trees).map(|word| Tree::read(spec, word)).collect(),
             keys: of(Part::Keys).map(KeyWord::read).collect(),
             tokens,
             bridges,

@@ -7,8 +7,8 @@ use slotwise_corpus::{Authority, ContentRoot, RecordProof, Scheme};
 use slotwise_ledger::{Entry, Event, Forgetting, Ledger};
 use slotwise_reader::Bound;
 use slotwise_reader::Library;
+use slotwise_reader::RankerSpec;
 use slotwise_reader::v1::{Effects, ONE};
-use slotwise_reader::v2::names_rules;
 use slotwise_shards::Address;
 use slotwise_state::{
     Checksum, Key, KeyId, MemoryId, MemorySlot, Patch, PatchHash, Relation, StateRoot, Words,
@@ -64,8 +64,10 @@ pub struct CaseFile {
 
 /// What these words say about one memory. Other memories appear only by id.
 fn facts(library: &Library, words: &Words, number: usize) -> Vec<String> {
-    if let Some(index) = names_rules(words).then(|| library.rank_index().ok()).flatten() {
-        return crate::ranker::facts(index, words, number);
+    if let Some(spec) = RankerSpec::named_by(words)
+        && let Ok(index) = library.rank_index()
+    {
+        return crate::ranker::facts(spec, index, words, number);
     }
     let (effects, id) =
         (Effects::new(library, words), |number: usize| library.in_place().id(number));

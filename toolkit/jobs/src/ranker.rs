@@ -2,9 +2,9 @@
 
 use serde::Serialize;
 use slotwise_reader::Library;
-use slotwise_reader::v2::layout::{DEPTH, Floor, KeyWord, MAX_RAISE, TOKEN_ONE, Tree};
+use slotwise_reader::v2::layout::{DEPTH, Floor, KeyWord, TOKEN_ONE, Tree};
 use slotwise_reader::v2::{
-    FUNCTION_WORDS, Feature, Marks, ONE, RankIndex, Ranker, hash_of_word, names_rules,
+    FUNCTION_WORDS, Feature, Marks, ONE, RankIndex, Ranker, RankerSpec, hash_of_word,
 };
 use slotwise_state::{MemorySlot, Word, Words};
 use std::collections::BTreeMap;
@@ -56,8 +56,8 @@ pub struct KeyListing {
     pub terms: Vec<String>,
 }
 
-pub(crate) fn mark_of(slot: &MemorySlot) -> String {
-    let raise = f64::from(slot.domain.min(MAX_RAISE)) / 256.0;
+pub(crate) fn mark_of(spec: &RankerSpec, slot: &MemorySlot) -> String {
+    let raise = f64::from(slot.domain.min(spec.bounds.max_raise)) / 256.0;
     match slot {
         _ if slot.revokes() => "revoked".to_owned(),
         MemorySlot { stale: true, .. } => "stale".to_owned(),
@@ -69,11 +69,16 @@ pub(crate) fn mark_of(slot: &MemorySlot) -> String {
 }
 
 /// What these words say about one memory.
-pub(crate) fn facts(index: &RankIndex, words: &Words, number: usize) -> Vec<String> {
+pub(crate) fn facts(
+    spec: &'static RankerSpec,
+    index: &RankIndex,
+    words: &Words,
+    number: usize,
+) -> Vec<String> {
     let slots = words.entries::<MemorySlot>().enumerate();
     let slots = slots.filter(|(_, slot)| Marks::named(index, slot).any(|named| named == number));
     let mut facts = Vec::from_iter(slots.map(|(place, _)| format!("is a member of slot {place}")));
-    let marks = Marks::new(index, words);
+    let marks = Marks::new(spec, index, words);
     let standing = marks.of(number);
     facts.extend(standing.stale.then(|| "is marked stale".to_owned()));
     facts.extend(standing.revoked.then(|| "is revoked".to_owned()));
@@ -86,7 +91,7 @@ pub(crate) fn facts(index: &RankIndex, words: &Words, number: usize) -> Vec<Stri
         (from, 0) => format!("was current from epoch {from} on"),
         (from, until) => format!("was current from epoch {from} to {until}"),
     }));
-    for (place, key) in Ranker::new(words).keys.iter().enumerate() {
+    for (place, key) in Ranker::new(spec, words).keys.iter().enumerate() {
         let own = key.as_ref().filter(|key| index.by_cell(key.cell) == Some(number));
         facts.extend(
             own.map(|key| format!("has key {place}, with {} terms that draw", key.terms.len())),
@@ -130,7 +135,8 @@ impl TreeListing {
 
 impl RankerListing {
     pub(crate) fn new(words: &Words, library: Option<&Library>) -> Option<Self> {
-        let ranker = names_rules(words).then(|| Ranker::new(words))?;
+        let spec = RankerSpec::named_by(words)?;
+        let ranker = Ranker::new(spec, words);
         let index = library.map(|library| library.rank_index().cloned()).transpose();
         let index =
             index.inspect_err(|fault| tracing::warn!("the corpus names nothing here: {fault}"));
@@ -155,7 +161,7 @@ impl RankerListing {
             let members = cells.count() + usize::from(entry.id != Default::default());
             let ids =
                 Marks::named(&index, &entry).map(|number| index.id(number).to_owned()).collect();
-            (members > 0).then(|| SlotListing { slot, mark: mark_of(&entry), members, ids })
+            (members > 0).then(|| SlotListing { slot, mark: mark_of(spec, &entry), members, ids })
         };
         let (floor, weights) =
             (ranker.floor, Feature::ALL.iter().zip(ranker.weights).filter(|pair| pair.1 != 0));

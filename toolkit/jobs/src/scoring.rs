@@ -71,7 +71,7 @@ impl ScoringOptions {
 pub(crate) fn check_rules(rules: Rules, state: &State) -> Result<()> {
     match Rules::named_by(state.words()) {
         Some(named) if named != rules => Err(Error::StateOfOtherRules(named, rules)),
-        None if rules == Rules::RecallV2 => Err(Error::StateWithoutRules(rules)),
+        None if rules.ranker().is_some() => Err(Error::StateWithoutRules(rules)),
         _ => Ok(()),
     }
 }

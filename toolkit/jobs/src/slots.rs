@@ -66,7 +66,7 @@ pub(crate) fn ranker_slots(library: &Library, bound: &BoundRanker) -> Vec<Slot> 
         let memories = Vec::from_iter(Marks::named(&bound.index, &entry).map(shown));
         (!memories.is_empty()).then(|| Slot {
             slot,
-            mark: crate::ranker::mark_of(&entry),
+            mark: crate::ranker::mark_of(bound.spec(), &entry),
             memories,
         })
     };

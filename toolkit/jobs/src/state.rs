@@ -6,16 +6,17 @@ use serde_json::json;
 use slotwise_corpus::{Corpus, Memory};
 use slotwise_reader::Library;
 use slotwise_state::{Key, MemorySlot, Region, State, StateRoot, Word};
+use slotwise_validator::Rules;
 
-/// The built-in `recall-v2` state, which ranks well with no labels at all.
+/// The newest ranker's built-in state, which ranks well with no labels at all.
 pub fn starter() -> State {
-    State::new(slotwise_reader::starter())
+    Rules::NEWEST.first_state()
 }
 
-/// A state of other rules as one of `recall-v2`: the starter's ranker, with its own stale marks,
+/// A state of other rules as one of the newest: the starter's ranker, with its own stale marks,
 /// expiries, spans and revocations.
 pub fn upgrade_state(state: &State) -> State {
-    let converted = State::new(slotwise_reader::v2::convert(state.words()));
+    let converted = State::new(Rules::NEWEST.adopt(state.words()));
     if converted != *state {
         tracing::warn!(
             "only marks and spans are kept, so what was mined beside them must be mined again"

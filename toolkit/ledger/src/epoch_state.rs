@@ -4,7 +4,6 @@ use crate::{
     Entry, EntryHash, Event, Forgetting, Handover, Opening, Reversal, Seal, SetAside, Submission,
 };
 use serde::{Deserialize, Serialize};
-use slotwise_reader::v2::convert;
 use slotwise_shards::{Address, Commitment};
 use slotwise_state::{Code, Patch, PatchHash, PatchSetRoot, State, StateRoot, Word, Words};
 use slotwise_validator::Rules;
@@ -118,7 +117,7 @@ impl EpochState {
         let state = State::new(start.clone());
         require(state.root() == opening.parent_root, "its words do not have its parent root")?;
         require(
-            opening.rules != Rules::RecallV2 || Rules::named_by(&start).is_some(),
+            opening.rules.ranker().is_none() || Rules::named_by(&start) == Some(opening.rules),
             "its state does not name its rules",
         )?;
         Ok(Self {
@@ -163,10 +162,9 @@ impl EpochState {
                     self.seal.is_some() && next.epoch == self.opening.epoch + 1,
                     "it opens an epoch out of turn",
                 )?;
-                let (rules, start) = match next.rules {
-                    Rules::RecallV2 => (next.rules, State::new(convert(self.state.words())).root()),
-                    _ => (self.opening.rules, self.state.root()),
-                };
+                let may_move = self.opening.rules.may_move_to(next.rules);
+                let rules = if may_move { next.rules } else { self.opening.rules };
+                let start = State::new(rules.adopt(self.state.words())).root();
                 require(
                     next.parent_root == start,
                     "it does not start from the last epoch's state",

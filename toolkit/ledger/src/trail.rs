@@ -1,13 +1,14 @@
 //! Which accepted patch changed each word, and from what, so that any of them can be undone.
 
 use crate::{Entry, Event, Reversal, Undone};
-use slotwise_reader::v2::convert;
 use slotwise_state::{Patch, State, Word, Words};
+use slotwise_validator::Rules;
 use std::collections::{BTreeMap, BTreeSet};
 
 /// The time under one set of rules. The next starts from the conversion of its words.
 #[derive(Debug, Clone)]
 struct Era {
+    rules: Rules,
     words: Words,
     /// For each word, oldest first: the entries that changed it, and what it was before each.
     changes: BTreeMap<usize, Vec<(u64, Word)>>,
@@ -27,7 +28,11 @@ impl Trail {
             (Event::Open(opening), last) => {
                 let converted =
                     opening.words().filter(|words| last.is_none_or(|era| era.words != *words));
-                self.eras.extend(converted.map(|words| Era { words, changes: BTreeMap::new() }));
+                self.eras.extend(converted.map(|words| Era {
+                    rules: opening.rules,
+                    words,
+                    changes: BTreeMap::new(),
+                }));
             }
             (Event::Submit(sent), Some(era)) if sent.accepted => {
                 let patch = Patch::from_hex(&sent.wire);
@@ -57,8 +62,10 @@ impl Trail {
         let undone = BTreeSet::from_iter(patches.iter().map(|patch| patch.index));
         self.standing.retain(|index, _| !undone.contains(index));
         let (mut lost, mut carried) = (BTreeSet::new(), Vec::new());
-        for Era { words, changes } in &mut self.eras {
-            let before = convert(words);
+        let later_rules = Vec::from_iter(self.eras.iter().skip(1).map(|era| era.rules));
+        for (number, Era { rules, words, changes }) in self.eras.iter_mut().enumerate() {
+            let next = later_rules.get(number).unwrap_or(rules);
+            let before = next.adopt(words);
             for (&at, changes) in changes.iter_mut() {
                 // A later patch wrote the whole word, and so may hold what this one put there.
                 if let Some(first) = changes.iter().position(|change| undone.contains(&change.0)) {
@@ -70,7 +77,7 @@ impl Trail {
                 words[at] = word;
                 lost.extend(changes.remove(&at).into_iter().flatten().map(|change| change.0));
             }
-            carried = before.changes_to(&convert(words)).collect();
+            carried = before.changes_to(&next.adopt(words)).collect();
         }
         lost
     }

@@ -7,7 +7,7 @@ use slotwise_ledger::*;
 use slotwise_merkle::hex;
 use slotwise_shards::Address;
 use slotwise_state::{Code, Patch, State};
-use slotwise_validator::Validator;
+use slotwise_validator::{Rules, Validator};
 use std::sync::Arc;
 
 const MINER: Address = Address::new([0xA1; 20]);
@@ -28,7 +28,7 @@ impl History {
             let all = Arc::new(Probes::from_records(&corpus).unwrap());
             terms.probes = Some(all.partition(|probe| !probe.id().ends_with('1')).0.into());
             (terms.visible_probes, terms.threshold_ppm) = (Some(all.clone()), Some(0));
-            validator = Validator::recall(corpus, all, None).unwrap();
+            validator = Validator::new(Rules::RecallV1, corpus, Some(all), None).unwrap();
         }
         terms.secret = Some(slotwise_shards::Secret::new([1; 32]));
         terms.shard_size = Some(5.try_into().unwrap());

@@ -18,6 +18,8 @@ pub type Questions = crate::questions::Questions<Query>;
 pub type Scorer = crate::scorer::Scorer<Query>;
 
 impl Prepared for Query {
+    type Version = ();
+
     fn new(library: &Library, probe: &Probe) -> Result<Self, SetupError> {
         Ok(library.index().query(probe.query(), probe.scope()))
     }

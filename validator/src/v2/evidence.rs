@@ -3,15 +3,10 @@
 use super::change::Change;
 use super::{Reach, Sheet};
 use slotwise_reader::cells::read_term_cell;
-use slotwise_reader::v2::layout::{
-    Bridge, Floor, KEY_TERMS, KeyWord, MAX_RAISE, Part, TOKEN_FLOOR, Tree, WEIGHTS, halves,
-};
-use slotwise_reader::v2::{BoundRanker, Feature, Marks, Query};
+use slotwise_reader::v2::layout::{Bridge, Floor, KEY_TERMS, KeyWord, Part, Tree, halves};
+use slotwise_reader::v2::{BoundRanker, Marks, Query, RankerSpec};
 use slotwise_state::{MemoryId, MemorySlot, Region, Word};
 use std::collections::BTreeSet;
-
-/// The other slots are kept for stale marks.
-pub const MAX_RAISING_SLOTS: usize = 24;
 
 /// A point for each probe that wants the memory.
 const RAISE_STEP: usize = 256;
@@ -50,6 +45,10 @@ pub(super) fn is_borne_out(change: &Change, visible: &Sheet) -> bool {
 }
 
 impl Case<'_> {
+    fn spec(&self) -> &'static RankerSpec {
+        self.after.spec()
+    }
+
     fn reach(&self) -> Reach<'_> {
         Reach { sheet: self.visible, bound: self.before }
     }
@@ -77,16 +76,15 @@ impl Case<'_> {
 
     fn admits_word(&self, index: usize, word: Word) -> bool {
         match (Part::of(index), Region::locate(index)) {
-            (Some((Part::Weights, place)), _) => {
-                (16 * place..).zip(halves(word)).all(|(feature, weight)| {
-                    if feature < Feature::COUNT { WEIGHTS.contains(&weight) } else { weight == 0 }
-                })
-            }
+            (Some((Part::Weights, place)), _) => (16 * place..)
+                .zip(halves(word))
+                .all(|(feature, weight)| self.spec().bounded_weight(feature, weight) == weight),
             (Some((Part::Floor, _)), _) => Floor::read(word).word() == word,
             (Some((Part::Direction, _)), _) => true,
             (Some((Part::Trees, _)), _) => {
                 word == Word::ZERO
-                    || Tree::read(word).is_some_and(|tree| self.reach().tree(tree) == tree)
+                    || Tree::read(self.spec(), word)
+                        .is_some_and(|tree| self.reach().tree(tree) == tree)
             }
             (Some((Part::Keys, place)), _) => word == Word::ZERO || self.admits_key(place, word),
             (Some((Part::Tokens, _)), _) => {
@@ -106,7 +104,7 @@ impl Case<'_> {
     fn admits_token_cell(&self, cell: u32) -> bool {
         let cells = || Part::Tokens.words().flat_map(|index| self.after.words[index].cells());
         read_term_cell(cell).is_some_and(|(hash, weight)| {
-            weight >= TOKEN_FLOOR
+            weight >= self.spec().bounds.min_token
                 && self.reweighed.contains(&hash)
                 && cells().filter(|&other| other != 0 && other >> 8 == hash).count() == 1
         })
@@ -135,8 +133,9 @@ impl Case<'_> {
         let keeps_its_own = (new.id, new.object_type) == (old.id, old.object_type)
             || (new.id, new.object_type) == (MemoryId::default(), 0);
         keeps_its_own
-            && new.domain <= if new.stale { 0 } else { MAX_RAISE }
-            && raising_slots(self.after) <= raising_slots(self.before).max(MAX_RAISING_SLOTS)
+            && new.domain <= if new.stale { 0 } else { self.spec().bounds.max_raise }
+            && raising_slots(self.after)
+                <= raising_slots(self.before).max(self.spec().bounds.max_raising_slots)
     }
 
     /// A new member is one whose mark changes, and stands once among the slots of its kind.

@@ -9,7 +9,7 @@ mod sheet;
 mod tally;
 mod variants;
 
-pub use evidence::{MAX_RAISING_SLOTS, is_raising, key_fits};
+pub use evidence::{is_raising, key_fits};
 pub use findable::searches_for;
 pub use reach::Reach;
 pub use sheet::{Asked, Rescored, Sheet};
@@ -20,7 +20,7 @@ use crate::questions::Prepared;
 use crate::{Draw, SetupError};
 use slotwise_corpus::{Probe, Vector};
 use slotwise_reader::v2::{BoundRanker, Query};
-use slotwise_reader::{Library, VectorFault};
+use slotwise_reader::{Library, RankerSpec, VectorFault};
 use slotwise_state::Words;
 
 pub type Question = crate::questions::Question<Query>;
@@ -28,6 +28,8 @@ pub type Questions = crate::questions::Questions<Query>;
 pub type Scorer = crate::scorer::Scorer<Query>;
 
 impl Prepared for Query {
+    type Version = &'static RankerSpec;
+
     fn new(library: &Library, probe: &Probe) -> Result<Self, SetupError> {
         if let Some(fault) = probe.fault() {
             return Err(VectorFault::Field(probe.id().to_owned(), fault.to_owned()).into());
@@ -46,7 +48,7 @@ impl Scorer {
     pub fn bind(&self, words: &Words) -> BoundRanker {
         // The index was built before the scorer was.
         let index = self.library.rank_index().cloned().unwrap_or_default();
-        BoundRanker::new(index, words, &self.forgotten)
+        BoundRanker::new(self.version, index, words, &self.forgotten)
     }
 
     /// Asks every probe afresh, exactly as an agent would.

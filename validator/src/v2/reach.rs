@@ -2,12 +2,11 @@
 //! exercises, so each is bounded by the number of probes that do.
 
 use super::Sheet;
-use slotwise_reader::starter;
+
 use slotwise_reader::v2::layout::{Bridge, Tree};
-use slotwise_reader::v2::{BoundRanker, Feature, Ranker};
+use slotwise_reader::v2::{BoundRanker, Feature};
 use std::cmp::Reverse;
 use std::collections::BTreeSet;
-use std::sync::LazyLock;
 
 /// For each probe: half a point of a weight, a sixteenth of one in a leaf, an eighth of a token.
 const WEIGHT_STEP: i64 = 32;
@@ -19,8 +18,6 @@ const MAX_BRIDGE: usize = 96;
 /// The leaves under yes and under no, for each of a tree's questions.
 const ANSWERS: [u16; 8] = [0xFF00, 0x00FF, 0xF0F0, 0x0F0F, 0xCCCC, 0x3333, 0xAAAA, 0x5555];
 const LEADERS: usize = 3;
-
-static STARTER: LazyLock<Ranker> = LazyLock::new(|| Ranker::new(&starter()));
 
 /// The nearest value that is within reach of the starter's, or on the way back to it.
 fn within(wanted: i64, old: i64, starter: i64, reach: i64) -> i64 {
@@ -52,7 +49,7 @@ impl Reach<'_> {
             }
         }
         std::array::from_fn(|at| {
-            let (old, starter) = (self.bound.ranker.weights[at], STARTER.weights[at]);
+            let (old, starter) = (self.bound.ranker.weights[at], self.sheet.starter.weights[at]);
             within(wanted[at].into(), old.into(), starter.into(), WEIGHT_STEP * probes[at]) as i16
         })
     }
@@ -106,6 +103,6 @@ impl Reach<'_> {
     pub fn token(self, hash: u32, wanted: u8) -> u8 {
         let (old, reach) =
             (self.bound.ranker.token(hash), TOKEN_STEP * self.sheet.asking(hash).len() as i64);
-        within(wanted.into(), old.into(), STARTER.token(hash).into(), reach) as u8
+        within(wanted.into(), old.into(), self.sheet.starter.token(hash).into(), reach) as u8
     }
 }

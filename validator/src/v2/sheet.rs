@@ -6,7 +6,7 @@ use super::{Question, Questions};
 use crate::Draw;
 use crate::metric::{DEPTH, ProbeResult, mean_of_families};
 use rayon::prelude::*;
-use slotwise_reader::v2::{BoundRanker, Candidates};
+use slotwise_reader::v2::{BoundRanker, Candidates, Ranker};
 use std::collections::BTreeSet;
 use std::sync::Arc;
 
@@ -74,12 +74,15 @@ enum Work {
 pub struct Sheet {
     pub set: Arc<Questions>,
     pub asked: Vec<Asked>,
+    /// The built-in ranker of its version, from which the gates measure how far a value has gone.
+    pub(super) starter: Arc<Ranker>,
 }
 
 impl Sheet {
     pub fn new(set: Arc<Questions>, bound: &BoundRanker) -> Self {
         let asked = set.questions().par_iter().with_min_len(RUN).map(|q| Asked::new(q, bound));
-        Self { asked: asked.collect(), set }
+        let starter = Ranker::new(bound.spec(), &bound.spec().starter()).into();
+        Self { asked: asked.collect(), set, starter }
     }
 
     /// The probes that have this term.

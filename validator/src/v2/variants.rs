@@ -7,19 +7,15 @@ use super::change::Change;
 use super::{Question, Questions};
 use crate::metric::{DEPTH, FULL, ProbeResult};
 use rayon::prelude::*;
-use slotwise_reader::starter;
+
 use slotwise_reader::v2::layout::Part;
 use slotwise_reader::v2::{BoundRanker, Candidates, Query};
-use slotwise_state::Words;
-use std::sync::LazyLock;
 
 const MOST_VARIANTS: usize = 128;
 /// One whole answer may be lost, and another for each this many variants.
 const VARIANTS_A_LOSS: usize = 32;
 /// What bears on every question.
 const GENERAL: [Part; 4] = [Part::Weights, Part::Floor, Part::Direction, Part::Trees];
-
-static STARTER: LazyLock<Words> = LazyLock::new(starter);
 
 fn total(bound: &BoundRanker, variants: &[(&Question, Candidates)]) -> u64 {
     let value = |(question, found): &(&Question, Candidates)| {
@@ -36,7 +32,7 @@ pub(super) fn fare_worse(change: &Change, visible: &Questions) -> bool {
     if general().all(|at| before.words[at] == after.words[at]) {
         return false;
     }
-    let [old, plain] = [&before.words, &*STARTER].map(|source| {
+    let [old, plain] = [&before.words, &after.spec().starter()].map(|source| {
         let mut words = after.words.clone();
         general().for_each(|at| words[at] = source[at]);
         after.through(&words)

@@ -35,7 +35,7 @@ impl Scope {
         let (count, everything) = (probes.as_slice().len(), Vec::from_iter(0..corpus.count()));
         let library = Library::of(&corpus);
         let validator =
-            Validator::new(Rules::RecallV2, corpus, Some(probes.into()), None).map_err(invalid)?;
+            Validator::new(Rules::NEWEST, corpus, Some(probes.into()), None).map_err(invalid)?;
         let mined = mine(&validator, State::new(files.words), None);
         let taught = owner::teach(&validator, mined.state.words(), &Vec::from_iter(0..count));
         let (baseline_ppm, score_ppm) = (mined.baseline_ppm, validator.score(&taught, None).ppm());

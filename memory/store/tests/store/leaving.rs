@@ -24,7 +24,12 @@ fn through_snapshot(scratch: &Scratch, query: &str) -> Vec<Value> {
         Corpus::parse(read("memories.jsonl")).unwrap(),
         Words::unpack(&read("state.bin")).unwrap(),
     );
-    let bound = BoundRanker::new(RankIndex::new(corpus.memories()).unwrap().into(), &words, &[]);
+    let bound = BoundRanker::new(
+        &slotwise_reader::v2::RECALL_V2,
+        RankIndex::new(corpus.memories()).unwrap().into(),
+        &words,
+        &[],
+    );
     let ranked = bound.reading().rank(&bound.index.query(query, "ann", None));
     ranked
         .top(5)

@@ -5,7 +5,7 @@ use crate::v2::IsStopped;
 use crate::v2::edit::Edit;
 use crate::v2::fit::{Fit, Lesson};
 use rayon::prelude::*;
-use slotwise_reader::v2::layout::{TOKEN_FLOOR, TOKEN_ONE};
+use slotwise_reader::v2::layout::TOKEN_ONE;
 use slotwise_validator::v2::Asked;
 use std::collections::BTreeMap;
 
@@ -36,7 +36,8 @@ fn reweigh(fit: &Fit, hash: u32, lessons: &[Lesson]) -> Option<(f64, u8)> {
     let step = LONGEST_STEP * sum / (evidence + DAMPING);
     // Halving shows that a weight is needed, but hardly that more of it would help.
     let step = if step * doublings < 0.0 { step / 3.0 } else { step };
-    let new = ((f64::from(old) * libm::exp2(step)).round() as u8).max(TOKEN_FLOOR);
+    let new =
+        ((f64::from(old) * libm::exp2(step)).round() as u8).max(bound.spec().bounds.min_token);
     (step.abs() >= SHORTEST_STEP && new != old).then_some((step * sum, new))
 }
 

@@ -5,7 +5,7 @@ use crate::lot;
 use rayon::prelude::*;
 use slotwise_reader::POINT;
 use slotwise_reader::v2::layout::{DEPTH, Tree};
-use slotwise_reader::v2::{Feature, add_trees};
+use slotwise_reader::v2::{Feature, RankerSpec, add_trees};
 
 const BINS: usize = 32;
 const RATE: f64 = 0.6;
@@ -131,12 +131,15 @@ pub(in crate::v2) fn add(examples: &mut [Example], tree: &Tree, sign: i32) {
 
 /// Up to `count` trees, which ask only about the features that `may_ask` admits.
 pub(in crate::v2) fn learn(
+    spec: &RankerSpec,
     mut examples: Vec<Example>,
     count: usize,
     seed: u64,
     may_ask: impl Fn(Feature) -> bool + Sync,
 ) -> Vec<Tree> {
-    let features = (0..Feature::FOR_TREES).into_par_iter().filter(|&f| may_ask(Feature::ALL[f]));
+    let features = (0..Feature::COUNT)
+        .into_par_iter()
+        .filter(|&f| spec.tree_features.has(f) && may_ask(Feature::ALL[f]));
     let binned: Vec<_> = features.map(|feature| Binned::new(&examples, feature)).collect();
     let next = |round: usize| {
         let tree = grow(&binned, rows(&examples, lot(seed, round)))?;

@@ -3,8 +3,8 @@
 use super::Example;
 use crate::v2::edit::Edit;
 use rayon::prelude::*;
-use slotwise_reader::v2::layout::{Part, WEIGHTS, from_halves};
-use slotwise_reader::v2::{Feature, ONE};
+use slotwise_reader::v2::layout::{Part, from_halves};
+use slotwise_reader::v2::{Feature, ONE, RankerSpec};
 
 const N: usize = Feature::COUNT;
 const STEPS: usize = 24;
@@ -15,6 +15,9 @@ const SETTLED: f64 = 0.02;
 const RUN: usize = 64;
 /// A row with a smaller slope adds nothing to the curvature.
 const NEGLIGIBLE: f64 = 1e-3;
+
+/// A weight that is held this firmly does not move.
+pub(in crate::v2) const FIXED: f64 = 1e12;
 
 type Row = [f64; N];
 
@@ -94,11 +97,13 @@ fn stepped(examples: &[Example], change: Row) -> Vec<Example> {
 
 /// `shrink` says how firmly each feature's weight is held where it starts.
 pub(in crate::v2) fn learn(
+    spec: &RankerSpec,
     mut examples: Vec<Example>,
     start: [i16; N],
     shrink: impl Fn(Feature) -> f64,
 ) -> Vec<Edit> {
-    let shrink: Row = std::array::from_fn(|f| shrink(Feature::ALL[f]));
+    let shrink: Row =
+        std::array::from_fn(|f| if spec.features.has(f) { shrink(Feature::ALL[f]) } else { FIXED });
     let cost = |examples: &[Example], moved: &Row| {
         let losses: Vec<f64> = examples.par_iter().map(Example::loss).collect();
         losses.iter().sum::<f64>()
@@ -121,8 +126,8 @@ pub(in crate::v2) fn learn(
         let Some(next) = helpful else { break };
         (examples, moved, least) = next;
     }
-    let weights = start.iter().zip(moved).map(|(&weight, moved)| {
-        weight.saturating_add((64.0 * moved).round() as i16).clamp(*WEIGHTS.start(), *WEIGHTS.end())
+    let weights = start.iter().zip(moved).enumerate().map(|(feature, (&weight, moved))| {
+        spec.bounded_weight(feature, weight.saturating_add((64.0 * moved).round() as i16))
     });
     let weights = Vec::from_iter(weights);
     Part::Weights

@@ -8,11 +8,11 @@ fn parts(rules: Rules) -> Vec<(String, Vec<usize>)> {
     // A mark lies in both regions.
     let slots =
         ("slots".to_owned(), Region::Slots.words().chain(Region::Temporal.words()).collect());
-    let mut parts = match rules {
-        Rules::RecallV2 => Vec::from(
+    let mut parts = match rules.ranker() {
+        Some(_) => Vec::from(
             Part::ALL.map(|part| (format!("{part:?}").to_lowercase(), part.words().collect())),
         ),
-        Rules::V0 | Rules::RecallV1 => Vec::from(
+        None => Vec::from(
             [Region::Keys, Region::Relations, Region::Codebook]
                 .map(|region| (region.name().to_owned(), region.words().collect())),
         ),

@@ -5,7 +5,7 @@ use slotwise_corpus::Probe;
 use slotwise_reader::hash_of_term;
 use slotwise_reader::v1::{Effects, ONE, Settings};
 use slotwise_reader::v2::layout::{Part, Tree};
-use slotwise_reader::v2::{self, FUNCTION_WORDS, Feature, Marks, RankIndex, Ranker, names_rules};
+use slotwise_reader::v2::{self, FUNCTION_WORDS, Feature, Marks, RankIndex, Ranker, RankerSpec};
 use slotwise_reader::{Reader, v1::terms};
 use slotwise_state::{Key, Relation, Words};
 use std::collections::{BTreeMap, HashMap};
@@ -70,10 +70,12 @@ impl<'a> Interpreter<'a> {
         let mut claims = Claims::new();
         let mut claim =
             |what: &str, memory, value: String| _ = claims.insert((what.to_owned(), memory), value);
-        match names_rules(words).then(|| self.reader.library().rank_index().ok()).flatten() {
-            Some(index) => {
-                self.of_marks(index, words, &mut claim);
-                self.of_ranker(index, words, &mut claim);
+        match RankerSpec::named_by(words)
+            .and_then(|spec| Some((spec, self.reader.library().rank_index().ok()?)))
+        {
+            Some((spec, index)) => {
+                self.of_marks(spec, index, words, &mut claim);
+                self.of_ranker(spec, index, words, &mut claim);
             }
             None => self.of_effects(words, &mut claim),
         }
@@ -82,11 +84,12 @@ impl<'a> Interpreter<'a> {
 
     fn of_marks(
         &self,
+        spec: &'static RankerSpec,
         index: &RankIndex,
         words: &Words,
         claim: &mut impl FnMut(&str, Option<usize>, String),
     ) {
-        for (number, standing) in Marks::new(index, words).0 {
+        for (number, standing) in Marks::new(spec, index, words).0 {
             let flags = [(standing.stale, "marks as stale"), (standing.revoked, "revokes")];
             let flags = flags.into_iter().filter(|flag| flag.0).map(|flag| flag.1.to_owned());
             let expiries =
@@ -109,11 +112,12 @@ impl<'a> Interpreter<'a> {
 
     fn of_ranker(
         &self,
+        spec: &'static RankerSpec,
         index: &RankIndex,
         words: &Words,
         claim: &mut impl FnMut(&str, Option<usize>, String),
     ) {
-        let ranker = Ranker::new(words);
+        let ranker = Ranker::new(spec, words);
         for (feature, weight) in Feature::ALL.iter().zip(ranker.weights) {
             claim(
                 &format!("weighs “{}”", feature.meaning()),
@@ -132,7 +136,7 @@ impl<'a> Interpreter<'a> {
             );
             claim(&what, None, format!("by {:.3}", f64::from(sum).sqrt() / 128.0));
         }
-        for tree in Part::Trees.words().filter_map(|at| Tree::read(words[at])) {
+        for tree in Part::Trees.words().filter_map(|at| Tree::read(spec, words[at])) {
             let asked = tree.splits.map(|(feature, _)| Feature::ALL[usize::from(feature)].name());
             let [least, most] = [tree.leaves.iter().min(), tree.leaves.iter().max()]
                 .map(|leaf| ratio(*leaf.unwrap_or(&0), 128));

@@ -8,7 +8,7 @@ use crate::files::random;
 use crate::{Entry, EntryHash, Error, Event, Evidence, Opening, Result, Status, Terms};
 use slotwise_corpus::Probes;
 use slotwise_merkle::hex;
-use slotwise_reader::v2::convert;
+
 use slotwise_shards::Secret;
 use slotwise_state::State;
 use slotwise_validator::Rules;
@@ -21,8 +21,8 @@ impl Ledger {
             let last = ledger.take_last_epoch()?;
             let inherited = last.as_ref().map(|last| &last.state).or(terms.state.as_ref());
             let mut state = inherited.cloned().unwrap_or_else(State::genesis);
-            if terms.rules == Some(Rules::RecallV2) {
-                state = State::new(convert(state.words()));
+            if let Some(rules) = terms.rules {
+state = State::new(rules.adopt(state.words()));
             }
             let signer = last.as_ref().map_or_else(|| ledger.first_key().map(|key| key.address()), |last| Ok(last.signer))?;
             let epoch = last.as_ref().map_or(1, |last| last.opening.epoch + 1);
@@ -50,7 +50,7 @@ impl Ledger {
             let mut warnings = ledger.known_probes(terms, &opening)?;
             warnings.extend(judging.validator.warning().map(str::to_owned));
             warnings.extend(inherited.is_some_and(|old| *old != state).then(|| {
-                "the state was converted to recall-v2, which keeps only its marks and spans; the rest must be mined again".to_owned()
+                format!("the state was converted to {}, which keeps only its marks and spans; the rest must be mined again", opening.rules)
             }));
             warnings.extend(ledger.revivals(last.as_ref(), terms, state.words()));
 
@@ -129,9 +129,9 @@ fn check_succession(last: &EpochState, terms: &Terms, next: &Opening) -> Result<
     let Opening { epoch, rules, .. } = last.opening;
     if last.seal.is_none() {
         Err(Error::StillOpen(epoch))
-    } else if ![rules, Rules::RecallV2].contains(&next.rules) {
+    } else if !rules.may_move_to(next.rules) {
         Err(invalid(format!(
-            "this ledger uses the {rules} rules, and can move only to recall-v2; start another for {}",
+            "this ledger uses the {rules} rules, and can move only to a newer ranker's; start another for {}",
             next.rules
         )))
     } else if terms.state.as_ref().is_some_and(|state| *state != last.state) {
