@@ -148,7 +148,7 @@ class Bench:
     def corpus(self) -> list[object]:
         return ["--corpus", self.folder / "memories.jsonl"]
 
-    def mine(self, start: Path | str) -> Path:
+    def mine(self, start: Path) -> Path:
         scoring = [*self.corpus, "--probes", self.work / "visible.jsonl"]
         self.data.run("mine", "--state", start, *scoring, "--out", self.work / "run")
         return self.work / "run/state.bin"
@@ -191,8 +191,6 @@ class Bench:
             figures["starter"].append(self.measure(starter))
             if not self.row.is_mined:
                 continue
-            if flags.v1:
-                figures["recall-v1"].append(self.measure(self.mine("genesis")))
             state = self.mine(starter)
             figures["recall-v2"].append(mined := self.measure(state))
             for part in PARTS if flags.parts else []:
@@ -215,12 +213,11 @@ def main() -> None:
     Datasets.add_flags(parser)
     parser.add_argument("--only", nargs="+", help="these collections alone")
     parser.add_argument("--salts", type=int, default=5)
-    parser.add_argument("--v1", action="store_true", help="mine under recall-v1 too")
     parser.add_argument("--no-parts", dest="parts", action="store_false")
     flags = parser.parse_args()
     data, results = Datasets.of(flags), {}
 
-    columns = ["bm25s", "MiniLM", "Fusion", *["recall-v1"] * flags.v1, "starter", "recall-v2"]
+    columns = ["bm25s", "MiniLM", "Fusion", "starter", "recall-v2"]
     with tempfile.TemporaryDirectory() as scratch:
         work, salts = Path(scratch), [f"salt-{number + 1}" for number in range(flags.salts)]
         starters = {salt: blind_starter(data, salt, work) for salt in salts}

@@ -118,7 +118,7 @@ def beside_tantivy(ours: Slotwise, queries: list[str], built: float) -> None:
         theirs = timed(lambda: search(tantivy.Index.open("tantivy"), query))
         return ours.seconds("recall", query, *reading), theirs
 
-    for state in ["genesis", "v1/state.bin", "starter"]:
+    for state in ["genesis", "starter", "run/state.bin"]:
         reading = ["--state", state, "--corpus", "index"]
         own, theirs = map(
             median, zip(*(cold(query, reading) for query in queries[:COLD]), strict=True)
@@ -160,12 +160,12 @@ def main() -> None:
     built = ours.cost("corpus index memories.jsonl -o index")
     print(f"index: {built}; {Path('index').stat().st_size / 1e6:.0f} MB on disk")
     scoring = "--corpus index --probes probes.jsonl"
-    if not Path("v1/patches.hex").exists():
-        print("mine:", ours.cost(f"mine {scoring} --out v1"))
-    patches = len(Path("v1/patches.hex").read_text().splitlines())
+    if not Path("run/patches.hex").exists():
+        print("mine:", ours.cost(f"mine {scoring} --out run"))
+    patches = len(Path("run/patches.hex").read_text().splitlines())
     print(
         f"validate {patches}:",
-        ours.cost(f"validate genesis v1/patches.hex --chain --rebase {scoring}"),
+        ours.cost(f"validate starter run/patches.hex --chain --rebase {scoring}"),
     )
     Path("one.jsonl").write_text(json.dumps({"id": "q", "query": queries[0]}))
     for how in ["genesis", "genesis --as-of 50", "starter", "starter --as-of 50"]:

@@ -163,11 +163,6 @@ impl Corpus {
         Labels::unpack(*self.summary.labels.get(number)?)
     }
 
-    /// The V0 records: each one's number, memory and labels.
-    pub fn labelled(&self) -> impl Iterator<Item = (usize, &Memory, Labels)> {
-        self.all_labels().map(|(number, labels)| (number, self.memory(number), labels))
-    }
-
     #[doc(hidden)]
     pub fn all_labels(&self) -> impl Iterator<Item = (usize, Labels)> {
         self.summary

@@ -1,20 +1,17 @@
 //! Which patches would be accepted?
 
-#[doc(hidden)]
-pub mod owner;
-mod proposer;
-mod recall;
+mod progress;
+
 mod statistics;
 mod v0;
 mod v2;
 
-pub use proposer::Proposer;
-pub use recall::{Finding, Progress};
+pub use progress::{Finding, Progress};
 #[doc(hidden)]
 pub use statistics::Gain;
 pub use statistics::Interval;
-#[doc(hidden)]
-pub use v2::starter;
+pub use v2::Proposer;
+pub use v2::{owner, starter};
 
 use slotwise_state::{Patch, State, Word, Words, reserved_mask};
 use slotwise_validator::{Draw, Rules, Validator};
@@ -72,6 +69,7 @@ pub fn mine(validator: &Validator, start: State, draw: Option<&Draw>) -> Mined {
 }
 
 /// As [`mine`]. If the validator has hidden probes, neither they nor a draw of them is looked at.
+/// Under retired rules it finds nothing.
 pub fn mine_with(
     validator: &Validator,
     start: State,
@@ -93,10 +91,10 @@ pub fn mine_with(
         expected_gain_ppm: None,
         left_out: Vec::new(),
     };
-    match validator.rules() {
-        Rules::V0 => v0::mine(&mut judge, draw, &mut mined),
-        Rules::RecallV1 => recall::mine(&mut judge, draw, options, &mut mined),
-        Rules::RecallV2 => v2::mine(&mut judge, draw, options, &mut mined),
+    if validator.rules() == Rules::V0 {
+        v0::mine(&mut judge, draw, &mut mined);
+    } else {
+        v2::mine(&mut judge, draw, options, &mut mined);
     }
     Mined { score_ppm: judge.score_ppm(draw), state: judge.state().clone(), ..mined }
 }

@@ -6,9 +6,7 @@ use crate::states::{Patch, State, to_patch};
 use pyo3::intern;
 use pyo3::prelude::*;
 use pyo3::types::{PyDict, PyList};
-use slotwise::{
-    Judged, Progress, Rules, Scorer, ScoringOptions, SearchOptions, Sequence, Validation,
-};
+use slotwise::{Judged, Progress, Scorer, ScoringOptions, SearchOptions, Sequence, Validation};
 use std::num::NonZeroUsize;
 use std::ops::ControlFlow;
 use std::path::PathBuf;
@@ -50,7 +48,7 @@ impl Scoring {
         let mut options = ScoringOptions::new(corpus.0.clone());
         [options.probes, options.visible_probes] =
             [probes, visible_probes].map(|probes| probes.map(|probes| probes.0.clone()));
-        options.rules = rules.map(str::parse).transpose().map_err(bad)?;
+        options.ask_for(rules.map(str::parse).transpose().map_err(bad)?.unwrap_or_default());
         options.shard_id = shard_id
             .map(str::parse)
             .transpose()
@@ -60,7 +58,7 @@ impl Scoring {
     }
 
     fn first_state(&self) -> State {
-        State(self.0.rules.map_or_else(slotwise::State::genesis, Rules::first_state))
+        State(self.0.first_state())
     }
 
     fn score<'py>(

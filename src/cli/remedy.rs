@@ -46,6 +46,12 @@ fn of_job(error: &Error) -> Option<&'static str> {
         Error::ProbesNeeded(..) => "add it with --probes",
         Error::StateOfOtherRules(..) => "drop --rules",
         Error::StateWithoutRules(_) => "use `starter`, or convert it with `state upgrade`",
+        Error::RetiredRules(_) => {
+            "drop --rules, and move any state on with `slotwise state upgrade OLD -o NEW`"
+        }
+        Error::RetiredEpoch(_) => {
+            "its operator moves it on with `slotwise epoch seal`, and then `slotwise epoch open --rules recall`"
+        }
         Error::ModelNeeded | Error::QueryModel(_) => "give --model, or read with --words-only",
         Error::HiddenCountNeeded => "give --hidden N",
         Error::KeyNeeded => "give the miner's key with --key-file",
@@ -61,6 +67,9 @@ fn of_ledger(error: &ledger::Error) -> Option<&'static str> {
         ledger::Error::PartialCopy(_) => "copy a ledger that is in use with `epoch backup`",
         ledger::Error::Sealed(_) => "open the next with `epoch open`",
         ledger::Error::StillOpen(_) => "end it with `epoch seal`",
+        ledger::Error::RetiredRules(_) => {
+            "`slotwise epoch open --rules recall` moves a sealed ledger or a state on, with its stale marks"
+        }
         ledger::Error::OtherState => "drop --state",
         _ => return None,
     })

@@ -2,7 +2,7 @@
 
 use crate::cli::context::Context;
 use anyhow::Result;
-use slotwise::{Rules, Scorer, ScoringOptions, ShardId, State, load_probes};
+use slotwise::{RulesWanted, Scorer, ScoringOptions, ShardId, State, load_probes};
 use std::num::NonZeroUsize;
 use std::path::PathBuf;
 use std::sync::Arc;
@@ -13,10 +13,10 @@ pub(crate) struct Scoring {
     /// A file or folder of records; repeat it for more
     #[arg(long, required = true, value_name = "PATH")]
     corpus: Vec<PathBuf>,
-    /// v0, recall-v1 (or recall) or recall-v2 [default: those that the state names; else v0 for V0
-    /// records with no probes; else recall-v1]
+    /// recall (the newest ranker), v0, recall-v1 or recall-v2 [default: v0 for V0 records with no
+    /// probes; else those of the given state; else recall]
     #[arg(long)]
-    rules: Option<Rules>,
+    rules: Option<RulesWanted>,
     /// The probes to score on [default: one for each query of the V0 records]
     #[arg(long, value_name = "FILE")]
     probes: Option<PathBuf>,
@@ -44,18 +44,14 @@ impl Scoring {
         };
         (options.visible_probes, options.probes) =
             (load(&self.visible_probes)?, load(&self.probes)?);
-        (options.rules, options.threshold_ppm) = (self.rules, self.threshold_ppm);
+        options.ask_for(self.rules.unwrap_or_default());
+        options.threshold_ppm = self.threshold_ppm;
         (options.shard_id, options.shard_size) = (self.shard_id, self.shard_size);
         Ok(options)
     }
 
     pub(crate) fn load_for(&self, state: &State, context: &Context) -> Result<Scorer> {
         Ok(Scorer::new(&self.options(context)?.for_state(state)?)?)
-    }
-
-    /// The state to start from when none is given.
-    pub(crate) fn first_state(&self) -> State {
-        self.rules.map_or_else(State::genesis, Rules::first_state)
     }
 
     pub(crate) fn load(&self, context: &Context) -> Result<Scorer> {

@@ -21,7 +21,7 @@ fn feedback_and_mining_turn_a_wrong_answer_right() {
         sandbox.write("m.jsonl", OFFICES);
         let mut agent = Agent::new(
             &sandbox,
-            "--state genesis --corpus m.jsonl --scope acme --feedback f.jsonl",
+            "--state starter --corpus m.jsonl --scope acme --feedback f.jsonl",
         );
         assert_eq!(agent.ids(json!({"query": question}))[0], "old");
         for mut report in list(&said).iter().cloned() {
@@ -109,7 +109,7 @@ fn a_forgotten_memory_shows_nowhere_in_any_epoch_though_every_slot_is_full() {
     };
     let memories = |count| {
         String::from_iter((0..count).map(|n| {
-            json!({"id": format!("m{n}"), "text": text_of(n), "thread": 1, "position": n})
+            json!({"id": format!("m{n}"), "truth": text_of(n), "thread": 1, "position": n})
                 .to_string()
         }))
     };
@@ -122,8 +122,8 @@ fn a_forgotten_memory_shows_nowhere_in_any_epoch_though_every_slot_is_full() {
     }
     sandbox.write("state", words.pack());
     sandbox.write("m.jsonl", memories(44));
-    sandbox.write("p.jsonl", r#"{"id":"q","query":"locker","relevant":["m0"]}"#);
-    sandbox.run(0, "epoch open --ledger L --corpus m.jsonl --probes p.jsonl --state state");
+
+    sandbox.run(0, "epoch open --ledger L --corpus m.jsonl --state state");
     let mut agent = Agent::new(&sandbox, "--ledger L");
     assert_eq!(agent.ids(json!({"query": "zebrafish"})), ["m0", "m1", "m2"]);
     assert_eq!(
@@ -162,7 +162,7 @@ fn a_forgotten_memory_shows_nowhere_in_any_epoch_though_every_slot_is_full() {
         assert_eq!(agent.ids(json!({"query": "zebrafish"})), [""; 0]);
         sandbox.run(0, "epoch seal --ledger L");
         sandbox.write("m.jsonl", memories(next_size));
-        sandbox.run(0, "epoch open --ledger L --corpus m.jsonl --probes p.jsonl");
+        sandbox.run(0, "epoch open --ledger L --corpus m.jsonl");
     }
     assert_eq!(agent.ids(json!({"query": "45"})), ["m45"]);
     sandbox.run(0, "audit --ledger L");

@@ -19,7 +19,7 @@ impl Owner {
         let sandbox = Sandbox::new();
         sandbox.write("m.jsonl", memories);
         sandbox.write("run/.keep", "");
-        sandbox.run(0, "state genesis -o run/state.bin");
+        sandbox.run(0, "state pack starter -o run/state.bin");
         Self(sandbox)
     }
 
@@ -61,8 +61,8 @@ fn a_mark_with_no_answer_guesses_none_and_is_the_owners_edit() {
     );
     let state = owner.0.json(0, "state show run/state.bin");
     assert_eq!(
-        ["slots", "keys", "relations", "codebook"].map(|r| list(&state[r]).len()),
-        [1, 0, 0, 0]
+        ["slots", "keys", "bridges"].map(|part| list(&state["ranker"][part]).len()),
+        [1, 0, 0]
     );
     assert_eq!(owner.status("coach-old"), "stale");
 }
@@ -135,10 +135,10 @@ fn a_second_answer_is_found_beside_the_first() {
     }
 }
 
-/// Thirty is where cross-validation starts.
+/// Twelve is where cross-validation starts.
 #[test]
 fn every_taught_question_is_answered_with_few_probes_or_many() {
-    for count in [29, 30, 60] {
+    for count in [11, 12, 60] {
         let memory =
             |n| json!({"id": format!("m{n}"), "text": format!("My thing{n} is in the drawer")});
         let owner = Owner::new(&String::from_iter((0..count).map(|n| memory(n).to_string())));
@@ -168,7 +168,8 @@ fn marks_with_no_answer_do_not_train_the_floor() {
         owner.agent().ids(json!({"query": "item3 and some words that no memory has"}))[0],
         "m3"
     );
-    assert_eq!(owner.0.json(0, "state show run/state.bin")["codebook"], json!([]));
+    let floor = |state| owner.0.json(0, &format!("state show {state}"))["ranker"]["floor"].take();
+    assert_eq!(floor("run/state.bin"), floor("starter"));
 }
 
 #[test]

@@ -15,6 +15,7 @@ fn every_command_gives_what_it_does_on_the_records() {
     let sandbox = with_index();
     sandbox.copy(&project("fixtures/demo/memories.jsonl"), "m.jsonl");
     sandbox.copy(&project("fixtures/demo/visible.jsonl"), "probes.jsonl");
+    sandbox.copy_fixture("format-1/run", "v1");
     sandbox.run(0, "corpus index m.jsonl -o m.index");
     for command in [
         "corpus root c.FORM",
@@ -26,10 +27,9 @@ fn every_command_gives_what_it_does_on_the_records() {
         "mine --corpus c.FORM --out v0-FORM",
         "validate genesis v0-FORM/patches.hex --chain --corpus c.FORM",
         "state show v0-FORM/state.bin --corpus c.FORM",
-        "mine --corpus m.FORM --probes probes.jsonl --rules recall-v1 --out v1-FORM",
-        "validate genesis v1-FORM/patches.hex --chain --corpus m.FORM --probes probes.jsonl",
-        "recall --queries probes.jsonl --state v1-FORM/state.bin --corpus m.FORM --as-of 2",
-        "mine --corpus m.FORM --probes probes.jsonl --rules recall-v2 --out v2-FORM",
+        "validate genesis v1/patches.hex --chain --corpus m.FORM --probes probes.jsonl",
+        "recall --queries probes.jsonl --state v1/state.bin --corpus m.FORM --as-of 2",
+        "mine --corpus m.FORM --probes probes.jsonl --out v2-FORM",
         "recall --queries probes.jsonl --state v2-FORM/state.bin --corpus m.FORM",
     ] {
         let [plain, indexed] =

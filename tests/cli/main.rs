@@ -4,6 +4,7 @@
 mod agents;
 mod bad_input;
 mod conformance;
+mod defaults;
 mod embed;
 mod epochs;
 mod feedback;

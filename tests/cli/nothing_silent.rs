@@ -25,8 +25,8 @@ fn revived_memories_are_counted_and_probes_of_absent_ones_can_be_pruned() {
     let sandbox = Sandbox::new();
     let versions = |n: usize| {
         [
-            json!({"id": format!("old{n}"), "text": format!("gate{n} code"), "epoch": 1}),
-            json!({"id": format!("new{n}"), "text": format!("gate{n} has a new code now"), "epoch": 2}),
+            json!({"id": format!("old{n}"), "truth": format!("gate{n} code"), "epoch": 1}),
+            json!({"id": format!("new{n}"), "truth": format!("gate{n} has a new code now"), "epoch": 2}),
         ]
     };
     let probe = |n| json!({"id": format!("q{n}"), "query": format!("gate{n} code"), "family": "temporal", "relevant": [format!("new{n}")], "forbidden": [format!("old{n}")]});
@@ -45,13 +45,17 @@ fn revived_memories_are_counted_and_probes_of_absent_ones_can_be_pruned() {
     words[34] =
         slotwise_state::Word::from_cells([0, member("old1"), member("old2"), 0, 0, 0, 0, 0]);
     sandbox.write("state", words.pack());
-    let open = "epoch open --ledger L --corpus m.jsonl --visible-probes p.jsonl";
+    // A ledger under v0 is read by recall-v1, as any state that names no rules is.
+    let open = "epoch open --ledger L --corpus m.jsonl";
     assert_eq!(sandbox.warnings(&format!("{open} --state state")), "");
     assert_eq!(sandbox.warnings("recall gate1 --state state --corpus m.jsonl"), "");
     sandbox.run(0, "epoch seal --ledger L");
 
     sandbox.write("m.jsonl", lines((1..5).flat_map(versions).filter(|m| m["id"] != "old4")));
-    sandbox.fails(open, &["not in the corpus", "probes prune"]);
+    sandbox.fails(
+        "score state --corpus m.jsonl --probes p.jsonl",
+        &["not in the corpus", "probes prune"],
+    );
     let pruned = sandbox.json(0, "probes prune p.jsonl --corpus m.jsonl -o p.jsonl");
     assert_eq!(pruned, json!({"kept": 4, "trimmed": ["q4"], "dropped": ["q0"]}));
     let first = format!("{} --state state", open.replace(" L ", " other "));

@@ -20,30 +20,34 @@ fn finds_the_allergy(sandbox: &Sandbox) -> bool {
     String::from_utf8_lossy(&found.stdout).contains("penicillin.")
 }
 
-/// Submits `harm`, which must be paid and hide the allergy, and reverts it an epoch later.
+/// An open epoch under `recall-v1`, back at genesis.
+fn with_v1_epoch() -> Sandbox {
+    let sandbox = Sandbox::with_v1_ledger();
+    sandbox.run(0, &format!("epoch revert --ledger L --miner {MINER} --reason afresh"));
+    sandbox
+}
+
+/// Submits `harm`, which must be paid and hide the allergy, and reverts it after the seal.
 fn check_revert(sandbox: &Sandbox) -> String {
+    const HARMFUL: &str = "0x00000000000000000000000000000000000000b2";
     assert!(finds_the_allergy(sandbox));
-    sandbox.run(0, &format!("epoch submit --ledger L --miner {MINER} harm --rebase"));
+    sandbox.run(0, &format!("epoch submit --ledger L --miner {HARMFUL} harm --rebase"));
     assert!(!finds_the_allergy(sandbox));
     assert_eq!(sandbox.json(0, "epoch statement --ledger L")["gain_ppm"], 0);
     sandbox.run(0, "epoch seal --ledger L");
-    sandbox.run(0, "epoch open --ledger L --corpus memories.jsonl --visible-probes visible.jsonl");
-    assert!(
-        sandbox.json(0, "epoch statement --ledger L")["miners"][0]["gain_ppm"].as_i64() > Some(0)
-    );
-
     let paid = &sandbox.json(0, "epoch statement --ledger L")["gain_ppm"];
-    let done = sandbox.json(0, &format!("epoch revert --ledger L --miner {MINER} --reason <harm>"));
+    assert!(paid.as_i64() > Some(0));
+
+    let done =
+        sandbox.json(0, &format!("epoch revert --ledger L --miner {HARMFUL} --reason <harm>"));
     assert_eq!(done["root"], sandbox.json(0, "state root genesis")["root"]);
     assert!(finds_the_allergy(sandbox));
-    let rows = sandbox.run(0, "epoch statement --ledger L --epoch 1 --format csv");
-    assert_eq!(
-        rows,
-        format!(
-            "miner,gain_ppm,patches,pending,reverted,taken_back_ppm,payable_ppm\n{MINER},0,0,0,{},0,{paid}\n",
-            list(&done["patches"]).len()
-        )
+    let rows = sandbox.run(0, "epoch statement --ledger L --epoch 2 --format csv");
+    assert!(
+        rows.starts_with("miner,gain_ppm,patches,pending,reverted,taken_back_ppm,payable_ppm\n")
     );
+    let reverted = list(&done["patches"]).len();
+    assert!(rows.ends_with(&format!("{HARMFUL},0,0,0,{reverted},0,{paid}\n")), "{rows}");
     sandbox.run(0, "epoch export --ledger L -o export");
     sandbox.run(0, "audit export --corpus memories.jsonl --probes hidden.jsonl");
     sandbox.run(0, "report --ledger L -o -")
@@ -51,8 +55,8 @@ fn check_revert(sandbox: &Sandbox) -> String {
 
 #[test]
 fn a_muted_word_is_heard_again_after_a_revert_and_the_report_tells_of_both() {
-    let sandbox = with_demo("--visible-probes visible.jsonl");
-    sandbox.run(0, "mine --corpus memories.jsonl --probes visible.jsonl --out run");
+    let sandbox = with_v1_epoch();
+    sandbox.copy_fixture("format-1/run", "run");
     let honest = Patch::from_hex(sandbox.text("run/patches.hex").lines().next().unwrap()).unwrap();
     let muted = term_cell(slotwise_reader::hash_of_term("penicillin"), 0);
     let (data, mut words) = (Word::from_cells([muted, 0, 0, 0, 0, 0, 0, 0]), [Word::ZERO; 2]);
@@ -65,7 +69,7 @@ fn a_muted_word_is_heard_again_after_a_revert_and_the_report_tells_of_both() {
     for words in [
         "weighs “penicillin” at 0.00",
         "no longer weighs “penicillin”",
-        "reverted by entry 4",
+        "reverted by entry 13",
         "&lt;harm&gt;",
     ] {
         assert!(page.contains(words), "{words}");
@@ -79,7 +83,7 @@ fn a_muted_word_is_heard_again_after_a_revert_and_the_report_tells_of_both() {
 #[test]
 fn a_buried_memory_is_found_again_after_a_revert() {
     let Some(bury) = shared("faults/harm/bury.hex") else { return };
-    let sandbox = with_demo("--probes hidden.jsonl --visible-probes visible.jsonl");
+    let sandbox = with_v1_epoch();
     sandbox.copy(&bury, "harm");
     let page = check_revert(&sandbox);
     assert!(page.contains("The index turns away questions") && page.contains("penicillin."));

@@ -82,7 +82,7 @@ fn rules_and_vectors_that_do_not_fit_are_errors() {
     let sandbox = demo();
     let probes = format!("--probes {VISIBLE}");
     sandbox.fails(
-        &format!("score starter {CORPUS} {probes} --rules recall"),
+        &format!("score starter {CORPUS} {probes} --rules recall-v1"),
         &["recall-v2", "--rules"],
     );
     sandbox
@@ -125,26 +125,10 @@ fn memories_that_lack_the_probes_vectors_are_warned_of() {
 }
 
 #[test]
-fn recall_v1_warns_of_any_vector_that_it_ignores() {
-    let sandbox = Sandbox::new();
-    sandbox.write("p", json!({"id": "q", "query": "x", "relevant": ["a"]}).to_string());
-    for (last, is_warned) in [
-        (json!({"id": "b", "text": "y"}), false),
-        (json!({"id": "b", "text": "y", "embedding": [1]}), true),
-    ] {
-        sandbox.write("m", lines([json!({"id": "a", "text": "x"}), last]));
-        let warnings = sandbox.warnings("mine --corpus m --probes p --out run");
-        assert_eq!(warnings.contains("ignores the memories' vectors"), is_warned, "{warnings}");
-    }
-}
-
-#[test]
 fn a_ledger_moves_to_recall_v2_with_its_marks_and_an_audit_follows() {
-    let sandbox = demo();
+    let sandbox = Sandbox::with_v1_ledger();
+    sandbox.copy_fixture("demo/vectors", "demo/recall-v2");
     let open = format!("epoch open --ledger L {CORPUS} --visible-probes {VISIBLE}");
-    sandbox.run(0, &open);
-    sandbox.run(0, &format!("epoch submit --ledger L --miner {MINER} demo/recall/patches.hex"));
-    sandbox.run(0, "forget note-08a --ledger L --reason asked");
     sandbox.run(0, "epoch seal --ledger L");
     let statuses = || {
         ["fact-01-old", "note-08a"]
@@ -159,13 +143,28 @@ fn a_ledger_moves_to_recall_v2_with_its_marks_and_an_audit_follows() {
     assert!(!sandbox.text("run/patches.hex").is_empty());
     sandbox.run(0, &format!("epoch submit --ledger L --miner {MINER} run/patches.hex --rebase"));
     sandbox.run(0, "epoch seal --ledger L");
-    sandbox.fails(&format!("{open} --rules recall"), &["recall-v2"]);
+    sandbox.fails(&format!("{open} --rules v0"), &["--rules recall"]);
     assert_eq!(sandbox.json(0, &open)["rules"], "recall-v2");
     sandbox.run(0, "epoch seal --ledger L");
     sandbox.run(0, "epoch export --ledger L -o export");
-    sandbox.run(0, &format!("audit export {CORPUS}"));
+    sandbox.run(0, &format!("audit export {CORPUS} --corpus memories.jsonl --probes hidden.jsonl"));
     sandbox.run(0, "report --ledger L -o page.html");
     assert!(sandbox.text("page.html").contains("fact-01-old"));
+}
+
+#[test]
+fn a_patch_is_reverted_through_the_move_to_recall_v2() {
+    let sandbox = Sandbox::with_v1_ledger();
+    sandbox.run(0, "epoch seal --ledger L");
+    let moved = sandbox.json(
+        0,
+        "epoch open --ledger L --corpus memories.jsonl --probes visible.jsonl --rules recall",
+    );
+    let starter = &sandbox.json(0, "state root starter")["root"];
+    assert_ne!(&moved["root"], starter);
+    let done = sandbox.json(0, &format!("epoch revert --ledger L --miner {MINER} --reason harm"));
+    assert_eq!(&done["root"], starter);
+    sandbox.run(0, "audit --ledger L");
 }
 
 #[test]

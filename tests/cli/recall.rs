@@ -11,7 +11,7 @@ fn texts(answer: &Value) -> Vec<&str> {
 fn season_0_answers_with_the_current_and_the_right_fact() {
     let Some(sandbox) = Sandbox::with_seasons() else { return };
     sandbox.run(0, "mine --rules recall --corpus season0 --out run");
-    sandbox.run(0, "validate genesis run/patches.hex --rules recall-v1 --corpus season0 --chain");
+    sandbox.run(0, "validate starter run/patches.hex --corpus season0 --chain");
     let ask =
         |query| sandbox.json(0, &format!("recall {query} --state run/state.bin --corpus season0"));
     let now = ask("'What city hosted the annual tech summit in Q3?'");
@@ -175,7 +175,7 @@ fn a_time_limit_or_ctrl_c_keeps_a_valid_result() {
         sandbox.run(
             0,
             &format!(
-                "validate genesis {folder}/patches.hex --rules recall --corpus c.jsonl --chain"
+                "validate starter {folder}/patches.hex --rules recall --corpus c.jsonl --chain"
             ),
         );
     }

@@ -1,6 +1,6 @@
 //! What each released format stored must open whole, for good. Never regenerate these fixtures.
 
-use crate::support::{MINER, Sandbox, project, text};
+use crate::support::{MINER, Sandbox, text};
 
 const STATE_ROOT: &str = "0xa01a2ccf8df21f67108e871efdcafd07f5261ac4b063d771f5ba70399943f2e8";
 const LEDGER_HEAD: &str = "0x94b0f7e32e607efdf209f628882d456fc01b979ec1b3b12cbb7975dc3df3247d";
@@ -10,17 +10,14 @@ const HIDDEN: &str = "0x4b5e740fe0fa5d0b6a9b95bf4fd7a5db278bc0dc0297fd9f5c93327b
 fn holding(fixture: &str, folders: &[&str]) -> Sandbox {
     let sandbox = Sandbox::new();
     for folder in folders {
-        let files = project(fixture).join(folder).read_dir().unwrap().map(Result::unwrap);
-        files.filter(|file| file.path().is_file()).for_each(|file| {
-            sandbox.copy(&file.path(), &format!("{folder}{}", file.file_name().display()))
-        });
+        sandbox.copy_fixture(&format!("{fixture}/{folder}"), &format!("./{folder}"));
     }
     sandbox
 }
 
 #[test]
 fn format_1_opens_audits_and_carries_on() {
-    let sandbox = holding("fixtures/format-1", &["", "run/", "ledger/"]);
+    let sandbox = holding("format-1", &["", "run/", "ledger/"]);
     for command in [
         "state root run/state.bin",
         "state root state.json",
@@ -54,7 +51,7 @@ fn format_1_opens_audits_and_carries_on() {
 fn a_format_2_ledger_opens_audits_and_carries_on() {
     const HEAD: &str = "0x220482384cdc8ac5fa39154304a0babb16d97b4ce7a59b773fd35eb0c52889a8";
     const ROOT: &str = "0x02056f8c80d3ad303ebb8922c49c0f60b5450520ca6768cde69ae5908793537d";
-    let sandbox = holding("fixtures/format-2", &["", "ledger/"]);
+    let sandbox = holding("format-2", &["", "ledger/"]);
     let audit = sandbox.json(0, &format!("audit --ledger ledger --head {HEAD}"));
     assert_eq!((text(&audit["root"]), &audit["signed"]), (ROOT, &8.into()));
     assert_eq!(sandbox.run(0, "epoch export --ledger ledger -o -"), sandbox.text("export.jsonl"));
@@ -69,7 +66,7 @@ fn a_format_2_ledger_opens_audits_and_carries_on() {
 
 #[test]
 fn a_format_2_store_and_its_export_open_whole_and_carry_on() {
-    let sandbox = holding("fixtures/format-2", &["store/"]);
+    let sandbox = holding("format-2", &["store/"]);
     let export = crate::support::json_lines(&sandbox.text("store/export.jsonl"));
     sandbox.run(0, "memory import store/export.jsonl --store imported.db --scope ann");
     for store in ["--store store/memory.db", "--store imported.db"] {

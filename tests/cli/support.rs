@@ -2,7 +2,9 @@
 
 use serde_json::Value;
 use slotwise_merkle::keccak;
-use slotwise_state::{CodebookEntry, Entry, Patch, StateRoot, Word, Words};
+use slotwise_reader::cells::term_cell;
+use slotwise_reader::v2::{hash_of_word, layout::Part};
+use slotwise_state::{Patch, StateRoot, Word, Words};
 use std::io::Write;
 use std::path::{Path, PathBuf};
 use std::process::{Child, Command, Output};
@@ -54,6 +56,23 @@ impl Sandbox {
         }
         sandbox.copy(&corpus.join("season1.json.gz"), "season1/season1.json.gz");
         Some(sandbox)
+    }
+
+    /// Copies the files of a folder of `fixtures/`.
+    pub(crate) fn copy_fixture(&self, fixture: &str, folder: &str) {
+        for file in project("fixtures").join(fixture).read_dir().unwrap().map(Result::unwrap) {
+            if file.path().is_file() {
+                self.copy(&file.path(), &format!("{folder}/{}", file.file_name().display()));
+            }
+        }
+    }
+
+    /// With the demo's data, and as `L` a ledger of it whose second epoch is open under `recall-v1`.
+    pub(crate) fn with_v1_ledger() -> Self {
+        let sandbox = Self::new();
+        sandbox.copy_fixture("demo", ".");
+        sandbox.copy_fixture("format-1/ledger", "L");
+        sandbox
     }
 
     pub(crate) fn path(&self, name: &str) -> PathBuf {
@@ -160,29 +179,19 @@ pub(crate) fn signal(child: &Child, name: &str) {
     assert!(sent.unwrap().success());
 }
 
-/// Sound patches with no parent, a line each: random weights for common words, and every tenth
-/// random settings.
+/// Patches with no parent, a line each, that give common words random weights in a ranker.
 pub(crate) fn random_patches(seed: u64, count: u64) -> String {
-    const COMMON: &str = "what when who how did does is was the a to of in for and with her his like do have on favorite go new";
-    let corpus = slotwise_corpus::Corpus::parse(r#"{"id":"a","text":"a"}"#).unwrap();
-    let terms =
-        slotwise_reader::Library::new(corpus.memories().clone()).index().query(COMMON, "").terms;
+    const RARER: &str =
+        "like favorite go new play make get friend family work time dog plan recently start";
+    let hashes = Vec::from_iter(RARER.split(' ').map(hash_of_word));
     let patch = |number: u64| {
         let random = Word::new(keccak(format!("{seed} {number}").as_bytes())).cells();
-        let token = |cell: u32| terms[(cell >> 8) as usize % terms.len()].hash << 8 | cell & 0x7F;
-        let (place, code, entry_type, cells) = match number % 10 {
-            0 => (
-                0,
-                1,
-                CodebookEntry::OPERATOR,
-                std::array::from_fn(|at| if at < 5 { random[at] % 128 } else { 0 }),
-            ),
-            _ => (1 + random[0] as usize % 47, 0, CodebookEntry::TOKEN, random.map(token)),
+        let weigh = |at: usize| {
+            let hash = hashes[(random[0] as usize + at) % hashes.len()];
+            if at < 3 { term_cell(hash, 8 + (random[at + 1] % 120) as u8) } else { 0 }
         };
-        let mut words = [Word::ZERO; 2];
-        CodebookEntry { code, entry_type, active: true, data: Word::from_cells(cells) }
-            .write(&mut words);
-        let writes = Vec::from_iter((CodebookEntry::first_word(place)..).zip(words));
+        let last = Part::Tokens.words().next_back().unwrap();
+        let writes = [(last, Word::from_cells(std::array::from_fn(weigh)))];
         Patch::new(StateRoot::default(), &writes).unwrap().to_hex() + "\n"
     };
     (0..count).map(patch).collect()

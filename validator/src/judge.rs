@@ -52,14 +52,6 @@ impl Judge {
     }
 
     #[doc(hidden)]
-    pub fn view(&self) -> Option<&slotwise_reader::v1::BoundState> {
-        match &self.tally {
-            Tally::V1(tally) => Some(&tally.view),
-            Tally::V0(_) | Tally::V2(_) => None,
-        }
-    }
-
-    #[doc(hidden)]
     pub fn reach(&self) -> Option<v2::Reach<'_>> {
         if let Tally::V2(tally) = &self.tally { Some(tally.reach()) } else { None }
     }

@@ -1,5 +1,6 @@
 //! What is this state worth, and is this patch accepted?
 
+mod choice;
 mod judge;
 pub mod metric;
 pub mod questions;
@@ -12,6 +13,7 @@ pub mod v2;
 mod validator;
 mod verdict;
 
+pub use choice::RulesWanted;
 pub use judge::Judge;
 pub use rules::Rules;
 pub use validator::{Draw, Score, SetupError, Validator};

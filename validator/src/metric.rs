@@ -7,7 +7,7 @@ use std::collections::BTreeMap;
 
 pub(crate) const DEPTH: usize = 10;
 /// No forbidden memory may stand in this many first places.
-pub const CLEAN_DEPTH: usize = 3;
+const CLEAN_DEPTH: usize = 3;
 /// A perfect probe's value.
 pub const FULL: u64 = 1_000_000_000;
 const PER_PPM: i64 = 1_000_000;
@@ -40,7 +40,6 @@ pub struct ProbeResult {
     pub(crate) found: usize,
     pub(crate) clean: bool,
     pub(crate) cutoff: u64,
-    pub work: usize,
 }
 
 impl ProbeResult {
@@ -66,7 +65,7 @@ impl ProbeResult {
             (ndcg + FULL * u64::from(clean)) / 2
         };
         let found = grades().filter(|&grade| grade > 0).count();
-        Self { value, ndcg, found, clean, cutoff: 0, work: 0 }
+        Self { value, ndcg, found, clean, cutoff: 0 }
     }
 }
 

@@ -45,6 +45,11 @@ impl Rules {
         self.ranker().map_or_else(State::genesis, |spec| State::new(spec.starter()))
     }
 
+    /// Whether these rules only read and audit what was stored. They get no new mining and no new epoch.
+    pub fn is_retired(self) -> bool {
+        self == Self::RecallV1
+    }
+
     /// Whether a ledger may go from these rules to those: they are the same, or a newer ranker's.
     pub fn may_move_to(self, next: Self) -> bool {
         next == self || (next.ranker().is_some() && next as u8 > self as u8)
@@ -82,18 +87,5 @@ impl Rules {
 impl std::fmt::Display for Rules {
     fn fmt(&self, f: &mut std::fmt::Formatter<'_>) -> std::fmt::Result {
         f.write_str(self.as_str())
-    }
-}
-
-impl std::str::FromStr for Rules {
-    type Err = crate::SetupError;
-
-    fn from_str(name: &str) -> Result<Self, Self::Err> {
-        match name {
-            "v0" => Ok(Self::V0),
-            "recall" | "recall-v1" => Ok(Self::RecallV1),
-            "recall-v2" => Ok(Self::RecallV2),
-            _ => Err(crate::SetupError::UnknownRules(name.to_owned())),
-        }
     }
 }

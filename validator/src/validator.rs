@@ -14,7 +14,7 @@ use std::sync::Arc;
 #[derive(Debug, Clone, PartialEq, Eq, thiserror::Error)]
 #[non_exhaustive]
 pub enum SetupError {
-    #[error("unknown rules {0:?}; use v0, recall, recall-v1 or recall-v2")]
+    #[error("unknown rules {0:?}; use recall, or one of {names}", names = Rules::ALL.map(Rules::as_str).join(", "))]
     UnknownRules(String),
     #[error("the v0 rules need V0 records, but {0:?} is a plain memory")]
     NotV0(String),
@@ -153,6 +153,16 @@ impl Validator {
         }))
     }
 
+    /// The same data under `recall-v1`. A draw of this validator serves that one too.
+    pub fn under_recall_v1(&self) -> Result<Self, SetupError> {
+        let Scorer::V2(ranker) = &self.scorer else { return Ok(self.clone()) };
+        let probes = ranker.judged.probes().clone();
+        let visible = ranker.visible.as_ref().map(|visible| visible.probes().clone());
+        let scorer = v1::Scorer::new((), &self.corpus, ranker.library.clone(), probes, visible)?;
+        let scorer = Scorer::V1(scorer.forgetting(&ranker.forgotten));
+        Ok(Self::on(Rules::RecallV1, self.corpus.clone(), scorer, self.threshold_ppm))
+    }
+
     /// The validator that a miner can run: it has never seen a hidden probe.
     #[must_use]
     pub fn visible_only(&self) -> Self {
@@ -185,11 +195,6 @@ impl Validator {
             Scorer::V1(scorer) => self.with(Scorer::V1(scorer.forgetting(numbers))),
             Scorer::V2(scorer) => self.with(Scorer::V2(scorer.forgetting(numbers))),
         }
-    }
-
-    #[doc(hidden)]
-    pub fn v1_scorer(&self) -> Option<&v1::Scorer> {
-        if let Scorer::V1(scorer) = &self.scorer { Some(scorer) } else { None }
     }
 
     /// What its user should hear about the data.

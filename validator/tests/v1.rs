@@ -49,7 +49,7 @@ fn slot(corpus: &Corpus, id: &str) -> MemorySlot {
 }
 
 fn cell(validator: &Validator, word: &str, weight: i8) -> Word {
-    let hash = validator.v1_scorer().unwrap().library.index().query(word, "").terms[0].hash;
+    let hash = Library::of(validator.corpus()).index().query(word, "").terms[0].hash;
     Word::from_cells([term_cell(hash, weight.cast_unsigned()), 0, 0, 0, 0, 0, 0, 0])
 }
 

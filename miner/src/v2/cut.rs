@@ -26,9 +26,10 @@ struct EditGroup {
     waits_at: Option<StateRoot>,
 }
 
-/// What a search found, offered one patch at a time against whatever the live state is.
+/// What a search found, offered one patch at a time against whatever the live state is. So it
+/// carries on after a refusal, or after another miner's patch.
 #[derive(Debug)]
-pub(crate) struct Proposer {
+pub struct Proposer {
     groups: VecDeque<EditGroup>,
     /// Stale marks that gain nothing alone. They go in the spare words of patches that gain.
     unpaid_marks: VecDeque<Edit>,
@@ -64,8 +65,10 @@ impl Draft<'_> {
 }
 
 impl Proposer {
-    pub(crate) fn search(judge: &Judge, options: Options) -> Self {
-        Self::from_plan(search(judge, options).plan)
+    /// Searches from the judge's state, on its visible probes.
+    pub fn search(judge: &Judge, options: Options) -> Self {
+        let visible = judge.validator().visible_only().judge(judge.state().clone());
+        Self::from_plan(search(&visible, options).plan)
     }
 
     pub(super) fn from_plan(plan: Vec<Batch>) -> Self {
@@ -88,7 +91,7 @@ impl Proposer {
     }
 
     /// The next patch that this judge accepts.
-    pub(crate) fn propose(&mut self, judge: &Judge, draw: Option<&Draw>) -> Option<Patch> {
+    pub fn propose(&mut self, judge: &Judge, draw: Option<&Draw>) -> Option<Patch> {
         let (reach, root) = (judge.reach()?, judge.state().root());
         let bound = reach.bound;
         let mut repaired = bound.words.clone();
@@ -199,7 +202,7 @@ impl Proposer {
 
     /// Call it once the last proposal has been judged. If it was accepted, its edits will be found
     /// written; if not, they are tried again in other ways.
-    pub(crate) fn move_on(&mut self) {
+    pub fn move_on(&mut self) {
         if let Some((place, root)) = self.offered.take() {
             let is_first_try = self.groups[place].waits == 0;
             self.set_back(place, root, is_first_try);

@@ -7,11 +7,11 @@ mod floor;
 mod keys;
 mod learn;
 mod marks;
-pub(crate) mod owner;
+pub mod owner;
 mod search;
 pub mod starter;
 
-pub(crate) use cut::Proposer;
+pub use cut::Proposer;
 
 use crate::{Mined, Options, Progress};
 use slotwise_validator::{Draw, Judge};

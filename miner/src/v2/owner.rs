@@ -6,22 +6,29 @@ use super::keys;
 use slotwise_reader::v2::layout::{Bridge, KeyWord, Part};
 use slotwise_reader::v2::{BoundRanker, Ranker};
 use slotwise_state::{Word, Words};
-use slotwise_validator::v2::Scorer;
+use slotwise_validator::Validator;
 use std::collections::BTreeSet;
 
 /// One key can unseat another question's answer, which the next round restores.
 const ROUNDS: usize = 4;
 
+/// Far more marks than a state can hold would only take time.
+const MOST_MARKS: usize = 4096;
+
 /// Lifts the marks of `current`, and marks `stale` while there is room.
-pub(crate) fn set_marks(bound: &BoundRanker, stale: &[usize], current: &[usize]) -> Words {
-    let edits =
-        current.iter().copied().map(Edit::Lift).chain(stale.iter().copied().map(Edit::Stale));
+pub fn set_marks(bound: &BoundRanker, stale: &[usize], current: &[usize]) -> Words {
+    let edits = current
+        .iter()
+        .copied()
+        .map(Edit::Lift)
+        .chain(stale.iter().take(MOST_MARKS).copied().map(Edit::Stale));
     let mut words = bound.words.clone();
     edits.for_each(|edit| _ = edit.write(bound, &mut words));
     words
 }
 
-pub(crate) fn erase(bound: &BoundRanker, numbers: &[usize], hashes: &BTreeSet<u32>) -> Words {
+/// The state with no cell about these memories, or about the terms with these hashes.
+pub fn erase(bound: &BoundRanker, numbers: &[usize], hashes: &BTreeSet<u32>) -> Words {
     let (index, mut words) = (&bound.index, bound.words.clone());
     numbers.iter().for_each(|&number| leave(index, &mut words, number, |_| true));
     let is_gone = |key: &KeyWord| {
@@ -57,7 +64,8 @@ fn make_room(fit: &Fit) -> Vec<Edit> {
 }
 
 /// Draws each of these probes to its answer, while there is room.
-pub(crate) fn teach(scorer: &Scorer, words: &Words, probes: &[usize]) -> Words {
+pub fn teach(validator: &Validator, words: &Words, probes: &[usize]) -> Words {
+    let Some(scorer) = validator.v2_scorer() else { return words.clone() };
     let mut fit = Fit::new(scorer, words, 0, 0);
     fit.lessons.retain(|lesson| probes.contains(&lesson.probe));
     fit.write(&make_room(&fit));

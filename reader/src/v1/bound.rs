@@ -81,12 +81,6 @@ impl BoundState {
         )
     }
 
-    /// The same view, with these memories forgotten too.
-    pub fn withholding(&self, numbers: impl Iterator<Item = usize>) -> Self {
-        let already = self.forgotten.iter().map(|&place| self.index.number_at(place));
-        Self { forgotten: places_of(&self.index, already.chain(numbers)).into(), ..self.clone() }
-    }
-
     /// The view from an earlier epoch, for this one query.
     pub(crate) fn as_of(&self, epoch: u64, query: &Query) -> Self {
         let bridged =

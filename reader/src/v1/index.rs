@@ -205,13 +205,9 @@ impl TermIndex {
         self.vocabulary.hashes[term as usize]
     }
 
-    /// How many memories the query searches.
-    pub fn scope_size(&self, query: &Query) -> usize {
-        query.scope.map_or(0, |scope| self.scopes[scope].size as usize)
-    }
-
     pub fn idf(&self, query: &Query, term: &QueryTerm) -> u32 {
-        bm25::idf(self.scope_size(query), term.postings.len())
+        let searched = query.scope.map_or(0, |scope| self.scopes[scope].size as usize);
+        bm25::idf(searched, term.postings.len())
     }
 
     pub fn place_of(&self, number: usize) -> Option<usize> {
@@ -220,11 +216,6 @@ impl TermIndex {
 
     pub fn number_at(&self, place: usize) -> usize {
         self.places[place].number as usize
-    }
-
-    /// How long and how recent the memory is within its scope, from -256 to 256.
-    pub fn traits(&self, place: usize) -> [i16; 2] {
-        [self.places[place].length, self.places[place].recency]
     }
 
     /// The place this far along the same thread. The offset is from -2 to 2.

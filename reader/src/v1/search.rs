@@ -29,8 +29,6 @@ pub struct Ranking {
     /// A memory that is not watched, and scores below this before and after a change, cannot
     /// alter the rank of a watched one.
     pub cutoff: u64,
-    /// What the search cost, as a number of memories scored alone.
-    pub work: usize,
 }
 
 /// The best `k` so far.
@@ -109,7 +107,7 @@ impl Scoring<'_> {
             best
         };
         let Some(scope) = self.query.scope.map(|scope| &index.scopes[scope]) else {
-            return Ranking { hits: Vec::new(), cutoff: u64::MAX, work: 0 };
+            return Ranking { hits: Vec::new(), cutoff: u64::MAX };
         };
         let alone = || start(&|place| self.score_at(place));
         let found = match strategy {
@@ -141,6 +139,6 @@ impl Scoring<'_> {
         if hits.first().is_some_and(|first| first.1 < floor) {
             hits.clear();
         }
-        Ranking { hits, cutoff, work: best.work }
+        Ranking { hits, cutoff }
     }
 }

@@ -19,14 +19,12 @@ pub(crate) enum Command {
     #[command(
         after_help = "Example:\n  slotwise epoch open --ledger ledger --corpus memories.jsonl \
 --probes hidden.jsonl --visible-probes visible.jsonl\n
-With hidden probes under recall-v1, the threshold defaults to one judging probe's worth;
-otherwise it is 0.
---rules recall-v2 also moves an existing ledger to those rules."
+A later epoch keeps the rules of the last. --rules recall moves a ledger to the newest ranker."
     )]
     Open {
         #[command(flatten)]
         folder: Folder,
-        /// The first epoch's state [default: genesis, or under recall-v2 starter]
+        /// The first epoch's state [default: starter, or under v0 genesis]
         #[arg(long)]
         state: Option<PathBuf>,
         /// The epoch's secret, as 32 bytes or hex [default: a random one]

@@ -5,7 +5,7 @@ use crate::cli::text::{known_facts, number, short, signed, table};
 use anyhow::{Context as _, Result};
 use serde_json::json;
 use slotwise::{
-    Experiment, ExperimentPlan, Progress, Rules, ScoringOptions, experiment, load_probes,
+    Experiment, ExperimentPlan, Progress, RulesWanted, ScoringOptions, experiment, load_probes,
     read_state,
 };
 use std::ops::ControlFlow;
@@ -37,12 +37,12 @@ pub(crate) struct Args {
 #[derive(clap::Args)]
 #[command(next_help_heading = "Plan")]
 struct Plan {
-    /// The state to start from [default: starter, or under recall-v1 genesis]
+    /// The state to start from [default: starter]
     #[arg(long)]
     state: Option<PathBuf>,
-    /// recall-v1 or recall-v2 [default: those of the state; else recall-v2]
+    /// recall (the newest ranker) or recall-v2 [default: those of the state; else recall]
     #[arg(long)]
-    rules: Option<Rules>,
+    rules: Option<RulesWanted>,
     /// How many times to split the probes
     #[arg(long, value_name = "N", default_value_t = ExperimentPlan::default().splits)]
     splits: usize,
@@ -70,8 +70,9 @@ impl Plan {
         control: &(dyn Fn(Progress) -> ControlFlow<()> + Sync),
     ) -> Result<Experiment> {
         let start = self.state.map(read_state).transpose()?;
-        let start = start.unwrap_or_else(|| self.rules.unwrap_or(Rules::RecallV2).first_state());
-        options.rules = self.rules.or(Rules::named_by(start.words())).or(Some(Rules::RecallV1));
+        options.ask_for(self.rules.unwrap_or(RulesWanted::Recall));
+        let start = start.unwrap_or_else(|| options.first_state());
+        let options = options.for_state(&start)?;
         let mut plan = ExperimentPlan::default();
         (plan.splits, plan.hidden_percent, plan.shares) =
             (self.splits, self.hidden_percent, self.shares);

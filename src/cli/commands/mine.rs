@@ -15,12 +15,12 @@ use std::time::Instant;
 /// Find patches that a validator accepts
 #[derive(clap::Args)]
 #[command(after_help = "Example:\n  slotwise mine --corpus corpus.jsonl --out run
-  slotwise mine --corpus data/memories.jsonl --probes split/visible.jsonl --rules recall-v2 --out run
+  slotwise mine --corpus data/memories.jsonl --probes split/visible.jsonl --out run
   slotwise mine --server http://127.0.0.1:8420 --miner 0x00000000000000000000000000000000000000a1
   slotwise mine --server http://127.0.0.1:8420 --key-file miner.key --seed 7 --follow")]
 #[command(mut_arg("corpus", |corpus| corpus.required(false).required_unless_present("server")))]
 pub(crate) struct Args {
-    /// The state to start from [default: genesis, or under recall-v2 starter]
+    /// The state to start from [default: starter, or under v0 genesis]
     #[arg(long)]
     state: Option<PathBuf>,
     /// The folder for state.bin, patches.hex and run.json
@@ -38,8 +38,13 @@ impl Args {
     pub(crate) fn run(self, context: &mut Context) -> Result<Conclusion> {
         let Some(out) = &self.out else { return self.remote.run(context, &self.search) };
         let (started, start) = (Instant::now(), self.state.as_ref().map(read_state).transpose()?);
-        let start = start.unwrap_or_else(|| self.scoring.first_state());
-        let scorer = self.scoring.load_for(&start, context)?;
+        let options = self.scoring.options(context)?;
+        let start = start.unwrap_or_else(|| options.first_state());
+        let scorer = Scorer::new(&options.for_state(&start)?)?;
+        // What cannot be mined should leave no folder behind.
+        if scorer.validator().rules().is_retired() {
+            return Err(slotwise::Error::RetiredRules(scorer.validator().rules()).into());
+        }
         interrupt::ask_first();
         // A folder that cannot be made should fail before the search, not after it.
         slotwise::internal::write_folder(out, &[])?;
@@ -97,9 +102,7 @@ fn describe(scorer: &Scorer, run: &Run, folder: &Path) -> String {
         Rules::V0 => {
             (Some(number(summary.filler_relations)), score::parts(&scorer.score(&run.state).score))
         }
-        Rules::RecallV1 | Rules::RecallV2 => {
-            (None, table(["move", ">cross-validated gain", ""], findings))
-        }
+        _ => (None, table(["move", ">cross-validated gain", ""], findings)),
     };
     let rows = [
         ("rules", Some(scorer.to_string())),

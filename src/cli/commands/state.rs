@@ -29,7 +29,7 @@ pub(crate) enum Command {
         #[arg(short, long, value_name = "FILE")]
         output: PathBuf,
     },
-    /// Convert a state to recall-v2, keeping its stale marks, spans and revocations
+    /// Convert a state to the newest ranker, keeping its stale marks, spans and revocations
     #[command(after_help = "Example:\n  slotwise state upgrade run/state.bin -o upgraded.bin")]
     Upgrade {
         #[arg(help = STATE_HELP)]

@@ -5,8 +5,8 @@ use serde::Serialize;
 use slotwise_corpus::Family;
 use slotwise_miner::Gain;
 use slotwise_state::{State, StateRoot};
-use slotwise_validator::Rules;
 use slotwise_validator::metric::ProbeScore;
+use slotwise_validator::{Rules, RulesWanted};
 use std::cmp::Reverse;
 use std::collections::BTreeMap;
 
@@ -97,9 +97,12 @@ impl Difference {
 pub fn compare(a: &State, b: &State, options: &ScoringOptions) -> Result<Comparison> {
     let any_named = [a, b].iter().any(|state| Rules::named_by(state.words()).is_some());
     let own = |state: &State| {
-        let mut own = options.clone().for_state(state)?;
-        own.rules = own.rules.or(any_named.then_some(Rules::RecallV1));
-        Result::Ok(own)
+        let mut own = options.clone();
+        // A ranker is scored on probes, so the other state must be too.
+        if any_named && own.wanted() == RulesWanted::Any {
+            own.ask_for(RulesWanted::Recall);
+        }
+        own.for_state(state)
     };
     let (of_a, of_b) = (own(a)?, own(b)?);
     let first = Scorer::new(&of_a)?;

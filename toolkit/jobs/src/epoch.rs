@@ -8,7 +8,7 @@ use slotwise_ledger::{Answer, EntryHash, Evidence, Ledger, Offer, Status, Terms,
 use slotwise_shards::{Address, Secret};
 use slotwise_state::{Patch, State, WireError};
 use slotwise_text::safe_json;
-use slotwise_validator::Rules;
+use slotwise_validator::RulesWanted;
 use std::path::Path;
 
 /// Patches in one commit. Other writers wait that long at most.
@@ -34,15 +34,21 @@ pub fn open_epoch(
     if scoring.shard_id.is_some() {
         return Err(Error::ShardInLedger);
     }
-    let named = match Ledger::open(folder)
-        .and_then(|mut ledger| Ok(Rules::named_by(ledger.snapshot()?.state().words())))
-    {
-        Err(slotwise_ledger::Error::NoLedger(_)) => None,
-        named => named?,
+    let last =
+        match Ledger::open(folder).and_then(|mut ledger| Ok(ledger.snapshot()?.opening().rules)) {
+            Err(slotwise_ledger::Error::NoLedger(_)) => None,
+            last => Some(last?),
+        };
+    // Moving to other rules loses what was mined, so a ledger or a state does so only when asked.
+    let rules = match (scoring.wanted(), last) {
+        (RulesWanted::Any, Some(last)) => last,
+        (RulesWanted::Any, None) => scoring.rules_for(options.state.as_ref()),
+        _ => scoring.rules_for(None),
     };
-    let named = named.or_else(|| Rules::named_by(options.state.as_ref()?.words()));
-    let (rules, probes) =
-        ScoringOptions { rules: scoring.rules.or(named), ..scoring.clone() }.choose()?;
+    if rules.is_retired() {
+        return Err(slotwise_ledger::Error::RetiredRules(rules).into());
+    }
+    let probes = scoring.probes_under(rules)?;
     let mut terms = Terms::new(scoring.corpus.clone());
     // Probes made from the records are public; those given only to judge with are not.
     terms.visible_probes = match (&scoring.probes, &scoring.visible_probes) {

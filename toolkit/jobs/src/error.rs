@@ -29,6 +29,10 @@ pub enum Error {
     StateOfOtherRules(Rules, Rules),
     #[error("the state is not one of {0}")]
     StateWithoutRules(Rules),
+    #[error("{0} is no longer mined, since it pays for patches that do harm")]
+    RetiredRules(Rules),
+    #[error("the server's epoch is under {0}, which is no longer mined")]
+    RetiredEpoch(Rules),
     #[error("the memories have vectors but name no model, so a query cannot be embedded")]
     ModelNeeded,
     #[error("the query cannot be embedded: {0}")]

@@ -1,9 +1,9 @@
 //! Converting a data set or an export into memories and probes.
 
-use crate::{Index, Result, write};
+use crate::{Index, Result, starter, write};
 use serde::Serialize;
 use slotwise_corpus::{Input, import as importers};
-use slotwise_state::State;
+
 use std::collections::BTreeMap;
 use std::path::Path;
 use std::time::SystemTime;
@@ -71,9 +71,9 @@ pub fn import(from: ImportFrom, folder: &Path, input: &Input) -> Result<ImportSu
     }
     if summary.out_of_date.is_empty() && folder.join(FILES[2]).exists() {
         // The last import's marks no longer hold.
-        files.push((FILES[2], State::genesis().words().pack()));
+        files.push((FILES[2], starter().words().pack()));
     } else if let Some(example) = summary.out_of_date.first() {
-        let index = Index::new(imported.memories, State::genesis());
+        let index = Index::new(imported.memories, starter());
         let (marked, left_out) = index.with_marks(&summary.out_of_date, &[]);
         files.push((FILES[2], marked.words().pack()));
         let room = match left_out.len() {

@@ -84,7 +84,7 @@ impl Index {
         if !lapsed.is_empty() {
             tracing::warn!(
                 "{} stale memories are current again: their marks rested on a memory that was edited \
-                 or removed. Mine the state again",
+                 or removed. Upgrade the state, and mine it again",
                 lapsed.len()
             );
         }
@@ -119,12 +119,14 @@ impl Index {
     }
 
     /// The state with these memories marked stale and those made current, and the ids for which
-    /// that could not be done.
+    /// that could not be done. Only a ranker's state is written to.
     pub(crate) fn with_marks(&self, stale: &[String], current: &[String]) -> (State, Vec<String>) {
         let numbers =
             |ids: &[String]| Vec::from_iter(ids.iter().filter_map(|id| self.corpus.find(id)));
-        let words =
-            owner::set_marks(&self.reader, self.state.words(), &numbers(stale), &numbers(current));
+        let words = match self.reader.bound() {
+            Bound::V1(_) => self.state.words().clone(),
+            Bound::V2(bound) => owner::set_marks(bound, &numbers(stale), &numbers(current)),
+        };
         let after = self.through(State::new(words));
         let unmarked = stale.iter().filter(|id| after.status(id) == Some(Status::Current));
         let unlifted = current.iter().filter(|id| after.status(id) == Some(Status::Stale));

@@ -2,23 +2,31 @@
 
 use crate::feedback::Teaching;
 use crate::series::Series;
-use crate::slots::{ranker_slots, slots, v0_slots};
-use crate::{Result, Run, RunSummary, Scorer};
+use crate::slots::{ranker_slots, v0_slots};
+use crate::{Error, Result, Run, RunSummary, Scorer};
 use slotwise_miner::{Options, Progress, mine_with};
 use slotwise_state::State;
 use slotwise_validator::Rules;
 use std::sync::atomic::{AtomicBool, Ordering::Relaxed};
 
+/// Refuses a state that mining under these rules cannot start from.
+fn check_start(rules: Rules, start: &State) -> Result<()> {
+    if rules.is_retired() {
+        return Err(Error::RetiredRules(rules));
+    }
+    crate::scoring::check_rules(rules, start)
+}
+
 /// Finds patches that the scorer's validator accepts, from its visible probes alone. Feedback that
 /// no patch is paid for is then applied as [the owner's edits](crate::OwnerEdits).
+///
+/// If the scorer's rules were left open, a start of genesis stands for the newest ranker's `starter`.
 pub fn mine(scorer: &Scorer, start: &State, options: Options) -> Result<Run> {
-    let (validator, draw) = (&scorer.validator, scorer.draw.as_ref());
-    crate::scoring::check_rules(validator.rules(), start)?;
-    if validator.rules() == Rules::RecallV1
-        && validator.corpus().memories().iter().any(|memory| memory.vector().is_some())
-    {
-        tracing::warn!("recall-v1 ignores the memories' vectors; recall-v2 uses them");
-    }
+    let fresh = scorer.fresh_start(start);
+    let start = fresh.as_ref().unwrap_or(start);
+    let validator = scorer.validator_for(start);
+    let draw = scorer.draw.as_ref();
+    check_start(validator.rules(), start)?;
     let teaching = Teaching::new(validator)?;
     let seen_draw = draw.filter(|_| !validator.has_hidden_probes() && teaching.is_as_given);
 
@@ -71,10 +79,9 @@ pub fn mine(scorer: &Scorer, start: &State, options: Options) -> Result<Run> {
         stopped_early,
         owner_edits,
     };
-    let slots = match (validator.v1_scorer(), validator.v2_scorer()) {
-        (Some(scorer), _) => slots(&scorer.view(state.words()), state.words()),
-        (_, Some(scorer)) => ranker_slots(&scorer.library, &scorer.bind(state.words())),
-        _ => v0_slots(validator.corpus(), state.words()),
+    let slots = match validator.v2_scorer() {
+        Some(scorer) => ranker_slots(&scorer.library, &scorer.bind(state.words())),
+        None => v0_slots(validator.corpus(), state.words()),
     };
     Ok(Run { summary, patches: mined.patches, state, series, slots })
 }

@@ -196,6 +196,9 @@ impl Scheduler {
         let last = self.ledger.snapshot()?.opening();
         let (rules, hidden) =
             (last.rules, terms.probes.take().filter(|_| last.has_hidden_probes()));
+        if rules.is_retired() {
+            return Err(slotwise_ledger::Error::RetiredRules(rules).into());
+        }
         if !rules.uses_probes() && (schedule.pool.is_some() || schedule.visible_probes.is_some()) {
             return Err(invalid(SetupError::NeedlessProbes(rules)));
         }

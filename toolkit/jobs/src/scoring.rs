@@ -5,19 +5,19 @@ use crate::{Error, Result};
 use serde::Serialize;
 use slotwise_corpus::{Corpus, Family, Probes};
 use slotwise_shards::{Shard, ShardId};
-use slotwise_state::{State, StateRoot};
+use slotwise_state::{Patch, State, StateRoot};
 use slotwise_validator::metric::ProbeScore;
-use slotwise_validator::{Draw, Rules, Score, SetupError, Validator};
+use slotwise_validator::{Draw, Rules, RulesWanted, Score, SetupError, Validator};
 use std::collections::BTreeMap;
 use std::num::NonZeroUsize;
-use std::sync::Arc;
+use std::sync::{Arc, OnceLock};
 
 /// How states are scored. Anything unset gets its default.
 #[derive(Debug, Clone)]
 #[non_exhaustive]
 pub struct ScoringOptions {
     pub corpus: Arc<Corpus>,
-    /// By default `v0` for V0 records with no probes, and otherwise `recall-v1`.
+    /// By default `v0` for V0 records with no probes, and otherwise the newest ranker's.
     pub rules: Option<Rules>,
     /// The probes to score on. By default the visible ones, or one for each query of V0 records.
     pub probes: Option<Arc<Probes>>,
@@ -29,6 +29,8 @@ pub struct ScoringOptions {
     pub shard_size: Option<NonZeroUsize>,
     /// The gain on the whole set that a patch must exceed.
     pub threshold_ppm: Option<u32>,
+    /// What was asked for by name. `rules` comes before it.
+    pub(crate) named: RulesWanted,
 }
 
 impl ScoringOptions {
@@ -42,28 +44,49 @@ impl ScoringOptions {
             shard_id: None,
             shard_size: None,
             threshold_ppm: None,
+            named: RulesWanted::Any,
         }
     }
 
-    /// Takes the rules from a state's header, unless they are set. Fails if the two disagree.
+    /// Asks for rules as the command's `--rules` does, where `recall` names no version.
+    pub fn ask_for(&mut self, wanted: RulesWanted) {
+        self.rules = None;
+        self.named = wanted;
+    }
+
+    /// Settles the rules for work on this state. Fails if it does not fit those that were asked for.
     pub fn for_state(mut self, state: &State) -> Result<Self> {
-        self.rules = self.rules.or(Rules::named_by(state.words()));
-        self.rules.map_or(Ok(()), |rules| check_rules(rules, state))?;
+        let rules = self.rules_for(Some(state));
+        check_rules(rules, state)?;
+        self.rules = Some(rules);
         Ok(self)
     }
 
-    /// The one place where the rules are chosen. Also gives the probes that judge.
-    pub(crate) fn choose(&self) -> Result<(Rules, Option<Arc<Probes>>)> {
+    /// The state that new work starts from.
+    pub fn first_state(&self) -> State {
+        self.rules_for(None).first_state()
+    }
+
+    pub(crate) fn wanted(&self) -> RulesWanted {
+        self.rules.map_or(self.named, RulesWanted::Exactly)
+    }
+
+    pub(crate) fn rules_for(&self, state: Option<&State>) -> Rules {
+        let has_probes = self.probes.is_some() || self.visible_probes.is_some();
+        self.wanted()
+            .choose(state.map(State::words), self.corpus.v0_root().is_some() && !has_probes)
+    }
+
+    /// The probes that judge under these rules.
+    pub(crate) fn probes_under(&self, rules: Rules) -> Result<Option<Arc<Probes>>> {
         let given = self.probes.clone().or_else(|| self.visible_probes.clone());
-        let is_v0 = self.corpus.v0_root().is_some() && given.is_none();
-        let rules = self.rules.unwrap_or(if is_v0 { Rules::V0 } else { Rules::RecallV1 });
         match (rules.uses_probes(), given) {
             (false, Some(_)) => Err(SetupError::NeedlessProbes(rules).into()),
             (true, None) => match Probes::from_records(&self.corpus)? {
                 none if none.as_slice().is_empty() => Err(Error::NoQueries),
-                made => Ok((rules, Some(made.into()))),
+                made => Ok(Some(made.into())),
             },
-            (_, given) => Ok((rules, given)),
+            (_, given) => Ok(given),
         }
     }
 }
@@ -91,6 +114,9 @@ pub struct Scored {
 
 /// Rules bound to a corpus, its probes and a shard. Build it once, and use it for any number of
 /// states and patches.
+///
+/// If no version of the rules was asked for, it takes the newest ranker's, and still reads a state
+/// that names no rules by `recall-v1`.
 #[derive(Debug, Clone)]
 pub struct Scorer {
     pub(crate) validator: Validator,
@@ -98,6 +124,8 @@ pub struct Scorer {
     pub(crate) draw: Option<Draw>,
     /// Whether the threshold was given, since a batch has another default.
     pub(crate) has_threshold: bool,
+    /// For states that name no rules, if the rules were left open. It is built on first use.
+    for_unnamed: Option<Arc<OnceLock<Validator>>>,
 }
 
 impl Scorer {
@@ -106,7 +134,8 @@ impl Scorer {
         if options.shard_id.is_none() && options.shard_size.is_some() {
             return Err(Error::ShardSizeWithoutId);
         }
-        let (rules, probes) = options.choose()?;
+        let rules = options.rules_for(None);
+        let probes = options.probes_under(rules)?;
         let validator =
             Validator::new(rules, options.corpus.clone(), probes, options.visible_probes.clone())?
                 .with_threshold(options.threshold_ppm.unwrap_or(0));
@@ -114,7 +143,42 @@ impl Scorer {
         let size = options.shard_size.unwrap_or(rules.default_shard_size());
         let shard = options.shard_id.map(|id| Shard::new(id, size));
         let draw = shard.map(|shard| validator.draw(&shard));
-        Ok(Self { validator, shard, draw, has_threshold: options.threshold_ppm.is_some() })
+        let is_open = options.rules_for(Some(&State::genesis())) != rules;
+        Ok(Self {
+            validator,
+            shard,
+            draw,
+            has_threshold: options.threshold_ppm.is_some(),
+            for_unnamed: is_open.then(Arc::default),
+        })
+    }
+
+    /// The validator that reads this state.
+    pub(crate) fn validator_for(&self, state: &State) -> &Validator {
+        let Some(kept) =
+            self.for_unnamed.as_ref().filter(|_| Rules::named_by(state.words()).is_none())
+        else {
+            return &self.validator;
+        };
+        // It is built outside the lock, since building uses the thread pool. Probes that a ranker took
+        // cannot be refused by the older rules.
+        if kept.get().is_none()
+            && let Ok(older) = self.validator.under_recall_v1()
+        {
+            _ = kept.set(older);
+        }
+        kept.get().unwrap_or(&self.validator)
+    }
+
+    /// Genesis holds nothing, so if the rules were left open, work from it starts at their first state.
+    pub(crate) fn fresh_start(&self, state: &State) -> Option<State> {
+        (self.for_unnamed.is_some() && *state == State::genesis())
+            .then(|| self.validator.rules().first_state())
+    }
+
+    /// The same start, if this patch was mined from there.
+    pub(crate) fn start_of(&self, state: &State, patch: &Patch) -> Option<State> {
+        self.fresh_start(state).filter(|start| start.root() == patch.parent())
     }
 
     /// The validator under it.
@@ -124,8 +188,9 @@ impl Scorer {
 
     /// Scores a state.
     pub fn score(&self, state: &State) -> Scored {
-        let score = self.validator.score(state.words(), self.draw.as_ref());
-        Scored { score, rules: self.validator.rules(), root: state.root(), per_probe: None }
+        let validator = self.validator_for(state);
+        let score = validator.score(state.words(), self.draw.as_ref());
+        Scored { score, rules: validator.rules(), root: state.root(), per_probe: None }
     }
 
     /// The same, with how each probe fares.
@@ -133,7 +198,8 @@ impl Scorer {
         if !self.validator.rules().uses_probes() {
             return Err(invalid("the v0 rules use no probes, so there is no score for each"));
         }
-        let per_probe = Some(self.validator.score_each(state.words(), self.draw.as_ref()));
+        let per_probe =
+            Some(self.validator_for(state).score_each(state.words(), self.draw.as_ref()));
         Ok(Scored { per_probe, ..self.score(state) })
     }
 
@@ -143,7 +209,8 @@ impl Scorer {
             validator: self.validator.on_probes(probes.into())?,
             shard: None,
             draw: None,
-            ..*self
+            has_threshold: self.has_threshold,
+            for_unnamed: None,
         })
     }
 

@@ -35,11 +35,20 @@ pub struct Validation {
     judge: Judge,
     draw: Option<Draw>,
     sequence: Sequence,
+    /// Until the first patch has shown which state it was mined from.
+    undecided: Option<Scorer>,
 }
 
 impl Validation {
     /// The verdicts, in order.
     pub fn judge(&mut self, patches: &[Result<Patch, WireError>]) -> Vec<Judged> {
+        if let Some(first) = patches.iter().flatten().next()
+            && let Some(scorer) = self.undecided.take()
+            && let Some(start) = scorer.start_of(self.judge.state(), first)
+        {
+            self.judge = scorer.validator.judge(start);
+        }
+
         let (draw, rules) = (self.draw.as_ref(), self.judge.validator().rules());
         let verdicts = match self.sequence {
             Sequence::Alone => self.judge.verdicts(patches, draw),
@@ -101,15 +110,18 @@ pub struct Reduced {
 impl Scorer {
     /// Starts judging patches from this state.
     pub fn validate(&self, state: State, sequence: Sequence) -> Validation {
-        Validation { judge: self.validator.judge(state), draw: self.draw.clone(), sequence }
+        let undecided = self.fresh_start(&state).map(|_| self.clone());
+        let judge = self.validator_for(&state).judge(state);
+        Validation { judge, draw: self.draw.clone(), sequence, undecided }
     }
 
     /// Merges patches that share this state as their parent. The threshold is 1 unless one was
     /// given, and a gain equal to it passes.
     pub fn reduce(&self, state: State, patches: &[Result<Patch, WireError>]) -> Reduced {
-        let validator = self.validator.clone();
-        let validator = if self.has_threshold { validator } else { validator.with_threshold(1) };
         let decoded = Vec::from_iter(patches.iter().flatten().cloned());
+        let state = decoded.first().and_then(|first| self.start_of(&state, first)).unwrap_or(state);
+        let validator = self.validator_for(&state).clone();
+        let validator = if self.has_threshold { validator } else { validator.with_threshold(1) };
         let reduction =
             slotwise_chain::reduce(validator.judge(state), &decoded, self.draw.as_ref());
         let malformed =

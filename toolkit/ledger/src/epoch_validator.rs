@@ -22,8 +22,7 @@ const LEAST_CAP: u32 = 2000;
 #[non_exhaustive]
 pub struct Terms {
     pub corpus: Arc<Corpus>,
-    /// By default those that the state names; or else `v0` if there are no probes, and `recall-v1`
-    /// if there are.
+    /// By default `v0` if there are no probes, and otherwise the state's or the newest ranker's.
     pub rules: Option<Rules>,
     /// The probes that judge.
     pub probes: Option<Arc<Probes>>,
@@ -57,13 +56,12 @@ impl Terms {
 
     pub(crate) fn opening(
         &self,
+        rules: Rules,
         epoch: u64,
         signer: Address,
         secret: &Secret,
         state: &State,
     ) -> Result<Opening> {
-        let default = if self.probes.is_some() { Rules::RecallV1 } else { Rules::V0 };
-        let rules = self.rules.or(Rules::named_by(state.words())).unwrap_or(default);
         let visible = self.visible_probes.as_ref().filter(|_| self.probes.is_some());
         let words =
             state.words().as_slice().iter().enumerate().filter(|(_, word)| **word != Word::ZERO);
@@ -71,7 +69,7 @@ impl Terms {
             epoch,
             signer,
             rules,
-            threshold_ppm: 0,
+            threshold_ppm: self.threshold_ppm.unwrap_or(0),
             shard_size: self.shard_size.unwrap_or(rules.default_shard_size()),
             max_submissions: self.max_submissions,
             commitment: secret.commitment(),
@@ -89,16 +87,11 @@ impl Terms {
         };
         if let Some(hidden) = self.probes.as_ref().filter(|_| opening.has_hidden_probes()) {
             let judging = divide(&opening, hidden, secret).0.as_slice().len().max(1) as u32;
-            opening.threshold_ppm = match rules {
-                Rules::V0 | Rules::RecallV1 => 1_000_000 / judging,
-                // A ranker gains in many small steps, and each must gain on the visible probes too.
-                Rules::RecallV2 => 0,
-            };
             opening
                 .max_submissions
                 .get_or_insert(judging.saturating_mul(SUBMISSIONS_PER_PROBE).max(LEAST_CAP));
         }
-        opening.threshold_ppm = self.threshold_ppm.unwrap_or(opening.threshold_ppm);
+
         if opening.shard_size.get() > u32::MAX as usize {
             return Err(invalid("the shard size must fit in 32 bits"));
         }

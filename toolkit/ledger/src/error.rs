@@ -28,6 +28,8 @@ pub enum Error {
     NoEpoch { asked: u64, last: u64 },
     #[error("epoch {0} is still open")]
     StillOpen(u64),
+    #[error("no new epoch opens under {0}, since it pays for patches that do harm")]
+    RetiredRules(slotwise_validator::Rules),
     #[error("a later epoch starts from the last one's state")]
     OtherState,
     #[error("{path}: {cause}")]

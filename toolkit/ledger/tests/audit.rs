@@ -28,16 +28,17 @@ impl History {
             let all = Arc::new(Probes::from_records(&corpus).unwrap());
             terms.probes = Some(all.partition(|probe| !probe.id().ends_with('1')).0.into());
             (terms.visible_probes, terms.threshold_ppm) = (Some(all.clone()), Some(0));
-            validator = Validator::new(Rules::RecallV1, corpus, Some(all), None).unwrap();
+            validator = Validator::new(Rules::NEWEST, corpus, Some(all), None).unwrap();
         }
         terms.secret = Some(slotwise_shards::Secret::new([1; 32]));
         terms.shard_size = Some(5.try_into().unwrap());
         let folder = tempfile::tempdir().unwrap();
         let mut ledger = Ledger::create(folder.path()).unwrap();
         ledger.open_epoch(&terms).unwrap();
-        let mined = slotwise_miner::mine(&validator, State::genesis(), None).patches;
-        let patches =
-            Vec::from_iter(mined.into_iter().rev().step_by(2).map(|patch| (MINER, patch)));
+        let mined = slotwise_miner::mine(&validator, validator.rules().first_state(), None).patches;
+        let patches = Vec::from_iter(
+            mined.into_iter().rev().step_by(if recall { 1 } else { 2 }).map(|patch| (MINER, patch)),
+        );
         ledger.submit(&patches[..3], true).unwrap();
         Self { folder, ledger, patches }
     }

@@ -2,12 +2,12 @@
 #![allow(clippy::unwrap_used)]
 
 use serde_json::{Value, json};
-use slotwise_corpus::{Corpus, Probes, generate};
+use slotwise_corpus::{Corpus, generate};
 use slotwise_ledger::*;
-use slotwise_reader::v2::RECALL_V2;
+
 use slotwise_shards::Address;
 use slotwise_state::{Code, Patch, State, Word, Words};
-use slotwise_validator::{Rules, Validator};
+use slotwise_validator::Validator;
 
 const ANN: Address = Address::new([0xA1; 20]);
 const BO: Address = Address::new([0xB0; 20]);
@@ -194,25 +194,6 @@ fn reverted_bytes_are_not_taken_again() {
     run.ledger.revert(Target::Miner(ANN), "harm").unwrap();
     assert_eq!(run.ledger.take(offer(), false, None).unwrap(), [Err(Unrecorded::Reverted)]);
     assert_eq!(run.ledger.seal().unwrap().miners[0].gain_ppm, Some(0));
-    assert!(run.ledger.audit(None, None).unwrap().ok);
-}
-
-#[test]
-fn a_patch_is_reverted_through_the_move_to_recall_v2() {
-    let mut terms = Terms::new(Corpus::parse(generate(90, 2).collect::<String>()).unwrap());
-    let probes = std::sync::Arc::new(Probes::from_records(&terms.corpus).unwrap());
-    (terms.probes, terms.visible_probes) = (Some(probes.clone()), Some(probes.clone()));
-    let validator =
-        Validator::new(Rules::RecallV1, terms.corpus.clone(), Some(probes), None).unwrap();
-    let mut run = Run::with(terms);
-    for patch in slotwise_miner::mine(&validator, State::genesis(), None).patches {
-        run.accept(ANN, patch.writes());
-    }
-    run.terms.rules = Some(Rules::RecallV2);
-    run.turn();
-    assert_ne!(run.words(), RECALL_V2.convert(&Words::genesis()));
-    run.ledger.revert(Target::Miner(ANN), "harm").unwrap();
-    assert_eq!(run.words(), RECALL_V2.convert(&Words::genesis()));
     assert!(run.ledger.audit(None, None).unwrap().ok);
 }
 

@@ -34,7 +34,7 @@ impl Question {
         let ranking =
             Scoring::new(view, &self.query, false).rank(DEPTH, &self.watched, Strategy::Fastest);
         let plain = ProbeResult::of(self, ranking.hits.iter().map(|hit| hit.0));
-        ProbeResult { cutoff: ranking.cutoff, work: ranking.work, ..plain }
+        ProbeResult { cutoff: ranking.cutoff, ..plain }
     }
 }
 

@@ -8,7 +8,7 @@ use schemars::JsonSchema;
 use serde::Serialize;
 use slotwise_corpus::{Corpus, Probes};
 use slotwise_miner::{mine, owner};
-use slotwise_reader::{Library, Reader};
+use slotwise_reader::{Library, RankerSpec, v2::BoundRanker};
 use slotwise_state::State;
 use slotwise_validator::{Rules, Validator};
 
@@ -33,7 +33,7 @@ impl Scope {
         }
         let (corpus, probes) = (Corpus::parse(&files.memories)?, Probes::parse(&files.probes)?);
         let (count, everything) = (probes.as_slice().len(), Vec::from_iter(0..corpus.count()));
-        let library = Library::of(&corpus);
+        let index = Library::of(&corpus).rank_index().map_err(invalid)?.clone();
         let validator =
             Validator::new(Rules::NEWEST, corpus, Some(probes.into()), None).map_err(invalid)?;
         let mined = mine(&validator, State::new(files.words), None);
@@ -45,13 +45,13 @@ impl Scope {
             return Ok(learned);
         }
         // What holds is the chain's to say, so the state keeps no stale mark.
-        let reader = Reader::new(library, &taught, &[]);
+        let reader = BoundRanker::new(RankerSpec::newest(), index, &taught, &[]);
         let stale = Vec::from_iter(
             everything
                 .into_iter()
                 .filter(|&number| reader.status(number) != Some(slotwise_reader::Status::Current)),
         );
-        let bytes = owner::set_marks(&reader, &taught, &[], &stale).pack();
+        let bytes = owner::set_marks(&reader, &[], &stale).pack();
         self.write(|writer| {
             let entries = &writer.view.entries;
             if entries.iter().skip(files.changes).any(|entry| entry.change.event == Event::Forgot) {

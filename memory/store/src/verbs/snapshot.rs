@@ -57,7 +57,7 @@ impl View {
                 .rev()
                 .filter(|&number| !self.holds(self.numbered(number), now)),
         );
-        let words = slotwise_miner::owner::mark(&self.ranker, &stale);
+        let words = slotwise_miner::owner::set_marks(&self.ranker, &stale, &[]);
         let marked = self.ranker.through(&words);
         (
             words,

@@ -19,8 +19,8 @@ const ROWS: usize = 6;
 #[derive(clap::Args)]
 #[command(after_help = "Example:\n  slotwise demo --out demo")]
 pub(crate) struct Args {
-    /// Also write the data and the mined files here: recall-v2 in DIR/recall-v2, v0 in DIR, and
-    /// recall-v1 in DIR/recall
+    /// Also write the data and the mined files here: v0 in DIR, the ranker in DIR/recall-v2, and the
+    /// same without vectors in DIR/recall
     #[arg(long, value_name = "DIR")]
     out: Option<PathBuf>,
 }
@@ -80,12 +80,12 @@ impl Args {
     pub(crate) fn run(self, context: &mut Context) -> Result<Conclusion> {
         let within = |name: &str| self.out.as_ref().map(|out| out.join(name));
         let (v0, mut value, records) = v0::run(self.out.as_deref())?;
-        let (v1, earlier, _) =
-            recall::run(Rules::RecallV1, recall::PLAIN, within("recall").as_deref())?;
+        let (plain, on_words, _) =
+            recall::run(Rules::NEWEST, recall::PLAIN, within("recall").as_deref())?;
         let (v2, ranked, text) =
             recall::run(Rules::RecallV2, recall::EMBEDDED, within("recall-v2").as_deref())?;
-        (value["recall"], value["recall_v2"]) = (earlier, ranked);
+        (value["recall"], value["recall_v2"]) = (on_words, ranked);
         context.report(&value, || (text + &records).trim_start().to_owned())?;
-        Ok([v0, v1, v2].iter().all(|trial| trial.accepted() == trial.verdicts.len()).into())
+        Ok([v0, plain, v2].iter().all(|trial| trial.accepted() == trial.verdicts.len()).into())
     }
 }

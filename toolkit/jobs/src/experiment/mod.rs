@@ -11,7 +11,7 @@ use slotwise_corpus::{ContentRoot, Probe, Probes};
 use slotwise_merkle::keccak_joined;
 use slotwise_miner::{Control, Options, Progress};
 use slotwise_state::{State, StateRoot};
-use slotwise_validator::Rules;
+use slotwise_validator::{Rules, RulesWanted};
 use std::collections::BTreeSet;
 use std::path::PathBuf;
 
@@ -159,6 +159,16 @@ pub fn experiment(
     {
         return Err(invalid("an experiment makes its own splits, with no shard or threshold"));
     }
+    let mut options = options.clone();
+    let mut start = start.clone();
+    if options.wanted() == RulesWanted::Any {
+        options.ask_for(RulesWanted::Recall);
+    }
+    // As for `mine`, genesis stands for the first state of rules that were left open.
+    if options.wanted() == RulesWanted::Recall && start == State::genesis() {
+        start = options.first_state();
+    }
+    let start = &start;
     let whole = Scorer::new(&options.clone().for_state(start)?)?;
     let probes =
         whole.validator.probes().ok_or_else(|| invalid("the v0 rules have no probes to split"))?;
@@ -213,8 +223,8 @@ pub fn experiment(
             let expected =
                 run.summary.cross_validated_ppm.map(|ppm| ppm - run.summary.baseline_ppm);
             measure(Variant::Mined { share: *share }, &run.state, Some(visible), expected);
-            for (part, state) in parts::switched_off(run.summary.rules, &run.state, start)
-                .filter(|_| plan.parts && *share == 100)
+            for (part, state) in
+                parts::switched_off(&run.state, start).filter(|_| plan.parts && *share == 100)
             {
                 measure(Variant::Without { part }, &state, Some(visible), None);
             }
@@ -245,7 +255,7 @@ impl Experiment {
     /// Runs it again on the same data. The figures are the same if the `trials` are.
     pub fn rerun(&self, options: &ScoringOptions, control: Control) -> Result<Self> {
         let options = ScoringOptions { rules: Some(self.rules), ..options.clone() };
-        let probes_root = options.choose()?.1.map(|probes| probes.root());
+        let probes_root = options.probes_under(self.rules)?.map(|probes| probes.root());
         if options.corpus.content_root() != self.corpus_root {
             return Err(invalid(format!(
                 "the corpus does not have the manifest's root {}",

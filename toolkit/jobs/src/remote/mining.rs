@@ -10,7 +10,7 @@ use slotwise_ledger::{Entry, EntryHash, Event, Unrecorded};
 use slotwise_miner::{Options, Proposer};
 use slotwise_shards::Shard;
 use slotwise_state::Patch;
-use slotwise_validator::{Judge, Rules};
+use slotwise_validator::Judge;
 use std::time::Duration;
 
 const SEALED: &str = Unrecorded::Late.code();
@@ -96,6 +96,8 @@ impl<'a> Miner<'a> {
                 "{} is not among the server's allowed miners",
                 self.server.remote.miner
             )))
+        } else if challenge.rules.is_retired() {
+            Err(Error::RetiredEpoch(challenge.rules))
         } else if challenge.admission.signature_required && self.server.remote.key.is_none() {
             Err(Error::KeyNeeded)
         } else {
@@ -110,10 +112,8 @@ impl<'a> Miner<'a> {
         let Some((validator, state)) = fetched else { return Ok(None) };
         (self.server.tell)(Notice::Searching(challenge.epoch));
         let judge = validator.judge(state);
-        let proposer = match challenge.rules {
-            Rules::V0 => None,
-            Rules::RecallV1 | Rules::RecallV2 => Some(Proposer::search(&judge, self.options)),
-        };
+        let proposer =
+            challenge.rules.uses_probes().then(|| Proposer::search(&judge, self.options));
         // With the same seed the next search would find again what was refused.
         self.options.seed = self.options.seed.wrapping_add(1 << 32);
         Ok(Some(Work {

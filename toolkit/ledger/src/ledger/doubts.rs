@@ -40,15 +40,16 @@ impl Ledger {
                     "{reused} hidden probes are reused from an earlier epoch, whose verdicts told miners about them"
                 ),
             ),
-            (published > 0, format!("{published} hidden probes were published as visible ones in an earlier epoch")),
+            (
+                published > 0,
+                format!(
+                    "{published} hidden probes were published as visible ones in an earlier epoch"
+                ),
+            ),
             (visible > 0, format!("{visible} hidden probes are also visible")),
             (
                 terms.visible_probes.is_none(),
                 "with no visible probes, remote miners have nothing to learn from".to_owned(),
-            ),
-            (
-                opening.rules == Rules::RecallV1,
-                "recall-v1 cannot stop harm that rides on a gain, such as a buried memory; recall-v2 can".to_owned(),
             ),
         ];
         Ok(doubts.into_iter().filter(|doubt| doubt.0).map(|doubt| doubt.1).collect())

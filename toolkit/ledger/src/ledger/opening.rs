@@ -11,7 +11,7 @@ use slotwise_merkle::hex;
 
 use slotwise_shards::Secret;
 use slotwise_state::State;
-use slotwise_validator::Rules;
+use slotwise_validator::{Rules, RulesWanted};
 use std::collections::BTreeMap;
 
 impl Ledger {
@@ -20,14 +20,15 @@ impl Ledger {
         let opened = self.transact(|ledger| {
             let last = ledger.take_last_epoch()?;
             let inherited = last.as_ref().map(|last| &last.state).or(terms.state.as_ref());
-            let mut state = inherited.cloned().unwrap_or_else(State::genesis);
-            if let Some(rules) = terms.rules {
-state = State::new(rules.adopt(state.words()));
+            let rules = RulesWanted::from(terms.rules).choose(inherited.map(State::words), terms.probes.is_none());
+            if rules.is_retired() {
+                return Err(Error::RetiredRules(rules));
             }
+            let state = inherited.map_or_else(|| rules.first_state(), |old| State::new(rules.adopt(old.words())));
             let signer = last.as_ref().map_or_else(|| ledger.first_key().map(|key| key.address()), |last| Ok(last.signer))?;
             let epoch = last.as_ref().map_or(1, |last| last.opening.epoch + 1);
             let secret = ledger.fresh_secret(terms)?;
-            let opening = terms.opening(epoch, signer, &secret, &state)?;
+            let opening = terms.opening(rules, epoch, signer, &secret, &state)?;
             last.as_ref().map_or(Ok(()), |last| check_succession(last, terms, &opening))?;
             if let Some(named) =
                 Rules::named_by(state.words()).filter(|&named| named != opening.rules)
@@ -49,7 +50,7 @@ state = State::new(rules.adopt(state.words()));
             )?;
             let mut warnings = ledger.known_probes(terms, &opening)?;
             warnings.extend(judging.validator.warning().map(str::to_owned));
-            warnings.extend(inherited.is_some_and(|old| *old != state).then(|| {
+            warnings.extend(inherited.is_some_and(|old| *old != state && *old != State::genesis()).then(|| {
                 format!("the state was converted to {}, which keeps only its marks and spans; the rest must be mined again", opening.rules)
             }));
             warnings.extend(ledger.revivals(last.as_ref(), terms, state.words()));
@@ -72,7 +73,7 @@ state = State::new(rules.adopt(state.words()));
         Ok(opened)
     }
 
-    /// The live epoch's terms, for the next. A threshold or a cap that is the default for its
+    /// The live epoch's terms, for the next. A cap that is the default for its
     /// probes is left unset, so that it follows the next ones.
     #[doc(hidden)]
     pub fn carried_terms(&mut self) -> Result<Terms> {
@@ -83,10 +84,14 @@ state = State::new(rules.adopt(state.words()));
         terms.visible_probes =
             opening.visible_probes().map(Probes::parse).transpose()?.map(Into::into);
         (terms.rules, terms.shard_size) = (Some(opening.rules), Some(opening.shard_size));
-        let default =
-            terms.opening(opening.epoch, live.signer, &self.secret_of(&live)?, &live.state)?;
-        terms.threshold_ppm =
-            Some(opening.threshold_ppm).filter(|&chosen| chosen != default.threshold_ppm);
+        let default = terms.opening(
+            opening.rules,
+            opening.epoch,
+            live.signer,
+            &self.secret_of(&live)?,
+            &live.state,
+        )?;
+        terms.threshold_ppm = Some(opening.threshold_ppm);
         terms.max_submissions =
             opening.max_submissions.filter(|&chosen| Some(chosen) != default.max_submissions);
         self.live = Some(live);
