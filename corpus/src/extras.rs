@@ -1,11 +1,10 @@
 //! The fields that only `recall-v2` interprets. To loading and to the roots they are unknown
 //! fields, so a fault in one is kept for whoever needs it, and never stops a load.
 
+use crate::Time;
 use crate::error::quoted;
 use crate::input::{Field, Row};
 use base64::prelude::{BASE64_STANDARD, Engine};
-use jiff::civil::DateTime;
-use jiff::{Timestamp, tz::TimeZone};
 use serde_json::Value;
 
 /// Longer vectors could overflow a 32-bit dot product.
@@ -45,33 +44,6 @@ impl Vector {
     /// The components.
     pub fn as_slice(&self) -> &[i8] {
         &self.0
-    }
-}
-
-/// When something was said.
-#[derive(Debug, Clone, Copy, PartialEq, Eq)]
-#[non_exhaustive]
-pub struct Time {
-    /// Since 1970, in UTC.
-    pub seconds: i64,
-    /// The year, month and day as they were written, whatever the offset.
-    pub date: (i16, i8, i8),
-}
-
-impl Time {
-    #[doc(hidden)]
-    pub fn new(seconds: i64, date: (i16, i8, i8)) -> Self {
-        Self { seconds, date }
-    }
-
-    /// Reads RFC 3339. A time with no offset is in UTC, and a date alone is its midnight.
-    pub fn parse(text: &str) -> Option<Self> {
-        let (text, utc) = (text.trim(), TimeZone::UTC);
-        let day =
-            text.get(..10).filter(|day| day.as_bytes()[4] == b'-')?.parse::<DateTime>().ok()?;
-        let instant =
-            text.parse::<Timestamp>().ok().or_else(|| utc.to_timestamp(text.parse().ok()?).ok())?;
-        Some(Self { seconds: instant.as_second(), date: (day.year(), day.month(), day.day()) })
     }
 }
 

@@ -21,6 +21,7 @@ mod record;
 mod records;
 mod scheme;
 mod slips;
+mod time;
 
 #[doc(hidden)]
 pub use {
@@ -40,7 +41,7 @@ pub use corpus::Corpus;
 pub use diff::{Change, Diff};
 pub use digest::{RootSummary, stream_root};
 pub use error::{Error, ErrorKind, Result};
-pub use extras::{Time, Vector};
+pub use extras::Vector;
 pub use generate::generate;
 pub use input::{Input, Source};
 pub use probe::{Probe, Probes, Queries};
@@ -48,3 +49,4 @@ pub use proof::RecordProof;
 pub use record::{Authority, Family, Labels, Memory};
 pub use scheme::{ContentRoot, CorpusRoot, Scheme};
 pub use slips::Slip;
+pub use time::{Time, WrittenTime};

@@ -1,9 +1,9 @@
 //! What a record's fields mean. A record is a memory, with labels if it is a V0 record.
 
 use crate::error::bail;
-use crate::extras::{Extras, Time, Vector};
+use crate::extras::{Extras, Vector};
 use crate::input::{Kind, Name, Row};
-use crate::{Brief, Error, ErrorKind, Result};
+use crate::{Brief, Error, ErrorKind, Result, Time};
 use serde::{Deserialize, Serialize};
 use std::borrow::Cow;
 

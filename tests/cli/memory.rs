@@ -279,3 +279,16 @@ fn the_other_commands_work_on_a_snapshot() {
         1.0
     );
 }
+
+#[test]
+fn a_time_with_no_offset_is_in_utc_in_a_file_and_local_when_it_is_typed() {
+    let sandbox = Sandbox::new();
+    sandbox.write("m.jsonl", r#"{"id":"a","text":"From a file.","time":"2031-04-09 18:30"}"#);
+    for verb in ["import m.jsonl", "remember Typed. --time 2031-04-09T18:30"] {
+        let mut command = sandbox.command(&format!("memory {verb} --store s.db --model none"));
+        assert!(command.env("TZ", "JST-9").output().unwrap().status.success());
+    }
+    let listed = sandbox.json(0, "memory list --store s.db");
+    let times = [0, 1].map(|at| &listed["results"][at]["time"]);
+    assert_eq!(times, ["2031-04-09T18:30:00+09:00", "2031-04-09T18:30:00Z"]);
+}

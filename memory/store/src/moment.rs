@@ -3,10 +3,10 @@
 use crate::error::invalid;
 use crate::{Error, Result};
 use jiff::Timestamp;
-use jiff::civil::{Date, DateTime};
-use jiff::fmt::temporal::{Pieces, PiecesOffset};
+use jiff::civil::Date;
 use jiff::tz::{Offset, TimeZone};
 use serde::{Deserialize, Deserializer, Serialize, Serializer};
+use slotwise_corpus::WrittenTime;
 use std::borrow::Cow;
 use std::fmt;
 use std::sync::atomic::{AtomicI64, Ordering::Relaxed};
@@ -69,19 +69,33 @@ impl Moment {
         slotwise_corpus::Time::new(self.instant.as_second(), (day.year(), day.month(), day.day()))
     }
 
-    fn read(text: &str) -> Option<Self> {
-        let pieces = Pieces::parse(text).ok().filter(|_| text.as_bytes().get(4) == Some(&b'-'))?;
-        let Some(time) = pieces.time() else {
+    /// Reads a time in a file, where one with no offset is in UTC, as it is in a corpus.
+    pub(crate) fn from_file(text: &str) -> Result<Self> {
+        Self::parse(text, &TimeZone::UTC)
+    }
+
+    /// `zone` is for a time with no offset.
+    fn parse(text: &str, zone: &TimeZone) -> Result<Self> {
+        let written = WrittenTime::parse(text).filter(|written| written.has_dashes);
+        written.and_then(|written| Self::of(written, zone)).ok_or_else(|| {
+            let start = format!("{text:.60}");
+            invalid(format!(
+                "{start:?} is not a date like 2031-04-09, or a time like 2031-04-09T18:30:00+02:00"
+            ))
+        })
+    }
+
+    fn of(written: WrittenTime, zone: &TimeZone) -> Option<Self> {
+        let Some(local) = written.clock else {
+            // People write 9999-12-31 for "never", which is a day past the last instant.
             return Some(Self {
-                // People write 9999-12-31 for "never", which is a day past the last instant.
-                instant: Offset::UTC.to_timestamp(pieces.date().into()).unwrap_or(Timestamp::MAX),
+                instant: written.instant().unwrap_or(Timestamp::MAX),
                 offset: None,
             });
         };
-        let local = DateTime::from_parts(pieces.date(), time);
-        let offset = match pieces.offset().as_ref().map(PiecesOffset::to_numeric_offset) {
+        let offset = match written.offset {
             Some(offset) => offset,
-            None => TimeZone::system().to_zoned_datetime(local).ok()?.offset(),
+            None => zone.to_zoned_datetime(local).ok()?.offset(),
         };
         // RFC 3339 has whole minutes, though old zones do not.
         let offset = Offset::from_seconds(offset.seconds() / 60 * 60)
@@ -95,12 +109,7 @@ impl std::str::FromStr for Moment {
     type Err = Error;
 
     fn from_str(text: &str) -> Result<Self> {
-        Self::read(text.trim()).ok_or_else(|| {
-            invalid(format!(
-                "{:?} is not a date like 2031-04-09, or a time like 2031-04-09T18:30:00+02:00",
-                format!("{text:.60}")
-            ))
-        })
+        Self::parse(text, &TimeZone::system())
     }
 }
 

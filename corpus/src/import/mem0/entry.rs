@@ -1,11 +1,11 @@
 //! One memory of a mem0 export, as any of its SDKs spells it.
 
-use crate::Result;
 use crate::error::{bail, quoted};
 use crate::import::{label, required};
 use crate::input::{Field, Row};
 use crate::near_names::is_slip_of;
-use jiff::civil::{Date, DateTime};
+use crate::{Result, WrittenTime};
+
 use jiff::{Timestamp, tz::TimeZone};
 use serde_json::{Map, Value, json};
 
@@ -38,15 +38,9 @@ fn spelled(row: &Row, name: &str) -> Result<Option<String>> {
     row.any_spelling(name).map_or(Ok(None), |(written, _)| label(row, &[written]))
 }
 
-/// A time with no offset is taken as UTC.
-fn instant(text: &str) -> Option<Timestamp> {
-    let zoneless = || TimeZone::UTC.to_timestamp(text.parse::<DateTime>().ok()?).ok();
-    text.parse().ok().or_else(zoneless)
-}
-
 fn created(row: &Row) -> Result<Option<Timestamp>> {
     let Some(text) = spelled(row, "created_at")? else { return Ok(None) };
-    match instant(text.trim()) {
+    match WrittenTime::parse(&text).and_then(WrittenTime::instant) {
         Some(time) => Ok(Some(time)),
         None => {
             bail!("`created_at` must be like 2024-11-27T16:53:43-08:00, but is {}", quoted(&text))
@@ -56,11 +50,11 @@ fn created(row: &Row) -> Result<Option<Timestamp>> {
 
 /// mem0 keeps a memory through the whole of its last day, in UTC.
 fn expiry(field: &Field) -> Option<Timestamp> {
-    let text = field.as_text()?.trim();
-    if text.contains(['T', 't', ' ']) {
-        return instant(text);
+    let written = WrittenTime::parse(field.as_text()?)?;
+    if written.clock.is_some() {
+        return written.instant();
     }
-    let next_day = text.parse::<Date>().ok()?.tomorrow();
+    let next_day = written.date.tomorrow();
     Some(next_day.and_then(|day| TimeZone::UTC.to_timestamp(day.into())).unwrap_or(Timestamp::MAX))
 }
 

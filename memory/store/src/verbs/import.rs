@@ -145,7 +145,7 @@ fn records(
         let moment = |name: &str| {
             let written = field(name)
                 .map(|time| time.as_str().map_or_else(|| time.to_string(), str::to_owned));
-            written.map(|time| time.parse::<Moment>()).transpose().map_err(|error| fault(&error))
+            written.map(|time| Moment::from_file(&time)).transpose().map_err(|error| fault(&error))
         };
         // A file may use the names of `remember`'s arguments.
         let role = field("role")
