@@ -54,6 +54,8 @@ pub(crate) struct Extras {
     pub(crate) vector: Option<Vector>,
     pub(crate) model: Option<Box<str>>,
     pub(crate) fault: Option<Box<str>>,
+    /// No rules read this one.
+    pub(crate) end: Option<jiff::Timestamp>,
 }
 
 /// A list of numbers; or its JSON, as a table's cell holds it.
@@ -93,6 +95,7 @@ impl Extras {
             }
             None => extras.field(row, "embedding", "a list of 1 to 16,384 numbers", floats),
         };
+        extras.end = crate::mem0_end::end_of_record(row);
         (extras != Self::default()).then(|| extras.into())
     }
 

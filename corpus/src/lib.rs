@@ -13,6 +13,7 @@ pub mod import;
 mod indexed;
 mod input;
 mod inspect;
+mod mem0_end;
 mod memories;
 mod near_names;
 mod probe;

@@ -6,6 +6,7 @@ use crate::input::{Kind, Name, Row};
 use crate::{Brief, Error, ErrorKind, Result, Time};
 use serde::{Deserialize, Serialize};
 use std::borrow::Cow;
+use std::time::SystemTime;
 
 /// The kind of question that a record or probe tests.
 #[derive(Debug, Clone, Copy, PartialEq, Eq, PartialOrd, Ord, Hash, Serialize, Deserialize)]
@@ -178,6 +179,13 @@ impl Memory {
     /// The name of whoever said it.
     pub fn speaker(&self) -> Option<&str> {
         self.extras.as_ref()?.speaker.as_deref()
+    }
+
+    /// Whether its own record says that it was replaced, or has expired by `now`. Only a memory from
+    /// `import mem0` says so.
+    pub fn has_ended(&self, now: SystemTime) -> bool {
+        let end = self.extras.as_ref().and_then(|extras| extras.end);
+        end.is_some_and(|end| jiff::Timestamp::try_from(now).is_ok_and(|now| end <= now))
     }
 
     /// When it was said.

@@ -7,6 +7,7 @@ use serde::Serialize;
 use slotwise_corpus::Memory;
 use slotwise_state::Words;
 use std::sync::Arc;
+use std::time::SystemTime;
 
 /// The longest query. The reader ignores what follows, so callers should refuse a longer one.
 pub const MAX_QUERY_BYTES: usize = slotwise_corpus::MAX_QUERY_BYTES;
@@ -43,12 +44,14 @@ pub struct Request<'a> {
     pub as_of: Option<u64>,
     /// The query's vector, by the memories' model. Without one, `recall-v2` reads on words alone.
     pub vector: Option<&'a [i8]>,
+    /// With this, a memory that [has ended](Memory::has_ended) by then is stale. Scoring gives none.
+    pub now: Option<SystemTime>,
 }
 
 impl<'a> Request<'a> {
     /// The ten best current memories with no scope.
     pub fn new(query: &'a str) -> Self {
-        Self { query, scope: "", k: 10, history: false, as_of: None, vector: None }
+        Self { query, scope: "", k: 10, history: false, as_of: None, vector: None, now: None }
     }
 }
 
@@ -147,12 +150,38 @@ impl Reader {
     }
 
     fn answer(&self, request: &Request, with_reasons: bool) -> Answer<'_> {
-        let bound = match &self.versioned {
-            Versioned::V1(reader) => return reader.answer(request, with_reasons),
-            Versioned::V2(bound) => bound,
+        let has_ended = |memory: &Memory| request.now.is_some_and(|now| memory.has_ended(now));
+        let mut hits = self.rank(request, with_reasons, None);
+        // An end describes today, as a stale mark does, so it leaves nothing out of an earlier epoch.
+        let is_of_today = request.as_of.is_none_or(|epoch| epoch >= self.library.newest_epoch());
+        if is_of_today && !request.history && hits.iter().any(|hit| has_ended(hit.memory)) {
+            return self.rank(request, with_reasons, Some(&|memory| !has_ended(memory)));
+        }
+        for hit in hits.iter_mut().filter(|hit| has_ended(hit.memory)) {
+            hit.status = Status::Stale;
+        }
+        hits
+    }
+
+    /// The best of the memories that pass `only`.
+    fn rank(
+        &self,
+        request: &Request,
+        with_reasons: bool,
+        only: Option<&dyn Fn(&Memory) -> bool>,
+    ) -> Answer<'_> {
+        let bound = match (&self.versioned, only) {
+            (Versioned::V1(reader), None) => return reader.answer(request, with_reasons),
+            (Versioned::V1(reader), Some(only)) => {
+                return reader.answer_among(request, with_reasons, only);
+            }
+            (Versioned::V2(bound), _) => bound,
         };
+        let by_number = only.map(|only| move |number| only(self.library.memory(number)));
         let mut reading = bound.reading();
-        (reading.history, reading.as_of) = (request.history, request.as_of);
+        reading.history = request.history;
+        reading.as_of = request.as_of;
+        reading.only = by_number.as_ref().map(|test| test as _);
         let ranked = reading.rank(&bound.index.query(request.query, request.scope, request.vector));
         let hit = |row: usize| {
             let number = ranked.found.numbers[row] as usize;

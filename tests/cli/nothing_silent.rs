@@ -1,7 +1,7 @@
 //! What is accepted can be read back, nothing comes back unannounced, and output stays whole.
 
 use crate::mcp_client::Agent;
-use crate::support::{MINER, Sandbox, json_lines};
+use crate::support::{MINER, Sandbox, list, text};
 use serde_json::{Value, json};
 
 fn lines(values: impl IntoIterator<Item = Value>) -> String {
@@ -141,27 +141,40 @@ fn a_state_on_standard_output_stands_alone() {
 }
 
 #[test]
-fn expired_and_replaced_imports_come_with_a_state_that_marks_them() {
+fn expired_and_replaced_imports_are_stale_through_any_state() {
     let sandbox = Sandbox::new();
     let export = json!([
         {"id": "a", "memory": "Gate code 11", "created_at": "2020-01-01T00:00:00Z", "expiration_date": "2020-02-01"},
         {"id": "b", "memory": "Gate code 22", "created_at": "2020-03-01T00:00:00Z", "replaced_by": "c"},
-        {"id": "c", "memory": "The gate code is now 33", "created_at": "2020-04-01T00:00:00Z"},
+        {"id": "c", "memory": "The gate code is now 33", "created_at": "2020-04-01T00:00:00Z", "expires_at": "9000-01-01"},
+        {"id": "d", "memory": "Gate code 44", "metadata": {"expirationDate": "2020-05-01 12:00"}},
     ]);
     sandbox.write("all.json", export.to_string());
-    assert!(
-        sandbox
-            .warnings("import mem0 all.json --out data")
-            .contains("2 memories have expired or were replaced")
-    );
-    let found =
-        sandbox.run(0, "recall 'gate code' --corpus data --state data/stale-marks.bin --json");
     assert_eq!(
-        Value::from_iter(
-            json_lines(&found)[0]["results"].as_array().unwrap().iter().map(|r| r["id"].clone())
-        ),
-        json!(["c"])
+        sandbox.json(0, "import mem0 all.json --out data")["out_of_date"],
+        json!(["a", "b", "d"])
     );
+    sandbox.run(0, "corpus index data -o index");
+    for state in ["starter", "genesis", "data/stale-marks.bin"] {
+        for corpus in ["data", "index"] {
+            let reading = format!("--corpus {corpus} --state {state}");
+            let found = |flags: &str| {
+                let found = sandbox.json(0, &format!("recall 'gate code' {reading} {flags}"));
+                let each = list(&found["results"])
+                    .iter()
+                    .map(|r| (text(&r["id"]).to_owned(), r["status"].clone()));
+                Value::Object(each.collect())
+            };
+            assert_eq!(found("-k 1"), json!({"c": "current"}), "{reading}");
+            assert_eq!(
+                found("--history"),
+                json!({"a": "stale", "b": "stale", "c": "current", "d": "stale"})
+            );
+            assert_eq!(sandbox.json(0, &format!("explain a {reading}"))["status"], "stale");
+        }
+    }
+    let marks = sandbox.json(0, "state show data/stale-marks.bin --corpus data");
+    assert_eq!(marks["ranker"]["slots"][0]["ids"], json!(["a", "b", "d"]));
 }
 
 #[test]

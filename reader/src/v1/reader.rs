@@ -5,6 +5,7 @@ use super::ranking::Scoring;
 use super::reasons;
 use super::search::Strategy;
 use crate::{Answer, Hit, MAX_QUERY_BYTES, Request, Status};
+use slotwise_corpus::Memory;
 
 #[derive(Debug)]
 pub(crate) struct Reader {
@@ -19,6 +20,26 @@ impl Reader {
     pub(crate) fn status(&self, number: usize) -> Option<Status> {
         let place = self.view.index.place_of(number).filter(|&place| !self.view.blocked(place))?;
         Some(self.view.treatment(place).map_or(Status::Current, |treatment| treatment.status))
+    }
+
+    /// The best of the memories that pass a test.
+    pub(crate) fn answer_among(
+        &self,
+        request: &Request,
+        with_reasons: bool,
+        only: &dyn Fn(&Memory) -> bool,
+    ) -> Answer<'_> {
+        let mut wider = *request;
+        loop {
+            wider.k = wider.k.saturating_mul(2);
+            let mut hits = self.answer(&wider, with_reasons);
+            let is_all = hits.len() < wider.k;
+            hits.retain(|hit| only(hit.memory));
+            if is_all || hits.len() >= request.k {
+                hits.truncate(request.k);
+                return hits;
+            }
+        }
     }
 
     pub(crate) fn answer(&self, request: &Request, with_reasons: bool) -> Answer<'_> {

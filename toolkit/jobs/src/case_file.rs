@@ -6,14 +6,15 @@ use serde_json::Value;
 use slotwise_corpus::{Authority, ContentRoot, RecordProof, Scheme};
 use slotwise_ledger::{Entry, Event, Forgetting, Ledger};
 use slotwise_reader::Bound;
-use slotwise_reader::Library;
 use slotwise_reader::RankerSpec;
 use slotwise_reader::v1::{Effects, ONE};
+use slotwise_reader::{Library, Status};
 use slotwise_shards::Address;
 use slotwise_state::{
     Checksum, Key, KeyId, MemoryId, MemorySlot, Patch, PatchHash, Relation, StateRoot, Words,
 };
 use std::sync::PoisonError;
+use std::time::SystemTime;
 
 /// A patch that changed what the index says about a memory.
 #[derive(Debug, Clone, PartialEq, Serialize)]
@@ -223,6 +224,10 @@ impl Index {
         (file.authority, file.epoch) = (Some(memory.authority()), Some(memory.epoch()));
         file.scope = Some(memory.scope().to_owned()).filter(|scope| !scope.is_empty());
         file.index = facts(library, words, number);
+        if status.is_some() && memory.has_ended(SystemTime::now()) {
+            file.status = Status::Stale.as_str();
+            file.index.push("has expired or was replaced, as its own record says".to_owned());
+        }
         let slot = words.entries::<MemorySlot>().find(|slot| slot.id == MemoryId::of(id));
         file.checksum_holds = slot.map(|slot| slot.checksum == Checksum::of(memory.text()));
         let links = match self.reader().bound() {

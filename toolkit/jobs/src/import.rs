@@ -42,7 +42,8 @@ pub struct ImportSummary {
 }
 
 /// Writes `memories.jsonl` and `probes.jsonl` to a folder. If some memories are out of date, it
-/// also writes `stale-marks.bin`, a state that says so.
+/// also writes `stale-marks.bin`, a state that says so to a score, which
+/// knows no clock.
 pub fn import(from: ImportFrom, folder: &Path, input: &Input) -> Result<ImportSummary> {
     let (imported, origin) = match from {
         ImportFrom::Beir(path, qrels) => (importers::beir(path, qrels, input)?, path),
@@ -72,20 +73,17 @@ pub fn import(from: ImportFrom, folder: &Path, input: &Input) -> Result<ImportSu
     if summary.out_of_date.is_empty() && folder.join(FILES[2]).exists() {
         // The last import's marks no longer hold.
         files.push((FILES[2], starter().words().pack()));
-    } else if let Some(example) = summary.out_of_date.first() {
+    } else if !summary.out_of_date.is_empty() {
         let index = Index::new(imported.memories, starter());
         let (marked, left_out) = index.with_marks(&summary.out_of_date, &[]);
         files.push((FILES[2], marked.words().pack()));
-        let room = match left_out.len() {
-            0 => String::new(),
-            count => format!(", apart from {count} for which a state has no room"),
-        };
-        tracing::warn!(
-            "{} memories have expired or were replaced, such as {example:?}. They are current unless \
-             they are read through the state {}, which marks them stale{room}",
-            summary.out_of_date.len(),
-            folder.join(FILES[2]).display(),
-        );
+        if !left_out.is_empty() {
+            tracing::warn!(
+                "{} has no room to mark {} of the memories that are out of date",
+                FILES[2],
+                left_out.len()
+            );
+        }
     }
     write::write_folder(
         folder,

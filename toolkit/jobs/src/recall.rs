@@ -7,6 +7,7 @@ use serde::Serialize;
 use slotwise_corpus::{Probe, Vector};
 use slotwise_reader::{Hit, MAX_QUERY_BYTES, ReasonKind, Request, Status};
 use std::collections::BTreeSet;
+use std::time::SystemTime;
 
 /// Queries answered together.
 const BATCH: usize = 512;
@@ -122,6 +123,7 @@ impl Index {
         }
         self.rank_index()?;
         let mut request = Request::new(question.query);
+        request.now = Some(SystemTime::now());
         request.scope = self.reader().library().choose_scope(question.scope)?;
         (request.k, request.history, request.as_of) =
             (question.k, question.history, question.as_of);

@@ -6,7 +6,8 @@ use crate::input::{Field, Row};
 use crate::near_names::is_slip_of;
 use crate::{Result, WrittenTime};
 
-use jiff::{Timestamp, tz::TimeZone};
+use crate::mem0_end::{End, metadata_of, set_in};
+use jiff::Timestamp;
 use serde_json::{Map, Value, json};
 
 /// Each field that names an owner, and the prefix of its scope. The first that is set decides.
@@ -48,16 +49,6 @@ fn created(row: &Row) -> Result<Option<Timestamp>> {
     }
 }
 
-/// mem0 keeps a memory through the whole of its last day, in UTC.
-fn expiry(field: &Field) -> Option<Timestamp> {
-    let written = WrittenTime::parse(field.as_text()?)?;
-    if written.clock.is_some() {
-        return written.instant();
-    }
-    let next_day = written.date.tomorrow();
-    Some(next_day.and_then(|day| TimeZone::UTC.to_timestamp(day.into())).unwrap_or(Timestamp::MAX))
-}
-
 /// The prefix and the name of the owner.
 fn owner(row: &Row) -> Result<Option<(&'static str, String)>> {
     let mut unnamed = None;
@@ -96,21 +87,15 @@ fn misspelt(row: &Row) -> Option<(String, &'static str)> {
 
 impl Entry {
     pub(super) fn read(row: &Row) -> Result<Self> {
-        // The self-hosted TypeScript SDK files under `metadata` what the others put beside it.
-        let metadata = row.other("metadata").map(|field| field.to_value().to_string());
-        let metadata =
-            metadata.as_deref().and_then(|json| Row::parse(json).ok()).unwrap_or_default();
-        let set = |name| {
-            let mut found = [row, &metadata].into_iter().filter_map(|row| row.any_spelling(name));
-            found.find(|(_, field)| field.is_set()).map(|(_, field)| field)
-        };
+        let metadata = metadata_of(row);
+        let metadata = Row::parse(&metadata).unwrap_or_default();
         let (created, id, (text, text_field)) = (
             created(row)?.or_else(|| created(&metadata).ok().flatten()),
             required(row, &["id"])?,
             text(row)?,
         );
         let owner = owner(row)?.or_else(|| owner(&metadata).ok().flatten());
-        let expiry = set("expiration_date").or_else(|| set("expires_at")).map(expiry);
+        let end = End::of([row, &metadata]);
         let used = [Some("id"), text_field, row.any_spelling("user_id").map(|(name, _)| name)];
         let is_used =
             |name: &str| used.iter().flatten().any(|used| used.eq_ignore_ascii_case(name));
@@ -127,9 +112,9 @@ impl Entry {
             memory,
             created,
             owner_kind: owner.map(|(prefix, _)| prefix),
-            app: set("app_id").and_then(Field::as_label).map(Into::into),
-            end: set("replaced_by").map(|_| Timestamp::MIN).or(expiry.flatten()),
-            has_unreadable_expiry: expiry == Some(None),
+            app: set_in([row, &metadata], "app_id").and_then(Field::as_label).map(Into::into),
+            end: end.time(),
+            has_unreadable_expiry: end == End::Unreadable,
             misspelt: misspelt(row),
         })
     }

@@ -1,0 +1,63 @@
+//! When a memory from mem0 stops being current, as its own fields say.
+
+use crate::WrittenTime;
+use crate::input::{Field, Name, Row};
+use jiff::{Timestamp, tz::TimeZone};
+
+/// What a memory's fields say of its end.
+#[derive(Debug, Clone, Copy, PartialEq, Eq)]
+pub(crate) enum End {
+    Never,
+    /// One that was replaced has the least time there is.
+    At(Timestamp),
+    /// It has an expiry that is no date.
+    Unreadable,
+}
+
+/// mem0 keeps a memory through the whole of its last day, in UTC.
+fn expiry(field: &Field) -> Option<Timestamp> {
+    let written = WrittenTime::parse(field.as_text()?)?;
+    if written.clock.is_some() {
+        return written.instant();
+    }
+    let next_day = written.date.tomorrow();
+    Some(next_day.and_then(|day| TimeZone::UTC.to_timestamp(day.into())).unwrap_or(Timestamp::MAX))
+}
+
+/// The JSON under `metadata`, where the self-hosted TypeScript SDK files what others put beside it.
+pub(crate) fn metadata_of(row: &Row) -> String {
+    row.other("metadata").map(|field| field.to_value().to_string()).unwrap_or_default()
+}
+
+/// A field that says something, in either place and any spelling.
+pub(crate) fn set_in<'r, 'a>(rows: [&'r Row<'a>; 2], name: &str) -> Option<&'r Field<'a>> {
+    rows.into_iter().filter_map(|row| Some(row.any_spelling(name)?.1)).find(|field| field.is_set())
+}
+
+impl End {
+    /// From a memory of an export, and its metadata.
+    pub(crate) fn of(rows: [&Row; 2]) -> Self {
+        if set_in(rows, "replaced_by").is_some() {
+            return Self::At(Timestamp::MIN);
+        }
+        match set_in(rows, "expiration_date").or_else(|| set_in(rows, "expires_at")) {
+            Some(field) => expiry(field).map_or(Self::Unreadable, Self::At),
+            None => Self::Never,
+        }
+    }
+
+    pub(crate) fn time(self) -> Option<Timestamp> {
+        if let Self::At(time) = self { Some(time) } else { None }
+    }
+}
+
+/// From a record that the importer wrote, which keeps those fields under `mem0`.
+pub(crate) fn end_of_record(record: &Row) -> Option<Timestamp> {
+    if record.get(Name::Source)?.as_text() != Some("mem0") {
+        return None;
+    }
+    let kept = record.other("mem0")?.to_value().to_string();
+    let row = Row::parse(&kept).ok()?;
+    let metadata = metadata_of(&row);
+    End::of([&row, &Row::parse(&metadata).unwrap_or_default()]).time()
+}
