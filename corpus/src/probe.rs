@@ -13,6 +13,8 @@ use std::collections::{BTreeMap, BTreeSet};
 
 /// The longest query, in bytes of UTF-8.
 pub const MAX_QUERY_BYTES: usize = 64 << 10;
+/// In place of a grade: the memory is taken out of the results before they are scored.
+pub(crate) const IGNORE: &str = "ignore";
 const MAX_GRADE: u64 = 1_000_000;
 
 /// A question, with the memories that answer it and those that must not.
@@ -25,6 +27,7 @@ pub struct Probe {
     task: Option<String>,
     relevant: BTreeMap<String, u32>,
     forbidden: BTreeSet<String>,
+    ignored: BTreeSet<String>,
     protected: bool,
     extras: Option<Box<Extras>>,
     canonical: String,
@@ -39,7 +42,15 @@ fn grades(value: &Value) -> Option<BTreeMap<String, u32>> {
         return Some(id_list(value)?.into_iter().map(|id| (id, 1)).collect());
     };
     let grade = |value: &Value| Field::Json(value.clone()).as_whole().filter(|&g| g <= MAX_GRADE);
-    graded.iter().map(|(id, value)| Some((id.clone(), grade(value)? as u32))).collect()
+    let counted = graded.iter().filter(|(_, value)| *value != IGNORE);
+    counted.map(|(id, value)| Some((id.clone(), grade(value)? as u32))).collect()
+}
+
+fn ignored(row: &Row) -> BTreeSet<String> {
+    let Some(Field::Json(Value::Object(graded))) = row.get(Name::Relevant) else {
+        return BTreeSet::new();
+    };
+    graded.iter().filter(|(_, value)| *value == IGNORE).map(|(id, _)| id.clone()).collect()
 }
 
 impl Probe {
@@ -59,12 +70,19 @@ impl Probe {
             task: row.label(Name::Task)?.map(Into::into),
             relevant: relevant.unwrap_or_default(),
             forbidden: forbidden.unwrap_or_default(),
+            ignored: ignored(row),
             protected: row.flag(Name::Protected)?.unwrap_or(false),
             extras: Extras::read(row),
             canonical: String::new(),
         };
         if let Some((id, _)) = probe.relevant().find(|(id, _)| probe.forbidden.contains(*id)) {
             bail!("{} is both relevant and forbidden; keep one", quoted(id));
+        }
+        if let Some(id) = probe.ignored.intersection(&probe.forbidden).next() {
+            bail!("{} is both ignored and forbidden; keep one", quoted(id));
+        }
+        if !probe.ignored.is_empty() && probe.relevant().next().is_none() {
+            bail!("only a probe with an answer can ignore a memory");
         }
         Ok(probe)
     }
@@ -129,6 +147,11 @@ impl Probe {
     /// Stale versions and near misses.
     pub fn forbidden(&self) -> impl Iterator<Item = &str> {
         self.forbidden.iter().map(String::as_str)
+    }
+
+    /// The memories that take no rank among its results.
+    pub fn ignored(&self) -> impl Iterator<Item = &str> {
+        self.ignored.iter().map(String::as_str)
     }
 
     /// Whether a patch that loses its answer is refused.

@@ -25,7 +25,8 @@ fn each_departure_from_beir_gets_one_warning() {
     for (name, qrels, expected) in [
         ("qrels/test.tsv", "q1 d1 1\nq1 gone 0", None),
         ("qrels.tsv", "q1 d1 1", None),
-        ("qrels/test.tsv", "q1 d1 1\nd2 d1 1", Some("also a document's: 1, such as \"d2\"")),
+        ("qrels/test.tsv", "q1 d1 1\nd2 d1 1", None),
+        ("qrels/test.tsv", "q1 d1 1\nd2 d2 1", Some("their own id: 1, such as \"d2\"")),
         ("qrels/test.tsv", "q1 d1 1\nq1 gone 2", Some("absent documents: 1, such as \"gone\"")),
         ("qrels/dev.tsv", "q1 d1 1", Some("the dev split")),
         ("qrels/train.tsv", "q1 d1 1", Some("the train split")),

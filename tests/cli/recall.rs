@@ -180,3 +180,46 @@ fn a_time_limit_or_ctrl_c_keeps_a_valid_result() {
         );
     }
 }
+
+#[test]
+fn a_beir_query_does_not_find_its_own_document_though_another_query_may() {
+    let sandbox = Sandbox::new();
+    let texts = [
+        ("for", "Trams should replace buses in town"),
+        ("against", "Buses reach where trams cannot"),
+        ("other", "Owls hunt at night"),
+    ];
+    sandbox.write(
+        "beir/corpus.json",
+        json!(texts.map(|(id, text)| json!({"_id": id, "text": text}))).to_string(),
+    );
+    sandbox.write(
+        "beir/queries.json",
+        json!(
+            texts[..2]
+                .iter()
+                .map(|(id, text)| json!({"_id": id, "text": text}))
+                .collect::<Vec<_>>()
+        )
+        .to_string(),
+    );
+    sandbox.write("beir/qrels/test.tsv", "for against 1\nagainst for 1\nagainst against 0\n");
+    assert_eq!(sandbox.warnings("import beir beir --out data"), "");
+    let data = "--corpus data --probes data/probes.jsonl";
+    for state in ["starter", "genesis"] {
+        assert_eq!(sandbox.json(0, &format!("score {state} {data}"))["ndcg_at_10"], 1.0);
+        let run = format!(
+            "recall --queries data/probes.jsonl --corpus data --state {state} -k 1 --format trec"
+        );
+        assert_eq!(
+            sandbox.run(0, &run),
+            "against Q0 for 1 1 slotwise\nfor Q0 against 1 1 slotwise\n"
+        );
+    }
+    let mined = sandbox.json(0, &format!("mine {data} --out run"));
+    assert_eq!((&mined["baseline_ppm"], mined.get("left_out")), (&json!(1_000_000), None));
+    assert_eq!(
+        sandbox.run(0, "probes qrels data/probes.jsonl"),
+        "against 0 for 1\nfor 0 against 1\n"
+    );
+}

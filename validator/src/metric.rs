@@ -30,6 +30,11 @@ fn dcg(grades: impl Iterator<Item = u32>) -> u128 {
     grades.zip(DISCOUNTS).map(|(grade, discount)| u128::from(grade) * discount).sum()
 }
 
+/// How many results decide how a question fares.
+pub(crate) fn results_needed<Q>(question: &Question<Q>) -> usize {
+    DEPTH + question.ignored.len()
+}
+
 /// How one probe fares through one state.
 #[derive(Debug, Clone, Copy, PartialEq, Eq)]
 pub struct ProbeResult {
@@ -47,8 +52,9 @@ impl ProbeResult {
         self.value == FULL
     }
 
-    /// `top` are the numbers of the first ten results.
+    /// `top` are the numbers of the first [`results_needed`] results.
     pub(crate) fn of<Q>(question: &Question<Q>, top: impl Iterator<Item = usize> + Clone) -> Self {
+        let top = top.filter(|&number| question.counts(number)).take(DEPTH);
         let grades = || top.clone().map(|number| question.grade(number));
         let mut ideal: Vec<u32> = question.relevant.iter().map(|answer| answer.1).collect();
         ideal.sort_unstable();

@@ -16,6 +16,8 @@ pub struct Question<Q> {
     pub relevant: Vec<(usize, u32)>,
     /// Sorted memory numbers.
     pub forbidden: Vec<usize>,
+    /// The memories that take no rank among its results.
+    pub ignored: Vec<usize>,
     pub(crate) protected: bool,
     /// The memories whose ranks decide the outcome.
     pub(crate) watched: Vec<usize>,
@@ -34,7 +36,15 @@ impl<Q> Question<Q> {
     /// A question with one answer, which no probe asked.
     pub fn wanting(query: Q, number: usize) -> Self {
         let (relevant, forbidden, watched) = (vec![(number, 1)], Vec::new(), vec![number]);
-        Self { query, family: Family::LongHorizon, relevant, forbidden, protected: false, watched }
+        Self {
+            query,
+            family: Family::LongHorizon,
+            relevant,
+            forbidden,
+            ignored: Vec::new(),
+            protected: false,
+            watched,
+        }
     }
 
     fn new(corpus: &Corpus, probe: &Probe, query: Q) -> Self {
@@ -52,6 +62,7 @@ impl<Q> Question<Q> {
             family: probe.family(),
             relevant,
             forbidden,
+            ignored: probe.ignored().filter_map(|id| corpus.find(id)).collect(),
             protected: probe.protected(),
             watched,
         }
@@ -69,6 +80,11 @@ impl<Q> Question<Q> {
         self.relevant.is_empty() && !self.forbidden.is_empty()
     }
 
+    /// Whether this memory takes a rank among its results.
+    pub fn counts(&self, number: usize) -> bool {
+        !self.ignored.contains(&number)
+    }
+
     pub fn forbids(&self, number: usize) -> bool {
         self.forbidden.binary_search(&number).is_ok()
     }
@@ -79,7 +95,7 @@ pub struct Questions<Q> {
     probes: Arc<Probes>,
     questions: Vec<Question<Q>>,
     pub(crate) by_hash: FxHashMap<u32, Vec<usize>>,
-    /// The probes that want or forbid each memory.
+    /// The probes that want, forbid or ignore each memory.
     pub(crate) by_memory: FxHashMap<usize, Vec<usize>>,
     pub(crate) totals: [u32; 4],
     /// The memories that these probes show to be stale.
@@ -102,7 +118,12 @@ impl<Q: Prepared> Questions<Q> {
         let (mut totals, mut by_memory) = ([0; 4], FxHashMap::<_, Vec<_>>::default());
         for (number, question) in questions.iter().enumerate() {
             question.query.hashes().for_each(|hash| by_hash.entry(hash).or_default().push(number));
-            let named = question.relevant.iter().map(|answer| &answer.0).chain(&question.forbidden);
+            let named = question
+                .relevant
+                .iter()
+                .map(|answer| &answer.0)
+                .chain(&question.forbidden)
+                .chain(&question.ignored);
             named.for_each(|&memory| by_memory.entry(memory).or_default().push(number));
             totals[question.family as usize] += 1;
         }

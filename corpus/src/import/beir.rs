@@ -3,6 +3,7 @@
 use super::{Builder, Imported, judged};
 use crate::error::quoted;
 use crate::input::{Reading, is_parquet};
+use crate::probe::IGNORE;
 use crate::{Error, Input, Result, Source};
 use std::path::{Path, PathBuf};
 
@@ -59,12 +60,20 @@ pub fn beir(folder: &Path, qrels: Option<&Path>, input: &Input) -> Result<Import
     let topics = builder.topics(&queries, judged::topic_rows(&reading, &queries)?)?;
     builder.add_judged(topics, &reading, &qrels)?;
 
-    let ids = builder.probes.iter().filter_map(|probe| probe["id"].as_str());
-    let self_matches = Vec::from_iter(ids.filter(|id| builder.memories.contains_key(*id)));
-    if let Some(id) = self_matches.first() {
+    // BEIR's evaluation drops a document with the query's own id from that query's results.
+    let mut own_answers = Vec::new();
+    for probe in &mut builder.probes {
+        let id = probe["id"].as_str().unwrap_or_default().to_owned();
+        if probe["relevant"].get(&id).is_some_and(|grade| *grade != 0) {
+            own_answers.push(id);
+        } else if builder.memories.contains_key(&id) {
+            probe["relevant"][id] = IGNORE.into();
+        }
+    }
+    if let Some(id) = own_answers.first() {
         let warning = format!(
-            "queries whose id is also a document's: {}, such as {}; BEIR's evaluation drops such a self-match from the results, but here it takes a rank, so scores may be lower",
-            self_matches.len(),
+            "queries that are answered by the document with their own id: {}, such as {}; that answer counts here, though BEIR's evaluation drops it",
+            own_answers.len(),
             quoted(id)
         );
         reading.warn(&queries, &warning);

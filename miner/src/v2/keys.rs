@@ -20,7 +20,9 @@ const MOST_TRIED: usize = 400;
 
 pub(super) fn is_answered(question: &Question, bound: &BoundRanker) -> bool {
     let ranked = bound.reading().rank(&question.query);
-    ranked.top(1).iter().any(|&row| question.grade(ranked.found.numbers[row] as usize) > 0)
+    let top = ranked.top(1 + question.ignored.len());
+    let mut numbers = top.iter().map(|&row| ranked.found.numbers[row] as usize);
+    numbers.find(|&number| question.counts(number)).is_some_and(|first| question.grade(first) > 0)
 }
 
 /// The weakest key that puts the question's best answer first, and the state with it.
@@ -42,8 +44,8 @@ fn key_for(fit: &Fit, question: &Question) -> Option<(Edit, BoundRanker)> {
     let asked = Asked::new(question, &strongest);
     let (scores, row) = (asked.scores(&strongest), asked.found.row_of(number)?);
     let pull = i64::from(strongest.pull(&key, &question.query)?).max(1);
-    let rivals =
-        (0..scores.len()).filter(|&row| question.grade(asked.found.numbers[row] as usize) == 0);
+    let is_rival = |number: usize| question.grade(number) == 0 && question.counts(number);
+    let rivals = (0..scores.len()).filter(|&row| is_rival(asked.found.numbers[row] as usize));
     let lead = rivals
         .map(|rival| i64::from(scores[row]) - i64::from(scores[rival]))
         .min()
@@ -90,7 +92,8 @@ pub(super) fn left_out(judge: &Judge) -> Vec<String> {
     let Some(Reach { sheet, bound }) = judge.reach() else { return Vec::new() };
     let is_first = |question: &Question, asked: &Asked| {
         let rows = asked.found.numbers.iter().zip(asked.scores(bound));
-        let first = rows.min_by_key(|row| Reverse(row.1));
+        let first =
+            rows.filter(|row| question.counts(*row.0 as usize)).min_by_key(|row| Reverse(row.1));
         !bound.ranker.floor.is_unknown(&asked.found)
             && first.is_some_and(|row| question.grade(*row.0 as usize) > 0)
     };

@@ -141,7 +141,7 @@ impl Index {
     }
 
     /// Answers many queries in parallel, each as `how` says. Its scope is for those that name none.
-    /// Each item is the next few answers, in order.
+    /// What a probe ignores is left out. Each item is the next few answers, in order.
     pub fn recall_each<'a>(
         &'a self,
         queries: &'a [Probe],
@@ -160,8 +160,18 @@ impl Index {
             self.prepare()?;
         }
         let answer = move |probe: &'a Probe| {
-            let question = Question { query: probe.query(), scope: scope(probe), ..how };
-            Ok((probe, self.recall(&Question { vector: self.vector_of(probe)?, ..question })?))
+            let k = how.k.saturating_add(probe.ignored().count());
+            let vector = self.vector_of(probe)?;
+            let mut found = self.recall(&Question {
+                query: probe.query(),
+                scope: scope(probe),
+                k,
+                vector,
+                ..how
+            })?;
+            found.results.retain(|hit| probe.ignored().all(|id| id != hit.memory.id()));
+            found.results.truncate(how.k);
+            Ok((probe, found))
         };
         Ok(queries.chunks(BATCH).map(move |batch| batch.par_iter().map(answer).collect()))
     }

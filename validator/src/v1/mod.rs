@@ -5,7 +5,7 @@ mod tally;
 
 pub(crate) use tally::{Tally, Update};
 
-use crate::metric::{self, DEPTH, ProbeResult};
+use crate::metric::{self, ProbeResult, results_needed};
 use crate::questions::Prepared;
 use crate::{Draw, SetupError};
 use slotwise_corpus::Probe;
@@ -31,8 +31,11 @@ impl Prepared for Query {
 
 impl Question {
     pub fn ask(&self, view: &BoundState) -> ProbeResult {
-        let ranking =
-            Scoring::new(view, &self.query, false).rank(DEPTH, &self.watched, Strategy::Fastest);
+        let ranking = Scoring::new(view, &self.query, false).rank(
+            results_needed(self),
+            &self.watched,
+            Strategy::Fastest,
+        );
         let plain = ProbeResult::of(self, ranking.hits.iter().map(|hit| hit.0));
         ProbeResult { cutoff: ranking.cutoff, ..plain }
     }

@@ -15,7 +15,7 @@ pub use reach::Reach;
 pub use sheet::{Asked, Rescored, Sheet};
 pub(crate) use tally::{Tally, Update};
 
-use crate::metric::{self, DEPTH, ProbeResult};
+use crate::metric::{self, ProbeResult, results_needed};
 use crate::questions::Prepared;
 use crate::{Draw, SetupError};
 use slotwise_corpus::{Probe, Vector};
@@ -56,7 +56,7 @@ impl Scorer {
         let bound = self.bind(words);
         self.ask_each(draw, |question| {
             let ranked = bound.reading().rank(&question.query);
-            let top = ranked.top(DEPTH);
+            let top = ranked.top(results_needed(question));
             ProbeResult::of(question, top.iter().map(|&row| ranked.found.numbers[row] as usize))
         })
     }

@@ -39,6 +39,9 @@ impl Asked {
         let mut top = [usize::MAX; DEPTH];
         let mut scores = base.to_vec();
         bound.add_lifts(&found, &mut scores);
+        for row in question.ignored.iter().filter_map(|&number| found.row_of(number)) {
+            scores[row] = i32::MIN;
+        }
         for (number, row) in question.watched.iter().filter_map(|&n| Some((n, found.row_of(n)?))) {
             let rank = scores[..row].iter().filter(|&&other| other >= scores[row]).count()
                 + scores[row..].iter().filter(|&&other| other > scores[row]).count();

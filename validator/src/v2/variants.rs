@@ -5,7 +5,7 @@
 
 use super::change::Change;
 use super::{Question, Questions};
-use crate::metric::{DEPTH, FULL, ProbeResult};
+use crate::metric::{FULL, ProbeResult, results_needed};
 use rayon::prelude::*;
 
 use slotwise_reader::v2::layout::Part;
@@ -20,7 +20,7 @@ const GENERAL: [Part; 4] = [Part::Weights, Part::Floor, Part::Direction, Part::T
 fn total(bound: &BoundRanker, variants: &[(&Question, Candidates)]) -> u64 {
     let value = |(question, found): &(&Question, Candidates)| {
         let ranked = bound.rank(found.clone());
-        let top = ranked.top(DEPTH);
+        let top = ranked.top(results_needed(question));
         ProbeResult::of(question, top.iter().map(|&row| found.numbers[row] as usize)).value
     };
     variants.par_iter().map(value).sum()

@@ -49,13 +49,17 @@ impl Example {
             .iter()
             .filter_map(|&(n, grade)| Some((found.row_of(n)?, f64::from(grade) / grades)));
         let forbidden = question.forbidden.iter().filter_map(|&number| found.row_of(number));
-        Self {
+        let mut example = Self {
             weight,
             scores: asked.scores(bound).into_iter().map(|s| f64::from(s) / POINT as f64).collect(),
             wanted: wanted.collect(),
             forbidden: forbidden.filter(|&row| found.get(Feature::Restated, row) > 0).collect(),
             found,
+        };
+        if !question.ignored.is_empty() {
+            example.withdraw(|number| !question.counts(number));
         }
+        example
     }
 
     /// Takes the memories with these numbers out of the contest.
