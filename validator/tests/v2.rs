@@ -251,8 +251,13 @@ proptest! {
     ) {
         let text = |n: usize| Vec::from_iter(texts[n].0.iter().map(|&word| WORDS[word])).join(" ");
         let memory = |n| json!({"id": format!("m{n}"), "text": text(n), "vector": texts[n].1, "thread": n / 7, "epoch": n % 3});
+        let labels = |n: usize| {
+            let answers = (n..MEMORIES).step_by(4).map(|n| (format!("m{n}"), json!(1)));
+            let ignored = n.is_multiple_of(2).then(|| (format!("m{}", n + 2), json!("ignore")));
+            Value::from_iter(answers.chain(ignored))
+        };
         let probe = |n| json!({"id": format!("p{n}"), "query": text(n), "vector": texts[n + 1].1,
-            "relevant": Vec::from_iter((n..MEMORIES).step_by(4).map(|n| format!("m{n}"))), "forbidden": [format!("m{}", n + 1)]});
+            "relevant": labels(n), "forbidden": [format!("m{}", n + 1)]});
         let probes = Value::from_iter((0..20).map(probe));
         let validator = validator(&Value::from_iter((0..MEMORIES).map(memory)), &probes, &probes);
         let mut judge = validator.judge(State::new(RECALL_V2.starter()));
