@@ -3,7 +3,7 @@
 use crate::digest::{Digest, Wanted};
 use crate::error::bail;
 use crate::extras::Extras;
-use crate::input::{Kind, Name, Row};
+use crate::input::{Kind, Name, Row, join_fields};
 use crate::record::Record;
 use crate::{Input, Probe, Result, Scheme, Source, Vector};
 use serde_json::Value;
@@ -51,9 +51,8 @@ impl Embeddable {
         }
         let is_rewritten =
             |name: &str| [origin, "model"].iter().any(|ours| ours.eq_ignore_ascii_case(name));
-        let fields = (row.fields().filter(|(name, _)| !is_rewritten(name)))
-            .map(|(name, field)| format!("{}:{}", Value::from(name), field.to_value()));
-        let (fields, model) = (Vec::from_iter(fields).join(","), model.map(String::from));
+        let fields = join_fields(row.exact_fields().filter(|(name, _)| !is_rewritten(name)));
+        let model = model.map(String::from);
         Ok(Self { id: row.id()?.to_owned(), text, vector, model, fields })
     }
 

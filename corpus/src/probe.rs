@@ -4,7 +4,7 @@ use crate::canonical::canonical_json;
 use crate::digest::{Digest, Wanted};
 use crate::error::{bail, quoted};
 use crate::extras::{Extras, Vector};
-use crate::input::{Field, Name, Row, strict_json};
+use crate::input::{Field, Name, Row, join_fields, strict_json};
 use crate::near_names::lookalike_scopes;
 use crate::proof::content_leaf;
 use crate::{ContentRoot, Corpus, Error, ErrorKind, Family, Input, Result, Scheme, Source};
@@ -31,6 +31,8 @@ pub struct Probe {
     protected: bool,
     extras: Option<Box<Extras>>,
     canonical: String,
+    /// The same record with its long integers whole, if it has any.
+    exact: Option<String>,
 }
 
 fn id_list(value: &Value) -> Option<BTreeSet<String>> {
@@ -74,6 +76,9 @@ impl Probe {
             protected: row.flag(Name::Protected)?.unwrap_or(false),
             extras: Extras::read(row),
             canonical: String::new(),
+            exact: row
+                .has_long_integer()
+                .then(|| format!("{{{}}}", join_fields(row.exact_fields()))),
         };
         if let Some((id, _)) = probe.relevant().find(|(id, _)| probe.forbidden.contains(*id)) {
             bail!("{} is both relevant and forbidden; keep one", quoted(id));
@@ -100,17 +105,27 @@ impl Probe {
         if !still_tests_something {
             return Ok(None);
         }
-        let mut fields = strict_json(&self.canonical)?;
-        for name in [Name::Relevant, Name::Forbidden] {
-            match fields.get_mut(name.as_str()) {
-                Some(Value::Array(ids)) => ids.retain(|id| id.as_str().is_some_and(is_held)),
-                Some(Value::Object(grades)) => grades.retain(|id, _| is_held(id)),
+        let row = Row::parse(self.json())?;
+        let trim = |(name, json): (_, String)| {
+            if ![Name::Relevant, Name::Forbidden].map(Name::as_str).contains(&name) {
+                return Ok((name, json));
+            }
+            let mut ids = strict_json(&json)?;
+            match &mut ids {
+                Value::Array(ids) => ids.retain(|id| id.as_str().is_some_and(is_held)),
+                Value::Object(grades) => grades.retain(|id, _| is_held(id)),
                 _ => {}
             }
-        }
-        let canonical = canonical_json(&fields);
-        let probe = Self::read(&Row::parse(&canonical)?)?;
-        Ok(Some(Self { canonical, ..probe }))
+            Ok((name, ids.to_string()))
+        };
+        let fields = row.exact_fields().map(trim).collect::<Result<Vec<_>>>()?;
+        let trimmed = format!("{{{}}}", join_fields(fields.into_iter()));
+        let canonical = canonical_json(&strict_json(&trimmed)?);
+        Ok(Some(Self { canonical, ..Self::read(&Row::parse(&trimmed)?)? }))
+    }
+
+    fn json(&self) -> &str {
+        self.exact.as_ref().unwrap_or(&self.canonical)
     }
 
     /// Unique in its set.
@@ -298,7 +313,7 @@ impl Probes {
 
     /// The set as JSON Lines that read back to the same root.
     pub fn to_json_lines(&self) -> String {
-        self.probes.iter().flat_map(|probe| [&*probe.canonical, "\n"]).collect()
+        self.probes.iter().flat_map(|probe| [probe.json(), "\n"]).collect()
     }
 }
 

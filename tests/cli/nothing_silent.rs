@@ -183,3 +183,37 @@ fn a_file_of_countless_tiny_patches_is_refused() {
     sandbox.write("many", "0\n".repeat(4_000_001));
     sandbox.fails("patch show many", &["limit of 4,000,000 patches"]);
 }
+
+#[test]
+fn fields_that_are_only_passed_on_keep_every_digit_and_the_root() {
+    const LONG: [&str; 3] =
+        ["9007199254740993", "-123456789012345678901234567890", "18446744073709551617"];
+    let sandbox = Sandbox::new();
+    let fields =
+        format!("\"a\": {}, \"b\": {{\"x y\": [\r\n  {},\n  {}]}}", LONG[0], LONG[1], LONG[2]);
+    sandbox.write("m", r#"{"id": "m", "text": "x"}"#);
+    sandbox.write(
+        "p",
+        format!(
+            r#"{{"id": "p", "query": "x", "relevant": ["m", "gone"], "vector": "fw==", {fields}}}"#
+        ),
+    );
+    sandbox.write("mem0", format!(r#"[{{"id": "m", "memory": "x", {fields}}}]"#));
+    let root = |file: &str| sandbox.json(0, &format!("corpus root {file}"));
+    for (command, output, keeps_root) in [
+        ("embed p -o embedded", "embedded", true),
+        (
+            "probes split p --hidden-percent 100 --salt-file m --out split",
+            "split/hidden.jsonl",
+            true,
+        ),
+        ("probes prune p --corpus m -o pruned", "pruned", false),
+        ("import mem0 mem0 --out data", "data/memories.jsonl", false),
+    ] {
+        sandbox.run(0, command);
+        let written = sandbox.text(output);
+        assert!(LONG.iter().all(|number| written.contains(number)), "{written}");
+        assert_eq!(written.lines().count(), 1);
+        assert_eq!(root(output) == root("p"), keeps_root, "{command}");
+    }
+}

@@ -14,7 +14,7 @@ pub use mem0::mem0;
 pub use trec::{TopicField, trec};
 
 use crate::error::{bail, quoted};
-use crate::input::{Field, Row};
+use crate::input::{Field, Row, join_fields};
 use crate::{Corpus, Input, Probes, Result, Source};
 use jiff::Timestamp;
 use serde_json::Value;
@@ -32,9 +32,30 @@ pub struct Imported {
     pub skipped: BTreeMap<&'static str, usize>,
     /// When each memory that does not last stops being current.
     ends: BTreeMap<String, Timestamp>,
+    /// By id, the fields under `mem0` that hold a long integer.
+    exact_mem0: BTreeMap<String, String>,
 }
 
 impl Imported {
+    /// The memories as JSON Lines that read back to their root, with long integers whole.
+    pub fn memory_lines(&self) -> Result<String> {
+        let mut lines = String::new();
+        for number in 0..self.memories.count() {
+            let canonical = self.memories.canonical(number);
+            match self.exact_mem0.get(self.memories.memory(number).id()) {
+                Some(exact) => {
+                    let row = Row::parse(canonical)?;
+                    let others =
+                        join_fields(row.exact_fields().filter(|(name, _)| *name != "mem0"));
+                    lines += &format!("{{{others},\"mem0\":{{{exact}}}}}");
+                }
+                None => lines += canonical,
+            }
+            lines.push('\n');
+        }
+        Ok(lines)
+    }
+
     /// When a memory stops being current. One that was replaced has the least time there is.
     #[doc(hidden)]
     pub fn end_of(&self, id: &str) -> Option<Timestamp> {
@@ -55,6 +76,7 @@ struct Builder {
     probes: Vec<Value>,
     skipped: BTreeMap<&'static str, usize>,
     ends: BTreeMap<String, Timestamp>,
+    exact_mem0: BTreeMap<String, String>,
 }
 
 impl Builder {
@@ -85,6 +107,7 @@ impl Builder {
             probes: Probes::load(&source(&mut self.probes.iter()), input)?,
             skipped: self.skipped,
             ends: self.ends,
+            exact_mem0: self.exact_mem0,
         })
     }
 }

@@ -1,6 +1,6 @@
 //! One object of a file, with typed access to the fields that we know.
 
-use super::scan::{RawField, Scanner, Shape, Token};
+use super::scan::{EXACT_DIGITS, RawField, Scanner, Shape, Token};
 use super::value;
 use crate::error::{bail, quoted};
 use crate::{Error, Result};
@@ -142,6 +142,8 @@ pub(crate) struct Row<'a> {
     fields: Vec<(Cow<'a, str>, Field<'a>)>,
     /// For each known name, one more than its place in `fields`; zero if absent.
     known: [u32; Name::ALL.len()],
+    /// The fields that may hold a number too long for a double: their places, and their JSON.
+    long: Vec<(usize, &'a str)>,
     pub(crate) line: u64,
 }
 
@@ -160,6 +162,7 @@ impl<'a> Row<'a> {
     pub(super) fn fill(&mut self, text: &'a str, raw: &[RawField]) -> Result<()> {
         self.fields.clear();
         self.known.fill(0);
+        self.long.clear();
         let mut unknown = 0;
         for (place, &(key, value)) in (1..).zip(raw) {
             let exact = if key.shape == Shape::Plain { Name::exact(key.inner(text)) } else { None };
@@ -182,6 +185,9 @@ impl<'a> Row<'a> {
                 Shape::Other => {
                     let parsed = value::parse(value.text(text))
                         .map_err(|error| Error::new(format!("field {}: {error}", quoted(&name))))?;
+                    if !parsed.is_string() {
+                        self.long.push((self.fields.len(), value.text(text)));
+                    }
                     self.fields.push((name, Field::Json(parsed)));
                 }
             }
@@ -200,6 +206,26 @@ impl<'a> Row<'a> {
     pub(crate) fn fields(&self) -> impl Iterator<Item = (&str, &Field<'a>)> {
         let present = self.fields.iter().filter(|(_, field)| !matches!(field, Field::Null));
         present.map(|(name, field)| (&**name, field))
+    }
+
+    /// As [`Row::fields`], each as JSON on one line, with every digit of any long number.
+    pub(crate) fn exact_fields(&self) -> impl Iterator<Item = (&str, String)> {
+        let present =
+            self.fields.iter().enumerate().filter(|(_, (_, field))| !matches!(field, Field::Null));
+        present.map(|(place, (name, field))| {
+            let written = self.long.iter().find(|long| long.0 == place && has_many_digits(long.1));
+            // A line break in JSON is only ever white space.
+            let exact =
+                written.map(|long| long.1.split(['\n', '\r']).map(str::trim_ascii).collect());
+            (&**name, exact.unwrap_or_else(|| field.to_value().to_string()))
+        })
+    }
+
+    /// Whether canonical JSON, which has only doubles, may round one of its whole numbers.
+    pub(crate) fn has_long_integer(&self) -> bool {
+        let is_whole = |run: &&str| !run.contains('.');
+        let runs = |json: &'a str| json.split(|c: char| !c.is_ascii_digit() && c != '.');
+        self.long.iter().any(|long| runs(long.1).filter(is_whole).any(has_many_digits))
     }
 
     /// The names of the fields that have no [`Name`] and are not null.
@@ -279,6 +305,15 @@ impl<'a> Row<'a> {
             Some(id) => Ok(id),
         }
     }
+}
+
+fn has_many_digits(json: &str) -> bool {
+    json.split(|c: char| !c.is_ascii_digit() && c != '.').any(|run| run.len() > EXACT_DIGITS)
+}
+
+/// Fields whose values are JSON already, as an object without its braces.
+pub(crate) fn join_fields<'n>(fields: impl Iterator<Item = (&'n str, String)>) -> String {
+    Vec::from_iter(fields.map(|(name, json)| format!("{}:{json}", Value::from(name)))).join(",")
 }
 
 /// A name that is unknown, or not spelled exactly.

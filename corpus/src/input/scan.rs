@@ -7,7 +7,7 @@ use super::MAX_DEPTH;
 use wide::u8x16;
 
 /// Whole numbers of up to this many digits are exact in a double.
-const EXACT_DIGITS: usize = 15;
+pub(super) const EXACT_DIGITS: usize = 15;
 
 #[derive(Debug, Clone, Copy, PartialEq, Eq)]
 pub(super) enum Shape {

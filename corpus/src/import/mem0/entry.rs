@@ -2,7 +2,7 @@
 
 use crate::error::{bail, quoted};
 use crate::import::{label, required};
-use crate::input::{Field, Row};
+use crate::input::{Field, Row, join_fields};
 use crate::near_names::is_slip_of;
 use crate::{Result, WrittenTime};
 
@@ -23,6 +23,8 @@ pub(super) struct Entry {
     pub(super) id: String,
     pub(super) line: u64,
     pub(super) memory: Value,
+    /// What `memory` keeps under `mem0`, if that holds a long integer: as JSON with every digit.
+    pub(super) exact: Option<String>,
     pub(super) created: Option<Timestamp>,
     /// The prefix of its scope, which tells the kind of owner.
     pub(super) owner_kind: Option<&'static str>,
@@ -110,6 +112,9 @@ impl Entry {
             id,
             line: row.line,
             memory,
+            exact: row
+                .has_long_integer()
+                .then(|| join_fields(row.exact_fields().filter(|(name, _)| !is_used(name)))),
             created,
             owner_kind: owner.map(|(prefix, _)| prefix),
             app: set_in([row, &metadata], "app_id").and_then(Field::as_label).map(Into::into),

@@ -77,10 +77,11 @@ pub fn mem0(source: &Source, input: &Input) -> Result<Imported> {
     doubts(&entries, &pages).for_each(|doubt| reading.warn(source, &doubt));
     entries.sort_by_key(|entry| entry.created);
     let mut builder = Builder::default();
-    for Entry { id, line, mut memory, end, .. } in entries {
+    for Entry { id, line, mut memory, end, exact, .. } in entries {
         // A repeat, as overlapping pages give, keeps the first one's epoch.
         let first = builder.memories.get(&id).map(|first| first["epoch"].clone());
         memory["epoch"] = first.unwrap_or((builder.memories.len() + 1).into());
+        builder.exact_mem0.extend(exact.map(|fields| (id.clone(), fields)));
         builder.ends.extend(end.map(|end| (id.clone(), end)));
         builder
             .add_memory(id, memory)
