@@ -129,3 +129,30 @@ fn a_replaced_commitment_is_a_warning() {
         assert_eq!(found["warnings"].as_array().unwrap().len(), warnings, "{found}");
     }
 }
+
+#[test]
+fn only_a_root_that_was_rebuilt_is_called_ok() {
+    let Some(folder) = shared("conformance/v5") else { return };
+    let sound = replay(0, "logs/mainnet.json", Some("objects/mainnet"));
+    assert_eq!(sound["root_rebuilt"], true);
+    let logs = std::fs::read_to_string(folder.join("logs/mainnet.json")).unwrap();
+    let mut only_the_end: Vec<Value> = serde_json::from_str(&logs).unwrap();
+    only_the_end.retain(|log| text(&log["topics"][0]).starts_with("0x21223482"));
+    let forged =
+        json!(only_the_end).to_string().replace(&text(&sound["root"])[2..], &"ab".repeat(32));
+
+    let sandbox = Sandbox::new();
+    let objects = format!("--objects '{}'", folder.join("objects/mainnet").display());
+    for (logs, flags, is_rebuilt) in [
+        (&logs, &*objects, true),
+        (&logs, "", false),
+        (&forged, "", false),
+        (&forged, &objects, false),
+    ] {
+        sandbox.write("logs.json", logs);
+        let command = format!("chain replay --layout v5 --logs logs.json {flags}");
+        assert_eq!(sandbox.json(0, &command)["root_rebuilt"], is_rebuilt, "{flags}");
+        let said = sandbox.run(0, &command);
+        assert_eq!(said.lines().next().unwrap().ends_with(" ok"), is_rebuilt, "{said}");
+    }
+}

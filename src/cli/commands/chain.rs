@@ -84,10 +84,11 @@ fn describe(fault: &ReplayFault) -> String {
 }
 
 fn to_text(found: &Replayed) -> String {
-    let verdict = found
-        .fault
-        .as_ref()
-        .map_or("ok".to_owned(), |fault| format!("FAILED in {}", describe(fault)));
+    let verdict = match &found.fault {
+        Some(fault) => format!("FAILED in {}", describe(fault)),
+        None if found.root_rebuilt => "ok".to_owned(),
+        None => "the logs follow one another, but the root is NOT CHECKED".to_owned(),
+    };
     let last = format!(
         "{} ({})",
         found.last_epoch,
@@ -95,7 +96,7 @@ fn to_text(found: &Replayed) -> String {
     );
     let rows = [
         ("replay", Some(verdict)),
-        ("root", Some(found.root.to_string())),
+        (if found.root_rebuilt { "root" } else { "logged root" }, Some(found.root.to_string())),
         ("last epoch", Some(last)),
         ("last block", found.last_block.map(number)),
         ("advances", found.advances.map(number)),

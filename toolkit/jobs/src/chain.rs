@@ -39,8 +39,11 @@ pub struct ReplayOptions {
 #[derive(Debug, Clone, PartialEq, Serialize)]
 #[non_exhaustive]
 pub struct Replayed {
+    /// Whether no check failed. `unchecked` says what was not checked.
     pub ok: bool,
     pub root: StateRoot,
+    /// Whether the root was worked out here. Under `v5` it may be only what the logs say.
+    pub root_rebuilt: bool,
     pub layout: Layout,
     pub last_epoch: u64,
     /// Whether the last epoch was finalized, and not reverted.
@@ -86,6 +89,7 @@ impl ReplayOptions {
             return Ok(Replayed {
                 ok: found.fault.is_none(),
                 root: found.root,
+                root_rebuilt: found.root_rebuilt,
                 layout: Layout::V5,
                 last_epoch: found.last_epoch,
                 finalized: found.finalized,
@@ -104,6 +108,7 @@ impl ReplayOptions {
         Ok(Replayed {
             ok: found.fault.is_none(),
             root: found.state.root(),
+            root_rebuilt: true,
             layout: found.layout,
             last_epoch: found.last_epoch,
             finalized: found.finalized,

@@ -19,6 +19,7 @@ use continuity::Epochs;
 use events::{Body, Event};
 use objects::{Objects, Stop};
 use slotwise_state::StateRoot;
+use std::collections::HashSet;
 use std::path::Path;
 
 /// What a replay found.
@@ -27,6 +28,8 @@ use std::path::Path;
 pub struct Replay {
     /// The last epoch's live root: at the end, or where the fault stopped it.
     pub root: StateRoot,
+    /// Whether that root was rebuilt from an advance's objects. If not, it is only what the logs say.
+    pub root_rebuilt: bool,
     pub last_epoch: u64,
     /// Whether the last epoch was finalized.
     pub finalized: bool,
@@ -48,14 +51,18 @@ pub fn replay(logs: Vec<Log>, objects: Option<&Path>) -> Result<Replay> {
     let events = Vec::from_iter(logs.iter().map(Event::decode));
     let mut epochs = Epochs::new(events.iter().flatten());
     let (mut advances, mut admissions, mut fault) = (0, 0, None);
+    let mut rebuilt = HashSet::new();
     for event in &events {
         let mut step = |event: &Event| {
             epochs.check(event)?;
             if let Body::Advanced(advance) = &event.body {
                 let admitted =
                     objects.as_mut().map(|objects| advance::check(advance, objects)).transpose()?;
-                (advances, admissions) =
-                    (advances + 1, admissions + usize::from(admitted == Some(true)));
+                advances += 1;
+                admissions += usize::from(admitted == Some(true));
+                if admitted.is_some() {
+                    rebuilt.insert(advance.root.0);
+                }
             }
             epochs.apply(event);
             Ok(())
@@ -83,6 +90,7 @@ pub fn replay(logs: Vec<Log>, objects: Option<&Path>) -> Result<Replay> {
     unchecked.push("whether the published measurements are true; receipts, credits and policies; what manifests say".to_owned());
     Ok(Replay {
         root,
+        root_rebuilt: rebuilt.contains(root.as_bytes()),
         last_epoch,
         finalized,
         advances,
