@@ -16,6 +16,10 @@ impl Served {
     }
 
     /// Any command that listens. Its log goes to the file `log`.
+    #[allow(
+        clippy::disallowed_methods,
+        reason = "several servers write one log, and none locks it"
+    )]
     pub(crate) fn by(sandbox: &Sandbox, arguments: &str) -> Self {
         let log =
             std::fs::File::options().append(true).create(true).open(sandbox.path("log")).unwrap();

@@ -93,9 +93,9 @@ impl Files {
         Ok(())
     }
 
-    /// Opens a file, making it if need be and never emptying it.
+    /// Opens a file, making it if need be and never emptying it. Windows can lock and sync it.
     pub(crate) fn touch(&self, path: &Path) -> Result<File> {
-        private().append(true).open(path).map_err(at(path))
+        private().write(true).truncate(false).open(path).map_err(at(path))
     }
 
     /// The file is whole and durable when this returns.

@@ -6,7 +6,7 @@ use crate::Log;
 use serde_json::{Value, json};
 use slotwise_merkle::keccak;
 use std::fs::{self, File};
-use std::io::{self, Read, Write};
+use std::io::{self, Read, Seek, SeekFrom, Write};
 use std::ops::Range;
 use std::path::{Path, PathBuf};
 
@@ -31,8 +31,10 @@ impl Journal {
         let name = keccak(json!([url, filter.to_json(), blocks.start]).to_string().as_bytes());
         let path = folder.join(alloy_primitives::hex::encode(&name[..16]) + ".jsonl");
         fs::create_dir_all(folder)?;
-        let (mut file, mut bytes) =
-            (File::options().read(true).append(true).create(true).open(&path)?, Vec::new());
+        // Windows cannot cut a file that is open only to append.
+        let mut file =
+            File::options().read(true).write(true).create(true).truncate(false).open(&path)?;
+        let mut bytes = Vec::new();
         file.try_lock()?;
         file.read_to_end(&mut bytes)?;
         let (mut pages, mut next, mut sound) = (Vec::new(), blocks.start, 0);
@@ -44,6 +46,7 @@ impl Journal {
             pages.push(page);
         }
         file.set_len(sound as u64)?;
+        file.seek(SeekFrom::End(0))?;
         Ok((Self { path, file, settled_before: newest.saturating_sub(SETTLED_AFTER) }, pages))
     }
 
@@ -65,4 +68,22 @@ fn read_page(line: &[u8], filter: &Filter) -> Option<Page> {
     let blocks = Some(page["from"].as_u64()?..page["until"].as_u64()?)
         .filter(|blocks| !blocks.is_empty())?;
     Some(Page { logs: filter.select(page["logs"].clone(), &blocks).ok()?, blocks })
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn a_page_that_was_cut_off_gives_way_to_the_next() {
+        let folder = tempfile::tempdir().unwrap();
+        let filter = Filter { addresses: Vec::new(), topics: Vec::new() };
+        let open = || Journal::open(folder.path(), "node", &filter, &(0..100), 1000).unwrap();
+        for blocks in [0..10, 10..20] {
+            let (mut journal, _) = open();
+            journal.record(&Page { blocks, logs: Vec::new() }).unwrap();
+            journal.file.write_all(b"{\"from\": 2").unwrap();
+        }
+        assert_eq!(Vec::from_iter(open().1.into_iter().map(|page| page.blocks)), [0..10, 10..20]);
+    }
 }

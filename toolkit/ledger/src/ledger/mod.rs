@@ -33,6 +33,7 @@ use slotwise_shards::{Address, Secret, ShardId};
 use slotwise_state::Code;
 use slotwise_validator::Validator;
 use std::collections::BTreeMap;
+use std::fs::TryLockError;
 use std::path::Path;
 use std::sync::Arc;
 
@@ -327,11 +328,16 @@ impl Ledger {
     /// Claims the right to serve this ledger, for as long as the file is held.
     #[doc(hidden)]
     pub fn lock_for_serving(&self) -> Result<std::fs::File> {
-        let file = self.files.touch(&self.files.0.join("serve.lock"))?;
-        file.try_lock().map_err(|_| {
-            invalid(format!("{} is already served by another process", self.files.0.display()))
-        })?;
-        Ok(file)
+        let path = self.files.0.join("serve.lock");
+        let file = self.files.touch(&path)?;
+        match file.try_lock() {
+            Ok(()) => Ok(file),
+            Err(TryLockError::WouldBlock) => Err(invalid(format!(
+                "{} is already served by another process",
+                self.files.0.display()
+            ))),
+            Err(TryLockError::Error(cause)) => Err(Error::File { path, cause }),
+        }
     }
 }
 
