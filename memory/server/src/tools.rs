@@ -1,7 +1,8 @@
 //! A scope's verbs as tools.
 
 use serde_json::{Map, Value};
-use slotwise_serve::mcp::{self, Effect, ToolSpec, Toolbox};
+use slotwise_calls::Effect;
+use slotwise_serve::mcp::{self, ToolSpec, Toolbox};
 use slotwise_store::{Error, MAX_REQUEST_BYTES, Result, Scope, Verb, VerbSpec};
 
 pub(crate) struct Tools(pub(crate) Scope);

@@ -3,10 +3,10 @@
 use crate::error::invalid;
 use crate::*;
 use schemars::JsonSchema;
-use schemars::generate::SchemaSettings;
 use serde::de::DeserializeOwned;
 use serde::{Deserialize, Serialize};
 use serde_json::{Value, json};
+use slotwise_calls::{arguments_schema, read_arguments, reply_schema};
 use std::sync::LazyLock;
 
 /// Something that a caller can do in its own scope.
@@ -48,43 +48,17 @@ struct Import {
     text: String,
 }
 
-/// Clients differ in what they understand, so an optional argument has its plain type, and there are no references.
-fn plain(schema: &mut schemars::Schema) {
-    let is_null = |value: &Value| value.is_null() || value == "null";
-    for key in ["type", "enum"] {
-        schema
-            .get_mut(key)
-            .and_then(Value::as_array_mut)
-            .into_iter()
-            .for_each(|values| values.retain(|value| !is_null(value)));
-    }
-    if let Some([only]) = schema.get("type").and_then(Value::as_array).map(Vec::as_slice) {
-        schema.insert("type".into(), only.clone());
-    }
-    schema.remove("format");
-    schema.remove("default");
-    schemars::transform::transform_subschemas(&mut plain, schema);
-}
-
 fn spec<A: JsonSchema, R: JsonSchema>(
     verb: Verb,
     name: &'static str,
     description: &'static str,
 ) -> VerbSpec {
-    let settings = SchemaSettings::draft2020_12()
-        .with(|settings| (settings.inline_subschemas, settings.meta_schema) = (true, None));
-    let arguments = settings
-        .clone()
-        .with_transform(plain)
-        .into_generator()
-        .into_root_schema_for::<A>()
-        .to_value();
     VerbSpec {
         verb,
         name,
         description,
-        arguments,
-        reply: settings.for_serialize().into_generator().into_root_schema_for::<R>().to_value(),
+        arguments: arguments_schema::<A>(),
+        reply: reply_schema::<R>(),
     }
 }
 
@@ -171,70 +145,18 @@ impl Verb {
     }
 }
 
-/// Takes arguments as models send them: `null` or `""` for an absent one, `"5"` for 5, and one id for a list.
-fn mend(value: &mut Value, schema: &Value) {
-    match (schema["type"].as_str(), &mut *value) {
-        (Some("object"), Value::Object(fields)) => {
-            let is_required = |name: &str| {
-                name == "text"
-                    || schema["required"]
-                        .as_array()
-                        .is_some_and(|names| names.iter().any(|required| required == name))
-            };
-            fields.retain(|name, value| !value.is_null() && (value != "" || is_required(name)));
-            fields.iter_mut().for_each(|(name, value)| mend(value, &schema["properties"][name]));
-        }
-        (Some("array"), Value::Array(items)) => {
-            items.iter_mut().for_each(|item| mend(item, &schema["items"]))
-        }
-        (Some("array"), Value::String(text)) => {
-            *value = serde_json::from_str(text)
-                .ok()
-                .filter(Value::is_array)
-                .unwrap_or_else(|| json!([text]));
-            mend(value, schema);
-        }
-        (Some("integer" | "boolean"), Value::String(text)) => {
-            serde_json::from_str(text).into_iter().for_each(|read| *value = read)
-        }
-        (Some("integer"), Value::Number(number)) if number.is_f64() => {
-            number
-                .as_f64()
-                .filter(|number| number.fract() == 0.0 && *number >= 0.0)
-                .into_iter()
-                .for_each(|whole| *value = (whole as u64).into());
-        }
-        (Some("string"), Value::Number(number)) if !number.is_f64() => {
-            *value = number.to_string().into()
-        }
-        _ => {}
-    }
-}
-
 fn run<A: DeserializeOwned, R: Serialize>(
-    arguments: Value,
+    (arguments, schema): (Value, &Value),
     verb: impl FnOnce(&A) -> Result<R>,
 ) -> Result<Value> {
-    let arguments = serde_path_to_error::deserialize(arguments).map_err(|error| {
-        match error.path().to_string() {
-            whole if whole == "." => {
-                invalid(format!("bad arguments: {:.500}", error.inner().to_string()))
-            }
-            path => {
-                invalid(format!("bad arguments: `{path:.80}`: {:.500}", error.inner().to_string()))
-            }
-        }
-    })?;
+    let arguments = read_arguments(arguments, schema).map_err(invalid)?;
     Ok(json!(verb(&arguments)?))
 }
 
 impl Scope {
     /// Calls a verb with its arguments as a JSON object, and gives its reply as one.
-    pub fn call(&self, verb: Verb, mut arguments: Value) -> Result<Value> {
-        if !arguments.is_object() {
-            return Err(invalid("bad arguments: give a JSON object"));
-        }
-        mend(&mut arguments, &SPECS[verb as usize].arguments);
+    pub fn call(&self, verb: Verb, arguments: Value) -> Result<Value> {
+        let arguments = (arguments, &SPECS[verb as usize].arguments);
         match verb {
             Verb::Remember => run(arguments, |turn| self.remember(turn)),
             Verb::Recall => run(arguments, |question| self.recall(question)),

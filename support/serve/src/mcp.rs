@@ -10,17 +10,9 @@ use rmcp::transport::streamable_http_server::session::never::NeverSessionManager
 use rmcp::transport::streamable_http_server::{StreamableHttpServerConfig, StreamableHttpService};
 use rmcp::{ErrorData, RoleServer, ServerHandler, ServiceExt};
 use serde_json::{Map, Value};
+use slotwise_calls::Effect;
 use std::panic::{AssertUnwindSafe, catch_unwind};
 use std::sync::Arc;
-
-/// What a call may do, which clients use to decide whether to ask first.
-#[derive(Clone, Copy, PartialEq, Eq)]
-pub enum Effect {
-    Reads,
-    Adds,
-    /// It overrides or erases, and a second call changes nothing more.
-    Destroys,
-}
 
 pub struct ToolSpec {
     pub name: &'static str,

@@ -2,7 +2,7 @@
 //! Each only parses, calls and replies.
 
 mod app;
-mod arguments;
+
 mod gate;
 mod metrics;
 mod reading;

@@ -1,0 +1,89 @@
+//! Arguments as models send them: `null` or `""` for an absent one, `"5"` for 5, and one id for a list.
+
+use serde::de::DeserializeOwned;
+use serde_json::{Value, json};
+
+/// 2.0 as 2, as far as a double is exact.
+fn as_whole(value: &Value) -> Option<u64> {
+    let number = value.as_f64().filter(|_| value.is_f64())?;
+    (number.fract() == 0.0 && (0.0..=2f64.powi(53)).contains(&number)).then_some(number as u64)
+}
+
+/// Gives a value the type that its schema wants, where it can mean only one thing.
+fn mend(value: &mut Value, schema: &Value) {
+    if let Some(whole) = as_whole(value) {
+        *value = whole.into();
+    }
+    match (schema["type"].as_str(), &mut *value) {
+        (Some("object"), Value::Object(fields)) => {
+            let required = schema["required"].as_array().map_or(&[][..], Vec::as_slice);
+            // An empty `text` must not read as none, which may mean something else.
+            let may_be_empty =
+                |name: &str| name == "text" || required.iter().any(|other| other == name);
+            fields.retain(|name, value| !value.is_null() && (value != "" || may_be_empty(name)));
+            for (name, value) in fields {
+                mend(value, &schema["properties"][name]);
+            }
+        }
+        (Some("array"), Value::Array(items)) => {
+            for item in items {
+                mend(item, &schema["items"]);
+            }
+        }
+        (Some("array"), Value::String(text)) => {
+            let list = serde_json::from_str(text).ok().filter(Value::is_array);
+            *value = list.unwrap_or_else(|| json!([text]));
+            mend(value, schema);
+        }
+        (Some("integer" | "boolean"), Value::String(text)) => {
+            if let Ok(read) = serde_json::from_str(text) {
+                *value = read;
+            }
+        }
+        (Some("string"), Value::Number(number)) if !number.is_f64() => {
+            *value = number.to_string().into()
+        }
+        _ => {}
+    }
+}
+
+/// What a value should have been, if it is of another type.
+fn wanted_instead(value: &Value, schema: &Value) -> Option<&'static str> {
+    match schema["type"].as_str()? {
+        "integer" if !value.is_u64() => Some("a whole number"),
+        "boolean" if !value.is_boolean() => Some("true or false"),
+        "string" if !value.is_string() => Some("a string"),
+        "array" if !value.is_array() => Some("a list"),
+        _ => None,
+    }
+}
+
+/// Reads a call's arguments. `schema` is that of `A`. An error names the argument that is wrong.
+pub fn read_arguments<A: DeserializeOwned>(mut given: Value, schema: &Value) -> Result<A, String> {
+    mend(&mut given, schema);
+    let Some(fields) = given.as_object() else {
+        return Err("bad arguments: give a JSON object".to_owned());
+    };
+    for (name, value) in fields {
+        if let Some(wanted) = wanted_instead(value, &schema["properties"][name]) {
+            return Err(format!("bad arguments: `{name}` must be {wanted}"));
+        }
+    }
+    serde_path_to_error::deserialize(given).map_err(|error| {
+        let path = error.path().to_string();
+        let cause = error.inner().to_string();
+        if path == "." {
+            format!("bad arguments: {cause:.500}")
+        } else {
+            format!("bad arguments: `{path:.80}`: {cause:.500}")
+        }
+    })
+}
+
+/// The names of the given arguments that the schema does not have.
+pub fn unknown_arguments(given: &Value, schema: &Value) -> Vec<String> {
+    let fields = given.as_object().into_iter().flatten();
+    let unknown =
+        fields.filter(|(name, value)| !value.is_null() && schema["properties"][name].is_null());
+    unknown.map(|(name, _)| name.clone()).collect()
+}

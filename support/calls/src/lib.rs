@@ -1,0 +1,16 @@
+//! A call by name, with JSON in and out: its schemas, and its arguments as models really send them.
+
+mod arguments;
+mod schema;
+
+pub use arguments::{read_arguments, unknown_arguments};
+pub use schema::{arguments_schema, reply_schema};
+
+/// What a call may do, which clients use to decide whether to ask first.
+#[derive(Debug, Clone, Copy, PartialEq, Eq)]
+pub enum Effect {
+    Reads,
+    Adds,
+    /// It overrides or erases, and a second call changes nothing more.
+    Destroys,
+}
