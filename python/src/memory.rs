@@ -6,7 +6,7 @@ use slotwise::memory::{self, Store, StoreOptions, Verb};
 use std::path::PathBuf;
 
 #[pyclass(frozen, module = "slotwise._native")]
-pub(crate) struct Scope(Store, memory::Scope, memory::Role);
+pub(crate) struct Scope(Store, memory::Scope);
 
 #[pymethods]
 impl Scope {
@@ -23,7 +23,7 @@ impl Scope {
         long_in_store(py, move || {
             let store = Store::open(path, &options)?;
             let scope = store.scope(&scope)?.capped_at(max_role);
-            Ok(Self(store, scope, max_role))
+            Ok(Self(store, scope))
         })
     }
 
@@ -79,8 +79,9 @@ impl Scope {
 
     fn add_key<'py>(&self, py: Python<'py>, max_role: &str) -> PyResult<Bound<'py, PyAny>> {
         let max_role = max_role.parse().map_err(bad)?;
-        if max_role > self.2 {
-            return Err(bad(format!("a key cannot be stronger than {}", self.2.as_str())));
+        let own = self.1.caller().max_role;
+        if max_role > own {
+            return Err(bad(format!("a key cannot be stronger than {}", own.as_str())));
         }
         plain(py, &waiting(py, || self.0.add_key(self.1.name(), max_role))?)
     }

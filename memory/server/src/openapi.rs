@@ -1,7 +1,7 @@
 //! The OpenAPI description, made from the verbs' own schemas.
 
 use serde_json::{Map, Value, json};
-use slotwise_store::{Verb, VerbSpec};
+use slotwise_store::{Access, Verb, VerbSpec};
 
 const REFUSALS: [(&str, &str); 7] = [
     ("400", "The arguments are bad"),
@@ -39,7 +39,7 @@ pub(crate) fn description() -> Value {
         "openapi": "3.1.0",
         "info": {"title": "Slotwise memory", "version": env!("CARGO_PKG_VERSION"), "description": "Each bearer key opens one scope."},
         "security": [{"key": []}],
-        "paths": Map::from_iter(Verb::specs().iter().map(path)),
+        "paths": Map::from_iter(Verb::open_to(Access::Program).map(path)),
         "components": {"securitySchemes": {"key": {"type": "http", "scheme": "bearer"}}, "schemas": {"Refusal": refusal}},
     })
 }

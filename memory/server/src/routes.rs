@@ -3,7 +3,8 @@
 use crate::openapi;
 use crate::tools::Tools;
 use axum::extract::{MatchedPath, Request, State};
-use axum::http::{HeaderMap, StatusCode, header};
+use axum::http::request::Parts;
+use axum::http::{StatusCode, header};
 use axum::middleware::{self, Next};
 use axum::response::Response;
 use axum::routing::{any, get, post};
@@ -13,13 +14,14 @@ use slotwise_corpus::strict_json;
 use slotwise_serve::mcp;
 use slotwise_serve::off_thread;
 use slotwise_serve::{LoggedCode, Refusal, Reply, not_found};
-use slotwise_store::{Error, MAX_REQUEST_BYTES, Scope, Store, Verb};
+use slotwise_store::{Access, Error, MAX_REQUEST_BYTES, Scope, Store, Verb};
+use std::sync::{Arc, OnceLock};
 use std::time::{Duration, Instant};
 
 const BODY_TIMEOUT: Duration = Duration::from_secs(60);
 
 pub(crate) fn router(store: Store) -> Router {
-    let routes = Verb::specs().iter().fold(Router::new(), |routes, spec| {
+    let routes = Verb::open_to(Access::Program).fold(Router::new(), |routes, spec| {
         let handler = async |State(store): State<Store>, request: Request| {
             call(store, spec.verb, request).await
         };
@@ -37,12 +39,18 @@ pub(crate) fn router(store: Store) -> Router {
         .with_state(store)
 }
 
+/// Where a route notes who called, for the log.
+type LoggedAgent = Arc<OnceLock<String>>;
+
 /// It gives the route and not the path, which is the caller's text.
-async fn log(request: Request, next: Next) -> Response {
+async fn log(mut request: Request, next: Next) -> Response {
     let (started, route) = (Instant::now(), request.extensions().get::<MatchedPath>().cloned());
+    let agent = LoggedAgent::default();
+    request.extensions_mut().insert(agent.clone());
     let response = next.run(request).await;
     tracing::info!(
         route = route.as_ref().map(MatchedPath::as_str),
+        agent = agent.get().map(String::as_str),
         status = response.status().as_u16(),
         code = response.extensions().get().map(|LoggedCode(code)| *code),
         took_ms = started.elapsed().as_millis() as u64,
@@ -86,22 +94,29 @@ async fn work<T: Send + 'static>(
     off_thread(job).await.map_err(fault)?.map_err(refusal)
 }
 
-async fn authorize(store: Store, headers: &HeaderMap) -> Reply<Scope> {
-    let given =
-        headers.get(header::AUTHORIZATION).and_then(|value| value.to_str().ok()?.split_once(' '));
+async fn authorize(store: Store, head: &Parts) -> Reply<Scope> {
+    let given = head
+        .headers
+        .get(header::AUTHORIZATION)
+        .and_then(|value| value.to_str().ok()?.split_once(' '));
     let key = given
         .filter(|(scheme, _)| scheme.eq_ignore_ascii_case("bearer"))
         .map(|given| given.1.trim().to_owned());
     let refused = |why| Refusal::new(StatusCode::UNAUTHORIZED, "BAD_KEY", why);
     let key = key.ok_or_else(|| refused("give a key, as `Authorization: Bearer KEY`"))?;
-    work(move || store.authorize(&key))
-        .await?
-        .ok_or_else(|| refused("the key is unknown or revoked"))
+    let scope = work(move || store.authorize(&key)).await?;
+    let scope = scope.ok_or_else(|| refused("the key is unknown or revoked"))?;
+    if let Some((logged, agent)) =
+        head.extensions.get::<LoggedAgent>().zip(scope.caller().agent.clone())
+    {
+        _ = logged.set(agent);
+    }
+    Ok(scope)
 }
 
 async fn call(store: Store, verb: Verb, request: Request) -> Reply<Json<Value>> {
     let (head, body) = request.into_parts();
-    let scope = authorize(store, &head.headers).await?;
+    let scope = authorize(store, &head).await?;
     let bytes =
         tokio::time::timeout(BODY_TIMEOUT, axum::body::to_bytes(body, MAX_REQUEST_BYTES)).await;
     let bytes = bytes.map_err(|_| {
@@ -119,6 +134,8 @@ async fn call(store: Store, verb: Verb, request: Request) -> Reply<Json<Value>> 
 }
 
 async fn speak_mcp(State(store): State<Store>, request: Request) -> Reply<Response> {
-    let scope = authorize(store, request.headers()).await?;
-    Ok(mcp::answer(Tools(scope), request, MAX_REQUEST_BYTES).await)
+    let (head, body) = request.into_parts();
+    let scope = authorize(store, &head).await?;
+    let request = Request::from_parts(head, body);
+    Ok(mcp::answer(Tools::new(scope), request, MAX_REQUEST_BYTES).await)
 }

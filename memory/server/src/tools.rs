@@ -1,11 +1,18 @@
 //! A scope's verbs as tools.
 
 use serde_json::{Map, Value};
-use slotwise_calls::Effect;
-use slotwise_serve::mcp::{self, ToolSpec, Toolbox};
-use slotwise_store::{Error, MAX_REQUEST_BYTES, Result, Scope, Verb, VerbSpec};
 
-pub(crate) struct Tools(pub(crate) Scope);
+use slotwise_serve::mcp::{self, ToolSpec, Toolbox};
+use slotwise_store::{Access, Error, MAX_REQUEST_BYTES, Result, Scope, Verb, VerbSpec};
+
+/// A scope in the hands of a model.
+pub(crate) struct Tools(Scope);
+
+impl Tools {
+    pub(crate) fn new(scope: Scope) -> Self {
+        Self(scope.limited_to(Access::Model))
+    }
+}
 
 impl Toolbox for Tools {
     const INSTRUCTIONS: &str = "Long-term memory. Call `recall` before you answer about the user or earlier work, and `remember` when you learn \
@@ -17,13 +24,9 @@ impl Toolbox for Tools {
             name: spec.name,
             description: spec.description,
             schema: spec.arguments.clone(),
-            effect: match spec.verb {
-                Verb::Recall | Verb::List | Verb::Explain => Effect::Reads,
-                Verb::Forget => Effect::Destroys,
-                _ => Effect::Adds,
-            },
+            effect: spec.effect,
         };
-        Verb::specs().iter().filter(|spec| spec.verb.is_tool()).map(tool).collect()
+        Verb::open_to(Access::Model).map(tool).collect()
     }
 
     fn call(
@@ -31,8 +34,8 @@ impl Toolbox for Tools {
         name: &str,
         arguments: Map<String, Value>,
     ) -> Option<std::result::Result<Value, String>> {
-        let (verb, arguments) =
-            (Verb::named(name).filter(|verb| verb.is_tool())?, Value::from(arguments));
+        let verb = Verb::open_to(Access::Model).find(|spec| spec.name == name)?.verb;
+        let arguments = Value::from(arguments);
         Some(match arguments.to_string().len() > MAX_REQUEST_BYTES {
             true => Err(format!("the arguments are over the limit of {MAX_REQUEST_BYTES} bytes")),
             false => self.0.call(verb, arguments).map_err(|error| error.to_string()),
@@ -42,5 +45,5 @@ impl Toolbox for Tools {
 
 /// Gives an agent one scope, over MCP on standard input and output, until the client closes them.
 pub fn serve_memory_stdio(scope: Scope) -> Result<()> {
-    mcp::serve_stdio(Tools(scope)).map_err(|cause| Error::Connection(cause.to_string()))
+    mcp::serve_stdio(Tools::new(scope)).map_err(|cause| Error::Connection(cause.to_string()))
 }

@@ -4,7 +4,7 @@
 //! into a `View`, and before each call reads what other processes have added. Each verb is a file
 //! in `verbs/`.
 
-mod call;
+mod caller;
 mod change;
 mod database;
 mod error;
@@ -19,7 +19,7 @@ mod timeline;
 mod verbs;
 mod view;
 
-pub use call::{Verb, VerbSpec};
+pub use caller::{Access, Caller};
 pub use change::{Kind, Role};
 pub use error::{Error, Result};
 pub use limits::MAX_REQUEST_BYTES;

@@ -3,14 +3,15 @@
 use crate::change::{Change, Content, Event, hex, random};
 use crate::database::{Database, Link};
 use crate::view::View;
-use crate::{Error, Moment, Result, Role, Store, limits};
+use crate::{Access, Caller, Error, Moment, Result, Role, Store, limits};
 
-/// One owner's memories, and the most that the caller may claim to be.
+/// One owner's memories, in the hands of one caller.
 #[derive(Clone)]
 pub struct Scope {
     pub(crate) store: Store,
+    /// Whose memories they are.
     pub(crate) name: String,
-    pub(crate) max_role: Role,
+    pub(crate) caller: Caller,
 }
 
 /// Appends changes under the write lock. The view has each at once.
@@ -26,8 +27,21 @@ pub(crate) struct Writer<'a> {
 impl Scope {
     /// The same scope, for a caller who may claim no more than this role.
     #[must_use]
-    pub fn capped_at(self, max_role: Role) -> Self {
-        Self { max_role: self.max_role.min(max_role), ..self }
+    pub fn capped_at(mut self, max_role: Role) -> Self {
+        self.caller.max_role = self.caller.max_role.min(max_role);
+        self
+    }
+
+    /// The same scope, for a caller with no more than this access to [`Scope::call`].
+    #[must_use]
+    pub fn limited_to(mut self, access: Access) -> Self {
+        self.caller.access = self.caller.access.min(access);
+        self
+    }
+
+    /// Who acts through it.
+    pub fn caller(&self) -> &Caller {
+        &self.caller
     }
 
     /// Its name.
@@ -37,10 +51,11 @@ impl Scope {
 
     /// The role that was claimed, or else the strongest that may be.
     pub(crate) fn role(&self, claimed: Option<Role>) -> Result<Role> {
-        match claimed.unwrap_or(self.max_role) {
-            role if role > self.max_role => {
-                Err(Error::Forbidden(self.max_role, format!("speak as the {}", role.as_str())))
-            }
+        match claimed.unwrap_or(self.caller.max_role) {
+            role if role > self.caller.max_role => Err(Error::Forbidden(
+                self.caller.max_role,
+                format!("speak as the {}", role.as_str()),
+            )),
             role => Ok(role),
         }
     }

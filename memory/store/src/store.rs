@@ -4,7 +4,7 @@ use crate::change::{Content, Event};
 use crate::database::Database;
 use crate::error::invalid;
 use crate::view::View;
-use crate::{Error, Result, Role, Scope, limits};
+use crate::{Caller, Error, Result, Role, Scope, limits};
 use slotwise_corpus::Vector;
 use slotwise_embed::{DEFAULT_MODEL, Encoder};
 use std::collections::HashMap;
@@ -96,12 +96,12 @@ impl Store {
                 "the scope {name:?} has a control character, or a space at one end"
             )));
         }
-        Ok(Scope { store: self.clone(), name: name.to_owned(), max_role: Role::User })
+        Ok(Scope { store: self.clone(), name: name.to_owned(), caller: Caller::OWNER })
     }
 
     /// The chain of the file itself, which has its model and its keys.
     pub(crate) fn own_scope(&self) -> Scope {
-        Scope { store: self.clone(), name: String::new(), max_role: Role::User }
+        Scope { store: self.clone(), name: String::new(), caller: Caller::OWNER }
     }
 
     pub(crate) fn path(&self) -> &Path {

@@ -3,7 +3,7 @@
 use crate::change::{Content, Event, hash, hex, random};
 use crate::error::not_found;
 use crate::view::View;
-use crate::{Moment, Result, Role, Scope, Store};
+use crate::{Access, Caller, Moment, Result, Role, Scope, Store};
 use schemars::JsonSchema;
 use serde::Serialize;
 use std::collections::HashSet;
@@ -89,6 +89,9 @@ impl Store {
     pub fn authorize(&self, key: &str) -> Result<Option<Scope>> {
         let wanted = hash_of(key);
         let found = self.own_scope().read(|view| Ok(keys(view, |hash| hash == wanted).pop()))?;
-        found.map(|key| Ok(self.scope(&key.scope)?.capped_at(key.max_role))).transpose()
+        let Some(key) = found else { return Ok(None) };
+        let caller =
+            Caller { access: Access::Program, max_role: key.max_role, agent: Some(key.id) };
+        Ok(Some(Scope { caller, ..self.scope(&key.scope)? }))
     }
 }

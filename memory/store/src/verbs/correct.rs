@@ -9,6 +9,9 @@ use crate::{Conflict, Moment, Result, Role, Scope, limits};
 use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 
+pub(super) const DESCRIPTION: &str = "Replace a memory that is wrong or out of date, or with no `text` retire it. The old one is kept as history, and `undo` brings it back. \
+    A weaker role cannot overrule a stronger one: both then stay, in a conflict.";
+
 /// A change to one memory.
 #[derive(Debug, Clone, Default, Deserialize, JsonSchema)]
 #[serde(deny_unknown_fields)]

@@ -8,6 +8,8 @@ use crate::{Error, Item, Moment, OpenConflict, Result, Role, Scope};
 use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 
+pub(super) const DESCRIPTION: &str = "A memory's case file: where it came from, when it was true and known, every change to it, and its conflicts.";
+
 /// Which memory to explain.
 #[derive(Debug, Clone, Default, Deserialize, JsonSchema)]
 #[serde(deny_unknown_fields)]
@@ -15,6 +17,10 @@ use serde::{Deserialize, Serialize};
 pub struct Explain {
     /// The id of a memory.
     pub id: String,
+}
+
+pub(super) fn call(scope: &Scope, given: &Explain) -> Result<CaseFile> {
+    scope.explain(&given.id)
 }
 
 /// One time that a memory was said.

@@ -12,6 +12,8 @@ use serde_json::json;
 use slotwise_corpus::Vector;
 use slotwise_merkle::hex;
 
+pub(super) const DESCRIPTION: &str = "The scope as JSON Lines, Markdown or mem0's JSON.";
+
 /// The form of an export.
 #[derive(Debug, Clone, Copy, Default, PartialEq, Eq, Deserialize, JsonSchema)]
 #[serde(rename_all = "snake_case")]
@@ -33,6 +35,10 @@ pub enum ExportFormat {
 pub struct Export {
     #[serde(default)]
     pub format: ExportFormat,
+}
+
+pub(super) fn call(scope: &Scope, given: &Export) -> Result<Exported> {
+    Ok(Exported { text: scope.export(given.format)? })
 }
 
 /// A scope as text.

@@ -7,6 +7,8 @@ use crate::{Result, Scope, limits};
 use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 
+pub(super) const DESCRIPTION: &str = "After you have used a recall, say which of its results helped or misled. The ranking learns from it; no memory changes.";
+
 /// How a recall went.
 #[derive(Debug, Clone, Default, Deserialize, JsonSchema)]
 #[serde(deny_unknown_fields)]
@@ -71,10 +73,14 @@ impl Scope {
             }
             // Learning lowers these, and a weaker caller must not bury a stronger memory.
             for id in if *unanswerable { &trace.returned } else { wrong } {
-                check_strength(self.max_role, writer.view.memory(id)?.role(), "vote against")?;
+                check_strength(
+                    self.caller.max_role,
+                    writer.view.memory(id)?.role(),
+                    "vote against",
+                )?;
             }
             writer.add(
-                self.max_role,
+                self.caller.max_role,
                 Event::Feedback {
                     helped: helped.clone(),
                     wrong: wrong.clone(),

@@ -11,6 +11,8 @@ use serde::{Deserialize, Serialize};
 use slotwise_reader::hash_of_term;
 use std::collections::{BTreeSet, HashSet};
 
+pub(super) const DESCRIPTION: &str = "Erase memories for good. Use it only when the user asks you to; for something that has merely changed, use `correct`. Tell the user of any `echoes`, which still say the same.";
+
 /// What to erase: `ids`, or a `thread`, or `all`.
 #[derive(Debug, Clone, Default, Deserialize, JsonSchema)]
 #[serde(deny_unknown_fields)]
@@ -208,7 +210,7 @@ impl Scope {
         {
             return Err(invalid("give one of `ids`, `thread` and `all`"));
         }
-        let forgotten = self.write(|writer| writer.forget(which, self.max_role))?;
+        let forgotten = self.write(|writer| writer.forget(which, self.caller.max_role))?;
         if forgotten.erased.is_empty() && forgotten.echoes.is_empty() {
             tracing::warn!("the scope {:?} had no such memory left to erase", self.name);
         }

@@ -15,6 +15,8 @@ use slotwise_corpus::{Corpus, Input, Memory, Source, Vector, decode_text, import
 use slotwise_state::Words;
 use std::collections::BTreeSet;
 
+pub(super) const DESCRIPTION: &str = "Add the memories of an export or of a file of memories.";
+
 /// The fields of a record that have a place of their own here.
 const KNOWN_FIELDS: [&str; 13] = [
     "id",
@@ -255,6 +257,17 @@ impl Writer<'_> {
     }
 }
 
+#[derive(serde::Deserialize, JsonSchema)]
+#[serde(deny_unknown_fields)]
+pub(super) struct Import {
+    /// The text of an export, a mem0 export, or a file of memories.
+    text: String,
+}
+
+pub(super) fn call(scope: &Scope, given: &Import) -> Result<Imported> {
+    scope.import(&Source::bytes("the text", &given.text), &Input::default())
+}
+
 impl Scope {
     fn read_batch(&self, source: &Source, input: &Input) -> Result<(Batch, bool)> {
         let bytes = input.read_bytes(source)?;
@@ -294,7 +307,7 @@ impl Scope {
 
     /// Adds a file's memories, all or none. Importing a file twice adds nothing the second time.
     pub fn import(&self, source: &Source, input: &Input) -> Result<Imported> {
-        check_strength(self.max_role, Role::User, "import")?;
+        check_strength(self.caller.max_role, Role::User, "import")?;
         let (Batch { mut links, model, other_scopes }, is_export) =
             self.read_batch(source, input)?;
         // A new store takes an export's model, so that it gives the same answers.

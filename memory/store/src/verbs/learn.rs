@@ -12,6 +12,17 @@ use slotwise_reader::{Library, RankerSpec, v2::BoundRanker};
 use slotwise_state::State;
 use slotwise_validator::{Rules, Validator};
 
+pub(super) const DESCRIPTION: &str =
+    "Mine the feedback, and install the new state if it does better.";
+
+#[derive(serde::Deserialize, JsonSchema)]
+#[serde(deny_unknown_fields)]
+pub(super) struct Nothing {}
+
+pub(super) fn call(scope: &Scope, _: &Nothing) -> Result<Learned> {
+    scope.learn()
+}
+
 /// What learning did. The scores are on the feedback itself.
 #[derive(Debug, Clone, PartialEq, Eq, Serialize, JsonSchema)]
 #[non_exhaustive]
@@ -26,7 +37,7 @@ pub struct Learned {
 impl Scope {
     /// Mines the feedback, and installs the new state if it does better.
     pub fn learn(&self) -> Result<Learned> {
-        check_strength(self.max_role, Role::User, "change the ranking of")?;
+        check_strength(self.caller.max_role, Role::User, "change the ranking of")?;
         let files = self.files()?;
         if files.probes.is_empty() || files.memories.is_empty() {
             return Ok(Learned { probes: 0, baseline_ppm: 0, score_ppm: 0, installed: false });

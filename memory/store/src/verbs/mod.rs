@@ -20,6 +20,7 @@ mod receipts;
 mod remember;
 mod resolve;
 mod snapshot;
+mod table;
 mod traces;
 
 pub use bearer_keys::{KeyInfo, NewKey};
@@ -39,3 +40,4 @@ pub use receipts::{KeptReceipt, Receipts};
 pub use remember::{Fact, Rejected, Remember, Remembered};
 pub use resolve::{Resolve, Resolved};
 pub use snapshot::Snapshot;
+pub use table::{Verb, VerbSpec};

@@ -8,6 +8,8 @@ use crate::{Result, Scope, limits};
 use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 
+pub(super) const DESCRIPTION: &str = "End a conflict by keeping one of its two memories, or both. If you cannot tell which holds, ask the user first.";
+
 /// How a conflict ends.
 #[derive(Debug, Clone, Default, Deserialize, JsonSchema)]
 #[serde(deny_unknown_fields)]
@@ -60,7 +62,7 @@ impl Scope {
                 }
             };
             check_strength(
-                self.max_role,
+                self.caller.max_role,
                 loser.map_or(older.role().max(newer.role()), |loser| loser.role()),
                 "resolve against",
             )?;
@@ -75,11 +77,15 @@ impl Scope {
             let content = Content::of_text(reason);
             match resolved.superseded.clone() {
                 None => {
-                    writer.add(self.max_role, Event::Resolved { conflict: id.clone() }, content)?;
+                    writer.add(
+                        self.caller.max_role,
+                        Event::Resolved { conflict: id.clone() },
+                        content,
+                    )?;
                 }
                 // While one is ended the conflict is not open, and an undo opens it again.
                 Some(memory) => writer.end(
-                    self.max_role,
+                    self.caller.max_role,
                     Ending {
                         memory,
                         successor: Some(keep.clone()),

@@ -15,6 +15,19 @@ use slotwise_state::{State, Words};
 use std::collections::{BTreeMap, BTreeSet};
 use std::path::Path;
 
+pub(super) const DESCRIPTION: &str = "Write the scope as a corpus, probes and a state.";
+
+#[derive(serde::Deserialize, JsonSchema)]
+#[serde(deny_unknown_fields)]
+pub(super) struct SnapshotTo {
+    /// A folder on the machine that has the store.
+    out: std::path::PathBuf,
+}
+
+pub(super) fn call(scope: &Scope, given: &SnapshotTo) -> Result<Snapshot> {
+    scope.snapshot(&given.out)
+}
+
 /// What a snapshot holds.
 #[derive(Debug, Clone, PartialEq, Eq, Serialize, JsonSchema)]
 #[non_exhaustive]

@@ -1,6 +1,7 @@
 //! The store, through its public functions, on words alone.
 #![allow(clippy::unwrap_used)]
 
+mod access;
 mod conversing;
 mod erasing;
 mod leaving;
