@@ -75,10 +75,15 @@ extern crate self as slotwise;
 #[doc(hidden)]
 pub mod cli;
 
+#[cfg(feature = "memory")]
 pub mod memory;
 
 pub use slotwise_jobs::*;
+#[cfg(feature = "memory")]
 pub use slotwise_memory_server::{MemoryServer, serve_memory_stdio};
+#[cfg(feature = "memory")]
 pub use slotwise_proxy::{Proxy, ProxySettings};
+#[cfg(feature = "server")]
 pub use slotwise_server::{Server, ServerSettings, Tools};
+#[cfg(feature = "memory")]
 pub use slotwise_store::{StoreReport, report_store};

@@ -37,6 +37,7 @@ pub(crate) struct Cli {
 #[derive(Subcommand)]
 pub(crate) enum Command {
     Demo(demo::Args),
+    #[cfg(feature = "memory")]
     /// Keep an agent's memories in one file: remember, recall, correct and forget
     #[command(
         subcommand,
@@ -64,6 +65,7 @@ pub(crate) enum Command {
     /// Convert a data set or an export into memories and probes
     #[command(subcommand, after_help = "Example:\n  slotwise import beir scifact --out data")]
     Import(import::Command),
+    #[cfg(feature = "embed")]
     Embed(embed::Args),
     /// Split probes into visible and hidden ones, prune them, or write their labels for other tools
     #[command(
@@ -73,7 +75,9 @@ pub(crate) enum Command {
     Probes(probes::Command),
     Recall(recall::Args),
     Explain(explain::Args),
+    #[cfg(feature = "server")]
     Mcp(mcp::Args),
+    #[cfg(feature = "memory")]
     Proxy(proxy::Args),
     Forget(forget::Args),
     Report(report::Args),
@@ -81,6 +85,7 @@ pub(crate) enum Command {
     #[command(subcommand, after_help = "Example:\n  slotwise epoch status --ledger ledger")]
     Epoch(epoch::Command),
     Audit(audit::Args),
+    #[cfg(feature = "server")]
     Serve(serve::Args),
     /// Make a miner's or a validator's key, or give its address
     #[command(subcommand, after_help = "Example:\n  slotwise key new -o miner.key")]
@@ -99,6 +104,7 @@ impl Command {
     pub(crate) fn run(self, context: &mut Context) -> anyhow::Result<Conclusion> {
         match self {
             Self::Demo(args) => args.run(context),
+            #[cfg(feature = "memory")]
             Self::Memory(command) => command.run(context),
             Self::Corpus(command) => command.run(context),
             Self::State(command) => command.run(context),
@@ -111,16 +117,20 @@ impl Command {
             Self::Compare(args) => args.run(context),
             Self::Experiment(args) => args.run(context),
             Self::Import(command) => command.run(context),
+            #[cfg(feature = "embed")]
             Self::Embed(args) => args.run(context),
             Self::Probes(command) => command.run(context),
             Self::Recall(args) => args.run(context),
             Self::Explain(args) => args.run(context),
+            #[cfg(feature = "memory")]
             Self::Proxy(args) => args.run(context),
+            #[cfg(feature = "server")]
             Self::Mcp(args) => args.run(context),
             Self::Forget(args) => args.run(context),
             Self::Report(args) => args.run(context),
             Self::Epoch(command) => command.run(context),
             Self::Audit(args) => args.run(context),
+            #[cfg(feature = "server")]
             Self::Serve(args) => args.run(context),
             Self::Key(command) => command.run(context),
             Self::Chain(command) => command.run(context),

@@ -44,6 +44,7 @@ impl IndexArgs {
         Ok(read_state(self.state.as_ref().context("give --ledger, or --state and --corpus")?)?)
     }
 
+    #[cfg(feature = "server")]
     pub(crate) fn open(&self, context: &Context) -> Result<Index> {
         if let Some(folder) = &self.ledger {
             return Ok(Index::following(Ledger::open(folder)?)?);

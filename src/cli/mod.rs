@@ -7,10 +7,12 @@ mod context;
 mod index;
 mod interrupt;
 mod ledger;
+#[cfg(feature = "server")]
 mod listening;
 mod remedy;
 mod scoring;
 mod search;
+#[cfg(feature = "memory")]
 mod store;
 mod text;
 mod warnings;

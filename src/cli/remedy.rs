@@ -1,18 +1,24 @@
 //! The flag or command that mends an error. The library's own messages name none.
 
+use slotwise::Error;
 use slotwise::layers::corpus::ErrorKind;
 use slotwise::layers::reader::VectorFault;
 use slotwise::layers::validator::SetupError;
 use slotwise::layers::{chain, corpus, ledger};
-use slotwise::{Error, memory};
+#[cfg(feature = "memory")]
+use slotwise::memory;
 
 pub(crate) fn remedy(error: &anyhow::Error) -> Option<&'static str> {
+    #[cfg(feature = "memory")]
+    if let Some(error) = error.downcast_ref() {
+        return of_store(error);
+    }
     (error.downcast_ref().and_then(of_job))
         .or_else(|| error.downcast_ref().and_then(of_ledger))
-        .or_else(|| error.downcast_ref().and_then(of_store))
         .or_else(|| error.downcast_ref().and_then(of_data))
 }
 
+#[cfg(feature = "memory")]
 fn of_store(error: &memory::Error) -> Option<&'static str> {
     Some(match error {
         memory::Error::Data(error) => of_data(error)?,
@@ -53,6 +59,7 @@ fn of_job(error: &Error) -> Option<&'static str> {
             "its operator moves it on with `slotwise epoch seal`, and then `slotwise epoch open --rules recall`"
         }
         Error::ModelNeeded | Error::QueryModel(_) => "give --model, or read with --words-only",
+        Error::NoEncoder => "read with --words-only, or install with the feature `embed`",
         Error::HiddenCountNeeded => "give --hidden N",
         Error::KeyNeeded => "give the miner's key with --key-file",
         _ => return None,

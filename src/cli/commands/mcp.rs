@@ -2,23 +2,27 @@
 
 use crate::cli::context::{Conclusion, Context};
 use crate::cli::index::{IndexArgs, ModelArgs};
+#[cfg(feature = "memory")]
 use crate::cli::store::{IfAbsent, StoreArgs};
 use anyhow::Result;
-use slotwise::memory::{DEFAULT_SCOPE, Role};
-use slotwise::{Tools, serve_memory_stdio};
+use slotwise::Tools;
+#[cfg(feature = "memory")]
+use slotwise::{memory::DEFAULT_SCOPE, memory::Role, serve_memory_stdio};
 use std::path::PathBuf;
 
 /// Give an agent a store or an index, as an MCP server on standard input and output
 #[derive(clap::Args)]
 #[command(after_help = "Example:\n  slotwise mcp --store memory.db --scope alex
   slotwise mcp --ledger ledger --scope alex --feedback feedback.jsonl")]
-#[command(mut_arg("state", |arg| arg.required_unless_present("store")))]
-#[command(mut_arg("corpus", |arg| arg.required_unless_present("store")))]
-#[command(mut_arg("model", |arg| arg.help("With --store, the encoder of a new store, or `none` for words alone. Otherwise a copy of the memories' model")))]
+#[cfg_attr(feature = "memory", command(mut_arg("state", |arg| arg.required_unless_present("store"))))]
+#[cfg_attr(feature = "memory", command(mut_arg("corpus", |arg| arg.required_unless_present("store"))))]
+#[cfg_attr(feature = "memory", command(mut_arg("model", |arg| arg.help("With --store, the encoder of a new store, or `none` for words alone. Otherwise a copy of the memories' model"))))]
 pub(crate) struct Args {
+    #[cfg(feature = "memory")]
     /// A store's file, which is made if it is absent. The agent can write to it
     #[arg(long, value_name = "FILE", conflicts_with_all = ["ledger", "state", "corpus", "feedback", "words_only"])]
     store: Option<PathBuf>,
+    #[cfg(feature = "memory")]
     /// The most that the agent may claim to be: user, tool or assistant [default: user]
     #[arg(long, value_name = "ROLE", conflicts_with_all = ["ledger", "state", "corpus"])]
     max_role: Option<Role>,
@@ -36,6 +40,7 @@ pub(crate) struct Args {
 
 impl Args {
     pub(crate) fn run(self, context: &mut Context) -> Result<Conclusion> {
+        #[cfg(feature = "memory")]
         if let Some(store) = self.store {
             let store = StoreArgs { store, model: self.model.model }.open(IfAbsent::Create)?;
             let scope = store.scope(self.scope.as_deref().unwrap_or(DEFAULT_SCOPE))?;
@@ -45,7 +50,9 @@ impl Args {
         }
         let index = self.model.apply(self.index.open(context)?);
         index.prepare()?;
-        self.scope.as_deref().map_or(Ok(()), |scope| index.check_scope(Some(scope)))?;
+        if self.scope.is_some() {
+            index.check_scope(self.scope.as_deref())?;
+        }
         Tools::new(index, self.scope, self.feedback.as_deref())?.serve_stdio()?;
         Ok(Conclusion::Yes)
     }

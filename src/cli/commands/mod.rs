@@ -5,6 +5,7 @@ pub(crate) mod chain;
 pub(crate) mod compare;
 pub(crate) mod corpus;
 pub(crate) mod demo;
+#[cfg(feature = "embed")]
 pub(crate) mod embed;
 pub(crate) mod epoch;
 pub(crate) mod experiment;
@@ -12,18 +13,22 @@ pub(crate) mod explain;
 pub(crate) mod forget;
 pub(crate) mod import;
 pub(crate) mod key;
+#[cfg(feature = "server")]
 pub(crate) mod mcp;
+#[cfg(feature = "memory")]
 pub(crate) mod memory;
 pub(crate) mod mine;
 mod mine_remote;
 pub(crate) mod patch;
 pub(crate) mod probes;
+#[cfg(feature = "memory")]
 pub(crate) mod proxy;
 mod ranker_show;
 pub(crate) mod recall;
 pub(crate) mod report;
 mod revert;
 pub(crate) mod score;
+#[cfg(feature = "server")]
 pub(crate) mod serve;
 pub(crate) mod shard;
 pub(crate) mod state;

@@ -1,12 +1,13 @@
 //! `slotwise report`.
 
 use crate::cli::context::{Conclusion, Context};
+#[cfg(feature = "memory")]
 use crate::cli::store::{IfAbsent, StoreArgs};
 use crate::cli::text::facts;
 use anyhow::{Context as _, Result};
-use slotwise::internal::write_private_file;
-use slotwise::memory::DEFAULT_SCOPE;
-use slotwise::{Ledger, Run, report_ledger, report_run, report_store, write_file};
+use slotwise::{Ledger, Run, report_ledger, report_run, write_file};
+#[cfg(feature = "memory")]
+use slotwise::{internal::write_private_file, memory::DEFAULT_SCOPE, report_store};
 use std::path::PathBuf;
 
 /// Write a mining run, a ledger or a store's scope as one HTML page
@@ -21,9 +22,11 @@ pub(crate) struct Args {
     /// A ledger's folder
     #[arg(long, value_name = "DIR", group = "subject")]
     ledger: Option<PathBuf>,
+    #[cfg(feature = "memory")]
     /// A store's file
     #[arg(long, value_name = "FILE", group = "subject")]
     store: Option<PathBuf>,
+    #[cfg(feature = "memory")]
     /// Whose memories in the store
     #[arg(long, default_value = DEFAULT_SCOPE, conflicts_with_all = ["run", "ledger"])]
     scope: String,
@@ -35,6 +38,7 @@ pub(crate) struct Args {
 impl Args {
     pub(crate) fn run(self, context: &mut Context) -> Result<Conclusion> {
         let written = || facts([("written to", self.output.display().to_string())]);
+        #[cfg(feature = "memory")]
         if let Some(store) = self.store {
             let store = StoreArgs { store, model: None }.open(IfAbsent::Fail)?;
             store.spare(&self.output)?;

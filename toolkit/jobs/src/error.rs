@@ -23,6 +23,7 @@ pub enum Error {
     Chain(#[from] slotwise_chain::Error),
     #[error(transparent)]
     ScopeNeeded(#[from] slotwise_reader::ScopeNeeded),
+    #[cfg(feature = "embed")]
     #[error(transparent)]
     Model(#[from] slotwise_embed::Error),
     #[error("the state is one of {0}, not of {1}")]
@@ -37,6 +38,8 @@ pub enum Error {
     ModelNeeded,
     #[error("the query cannot be embedded: {0}")]
     QueryModel(String),
+    #[error("the query needs a vector, and this build has no encoder")]
+    NoEncoder,
     /// Another error, in the input with this name.
     #[error("{0}: {1}")]
     In(String, Box<Self>),

@@ -8,6 +8,7 @@ mod chain;
 mod compare;
 mod corpus;
 mod corpus_index;
+#[cfg(feature = "embed")]
 mod embed;
 mod epoch;
 mod error;
@@ -43,6 +44,7 @@ pub use chain::{LogSource, ReplayOptions, Replayed, replay_chain};
 pub use compare::{ChangedProbe, Comparison, Difference, Side, compare};
 pub use corpus::{Expectation, Inspection, RootReport, corpus_root, generate_corpus, inspect};
 pub use corpus_index::{Indexed, index_corpus};
+#[cfg(feature = "embed")]
 pub use embed::{
     EmbedOptions, EmbedProgress, Embedded, VectorCheck, check_vectors, embed, embed_to_text,
 };
@@ -82,6 +84,7 @@ pub use slotwise_corpus::{
     ContentRoot, Corpus, Diff, Family, Input, Memory, Probe, Probes, Queries, Scheme, Source,
     Vector,
 };
+#[cfg(feature = "embed")]
 pub use slotwise_embed::{DEFAULT_MODEL, Encoder};
 pub use slotwise_ledger::{
     Audit, Backup, Earning, EntryHash, Ledger, Reverted, SigningKey, Statement,
@@ -96,11 +99,12 @@ pub use slotwise_validator::{Judge, Rules, RulesWanted, Score, Validator, Verdic
 
 /// The layers under the jobs, for whatever no job covers.
 pub mod layers {
+    #[cfg(feature = "embed")]
+    pub use slotwise_embed as embed;
     pub use {
-        slotwise_chain as chain, slotwise_corpus as corpus, slotwise_embed as embed,
-        slotwise_ledger as ledger, slotwise_merkle as merkle, slotwise_miner as miner,
-        slotwise_reader as reader, slotwise_shards as shards, slotwise_state as state,
-        slotwise_validator as validator,
+        slotwise_chain as chain, slotwise_corpus as corpus, slotwise_ledger as ledger,
+        slotwise_merkle as merkle, slotwise_miner as miner, slotwise_reader as reader,
+        slotwise_shards as shards, slotwise_state as state, slotwise_validator as validator,
     };
 }
 

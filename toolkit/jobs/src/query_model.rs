@@ -1,11 +1,38 @@
 //! How a query gets its vector under `recall-v2`.
 
-use crate::{Encoder, Error, Index, Question, Result};
+#[cfg(feature = "embed")]
+use crate::Encoder;
+use crate::{Error, Index, Question, Result};
 use slotwise_corpus::{Probe, Vector};
 use slotwise_reader::Bound;
 use slotwise_reader::VectorFault;
 use slotwise_reader::v2::RankIndex;
 use std::sync::{Arc, Mutex, PoisonError};
+
+/// A build with no encoder can make none of these.
+#[cfg(not(feature = "embed"))]
+enum Encoder {}
+
+#[cfg(not(feature = "embed"))]
+impl Encoder {
+    fn name(&self) -> &str {
+        match *self {}
+    }
+
+    fn embed(&self, _: &str) -> Result<Vec<f32>> {
+        match *self {}
+    }
+}
+
+#[cfg(feature = "embed")]
+fn load(name: &str) -> Result<Encoder> {
+    Encoder::load(name, &|_, _| {}).map_err(|error| Error::QueryModel(error.to_string()))
+}
+
+#[cfg(not(feature = "embed"))]
+fn load(_: &str) -> Result<Encoder> {
+    Err(Error::NoEncoder)
+}
 
 #[derive(Default)]
 pub(crate) struct QueryModel {
@@ -60,8 +87,7 @@ impl Index {
             return Ok(known);
         }
         // Loading uses the thread pool, so the lock is not held meanwhile.
-        let encoder = Encoder::load(name, &|_, _| {})
-            .map_err(|error| Error::QueryModel(error.to_string()))?;
+        let encoder = load(name)?;
         Ok(Some(loaded().insert(encoder.into()).clone()))
     }
 
