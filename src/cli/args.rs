@@ -7,7 +7,7 @@ use std::io::Write;
 
 const GLOBAL: &str = "Global options";
 
-/// Mine, validate and read the CoreTex memory index
+/// A long-term memory for AI agents, and a toolkit to mine and validate the CoreTex memory index
 #[derive(Parser)]
 #[command(
     name = "slotwise",
@@ -67,7 +67,7 @@ pub(crate) enum Command {
     Import(import::Command),
     #[cfg(feature = "embed")]
     Embed(embed::Args),
-    /// Split probes into visible and hidden ones, prune them, or write their labels for other tools
+    /// Split probes into visible and hidden ones, prune them, or write their labels
     #[command(
         subcommand,
         after_help = "Example:\n  slotwise probes qrels data/probes.jsonl > qrels.txt"
@@ -164,6 +164,15 @@ mod tests {
             assert_eq!(Cli::try_parse_from(words).err().map(|e| e.to_string()), None, "{example}");
         }
         command.get_subcommands().for_each(check_examples);
+    }
+
+    #[test]
+    fn every_command_stands_under_one_heading() {
+        let grouped = Vec::from_iter(crate::cli::help::GROUPS.iter().flat_map(|group| group.1));
+        for command in Cli::command().get_subcommands() {
+            let name = command.get_name();
+            assert_eq!(grouped.iter().filter(|other| ***other == name).count(), 1, "{name}");
+        }
     }
 
     #[test]

@@ -4,6 +4,7 @@ mod args;
 mod clashes;
 mod commands;
 mod context;
+mod help;
 mod index;
 mod interrupt;
 mod ledger;
@@ -26,7 +27,10 @@ use std::io::{ErrorKind, Write};
 const CLOSED_PIPE: u8 = 141;
 
 fn run(arguments: &[OsString]) -> anyhow::Result<Conclusion> {
-    let matches = args::Cli::command().get_matches_from(arguments);
+    let matches = match help::grouped(args::Cli::command()).try_get_matches_from(arguments) {
+        Ok(matches) => matches,
+        Err(error) => anyhow::bail!(help::left_out(&error).unwrap_or_else(|| error.exit())),
+    };
     let cli = args::Cli::from_arg_matches(&matches).unwrap_or_else(|error| error.exit());
     clashes::check_stdin(arguments)?;
     clashes::check_outputs(&matches)?;
