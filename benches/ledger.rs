@@ -55,11 +55,14 @@ fn flood(folder: &Path, ledger: &str) -> [Duration; 2] {
             .to_string();
         let request =
             agent.post(format!("{base}/submit")).header("x-miner", key.address().to_string());
-        let (started, mut reply) = (Instant::now(), request.send(body).unwrap());
+        let started = Instant::now();
+        let mut reply = request.send(body).unwrap();
         reply.body_mut().read_to_vec().unwrap();
         (reply.status(), started.elapsed())
     };
-    let (mut state, client, is_over) = (State::genesis(), agent(), AtomicBool::new(false));
+    let mut state = State::genesis();
+    let client = agent();
+    let is_over = AtomicBool::new(false);
     let mut median_wait = |relations: std::ops::Range<usize>| {
         let mut waits = Vec::from_iter(relations.map(|at| {
             std::thread::sleep(Duration::from_millis(25));
@@ -77,9 +80,13 @@ fn flood(folder: &Path, ledger: &str) -> [Duration; 2] {
     let busy = std::thread::scope(|scope| {
         let repeat = |request: &dyn Fn(&ureq::Agent, u32)| {
             let agent = agent();
-            (0..).take_while(|_| !is_over.load(Relaxed)).for_each(|turn| request(&agent, turn));
+            for turn in (0..).take_while(|_| !is_over.load(Relaxed)) {
+                request(&agent, turn);
+            }
         };
-        let (submit, flooder, base) = (&submit, &flooder, &base);
+        let submit = &submit;
+        let flooder = &flooder;
+        let base = &base;
         scope.spawn(move || {
             repeat(&|agent, turn| {
                 _ = submit(
@@ -111,9 +118,10 @@ fn flood(folder: &Path, ledger: &str) -> [Duration; 2] {
 
 fn main() {
     // Beside the build, since the temporary folder may be in memory, where a sync costs nothing.
-    let (mut timings, scratch) =
-        (Timings::new(), tempfile::tempdir_in(env!("CARGO_TARGET_TMPDIR")).unwrap());
-    let (folder, root) = (scratch.path(), State::genesis().root());
+    let mut timings = Timings::new();
+    let scratch = tempfile::tempdir_in(env!("CARGO_TARGET_TMPDIR")).unwrap();
+    let folder = scratch.path();
+    let root = State::genesis().root();
     slotwise(folder, "corpus generate --records 214 -o corpus.jsonl");
     slotwise(folder, "epoch open --ledger served --corpus corpus.jsonl");
     let (mut server, base) = serve(folder, "--ledger served --rate 0");

@@ -26,7 +26,8 @@ fn upstream() -> SocketAddr {
     let listener = TcpListener::bind("127.0.0.1:0").unwrap();
     let address = listener.local_addr().unwrap();
     let serve = |stream: TcpStream| {
-        let (mut reader, mut words) = (BufReader::new(&stream), Zipf::new(2));
+        let mut reader = BufReader::new(&stream);
+        let mut words = Zipf::new(2);
         while receive(&mut reader).is_some() {
             let message = json!({"role": "assistant", "content": words.sentence()});
             let body =
@@ -57,7 +58,8 @@ fn post(stream: &TcpStream, body: &str) {
 }
 
 fn main() {
-    let (folder, upstream) = (tempfile::tempdir().unwrap(), upstream());
+    let folder = tempfile::tempdir().unwrap();
+    let upstream = upstream();
     let mut settings =
         ProxySettings::new(folder.path().join("memory.db"), format!("http://{upstream}"));
     settings.model = Some("none".into());

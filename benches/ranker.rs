@@ -15,7 +15,8 @@ use support::{Timings, locomo::Locomo, slotwise};
 fn main() {
     rayon::ThreadPoolBuilder::new().num_threads(1).use_current_thread().build_global().unwrap();
     let Some(data) = Locomo::new(true) else { return println!("skipped: LoCoMo was not found") };
-    let (mut timings, start) = (Timings::new(), Instant::now());
+    let mut timings = Timings::new();
+    let start = Instant::now();
     slotwise(
         data.folder(),
         "mine --rules recall-v2 --corpus memories.jsonl --probes visible.jsonl --out run",
@@ -26,7 +27,8 @@ fn main() {
     let mut queries = || {
         for probe in data.hidden.as_slice() {
             let mut request = Request::new(probe.query());
-            (request.scope, request.vector) = (probe.scope(), probe.vector().map(Vector::as_slice));
+            request.scope = probe.scope();
+            request.vector = probe.vector().map(Vector::as_slice);
             black_box(reader.search(&request));
         }
     };
@@ -45,12 +47,11 @@ fn main() {
         Some(data.visible.clone()),
     );
     let steps = data.steps(validator.unwrap().judge(Rules::RecallV2.first_state()));
-    let (mut turns, mut bm25s) = (steps.iter().cycle(), data.yardstick("bm25s"));
+    let mut turns = steps.iter().cycle();
+    let mut bm25s = data.yardstick("bm25s");
     let mut each = || {
-        turns
-            .next()
-            .into_iter()
-            .for_each(|(judge, patch)| _ = black_box(judge.verdict(patch, None)))
+        let (judge, patch) = turns.next().unwrap();
+        black_box(judge.verdict(patch, None));
     };
     let share = "of bm25s's time (target: under 0.25)";
     timings.compare(
@@ -69,7 +70,8 @@ fn main() {
 
     let rows =
         Vec::from_iter((0..384_000_000u32).map(|n| (n.wrapping_mul(2_654_435_761) >> 24) as i8));
-    let (probe, mut products) = (Widened::new(&rows[..384]), Vec::new());
+    let probe = Widened::new(&rows[..384]);
+    let mut products = Vec::new();
     let mut scan = || {
         products.clear();
         Backend::fastest()

@@ -24,7 +24,8 @@ fn fill(scope: &Scope, ids: std::ops::Range<usize>, words: &mut Zipf) {
 }
 
 fn writes(timings: &mut Timings, folder: &Path) {
-    let (words, mut made) = (RefCell::new(Zipf::new(1)), 0);
+    let words = RefCell::new(Zipf::new(1));
+    let mut made = 0;
     let mut filled = |count| {
         made += 1;
         let scope = open(&folder.join(format!("{made}.db")), "ann");
@@ -34,8 +35,9 @@ fn writes(timings: &mut Timings, folder: &Path) {
     let write =
         |scope: &Scope| _ = scope.remember(&Remember::new(words.borrow_mut().sentence())).unwrap();
     // Each small store takes 250 writes, so that it stays small.
-    let (large, small, mut written) =
-        (filled(100_000), Vec::from_iter((0..200).map(|_| filled(1000))), 0);
+    let large = filled(100_000);
+    let small = Vec::from_iter((0..200).map(|_| filled(1000)));
+    let mut written = 0;
     let mut write_small = || {
         write(&small[written / 250 % small.len()]);
         written += 1;
@@ -61,7 +63,8 @@ fn writes(timings: &mut Timings, folder: &Path) {
         "× as long",
     );
 
-    let (mut after, mut warm) = (Vec::new(), Vec::new());
+    let mut after = Vec::new();
+    let mut warm = Vec::new();
     for _ in 0..300 {
         let question = Recall::new(words.borrow_mut().question());
         write(&large);
@@ -79,11 +82,13 @@ fn writes(timings: &mut Timings, folder: &Path) {
 }
 
 fn first_recall(timings: &mut Timings, folder: &Path) {
-    let (crowded, alone) = (folder.join("crowded.db"), folder.join("alone.db"));
+    let crowded = folder.join("crowded.db");
+    let alone = folder.join("alone.db");
     let mut options = StoreOptions::default();
     options.model = Some("none".into());
-    let (store, mut words, mut own) =
-        (Store::open(&crowded, &options).unwrap(), Zipf::new(2), [Zipf::new(3), Zipf::new(3)]);
+    let store = Store::open(&crowded, &options).unwrap();
+    let mut words = Zipf::new(2);
+    let mut own = [Zipf::new(3), Zipf::new(3)];
     // The scope's rows lie scattered among the others', as they would after years of use.
     for scope in 1..1000 {
         fill(&store.scope(&format!("user {scope}")).unwrap(), 0..1000, &mut words);
@@ -102,8 +107,8 @@ fn first_recall(timings: &mut Timings, folder: &Path) {
 }
 
 fn main() {
-    let (mut timings, folder) =
-        (Timings::new(), tempfile::tempdir_in(env!("CARGO_TARGET_TMPDIR")).unwrap());
+    let mut timings = Timings::new();
+    let folder = tempfile::tempdir_in(env!("CARGO_TARGET_TMPDIR")).unwrap();
     writes(&mut timings, folder.path());
     first_recall(&mut timings, folder.path());
     timings.print();

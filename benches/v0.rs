@@ -85,7 +85,8 @@ fn write_patches(folder: &Path) {
 }
 
 fn sha3_of_file(path: &Path) -> Node {
-    let (mut file, mut hasher) = (std::fs::File::open(path).unwrap(), Sha3_256::new());
+    let mut file = std::fs::File::open(path).unwrap();
+    let mut hasher = Sha3_256::new();
     let mut buffer = vec![0; 1 << 16];
     while let count @ 1.. = file.read(&mut buffer).unwrap() {
         hasher.update(&buffer[..count]);
@@ -94,7 +95,8 @@ fn sha3_of_file(path: &Path) -> Node {
 }
 
 fn main() {
-    let (mut timings, scratch) = (Timings::new(), tempfile::tempdir().unwrap());
+    let mut timings = Timings::new();
+    let scratch = tempfile::tempdir().unwrap();
     let folder = scratch.path();
     state_root(&mut timings);
 

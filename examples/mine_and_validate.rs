@@ -7,9 +7,10 @@ use slotwise::{Corpus, Scorer, ScoringOptions, Sequence, Source, State};
 
 fn main() -> Result<(), Box<dyn std::error::Error>> {
     let sources: Vec<Source> = std::env::args_os().skip(1).map(Source::from).collect();
-    let corpus = match sources.is_empty() {
-        true => Corpus::parse(generate(200, 1).collect::<String>())?,
-        false => Corpus::load(&sources, &slotwise::input())?,
+    let corpus = if sources.is_empty() {
+        Corpus::parse(generate(200, 1).collect::<String>())?
+    } else {
+        Corpus::load(&sources, &slotwise::input())?
     };
     println!("{} records, content root {}", corpus.count(), corpus.content_root());
 

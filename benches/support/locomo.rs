@@ -73,7 +73,8 @@ impl Locomo {
             .stdout(Stdio::piped())
             .spawn()
             .unwrap();
-        let (mut asks, replies) = (python.stdin.take().unwrap(), python.stdout.take().unwrap());
+        let mut asks = python.stdin.take().unwrap();
+        let replies = python.stdout.take().unwrap();
         let mut replies = BufReader::new(replies).lines();
         let mut once = move || {
             writeln!(asks, "{job}").unwrap();

@@ -56,7 +56,8 @@ impl Timings {
         ratio: fn(f64, f64) -> f64,
         meaning: &str,
     ) {
-        let ((name, ours), (yardstick_name, yardstick)) = (ours, yardstick);
+        let (name, ours) = ours;
+        let (yardstick_name, yardstick) = yardstick;
         let timed = |work: &mut dyn FnMut()| {
             let start = Instant::now();
             work();
@@ -74,7 +75,8 @@ impl Timings {
         if let (Some(theirs), Some(ours), Some(ratio)) =
             (of(&|p| p.0), of(&|p| p.1), of(&|p| ratio(p.1, p.0)))
         {
-            let (ours, theirs) = (Duration::from_secs_f64(ours), Duration::from_secs_f64(theirs));
+            let ours = Duration::from_secs_f64(ours);
+            let theirs = Duration::from_secs_f64(theirs);
             self.ratios.push(format!(
                 "{name}: {ours:.2?}; {yardstick_name}: {theirs:.2?}\n    {ratio:.2} {meaning}"
             ));

@@ -16,11 +16,13 @@ pub(crate) fn is_ambiguous(preimage: &[u8], path: &Proof) -> bool {
     if !could_be_leaf(preimage) || could_be_node(preimage) || could_be_content_leaf(preimage) {
         return true;
     }
-    let (mut node, mut position) = (keccak(preimage), path.index());
+    let mut node = keccak(preimage);
+    let mut position = path.index();
     siblings.into_iter().any(|sibling| {
         let pair = if position % 2 == 0 { [node, sibling] } else { [sibling, node] };
         let pair = pair.as_flattened();
-        (node, position) = (keccak(pair), position / 2);
+        node = keccak(pair);
+        position = position / 2;
         could_be_leaf(pair) || could_be_content_leaf(pair)
     })
 }

@@ -44,7 +44,8 @@ impl Corpus {
             if self.canonical(ours) == other.canonical(theirs) {
                 continue;
             }
-            let (before, after) = (self.row(ours)?, other.row(theirs)?);
+            let before = self.row(ours)?;
+            let after = other.row(theirs)?;
             let only_before = before.fields().filter(|field| !after.fields().any(|f| f == *field));
             let only_after = after.fields().filter(|field| !before.fields().any(|f| f == *field));
             let fields: BTreeSet<&str> = only_before.chain(only_after).map(|f| f.0).collect();

@@ -70,8 +70,11 @@ impl<T> Block<T> {
         keep: &impl Keep<T>,
         misspelt: &mut MisspeltFields,
     ) -> Result<Self> {
-        let (mut v0, mut content) = (Preimages::default(), Preimages::default());
-        let (mut payloads, mut json, mut ids) = (Payloads::default(), String::new(), String::new());
+        let mut v0 = Preimages::default();
+        let mut content = Preimages::default();
+        let mut payloads = Payloads::default();
+        let mut json = String::new();
+        let mut ids = String::new();
         let mut id_ends = Vec::with_capacity(batch.len());
         let mut lines = Vec::with_capacity(batch.len());
         let mut kept = Vec::with_capacity(batch.len());
@@ -80,7 +83,8 @@ impl<T> Block<T> {
             if checks_names {
                 misspelt.look_at(row);
             }
-            let (id, is_v0) = (row.id()?, Kind::of(row) == Kind::V0);
+            let id = row.id()?;
+            let is_v0 = Kind::of(row) == Kind::V0;
             json.clear();
             if wanted.content || !is_v0 {
                 canonical::write_row(&mut json, row);
@@ -175,7 +179,9 @@ impl<T: Send + Sync> Digest<T> {
             });
             // Before any error, which a misspelt name may explain.
             let in_file = in_file.into_inner().unwrap_or_else(PoisonError::into_inner);
-            in_file.warnings().iter().for_each(|warning| reading.warn(source, warning));
+            for warning in in_file.warnings().iter() {
+                reading.warn(source, warning);
+            }
             digest.misspelt.absorb(in_file);
             let (blocks, envelopes) = read?;
             if blocks.is_empty() && files.len() > 1 {

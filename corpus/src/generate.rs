@@ -51,9 +51,11 @@ struct Generated {
 /// The records about one site. The right answer comes first, so cutting a group leaves it whole.
 fn group(random: &mut Random, number: u64) -> Vec<Generated> {
     let family = Family::ALL[(number % 3) as usize];
-    let (place, thing) = (random.pick(PLACES), random.pick(THINGS));
+    let place = random.pick(PLACES);
+    let thing = random.pick(THINGS);
     let site = format!("{place} {thing} {number}");
-    let (role, supply) = (random.pick(ROLES), random.pick(SUPPLIES));
+    let role = random.pick(ROLES);
+    let supply = random.pick(SUPPLIES);
     let (query, size) = match family {
         Family::NearCollision => {
             (format!("Which locker at the {site} holds the spare {supply}?"), 2 + random.below(2))
@@ -65,10 +67,12 @@ fn group(random: &mut Random, number: u64) -> Vec<Generated> {
             (format!("What was agreed about {supply} when the {site} first opened?"), 1)
         }
     };
-    let (newest, first_person) = (4 + random.below(60), random.below(PEOPLE.len()));
+    let newest = 4 + random.below(60);
+    let first_person = random.below(PEOPLE.len());
     let protected = random.below(20) == 0;
     let records = (0..size).map(|version| {
-        let (person, amount) = (PEOPLE[(first_person + version) % PEOPLE.len()], random.below(900));
+        let person = PEOPLE[(first_person + version) % PEOPLE.len()];
+        let amount = random.below(900);
         let truth = match family {
             Family::NearCollision => format!(
                 "Locker {amount} at the {site} holds the {} {supply}, and {person} keeps its key.",

@@ -37,7 +37,8 @@ pub fn write_records(
     input: &Input,
     directory: &mut Directory,
 ) -> std::io::Result<Result<Corpus>> {
-    let (writer, failure) = (directory.writer, std::sync::OnceLock::new());
+    let writer = directory.writer;
+    let failure = std::sync::OnceLock::new();
     let keep = |row: &Row, canonical: &str| {
         let record = Record::read(row)?;
         Ok((encode(record.brief(row), canonical), Labels::pack(record.labels)))
@@ -78,8 +79,9 @@ pub fn write_records(
     let scope_of: Vec<_> =
         scope_names.par_iter().map(|name| scopes.search(name).unwrap_or(0) as u32).collect();
     summary.check_scopes(scope_names.iter().copied(), sources, input);
-    (records.scopes, records.scope_of, records.newest_epoch) =
-        (scopes, scope_of.into(), epochs.into_iter().max().unwrap_or(0));
+    records.scopes = scopes;
+    records.scope_of = scope_of.into();
+    records.newest_epoch = epochs.into_iter().max().unwrap_or(0);
     directory.add(&summary)?;
     directory.add(&records)?;
     Ok(Ok(Corpus::of_entries(directory.read_back()?)))

@@ -114,7 +114,9 @@ pub(crate) fn lookalike_scopes<'a>(
     let is_plain = |scope: &str| {
         scope.bytes().all(|byte| byte.is_ascii_graphic() && !byte.is_ascii_uppercase())
     };
-    let (mut first_of_form, mut seen, mut pairs) = (HashMap::new(), HashSet::new(), Vec::new());
+    let mut first_of_form = HashMap::new();
+    let mut seen = HashSet::new();
+    let mut pairs = Vec::new();
     // Plain scopes cannot resemble one another, so most corpora fold and store nothing.
     for scope in scopes.clone().filter(|scope| !is_plain(scope) && seen.insert(*scope)) {
         let first = *first_of_form.entry(folded(scope)).or_insert(scope);

@@ -67,7 +67,8 @@ impl Corpus {
     }
 
     fn v0_path(&self, id: &str) -> Result<Option<Proof>> {
-        let (scheme, id_of) = (Scheme::V0, |number: usize| self.in_place().id(number));
+        let scheme = Scheme::V0;
+        let id_of = |number: usize| self.in_place().id(number);
         let mut order: Vec<usize> = (0..self.count()).collect();
         order.sort_by(|&a, &b| scheme.order(id_of(a), id_of(b)));
         let leaves = order
@@ -78,7 +79,8 @@ impl Corpus {
     }
 
     fn content_path(&self, number: usize) -> Option<Proof> {
-        let (shape, first) = (Scheme::Content.shape(), number - number % SUBTREE);
+        let shape = Scheme::Content.shape();
+        let first = number - number % SUBTREE;
         let leaves = (first..self.count().min(first + SUBTREE))
             .map(|number| content_leaf(self.canonical(number)));
         let upper = shape.prove(self.summary.subtrees.all().to_vec(), number / SUBTREE)?;
@@ -127,10 +129,9 @@ mod tests {
                 (0..count).map(|id| format!("{{\"id\":\"{id}\",\"text\":\"t\"}}\n")),
             ))
             .unwrap();
-            let (shape, leaves) = (
-                Scheme::Content.shape(),
-                Vec::from_iter((0..count).map(|number| content_leaf(corpus.canonical(number)))),
-            );
+            let shape = Scheme::Content.shape();
+            let leaves =
+                Vec::from_iter((0..count).map(|number| content_leaf(corpus.canonical(number))));
             assert_eq!(corpus.content_root().as_bytes(), &shape.root(leaves.clone()));
             assert!(
                 (0..count).all(

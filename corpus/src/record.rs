@@ -289,7 +289,8 @@ impl<'r> Record<'r> {
 
     pub(crate) fn brief(&self, row: &Row) -> Brief<'_> {
         let Self { id, text, query, epoch, position, authority, .. } = *self;
-        let (scope, thread) = (self.scope.as_deref().unwrap_or_default(), self.thread.as_deref());
+        let scope = self.scope.as_deref().unwrap_or_default();
+        let thread = self.thread.as_deref();
         Brief {
             id,
             text,
@@ -319,7 +320,8 @@ impl<'r> Record<'r> {
 }
 
 fn labels(row: &Row) -> Result<Labels> {
-    let (relevant, stale) = (row.flag(Name::Relevant)?, row.flag(Name::IsStale)?);
+    let relevant = row.flag(Name::Relevant)?;
+    let stale = row.flag(Name::IsStale)?;
     let family = match Family::read(row)? {
         Some(family) => family,
         None if relevant.is_some() || row.has(Name::Passage) => Family::NearCollision,

@@ -47,10 +47,9 @@ pub(crate) fn encode(memory: Brief, canonical: &str) -> Vec<u8> {
         });
         [start as u32, (start + field.len()) as u32]
     };
-    let (fields, mut span) = (
-        [Some(memory.id), Some(memory.text), memory.query, Some(memory.scope), memory.thread],
-        span,
-    );
+    let fields =
+        [Some(memory.id), Some(memory.text), memory.query, Some(memory.scope), memory.thread];
+    let mut span = span;
     let header = Header {
         spans: fields.map(|field| field.map_or(ABSENT, &mut span)),
         epoch: memory.epoch,

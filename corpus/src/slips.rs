@@ -112,7 +112,8 @@ impl Corpus {
                 [(); 2].map(|()| [&[LEAF_TAG], self.canonical(number).as_bytes()].concat()),
             ));
         }
-        let (payload, row) = (self.v0_payload(number)?, self.row(number)?);
+        let payload = self.v0_payload(number)?;
+        let row = self.row(number)?;
         let as_text = row.text(Name::PayloadHex)?.map_or(&payload[..], str::as_bytes);
         let preimages = [&payload[..], as_text].map(|payload| {
             let mut preimage = Vec::new();

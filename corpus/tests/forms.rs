@@ -37,7 +37,8 @@ fn every_form_gives_the_clean_corpus() {
     );
     for text in [CLEAN, &respelled, TABLE, semicolons, tabs, &joined] {
         let marked = format!("\u{FEFF}{}", text.trim_start_matches('\u{FEFF}'));
-        let (little, big) = (utf16(&marked, u16::to_le_bytes), utf16(&marked, u16::to_be_bytes));
+        let little = utf16(&marked, u16::to_le_bytes);
+        let big = utf16(&marked, u16::to_be_bytes);
         for bytes in [text.as_bytes(), marked.as_bytes(), &little, &big, &little[2..], &big[2..]] {
             assert_eq!(Corpus::parse(bytes), Corpus::parse(CLEAN), "{text}");
         }
@@ -167,15 +168,14 @@ fn each_usual_slip_is_named() {
             .map(|id| hash(&[&(id.len() as u32).to_be_bytes(), id.as_bytes(), payload].concat()))
             .to_vec();
         level.resize(8, if repeat { level[4].clone() } else { vec![0; 32] });
-        (0..3).for_each(|_| {
-            level = level.chunks(2).map(|pair| hash(&spell(&pair.concat()))).collect()
-        });
+        for _ in 0..3 {
+            level = level.chunks(2).map(|pair| hash(&spell(&pair.concat()))).collect();
+        }
         corpus.slips_giving(Scheme::V0, &level[0].clone().try_into().unwrap())
     };
-    let (order, raw, sha3) =
-        (["B", "a", "🧠", "～", "～～"], <[u8]>::to_vec, |bytes: &[u8]| {
-            Sha3_256::digest(bytes).to_vec()
-        });
+    let order = ["B", "a", "🧠", "～", "～～"];
+    let raw = <[u8]>::to_vec;
+    let sha3 = |bytes: &[u8]| Sha3_256::digest(bytes).to_vec();
     assert_eq!(root(keccak, order, &[10], false, raw), Some(vec![]));
     assert_eq!(root(sha3, order, &[10], false, raw), Some(vec![Slip::Sha3]));
     assert_eq!(

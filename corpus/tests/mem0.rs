@@ -16,7 +16,8 @@ fn import(export: impl ToString) -> (import::Imported, Vec<String>) {
 fn memories(extras: &[Value]) -> Value {
     let memory = |(id, extra): (u32, &Value)| {
         let mut memory = extra.clone();
-        (memory["id"], memory["memory"]) = (json!(id), json!("Keeps bees"));
+        memory["id"] = json!(id);
+        memory["memory"] = json!("Keeps bees");
         memory
     };
     (0..).zip(extras).map(memory).collect()

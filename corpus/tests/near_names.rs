@@ -72,7 +72,9 @@ fn ordinary_extra_fields_raise_no_alarm() {
     let names = "time,speaker,vector,model,embedding,tags,title,assumed,historical,lifted,disputed,Thread ID,\
         score,next,test,mask,sources,_source,_id,uid,author,message,relevance,trust,type,mem0";
     let mut memory = json!({"id": "a", "text": "t", "thread": "1", "threads": ["1", "2"]});
-    names.split(',').for_each(|name| memory[name] = json!(1));
+    for name in names.split(',') {
+        memory[name] = json!(1);
+    }
     assert_eq!(warnings(&memory.to_string()), [""; 0]);
 }
 

@@ -31,7 +31,8 @@ fn record_then_spaces(mebibytes: usize) -> Vec<u8> {
 
 #[test]
 fn a_bomb_is_refused_long_before_the_limit_is_delivered() {
-    let (bomb, delivered) = (record_then_spaces(400), Arc::new(AtomicU64::new(0)));
+    let bomb = record_then_spaces(400);
+    let delivered = Arc::new(AtomicU64::new(0));
     let progress = delivered.clone();
     let input = Input::default()
         .max_bytes(200 * MIB)

@@ -53,7 +53,8 @@ fn a_node_whose_left_child_starts_like_a_leaf_is_no_record() {
 fn a_hash_planted_in_a_payload_proves_nothing() {
     let planted = keccak(&preimage("forged", b"never committed"));
     for length in [1, 12, 28] {
-        let (id, payload) = ("k".repeat(length), [&[7; 28][length..], &planted].concat());
+        let id = "k".repeat(length);
+        let payload = [&[7; 28][length..], &planted].concat();
         let (_, root) = corpus(&[record(&id, &payload)]);
         let halves = preimage(&id, &payload).as_chunks().0.to_vec();
         assert_refused("forged", b"never committed", Shape::ZeroPadded.prove(halves, 1), root);

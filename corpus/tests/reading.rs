@@ -83,7 +83,8 @@ fn records() -> impl Strategy<Value = Vec<Value>> {
 }
 
 fn assert_roots(records: &[Value]) {
-    let (v0, content) = (plain_v0_root(records), plain_content_root(records));
+    let v0 = plain_v0_root(records);
+    let content = plain_content_root(records);
     for bytes in containers(records) {
         assert_eq!(root(&bytes, None).unwrap().root, v0);
         assert_eq!(root(&bytes, Some(Scheme::Content)).unwrap().root, content);
@@ -199,8 +200,8 @@ fn a_mix_of_records_and_memories_has_only_a_content_root() {
 
 #[test]
 fn errors_have_kinds_and_name_no_flag() {
-    let (memory, probe) =
-        (r#"{"id":"a","text":"t"}"#, r#"{"id":"q","query":"?","relevant":["b"]}"#);
+    let memory = r#"{"id":"a","text":"t"}"#;
+    let probe = r#"{"id":"q","query":"?","relevant":["b"]}"#;
     let corpus = Corpus::parse(memory).unwrap();
     let limited =
         |bytes: &[u8]| Corpus::load(&[Source::bytes("m", bytes)], &Input::default().max_bytes(5));

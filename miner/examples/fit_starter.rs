@@ -15,6 +15,8 @@ fn main() -> Result<(), Box<dyn Error>> {
     let folders = std::env::args_os().skip(1).map(|folder| collection(folder.as_ref()));
     let spec = RankerSpec::newest();
     let starter = slotwise_miner::starter::fit(spec, &folders.collect::<Result<Vec<_>, _>>()?);
-    spec.unranked().changes_to(&starter).for_each(|(index, word)| println!("{index} {word}"));
+    for (index, word) in spec.unranked().changes_to(&starter) {
+        println!("{index} {word}");
+    }
     Ok(())
 }

@@ -102,7 +102,8 @@ pub fn mine_with(
 /// While any reserved bit is set, no patch applies but one that clears them all.
 fn repairs(words: &Words) -> Vec<(usize, Word)> {
     let clean = |index: usize| {
-        let (cells, mask) = (words[index].cells(), reserved_mask(index).cells());
+        let cells = words[index].cells();
+        let mask = reserved_mask(index).cells();
         (index, Word::from_cells(std::array::from_fn(|cell| cells[cell] & !mask[cell])))
     };
     words.reserved_violations().map(clean).collect()

@@ -15,14 +15,17 @@ fn a_search_may_be_stopped_inside_any_step_and_still_marks_what_is_stale() {
     let start = Rules::RecallV2.first_state();
     let polls_when_stopped_at = |last: usize| {
         let polls = AtomicUsize::new(0);
-        let control = |_| match polls.fetch_add(1, Relaxed) >= last {
-            true => ControlFlow::Break(()),
-            false => ControlFlow::Continue(()),
+        let control = |_| {
+            if polls.fetch_add(1, Relaxed) >= last {
+                ControlFlow::Break(())
+            } else {
+                ControlFlow::Continue(())
+            }
         };
         let mut options = Options::default();
         options.control = &control;
-        let (mined, mut judge) =
-            (mine_with(&validator, start.clone(), None, options), validator.judge(start.clone()));
+        let mined = mine_with(&validator, start.clone(), None, options);
+        let mut judge = validator.judge(start.clone());
         assert!(mined.patches.iter().all(|patch| judge.submit(patch, None).accepted()), "{last}");
         assert!(*judge.state() == mined.state && mined.score_ppm > mined.baseline_ppm, "{last}");
         polls.into_inner()

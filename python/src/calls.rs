@@ -196,7 +196,8 @@ fn watched<T: Send + 'static, E: Raise>(
     progress: Option<&Bound<PyAny>>,
     job: impl FnOnce(&Arc<Watch>) -> Result<T, E> + Send + 'static,
 ) -> PyResult<T> {
-    let (watch, (sender, mut receiver)) = (Arc::<Watch>::default(), channel());
+    let watch = Arc::<Watch>::default();
+    let (sender, mut receiver) = channel();
     let shared = watch.clone();
     pool()?.spawn(move || {
         let outer = JOB.replace(Some(shared.clone()));
@@ -207,8 +208,10 @@ fn watched<T: Send + 'static, E: Raise>(
         let waiting = &mut receiver;
         let outcome = py.detach(move || waiting.recv_timeout(BETWEEN_CHECKS));
         let step = locked(&watch.progress).take();
-        let told =
-            progress.zip(step).map_or(Ok(()), |(progress, step)| progress.call1(step).map(drop));
+        let told = match progress.zip(step) {
+            Some((progress, step)) => progress.call1(step).map(drop),
+            None => Ok(()),
+        };
         told.and_then(|()| py.check_signals()).inspect_err(|_| watch.stop.store(true, Relaxed))?;
         match outcome {
             Ok(result) => return finish(py, result),

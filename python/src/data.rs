@@ -48,13 +48,11 @@ impl Corpus {
         let sources = Vec::from_iter(paths.into_iter().map(Source::Path));
         let progress = support(py, "ProgressLine")?.call0()?;
         long(py, Some(&progress), move |watch| {
-            Ok(Self(
-                slotwise::Corpus::load(
-                    &sources,
-                    &max_bytes.into_iter().fold(input(watch), Input::max_bytes),
-                )?
-                .into(),
-            ))
+            let mut input = input(watch);
+            if let Some(most) = max_bytes {
+                input = input.max_bytes(most);
+            }
+            Ok(Self(slotwise::Corpus::load(&sources, &input)?.into()))
         })
     }
 
@@ -170,9 +168,9 @@ impl Probes {
     /// Each probe's answers and their grades, as `ir_measures` takes them.
     fn qrels(&self) -> BTreeMap<&str, BTreeMap<&str, u32>> {
         let mut qrels: BTreeMap<_, BTreeMap<_, _>> = BTreeMap::new();
-        slotwise::qrels(&self.0).for_each(|(probe, memory, grade)| {
-            _ = qrels.entry(probe).or_default().insert(memory, grade)
-        });
+        for (probe, memory, grade) in slotwise::qrels(&self.0) {
+            _ = qrels.entry(probe).or_default().insert(memory, grade);
+        }
         qrels
     }
 
@@ -208,7 +206,8 @@ pub(crate) fn embed<'py>(
         };
         let mut options = EmbedOptions::default();
         options.progress = Some(&report);
-        (options.model, options.stop) = (model.as_deref(), Some(&watch.stop));
+        options.model = model.as_deref();
+        options.stop = Some(&watch.stop);
         slotwise::embed_to_text(&source, options, &slotwise::input())
     })?;
     Ok(PyBytes::new(records.py(), lines.as_bytes()))

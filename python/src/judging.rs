@@ -27,7 +27,8 @@ impl Scoring {
         state: &State,
         job: impl FnOnce(Scorer, slotwise::State) -> slotwise::Result<T> + Send + 'static,
     ) -> PyResult<T> {
-        let (options, state) = (self.0.clone(), state.0.clone());
+        let options = self.0.clone();
+        let state = state.0.clone();
         long(py, None, |_| job(Scorer::new(&options.for_state(&state)?)?, state))
     }
 }
@@ -53,7 +54,8 @@ impl Scoring {
             .map(str::parse)
             .transpose()
             .map_err(|error| bad(format!("shard_id: {error}")))?;
-        (options.shard_size, options.threshold_ppm) = (shard_size, threshold_ppm);
+        options.shard_size = shard_size;
+        options.threshold_ppm = threshold_ppm;
         Ok(Self(options))
     }
 
@@ -76,7 +78,9 @@ impl Scoring {
     }
 
     fn compare<'py>(&self, py: Python<'py>, a: &State, b: &State) -> PyResult<Bound<'py, PyAny>> {
-        let (options, a, b) = (self.0.clone(), a.0.clone(), b.0.clone());
+        let options = self.0.clone();
+        let a = a.0.clone();
+        let b = b.0.clone();
         plain(py, &long(py, None, move |_| slotwise::compare(&a, &b, &options))?)
     }
 
@@ -95,7 +99,9 @@ impl Scoring {
         seconds: Option<f64>,
         progress: Option<&Bound<PyAny>>,
     ) -> PyResult<Run> {
-        let (options, start, started) = (self.0.clone(), start.0.clone(), Instant::now());
+        let options = self.0.clone();
+        let start = start.0.clone();
+        let started = Instant::now();
         long(py, progress, move |watch| {
             let control = |step: Progress| {
                 watch.report(step.trying, step.done as u64, step.total as u64);
@@ -107,7 +113,9 @@ impl Scoring {
                 }
             };
             let mut search = SearchOptions::default();
-            (search.seed, search.effort, search.control) = (seed, effort.min(10) as u8, &control);
+            search.seed = seed;
+            search.effort = effort.min(10) as u8;
+            search.control = &control;
             slotwise::mine(&Scorer::new(&options.for_state(&start)?)?, &start, search).map(Run)
         })
     }
@@ -159,7 +167,9 @@ impl Tally {
         } else {
             Sequence::Alone
         };
-        let (mut patches, verdicts, mut size) = (patches.try_iter()?, PyList::empty(py), 16);
+        let mut patches = patches.try_iter()?;
+        let verdicts = PyList::empty(py);
+        let mut size = 16;
         loop {
             let piece = patches
                 .by_ref()

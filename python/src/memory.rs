@@ -18,7 +18,8 @@ impl Scope {
         model: Option<String>,
         max_role: &str,
     ) -> PyResult<Self> {
-        let (mut options, max_role) = (StoreOptions::default(), max_role.parse().map_err(bad)?);
+        let mut options = StoreOptions::default();
+        let max_role = max_role.parse().map_err(bad)?;
         options.model = model;
         long_in_store(py, move || {
             let store = Store::open(path, &options)?;
@@ -35,7 +36,8 @@ impl Scope {
         arguments: &[u8],
     ) -> PyResult<Bound<'py, PyAny>> {
         let verb = Verb::named(verb).ok_or_else(|| bad("there is no such verb"))?;
-        let (scope, arguments) = (self.1.clone(), serde_json::from_slice(arguments).map_err(bad)?);
+        let scope = self.1.clone();
+        let arguments = serde_json::from_slice(arguments).map_err(bad)?;
         let call = move || scope.call(verb, arguments);
         plain(py, &if verb == Verb::Learn { long_in_store(py, call) } else { waiting(py, call) }?)
     }

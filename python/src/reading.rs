@@ -22,7 +22,8 @@ impl Reader {
         model: Option<String>,
         words_only: bool,
     ) -> PyResult<Self> {
-        let (corpus, state) = (corpus.0.clone(), state.0.clone());
+        let corpus = corpus.0.clone();
+        let state = state.0.clone();
         long(py, None, move |_| {
             let index = model
                 .iter()
@@ -48,12 +49,16 @@ impl Reader {
             Vector::from_floats(&numbers)
                 .ok_or_else(|| bad("a vector has 1 to 16,384 finite numbers"))
         });
-        let (index, vector) = (self.0.clone(), vector.transpose()?);
+        let index = self.0.clone();
+        let vector = vector.transpose()?;
         let found = long(py, None, move |_| {
             let mut question = Question::new(&query);
-            (question.scope, question.k, question.history) = (scope.as_deref(), k, history);
-            (question.as_of, question.max_chars, question.vector) =
-                (as_of, max_chars, vector.as_ref());
+            question.scope = scope.as_deref();
+            question.k = k;
+            question.history = history;
+            question.as_of = as_of;
+            question.max_chars = max_chars;
+            question.vector = vector.as_ref();
             index.check_scope(question.scope)?;
             Ok(serde_json::json!(index.recall(&question)?))
         })?;
@@ -67,10 +72,13 @@ impl Reader {
         k: usize,
         progress: Option<&Bound<PyAny>>,
     ) -> PyResult<BTreeMap<String, Vec<String>>> {
-        let (index, probes) = (self.0.clone(), probes.0.clone());
+        let index = self.0.clone();
+        let probes = probes.0.clone();
         long(py, progress, move |watch| {
-            let (mut how, mut rankings) = (Question::new(""), BTreeMap::new());
-            (how.k, how.reasons) = (k, false);
+            let mut how = Question::new("");
+            let mut rankings = BTreeMap::new();
+            how.k = k;
+            how.reasons = false;
             for answers in index.recall_each(probes.as_slice(), how)? {
                 for (probe, found) in answers? {
                     rankings.insert(

@@ -22,7 +22,8 @@ pub(crate) fn idf(memories: usize, containing: usize) -> u32 {
 
 /// What one term adds to one memory's match. At least 1, so that a match is never lost.
 pub(crate) fn impact(idf: u32, count: u32, length: u32, memories: usize, total_length: u64) -> u32 {
-    let (count, total) = (u128::from(count), u128::from(total_length));
+    let count = u128::from(count);
+    let total = u128::from(total_length);
     let saturation = (10 * count + 3) * total + 9 * u128::from(length) * memories as u128;
     ((u128::from(idf) * 22 * count * total / saturation) as u32).max(1)
 }

@@ -46,7 +46,8 @@ mod tests {
     const TEXT: &str = "((keys?|Shed|garr?age|maxRetry|e-mail|in May|記憶|\"é\")[ ?]){1,4}";
 
     fn record(has_vector: bool) -> impl Strategy<Value = Value> {
-        let (few, time) = (|| option::of(0..3u8), option::of("2031-0[45]-0[12]"));
+        let few = || option::of(0..3u8);
+        let time = option::of("2031-0[45]-0[12]");
         (TEXT, option::of(TEXT), [few(), few(), few(), few()], time, option::of("Ann|Shed"), any::<[i8; 3]>()).prop_map(
             move |(text, query, [scope, thread, position, epoch], time, speaker, vector)| {
                 let mut record = json!({
@@ -70,7 +71,8 @@ mod tests {
             "records",
             String::from_iter(records.into_iter().enumerate().map(line)),
         )];
-        let (file, input) = (tempfile::NamedTempFile::new().unwrap(), Input::default());
+        let file = tempfile::NamedTempFile::new().unwrap();
+        let input = Input::default();
         write_index(&source, &input, file.as_file(), &std::env::temp_dir()).unwrap().unwrap();
         [&source, &[file.path().into()]].map(|sources| Corpus::load(sources, &input).unwrap())
     }

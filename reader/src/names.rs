@@ -40,8 +40,12 @@ impl Table {
         });
         let buckets = entries.len() / 2 + 1;
         let mut starts = vec![0; buckets + 1];
-        entries.iter().for_each(|entry| starts[bucket(start_of(&entry.id), buckets) + 1] += 1);
-        (0..buckets).for_each(|bucket| starts[bucket + 1] += starts[bucket]);
+        for entry in entries.iter() {
+            starts[bucket(start_of(&entry.id), buckets) + 1] += 1;
+        }
+        for bucket in 0..buckets {
+            starts[bucket + 1] += starts[bucket];
+        }
         Self { starts: starts.into(), entries: entries.into() }
     }
 

@@ -9,9 +9,10 @@ const MAX_STEMMED_BYTES: usize = 40;
 
 /// Gives each run of letters and digits, in lower case.
 pub(crate) fn for_each_ascii_word(text: &str, mut emit: impl FnMut(&str)) {
-    let lower = match text.bytes().fold(false, |any, byte| any | byte.is_ascii_uppercase()) {
-        true => Cow::Owned(text.to_ascii_lowercase()),
-        false => Cow::Borrowed(text),
+    let lower = if text.bytes().fold(false, |any, byte| any | byte.is_ascii_uppercase()) {
+        Cow::Owned(text.to_ascii_lowercase())
+    } else {
+        Cow::Borrowed(text)
     };
     let mut start = 0;
     for (first, run) in (0..).step_by(64).zip(lower.as_bytes().chunks(64)) {
@@ -23,7 +24,8 @@ pub(crate) fn for_each_ascii_word(text: &str, mut emit: impl FnMut(&str)) {
             if start < end {
                 emit(&lower[start..end]);
             }
-            (start, separators) = (end + 1, separators & (separators - 1));
+            start = end + 1;
+            separators = separators & (separators - 1);
         }
     }
     if start < lower.len() {

@@ -44,7 +44,9 @@ fn class(c: char) -> Class {
 
 fn fold_by_table(c: char, mut emit: impl FnMut(char, Class)) {
     let folded = TABLE.folds.get(&c).map_or(std::slice::from_ref(&c), Vec::as_slice);
-    folded.iter().for_each(|&c| emit(c, class(c)));
+    for &c in folded.iter() {
+        emit(c, class(c));
+    }
 }
 
 /// Gives what a character folds to, each with its class. ASCII does not load the table.
@@ -76,7 +78,8 @@ mod tests {
 
     #[test]
     fn the_ascii_shortcut_equals_the_table() {
-        let (mut short, mut long) = (Vec::new(), Vec::new());
+        let mut short = Vec::new();
+        let mut long = Vec::new();
         for c in '\0'..='\x7F' {
             fold(c, |c, class| short.push((c, class)));
             fold_by_table(c, |c, class| long.push((c, class)));

@@ -105,14 +105,14 @@ impl Vocabulary {
             }));
             let digested =
                 runs.into_par_iter().zip(new_terms).map(|((mut terms, ends, _), new)| {
-                    terms
-                        .iter_mut()
-                        .filter(|term| **term >= NEW)
-                        .for_each(|term| *term = new[(*term % MARKED) as usize] | *term & MARKED);
-                    let (mut result, mut start) = (T::default(), 0);
-                    ends.into_iter().for_each(|end| {
-                        digest(&mut terms[std::mem::replace(&mut start, end)..end], &mut result)
-                    });
+                    for term in terms.iter_mut().filter(|term| **term >= NEW) {
+                        *term = new[(*term % MARKED) as usize] | *term & MARKED;
+                    }
+                    let mut result = T::default();
+                    let mut start = 0;
+                    for end in ends {
+                        digest(&mut terms[std::mem::replace(&mut start, end)..end], &mut result);
+                    }
                     result
                 });
             digested.collect::<Vec<_>>().into_iter().try_for_each(&mut take)?;

@@ -17,7 +17,8 @@ fn library(records: impl IntoIterator<Item = serde_json::Value>) -> Arc<Library>
 
 fn slot(library: &Library, number: usize) -> MemorySlot {
     let memory = &library.memories()[number];
-    let (id, checksum) = (MemoryId::of(memory.id()), Checksum::of(memory.text()));
+    let id = MemoryId::of(memory.id());
+    let checksum = Checksum::of(memory.text());
     MemorySlot { id, checksum, corpus_epoch: memory.epoch(), valid: true, ..Default::default() }
 }
 
@@ -51,8 +52,10 @@ fn office() -> Arc<Library> {
 
 /// The ids returned, with a star on each stale one.
 fn ask(words: &Words, query: &str, history: bool, as_of: Option<u64>) -> String {
-    let (reader, mut request) = (Reader::new(office(), words, &[]), Request::new(query));
-    (request.history, request.as_of) = (history, as_of);
+    let reader = Reader::new(office(), words, &[]);
+    let mut request = Request::new(query);
+    request.history = history;
+    request.as_of = as_of;
     let shown =
         |hit: &Hit| hit.memory.id().to_owned() + if hit.status == Status::Stale { "*" } else { "" };
     reader.search(&request).iter().map(shown).collect()
@@ -65,7 +68,9 @@ fn with<E: Entry>(mut words: Words, number: usize, entry: E) -> Words {
 
 #[test]
 fn stale_marks_expiry_and_spans_decide_what_each_epoch_sees() {
-    let (library, genesis, query) = (office(), Words::genesis(), "Oslo office");
+    let library = office();
+    let genesis = Words::genesis();
+    let query = "Oslo office";
     assert_eq!(
         [ask(&genesis, query, false, None), ask(&genesis, query, false, Some(2))],
         ["ac", "a"]
@@ -83,7 +88,8 @@ fn stale_marks_expiry_and_spans_decide_what_each_epoch_sees() {
 
 #[test]
 fn each_region_changes_the_answer() {
-    let (library, genesis) = (office(), Words::genesis());
+    let library = office();
+    let genesis = Words::genesis();
     let now = |words: &Words, query| ask(words, query, false, None);
     // Equal scores: the newer comes first, until a weight says otherwise.
     assert_eq!(now(&genesis, "runs"), "ca");
@@ -160,9 +166,11 @@ fn memories() -> impl Strategy<Value = Vec<serde_json::Value>> {
 
 /// Entries of every kind from raw choices, and the memories that they revoke.
 fn state(library: &Library, choices: &[[u8; 6]]) -> (Words, Vec<usize>) {
-    let (mut words, mut revoked) = (Words::genesis(), Vec::new());
+    let mut words = Words::genesis();
+    let mut revoked = Vec::new();
     for (place, &[kind, a, b, c, d, e]) in choices.iter().enumerate() {
-        let (number, other) = (usize::from(a) % MEMORIES, usize::from(b) % MEMORIES);
+        let number = usize::from(a) % MEMORIES;
+        let other = usize::from(b) % MEMORIES;
         let term = |choice: u8, weight: u8| {
             cell(library, VOCABULARY[usize::from(choice % 8)], weight.cast_signed())
         };

@@ -25,7 +25,8 @@ mod tests {
     #[test]
     fn a_checksum_or_a_single_case_is_accepted_and_written_in_lower_case() {
         for text in CHECKSUMMED {
-            let (lower, bare) = (text.to_lowercase(), format!(" {}\n", &text[2..]));
+            let lower = text.to_lowercase();
+            let bare = format!(" {}\n", &text[2..]);
             let upper = format!("0x{}", text[2..].to_uppercase());
             for spelling in [text, &lower, &upper, &text.to_uppercase(), &bare] {
                 assert_eq!(spelling.parse::<Address>().unwrap().to_string(), lower);

@@ -48,7 +48,10 @@ impl Context {
         state: &State,
     ) -> anyhow::Result<()> {
         self.make_way_for(output);
-        Ok(output.map_or(Ok(()), |path| slotwise::write_state(path, state))?)
+        if let Some(path) = output {
+            slotwise::write_state(path, state)?;
+        }
+        Ok(())
     }
 
     /// As [`Context::report`], for a command whose whole result is a file. If that went to
@@ -70,7 +73,10 @@ impl Context {
                 bar.set_message(format!("read {}", HumanBytes(bytes)));
             }
         });
-        self.max_bytes.into_iter().fold(input, Input::max_bytes)
+        match self.max_bytes {
+            Some(most) => input.max_bytes(most),
+            None => input,
+        }
     }
 
     pub(crate) fn corpus(&self, paths: &[PathBuf]) -> anyhow::Result<Corpus> {
@@ -87,9 +93,10 @@ impl Context {
         value: &impl Serialize,
         text: impl FnOnce() -> String,
     ) -> anyhow::Result<Conclusion> {
-        match self.json {
-            true => self.json_line(value)?,
-            false => writeln!(self, "{}", text().trim_end())?,
+        if self.json {
+            self.json_line(value)?
+        } else {
+            writeln!(self, "{}", text().trim_end())?
         }
         Ok(Conclusion::Yes)
     }

@@ -42,11 +42,12 @@ impl Scoring {
                 |path| load_probes(path, Some(&options.corpus), &context.input()).map(Arc::new);
             path.as_ref().map(load).transpose()
         };
-        (options.visible_probes, options.probes) =
-            (load(&self.visible_probes)?, load(&self.probes)?);
+        options.visible_probes = load(&self.visible_probes)?;
+        options.probes = load(&self.probes)?;
         options.ask_for(self.rules.unwrap_or_default());
         options.threshold_ppm = self.threshold_ppm;
-        (options.shard_id, options.shard_size) = (self.shard_id, self.shard_size);
+        options.shard_id = self.shard_id;
+        options.shard_size = self.shard_size;
         Ok(options)
     }
 

@@ -47,8 +47,9 @@ impl Search {
             if stop { ControlFlow::Break(()) } else { ControlFlow::Continue(()) }
         };
         let mut options = SearchOptions::default();
-        (options.seed, options.effort, options.control) =
-            (self.seed, self.effort.min(10) as u8, &control);
+        options.seed = self.seed;
+        options.effort = self.effort.min(10) as u8;
+        options.control = &control;
         search(options)
     }
 }

@@ -69,7 +69,9 @@ impl State {
     pub fn apply(&mut self, patch: &Patch) -> Result<(), Code> {
         self.check(patch)?;
         self.violations = 0;
-        patch.writes().iter().for_each(|&(index, word)| self.words[index] = word);
+        for &(index, word) in patch.writes().iter() {
+            self.words[index] = word;
+        }
         self.tree.update(leaves(patch.writes()));
         Ok(())
     }

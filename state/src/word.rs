@@ -97,7 +97,8 @@ mod tests {
 
     fn write_bit_by_bit(mut bytes: [u8; 32], high: usize, low: usize, value: u128) -> [u8; 32] {
         for place in low..=high {
-            let (byte, bit) = (&mut bytes[31 - place / 8], 1 << (place % 8));
+            let byte = &mut bytes[31 - place / 8];
+            let bit = 1 << (place % 8);
             *byte = if value >> (place - low) & 1 == 1 { *byte | bit } else { *byte & !bit };
         }
         bytes

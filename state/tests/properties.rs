@@ -21,7 +21,9 @@ fn writes(count: std::ops::Range<usize>, dirt: f64) -> impl Strategy<Value = Vec
 }
 
 fn with(mut words: Words, writes: &[(usize, Word)]) -> Words {
-    writes.iter().for_each(|&(index, word)| words[index] = word);
+    for &(index, word) in writes.iter() {
+        words[index] = word;
+    }
     words
 }
 
@@ -163,7 +165,9 @@ proptest! {
         let mut wire = Patch::new(StateRoot::default(), &writes)?.encode();
         wire.resize(length.unwrap_or(wire.len()), 0);
         for (at, byte) in damage {
-            wire.get_mut(at).into_iter().for_each(|old| *old = byte);
+            if let Some(old) = wire.get_mut(at) {
+                *old = byte;
+            }
         }
         if let Ok(patch) = Patch::decode(&wire) {
             prop_assert_eq!(patch.encode(), wire);

@@ -99,7 +99,8 @@ fn an_assistants_memory_cannot_supersede_a_users() {
 
 #[test]
 fn a_forgotten_memory_shows_nowhere_in_any_epoch_though_every_slot_is_full() {
-    let (sandbox, mut words) = (Sandbox::new(), Words::genesis());
+    let sandbox = Sandbox::new();
+    let mut words = Words::genesis();
     let text_of = |n: usize| {
         if n == 0 {
             "The locker code is zebrafish.".to_owned()
@@ -113,8 +114,9 @@ fn a_forgotten_memory_shows_nowhere_in_any_epoch_though_every_slot_is_full() {
                 .to_string()
         }))
     };
-    (0..MemorySlot::COUNT)
-        .for_each(|n| words.set_entry(n, &slot(&format!("m{n}"), &text_of(n), 0)));
+    for n in 0..MemorySlot::COUNT {
+        words.set_entry(n, &slot(&format!("m{n}"), &text_of(n), 0));
+    }
     for (place, (source, target, relation_type)) in
         [(1, 0, Relation::SUPERSEDES), (2, 0, Relation::RELATES_TO)].into_iter().enumerate()
     {
@@ -146,9 +148,9 @@ fn a_forgotten_memory_shows_nowhere_in_any_epoch_though_every_slot_is_full() {
             "explain m1",
             "report -o -",
         ] {
-            ["", "--json"].into_iter().for_each(|style| {
-                shown += &sandbox.run(0, &format!("{command} --ledger L {style}"))
-            });
+            for style in ["", "--json"] {
+                shown += &sandbox.run(0, &format!("{command} --ledger L {style}"));
+            }
         }
         shown += &agent
             .call("recall", json!({"query": "locker code", "history": true, "k": 99}))
@@ -198,7 +200,8 @@ fn a_case_file_names_the_miner_and_notices_a_broken_chain() {
 
 #[test]
 fn markup_is_text_in_a_report_and_control_characters_reach_no_terminal() {
-    let (sandbox, nasty) = (Sandbox::new(), "<script>x</script>\u{1b}[2J");
+    let sandbox = Sandbox::new();
+    let nasty = "<script>x</script>\u{1b}[2J";
     let records = [(nasty, true), ("<b>", false), ("gone", false)].map(
         |(id, is_stale)| json!({"id": id, "query": "q", "truth": nasty, "is_stale": is_stale}),
     );

@@ -12,7 +12,8 @@ fn each_fault_is_named_and_old_output_survives() {
     let outputs = || {
         ["state.bin", "patches.hex", "run.json"].map(|name| sandbox.read(&format!("run/{name}")))
     };
-    let (before, good) = (outputs(), sandbox.text("good.json"));
+    let before = outputs();
+    let good = sandbox.text("good.json");
     let stored = format!("\"experience_corpus_root\":\"0x{}\",\"items\"", "ab".repeat(32));
     for (contents, cause) in [
         (good[..good.len() / 2].to_owned(), "cut off"),
@@ -95,7 +96,8 @@ fn oversized_input_is_refused_within_a_gigabyte() {
         encoder.write_all(text.as_bytes()).and_then(|()| encoder.finish()).unwrap()
     };
     // Gzip members may follow one another, so repeating one makes gigabytes from little.
-    let (mebibyte, record) = (gzip("x".repeat(1 << 20)), r#"{"id":"a","text":"t"}"#);
+    let mebibyte = gzip("x".repeat(1 << 20));
+    let record = r#"{"id":"a","text":"t"}"#;
     let large = |n: usize| {
         [gzip(format!(r#"{{"id":"{n}","text":""#)), mebibyte.repeat(8), gzip("\"}".into())].concat()
     };
@@ -137,8 +139,8 @@ fn a_closed_pipe_and_ctrl_c_end_quietly_and_leave_no_partial_file() {
         let output = sandbox.shell(&format!("slotwise {command} | head -n 1"));
         assert!(!output.stdout.is_empty() && output.stderr.is_empty(), "{output:?}");
     }
-    let (before, files) =
-        (sandbox.read("c.jsonl"), || sandbox.path("").read_dir().unwrap().count());
+    let before = sandbox.read("c.jsonl");
+    let files = || sandbox.path("").read_dir().unwrap().count();
     let child = sandbox
         .command("corpus generate --records 50000000 -o c.jsonl")
         .stderr(Stdio::piped())

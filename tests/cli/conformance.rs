@@ -50,7 +50,9 @@ fn scoring(vector: &Value) -> String {
 }
 
 fn assert_keys(found: &Value, vector: &Value, keys: &[&str]) {
-    keys.iter().for_each(|key| assert_eq!(found[key], vector[key], "{key} of {vector}"));
+    for key in keys.iter() {
+        assert_eq!(found[key], vector[key], "{key} of {vector}");
+    }
 }
 
 fn state(sandbox: &Sandbox, vector: &Value) {

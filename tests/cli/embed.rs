@@ -84,8 +84,10 @@ fn a_grown_file_is_embedded_in_place_with_its_own_model() {
 
 #[test]
 fn equal_texts_are_embedded_once() {
-    let (sandbox, heard) = (toy::sandbox(), Mutex::new(Vec::new()));
-    let (model, listen) = (sandbox.path("toy"), |step| heard.lock().unwrap().push(step));
+    let sandbox = toy::sandbox();
+    let heard = Mutex::new(Vec::new());
+    let model = sandbox.path("toy");
+    let listen = |step| heard.lock().unwrap().push(step);
     let mut options = EmbedOptions::default();
     options.model = model.to_str();
     options.progress = Some(&listen);
@@ -182,7 +184,8 @@ fn windows_have_the_trained_length_and_count_by_their_own() {
 #[test]
 fn each_form_of_encoder_is_read_as_it_means() {
     let sandbox = toy::sandbox();
-    let (vector, mean) = (|| toy_vector(&sandbox, "red red"), [0, 64, 64, 127, 0, 0]);
+    let vector = || toy_vector(&sandbox, "red red");
+    let mean = [0, 64, 64, 127, 0, 0];
     sandbox.write("toy/onnx/model.onnx", toy::graph_that_pools());
     assert_eq!(vector(), [0, 127, 127, 127, 0, 0]);
     sandbox.write("toy/onnx/model_quantized.onnx", toy::graph_with_mask_and_types());

@@ -36,7 +36,9 @@ fn assert_kept(sandbox: &Sandbox, hashes: &[String]) {
 
 #[test]
 fn two_hundred_kills_lose_nothing_that_was_acknowledged() {
-    let (sandbox, mut hashes, mut killed) = (with_ledger(), Vec::new(), 0);
+    let sandbox = with_ledger();
+    let mut hashes = Vec::new();
+    let mut killed = 0;
     let commands = [
         format!("epoch submit --ledger L --miner {MINER} patches --rebase --json"),
         "epoch seal --ledger L --json".to_owned(),
@@ -46,15 +48,13 @@ fn two_hundred_kills_lose_nothing_that_was_acknowledged() {
     for round in (0u32..).take_while(|&round| round < 4000) {
         let which = usize::from(round % 4 == 3);
         sandbox.write("patches", random_patches(round.into(), 130));
-        let (started, mut child) = (
-            Instant::now(),
-            sandbox
-                .command(&commands[which])
-                .stdout(Stdio::piped())
-                .stderr(Stdio::null())
-                .spawn()
-                .unwrap(),
-        );
+        let started = Instant::now();
+        let mut child = sandbox
+            .command(&commands[which])
+            .stdout(Stdio::piped())
+            .stderr(Stdio::null())
+            .spawn()
+            .unwrap();
         if !spans[which].is_zero() {
             std::thread::sleep(spans[which] * (round.wrapping_mul(0x9E37_79B9) >> 22) / 900);
             child.kill().unwrap();

@@ -104,10 +104,8 @@ fn only_the_question_that_set_a_mark_lifts_it() {
 #[test]
 fn a_tools_memory_does_not_retire_the_users() {
     let query = "Where does the club fee go?";
-    let (helped, retired) = (
-        json!({"query": query, "helped": ["fee-web"]}),
-        json!({"query": query, "out_of_date": ["fee-user"]}),
-    );
+    let helped = json!({"query": query, "helped": ["fee-web"]});
+    let retired = json!({"query": query, "out_of_date": ["fee-user"]});
     let both = json!({"query": query, "helped": ["fee-web"], "out_of_date": ["fee-user"]});
     let reworded = json!({"query": "club fee account", "out_of_date": ["fee-user"]});
     let padded =
@@ -119,7 +117,9 @@ fn a_tools_memory_does_not_retire_the_users() {
         vec![retired, helped],
     ] {
         let owner = Owner::new(MEMORIES);
-        said.into_iter().for_each(|said| _ = (owner.tell(said), owner.mine()));
+        for said in said {
+            _ = (owner.tell(said), owner.mine());
+        }
         assert!(owner.agent().ids(json!({"query": query})).contains(&"fee-user".to_owned()));
         assert_eq!(json_lines(&owner.0.text("f.jsonl"))[0]["disputed"], json!(["fee-user"]));
     }
@@ -144,9 +144,9 @@ fn every_taught_question_is_answered_with_few_probes_or_many() {
         let owner = Owner::new(&String::from_iter((0..count).map(|n| memory(n).to_string())));
         let query = |n| format!("Where is my {}{n}?", if n < 16 { "gadget" } else { "thing" });
         let mut agent = owner.agent();
-        (0..count).for_each(|n| {
-            _ = agent.call("feedback", json!({"query": query(n), "helped": [format!("m{n}")]}))
-        });
+        for n in 0..count {
+            _ = agent.call("feedback", json!({"query": query(n), "helped": [format!("m{n}")]}));
+        }
         assert_eq!(owner.mine()["score_ppm"], 1_000_000);
     }
 }

@@ -54,14 +54,16 @@ fn forgetting_erases_while_another_process_holds_the_store() {
 fn four_writers_lose_and_double_nothing_through_500_kills() {
     let sandbox = Sandbox::new();
     let write = |writer: u32| {
-        let (mut number, mut kills, mut usual) = (0, 0, Duration::from_millis(10));
+        let mut number = 0;
+        let mut kills = 0;
+        let mut usual = Duration::from_millis(10);
         // A write that was not acknowledged is tried again under its key, and the last is left to finish.
         for attempt in 0u32.. {
             let mut command = sandbox.command(&format!(
                 "memory remember w{writer}n{number} --key {writer}-{number} {STORE}"
             ));
-            let (started, mut child) =
-                (Instant::now(), command.stdout(Stdio::null()).spawn().unwrap());
+            let started = Instant::now();
+            let mut child = command.stdout(Stdio::null()).spawn().unwrap();
             let is_spared = kills == 125 || attempt % 8 == 0;
             if !is_spared {
                 std::thread::sleep(usual * (attempt * 37 % 100) / 100);
@@ -70,8 +72,8 @@ fn four_writers_lose_and_double_nothing_through_500_kills() {
             let status = child.wait().unwrap();
             assert!(status.success() || status.code().is_none(), "{status}");
             usual = if is_spared { started.elapsed() } else { usual };
-            (number, kills) =
-                (number + u32::from(status.success()), kills + u32::from(!status.success()));
+            number = number + u32::from(status.success());
+            kills = kills + u32::from(!status.success());
             if kills == 125 && status.success() {
                 break;
             }
@@ -105,8 +107,8 @@ fn a_full_disk_refuses_a_write_and_loses_none() {
     let output = sandbox.shell(&format!(
         "trap '' XFSZ; ulimit -f 128; for w in 1 2 3 4; do ({writer}) & done | cat"
     ));
-    let (acknowledged, errors) =
-        (String::from_utf8(output.stdout).unwrap(), String::from_utf8(output.stderr).unwrap());
+    let acknowledged = String::from_utf8(output.stdout).unwrap();
+    let errors = String::from_utf8(output.stderr).unwrap();
     assert!(!acknowledged.is_empty() && errors.contains("the store cannot be used"), "{errors}");
     let stored = stored(&sandbox);
     let names = BTreeSet::from_iter(
@@ -148,10 +150,8 @@ fn no_key_or_tool_reaches_another_scope() {
     let conflict = as_ann("correct", json!({"id": id, "text": "No.", "role": "tool"}))["conflicts"]
         [0]["id"]
         .take();
-    let (trace, before) = (
-        as_ann("recall", json!({"query": "vault word"}))["trace"].take(),
-        as_ann("export", json!({})),
-    );
+    let trace = as_ann("recall", json!({"query": "vault word"}))["trace"].take();
+    let before = as_ann("export", json!({}));
 
     let mut agent = Agent::new(&sandbox, "--store s.db --scope bob");
     for (status, verb, body) in [
@@ -171,7 +171,8 @@ fn no_key_or_tool_reaches_another_scope() {
         (200, "forget", json!({"all": true})),
         (200, "export", json!({})),
     ] {
-        let (over_http, call) = (ask(&bob, verb, &body), json!({"name": verb, "arguments": body}));
+        let over_http = ask(&bob, verb, &body);
+        let call = json!({"name": verb, "arguments": body});
         let over_mcp = post(
             &served,
             "/mcp",

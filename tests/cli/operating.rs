@@ -59,7 +59,8 @@ fn a_muted_word_is_heard_again_after_a_revert_and_the_report_tells_of_both() {
     sandbox.copy_fixture("format-1/run", "run");
     let honest = Patch::from_hex(sandbox.text("run/patches.hex").lines().next().unwrap()).unwrap();
     let muted = term_cell(slotwise_reader::hash_of_term("penicillin"), 0);
-    let (data, mut words) = (Word::from_cells([muted, 0, 0, 0, 0, 0, 0, 0]), [Word::ZERO; 2]);
+    let data = Word::from_cells([muted, 0, 0, 0, 0, 0, 0, 0]);
+    let mut words = [Word::ZERO; 2];
     CodebookEntry { code: 0, entry_type: CodebookEntry::TOKEN, active: true, data }
         .write(&mut words);
     let riding = (CodebookEntry::first_word(47)..).zip(words);

@@ -30,7 +30,9 @@ fn a_seed_gives_one_state_at_any_thread_count_and_its_patches_are_accepted() {
             &format!("mine --rules recall-v2 {CORPUS} --probes {VISIBLE} --out run {flags}"),
         )
     };
-    let (other, one, many) = (mine("--seed 1"), mine("--threads 1"), mine("--threads 5"));
+    let other = mine("--seed 1");
+    let one = mine("--threads 1");
+    let many = mine("--threads 5");
     assert_eq!(one, many);
     assert_ne!(one["root"], other["root"]);
     let gain = ["low", "mean", "high"].map(|key| one["expected_gain_ppm"][key].as_i64().unwrap());

@@ -42,8 +42,8 @@ fn each_kind_of_submission_gets_its_status() {
     sandbox.run(0, "epoch open --ledger L --corpus c.jsonl");
     let mut served = Served::start(&sandbox, "--require-signatures --rate 0");
     sandbox.fails("serve --ledger L --listen 127.0.0.1:0", &["already served"]);
-    let (key, ledger) =
-        (SigningKey::new([3; 32]).unwrap(), text(&served.challenge()["ledgerId"]).parse().unwrap());
+    let key = SigningKey::new([3; 32]).unwrap();
+    let ledger = text(&served.challenge()["ledgerId"]).parse().unwrap();
     // Some wallets write `v` as 0 or 1.
     let with_bare_parity = |mut body: Value| {
         let (rest, v) = text(&body["signature"]).split_at(130);
@@ -107,7 +107,8 @@ fn nothing_hidden_is_shown_before_the_seal() {
             .rebased(text(&served.challenge()["parentStateRoot"]).parse().unwrap());
         shown += &served.ask("submit", MINER, Some(json!({"patchBytesHex": patch.to_hex()}))).1;
     }
-    let (hidden, challenge) = (sandbox.json(0, "corpus root hidden.jsonl"), served.challenge());
+    let hidden = sandbox.json(0, "corpus root hidden.jsonl");
+    let challenge = served.challenge();
     for route in ["probes", "corpus"] {
         assert_eq!(served.ask(&format!("{route}/{}", text(&hidden["root"])), MINER, None).0, 404);
     }
@@ -164,7 +165,9 @@ fn remote_mining_on_locomo_generalises_and_random_patches_do_not_undo_it() {
     sandbox.copy(&locomo, "locomo.gz");
     sandbox.write("secret", [1; 32]);
     sandbox.run(0, "import locomo locomo.gz --out .");
-    ["first", "second"].into_iter().for_each(|salt| sandbox.write(salt, salt));
+    for salt in ["first", "second"] {
+        sandbox.write(salt, salt);
+    }
     sandbox.run(0, "probes split probes.jsonl --hidden-percent 33 --salt-file first --out outer");
     sandbox.run(
         0,
@@ -189,8 +192,8 @@ fn remote_mining_on_locomo_generalises_and_random_patches_do_not_undo_it() {
             .count()
             > 1000
     );
-    let (after, taken) =
-        (ndcg(), verdicts.iter().filter(|verdict| verdict["accepted"] == true).count());
+    let after = ndcg();
+    let taken = verdicts.iter().filter(|verdict| verdict["accepted"] == true).count();
     println!(
         "nDCG@10 {start:.4}, mined {mined:.4} by {run}, then {after:.4} with {taken} random patches accepted"
     );

@@ -48,7 +48,8 @@ impl Sandbox {
 
     /// With the conformance corpora as the folders `season0` and `season1`.
     pub(crate) fn with_seasons() -> Option<Self> {
-        let (corpus, sandbox) = (shared("conformance/corpus")?, Self::new());
+        let corpus = shared("conformance/corpus")?;
+        let sandbox = Self::new();
         for file in corpus.join("season0").read_dir().unwrap().map(Result::unwrap) {
             for season in ["season0", "season1"] {
                 sandbox.copy(&file.path(), &format!("{season}/{}", file.file_name().display()));

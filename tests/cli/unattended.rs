@@ -56,10 +56,9 @@ fn the_schedule_draws_fresh_probes_takes_up_a_corpus_and_outlasts_a_broken_one()
     assert_eq!(sandbox.json(0, "epoch status --ledger L")["max_submissions"], 77);
     drop(_served);
 
-    let (grown, _served) = (
-        sandbox.text("memories.jsonl") + "{\"id\":\"new\",\"text\":\"The lift is mended\"}\n",
-        Served::start(&sandbox, "--epoch-length 100ms --corpus memories.jsonl"),
-    );
+    let grown =
+        sandbox.text("memories.jsonl") + "{\"id\":\"new\",\"text\":\"The lift is mended\"}\n";
+    let _served = Served::start(&sandbox, "--epoch-length 100ms --corpus memories.jsonl");
     replace(&sandbox, "memories.jsonl", &grown[..grown.len() - 9]);
     wait_until(|| sandbox.text("log").contains("will be tried again"));
     assert_eq!(sandbox.json(0, "epoch status --ledger L")["sealed"], false);
@@ -146,7 +145,8 @@ fn a_resting_follower_mines_again_what_a_restore_lost() {
 
 #[test]
 fn only_allowed_miners_submit_up_to_their_cap_and_the_metrics_count_them() {
-    let (sandbox, key) = (Sandbox::new(), SigningKey::new([3; 32]).unwrap());
+    let sandbox = Sandbox::new();
+    let key = SigningKey::new([3; 32]).unwrap();
     let miner = key.address().to_string();
     sandbox.run(0, "corpus generate --records 12 -o c.jsonl");
     let root =

@@ -9,7 +9,8 @@ fn vectors(name: &str) -> Option<Vec<Value>> {
 }
 
 fn replay(status: i32, logs: &str, objects: Option<&str>) -> Value {
-    let (sandbox, folder) = (Sandbox::new(), shared("conformance/v5").unwrap());
+    let sandbox = Sandbox::new();
+    let folder = shared("conformance/v5").unwrap();
     let objects = objects.map(|objects| format!("--objects '{}'", folder.join(objects).display()));
     sandbox.json(
         status,
@@ -64,8 +65,8 @@ fn every_admission_gives_its_verdict() {
     for line in lines.lines() {
         // Cut from the text, since its integers may not fit a `Value`.
         let evaluation = line.split_once("\"evaluation\":").unwrap().1.strip_suffix('}').unwrap();
-        let (case, found) =
-            (json_lines(line).remove(0), json!(admission(evaluation.as_bytes()).unwrap()));
+        let case = json_lines(line).remove(0);
+        let found = json!(admission(evaluation.as_bytes()).unwrap());
         assert_eq!(
             found,
             json!({"gate": case["gate"], "confirm": case["confirm"]}),
@@ -78,11 +79,14 @@ fn every_admission_gives_its_verdict() {
 #[test]
 fn a_change_to_any_object_of_an_advance_is_a_fault() {
     let Some(objects) = vectors("objects.jsonl") else { return };
-    let (sandbox, folder) = (Sandbox::new(), shared("conformance/v5").unwrap());
+    let sandbox = Sandbox::new();
+    let folder = shared("conformance/v5").unwrap();
     sandbox.copy(&folder.join("logs/mainnet.json"), "logs.json");
     let names =
         Vec::from_iter(objects.iter().map(|object| format!("mainnet/{}", text(&object["root"]))));
-    names.iter().for_each(|name| sandbox.copy(&folder.join("objects").join(name), name));
+    for name in names.iter() {
+        sandbox.copy(&folder.join("objects").join(name), name);
+    }
     // These two are the parent's manifests, which the advance does not list.
     for name in
         names.into_iter().filter(|name| !name.contains("9a558da1") && !name.contains("bc0f0597"))
@@ -102,7 +106,8 @@ fn a_change_to_any_object_of_an_advance_is_a_fault() {
 fn a_final_root_with_no_advances_is_said_to_be_unchecked() {
     let Some(folder) = shared("conformance/v5") else { return };
     let logs = std::fs::read_to_string(folder.join("logs/mainnet.json")).unwrap();
-    let (sandbox, mut logs) = (Sandbox::new(), serde_json::from_str::<Vec<Value>>(&logs).unwrap());
+    let sandbox = Sandbox::new();
+    let mut logs = serde_json::from_str::<Vec<Value>>(&logs).unwrap();
     logs.retain(|log| text(&log["topics"][0]).starts_with("0x21223482"));
     sandbox.write("logs.json", json!(logs).to_string());
     let found = sandbox.json(0, "chain replay --layout v5 --logs logs.json");
@@ -113,8 +118,8 @@ fn a_final_root_with_no_advances_is_said_to_be_unchecked() {
 fn a_replaced_commitment_is_a_warning() {
     let Some(folder) = shared("conformance/v5") else { return };
     let mainnet = std::fs::read_to_string(folder.join("logs/mainnet.json")).unwrap();
-    let (sandbox, mut logs) =
-        (Sandbox::new(), serde_json::from_str::<Vec<Value>>(&mainnet).unwrap());
+    let sandbox = Sandbox::new();
+    let mut logs = serde_json::from_str::<Vec<Value>>(&mainnet).unwrap();
     for (block, commitment, warnings) in [(1, 7, 0), (2, 7, 0), (3, 8, 1)] {
         let topic = "0x59292804aa2c2d886e7b2e3982ee2e6df6e3d52f35220fbcafc233d216f7ddf6";
         logs.push(json!({

@@ -188,7 +188,8 @@ impl Score {
     }
 
     fn alone(asked: &[Asked]) -> Self {
-        let (mut sums, mut totals) = ([0; 3], [0; 4]);
+        let mut sums = [0; 3];
+        let mut totals = [0; 4];
         for (probe, outcome) in asked {
             sums[probe.family() as usize] += outcome.value;
             totals[probe.family() as usize] += 1;

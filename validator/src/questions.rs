@@ -35,7 +35,9 @@ pub trait Prepared: Sized + Send + Sync {
 impl<Q> Question<Q> {
     /// A question with one answer, which no probe asked.
     pub fn wanting(query: Q, number: usize) -> Self {
-        let (relevant, forbidden, watched) = (vec![(number, 1)], Vec::new(), vec![number]);
+        let relevant = vec![(number, 1)];
+        let forbidden = Vec::new();
+        let watched = vec![number];
         Self {
             query,
             family: Family::LongHorizon,
@@ -51,11 +53,10 @@ impl<Q> Question<Q> {
         let graded = probe.relevant().filter_map(|(id, grade)| Some((corpus.find(id)?, grade)));
         let relevant: Vec<(usize, u32)> = graded.collect();
         let forbidden: Vec<usize> = probe.forbidden().filter_map(|id| corpus.find(id)).collect();
-        let watched = match relevant.is_empty() {
-            true => Vec::new(),
-            false => {
-                relevant.iter().map(|answer| answer.0).chain(forbidden.iter().copied()).collect()
-            }
+        let watched = if relevant.is_empty() {
+            Vec::new()
+        } else {
+            relevant.iter().map(|answer| answer.0).chain(forbidden.iter().copied()).collect()
         };
         Self {
             query,
@@ -115,16 +116,21 @@ impl<Q: Prepared> Questions<Q> {
             probes.as_slice().par_iter().map(prepare).collect();
         let questions = questions.into_iter().collect::<Result<Vec<_>, _>>()?;
         let mut by_hash = FxHashMap::<_, Vec<_>>::default();
-        let (mut totals, mut by_memory) = ([0; 4], FxHashMap::<_, Vec<_>>::default());
+        let mut totals = [0; 4];
+        let mut by_memory = FxHashMap::<_, Vec<_>>::default();
         for (number, question) in questions.iter().enumerate() {
-            question.query.hashes().for_each(|hash| by_hash.entry(hash).or_default().push(number));
+            for hash in question.query.hashes() {
+                by_hash.entry(hash).or_default().push(number);
+            }
             let named = question
                 .relevant
                 .iter()
                 .map(|answer| &answer.0)
                 .chain(&question.forbidden)
                 .chain(&question.ignored);
-            named.for_each(|&memory| by_memory.entry(memory).or_default().push(number));
+            for &memory in named {
+                by_memory.entry(memory).or_default().push(number);
+            }
             totals[question.family as usize] += 1;
         }
         let evidence = Self::shown_stale(questions.iter());

@@ -21,7 +21,8 @@ pub struct Scorer<Q: Prepared> {
 
 impl<Q: Prepared> Clone for Scorer<Q> {
     fn clone(&self) -> Self {
-        let (judged, visible) = (self.judged.clone(), self.visible.clone());
+        let judged = self.judged.clone();
+        let visible = self.visible.clone();
         Self {
             version: self.version,
             library: self.library.clone(),

@@ -93,7 +93,9 @@ pub struct Validator {
 
 fn by_family(items: impl Iterator<Item = (usize, Family)>) -> Arc<[Vec<usize>; 3]> {
     let mut families: [Vec<usize>; 3] = Default::default();
-    items.for_each(|(number, family)| families[family as usize].push(number));
+    for (number, family) in items {
+        families[family as usize].push(number);
+    }
     Arc::new(families)
 }
 
@@ -257,7 +259,9 @@ impl Validator {
             Draw { id: shard.id(), members: BitVec::repeat(false, count), totals: [0; 4] };
         for number in self.families.iter().flat_map(|all| shard.draw(all, |n| self.item(n).0)) {
             draw.members.set(number, true);
-            self.item(number).1.into_iter().for_each(|group| draw.totals[group] += 1);
+            if let Some(group) = self.item(number).1 {
+                draw.totals[group] += 1;
+            }
         }
         draw
     }

@@ -32,7 +32,9 @@ fn judge(threshold: u32, writes: &[(usize, Word)]) -> Judge {
             .to_owned();
     text.extend((0..4).map(|n| format!(r#"{{"id":"n{n}","passage":"p"}}"#)));
     let mut words = Words::genesis();
-    writes.iter().for_each(|&(index, word)| words[index] = word);
+    for &(index, word) in writes.iter() {
+        words[index] = word;
+    }
     let validator = Validator::v0(Corpus::parse(text).unwrap()).unwrap();
     validator.with_threshold(threshold).judge(State::new(words))
 }

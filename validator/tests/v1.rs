@@ -44,7 +44,8 @@ fn about_the_cat(protected: bool) -> Value {
 
 fn slot(corpus: &Corpus, id: &str) -> MemorySlot {
     let memory = &corpus.memories()[corpus.find(id).unwrap()];
-    let (checksum, corpus_epoch) = (Checksum::of(memory.text()), memory.epoch());
+    let checksum = Checksum::of(memory.text());
+    let corpus_epoch = memory.epoch();
     MemorySlot { id: MemoryId::of(id), checksum, corpus_epoch, valid: true, ..Default::default() }
 }
 
@@ -86,7 +87,8 @@ fn s07_wants_evidence_for_every_way_of_retiring_a_memory() {
         (json!([near_miss]), refused),
     ] {
         let validator = validator(visible);
-        let (old, genesis) = (slot(validator.corpus(), "old"), Words::genesis());
+        let old = slot(validator.corpus(), "old");
+        let genesis = Words::genesis();
         assert_eq!(
             code(&validator, &genesis, |w| w.set_entry(0, &MemorySlot { stale: true, ..old })),
             expected
@@ -104,8 +106,8 @@ fn s07_wants_evidence_for_every_way_of_retiring_a_memory() {
 #[test]
 fn s07_refuses_a_new_unsound_entry_but_not_an_old_one() {
     let validator = validator(json!([evidence()]));
-    let (corpus, gain) =
-        (validator.corpus(), |w: &mut Words| w.set_entry(0, &key(&validator, "new", "Oslo", 20)));
+    let corpus = validator.corpus();
+    let gain = |w: &mut Words| w.set_entry(0, &key(&validator, "new", "Oslo", 20));
     let start = edited(Words::genesis(), |w| {
         (0..).zip(["old", "new"]).for_each(|(n, id)| w.set_entry(n, &slot(corpus, id)))
     });
@@ -143,7 +145,9 @@ fn s07_refuses_a_new_unsound_entry_but_not_an_old_one() {
 #[test]
 fn s08_refuses_adding_removing_or_altering_a_revocation_and_s06_comes_first() {
     let validator = validator(json!([evidence()]));
-    let (corpus, genesis, refused) = (validator.corpus(), Words::genesis(), Some(Code::Revocation));
+    let corpus = validator.corpus();
+    let genesis = Words::genesis();
+    let refused = Some(Code::Revocation);
     let revoked = |id| MemorySlot { revoked: true, ..slot(corpus, id) };
     assert_eq!(code(&validator, &genesis, |w| w.set_entry(0, &revoked("old"))), refused);
     let tombstone = MemorySlot { object_type: MemorySlot::TOMBSTONE, ..slot(corpus, "old") };
@@ -259,7 +263,8 @@ fn orchard(count: usize, seed: u64) -> (Corpus, Arc<Probes>) {
         json!({"id": format!("m{n}"), "text": text, "scope": scope(n), "thread": n / 5, "position": n, "epoch": n % 9})
     };
     let probe = |n: usize| {
-        let (query, rival) = (format!("{} {}", word(n, 0), word(n, 9)), format!("m{}", n ^ 1));
+        let query = format!("{} {}", word(n, 0), word(n, 9));
+        let rival = format!("m{}", n ^ 1);
         json!({
             "id": format!("q{n}"), "query": query, "scope": scope(n), "family": Family::ALL[n % 3],
             "relevant": [format!("m{n}")], "forbidden": Vec::from_iter(n.is_multiple_of(2).then_some(rival)),
@@ -272,12 +277,14 @@ fn orchard(count: usize, seed: u64) -> (Corpus, Arc<Probes>) {
 const KINDS: [&str; 7] = ["slot", "key", "relation", "span", "token", "bridge", "settings"];
 
 fn write(validator: &Validator, words: &mut Words, kind: &str, [a, b, c]: [u8; 3]) {
-    let (id, place, word) =
-        (format!("m{}", a % NAMED), usize::from(b % 4), WORDS[usize::from(b % 7)]);
+    let id = format!("m{}", a % NAMED);
+    let place = usize::from(b % 4);
+    let word = WORDS[usize::from(b % 7)];
     let codebook = |entry_type, code, data| CodebookEntry { code, entry_type, active: true, data };
     match kind {
         "slot" => {
-            let (stale, revoked) = (c % 3 == 0, c % 11 == 0);
+            let stale = c % 3 == 0;
+            let revoked = c % 11 == 0;
             let mut entry = MemorySlot { stale, revoked, ..slot(validator.corpus(), &id) };
             let member = member_cell(MemoryId::of(&format!("m{}", c % NAMED))) * u32::from(a % 2);
             entry.payload[0] =
@@ -290,7 +297,8 @@ fn write(validator: &Validator, words: &mut Words, kind: &str, [a, b, c]: [u8; 3
             words.set_entry(place, &Relation { source, target, relation_type, weight: 256 });
         }
         "span" => {
-            let (slot, valid_until) = (u16::from(a % 4), u64::from(c % 10));
+            let slot = u16::from(a % 4);
+            let valid_until = u64::from(c % 10);
             words.set_entry(
                 place,
                 &TemporalEntry { slot, valid_from: 1, valid_until, ..Default::default() },

@@ -197,7 +197,8 @@ fn a_gain_that_spoils_questions_without_a_vector_is_refused() {
 
 #[test]
 fn the_floor_cannot_silence_a_memory_that_holds_the_whole_question() {
-    let (judge, at) = (yards(0), last(Part::Floor));
+    let judge = yards(0);
+    let at = last(Part::Floor);
     let code = |together| {
         let floor = from_halves(&[together, 300, halves(RECALL_V2.starter()[at])[2]]);
         judge.verdict(&Patch::new(judge.state().root(), &[(at, floor)]).unwrap(), None).code()
@@ -210,7 +211,8 @@ const MEMORIES: usize = 120;
 
 /// A write of any kind, whether or not the gates would pass it.
 fn write((kind, a, b, bytes): (u8, usize, usize, [u8; 32])) -> (usize, Word) {
-    let (id, word) = (format!("m{a}"), WORDS[b % WORDS.len()]);
+    let id = format!("m{a}");
+    let word = WORDS[b % WORDS.len()];
     let within = |part: Part| part.words().nth(b % part.words().len()).unwrap();
     let slot = MemorySlot {
         valid: true,

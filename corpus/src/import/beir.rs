@@ -31,7 +31,8 @@ fn find<'s>(folder: &Path, stems: &[&'s str]) -> Result<(Source, &'s str)> {
 
 /// Hugging Face keeps a part as `corpus.parquet`, or as numbered files beside or under that stem.
 fn find_parquet(stem: &Path) -> Option<PathBuf> {
-    let (beside, name) = (stem.parent()?, stem.file_name()?.to_str()?);
+    let beside = stem.parent()?;
+    let name = stem.file_name()?.to_str()?;
     let files = |folder: &Path| folder.read_dir().into_iter().flatten().flatten();
     let named = files(beside).filter(|file| file.file_name().to_string_lossy().starts_with(name));
     let paths = named.chain(files(stem)).map(|file| file.path());
@@ -52,8 +53,10 @@ fn default_qrels(folder: &Path, reading: &Reading) -> Result<Source> {
 /// Imports a BEIR folder. Unless `qrels` names a file, the judgements are those of the test split,
 /// or else of the first other split that there is.
 pub fn beir(folder: &Path, qrels: Option<&Path>, input: &Input) -> Result<Imported> {
-    let (reading, mut builder) = (input.start(), Builder::default());
-    let (corpus, queries) = (find(folder, &["corpus"])?.0, find(folder, &["queries"])?.0);
+    let reading = input.start();
+    let mut builder = Builder::default();
+    let corpus = find(folder, &["corpus"])?.0;
+    let queries = find(folder, &["queries"])?.0;
     let qrels = qrels.map_or_else(|| default_qrels(folder, &reading), |path| Ok(path.into()))?;
 
     builder.add_documents(&corpus, judged::document_rows(&reading, &corpus)?)?;

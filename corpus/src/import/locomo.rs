@@ -100,9 +100,10 @@ fn add_questions(builder: &mut Builder, Sample { scope, questions, .. }: &Sample
         let mut relevant = BTreeSet::new();
         let named = asked.evidence.iter().flatten().flat_map(|ids| ids.split([';', ',', ' ']));
         for id in named.filter(|id| !id.is_empty()).map(|id| format!("{scope}/{id}")) {
-            match builder.memories.contains_key(&id) {
-                true => _ = relevant.insert(id),
-                false => builder.skip("malformed or absent evidence ids"),
+            if builder.memories.contains_key(&id) {
+                _ = relevant.insert(id)
+            } else {
+                builder.skip("malformed or absent evidence ids")
             }
         }
         let id = format!("{scope}/q{number:03}");
@@ -118,7 +119,9 @@ fn add_questions(builder: &mut Builder, Sample { scope, questions, .. }: &Sample
 
 /// Imports LoCoMo's JSON. Each turn is a memory, and each conversation a scope.
 pub fn locomo(source: &Source, input: &Input) -> Result<Imported> {
-    let (reading, mut builder, mut lost) = (input.start(), Builder::default(), Vec::new());
+    let reading = input.start();
+    let mut builder = Builder::default();
+    let mut lost = Vec::new();
     for (line, sample) in reading.map_rows(source, |row| Ok((row.line, sample(row)?)))? {
         let place = format!("sample {}", quoted(&sample.scope));
         add_turns(&mut builder, &sample, |doubt| {

@@ -53,7 +53,8 @@ fn next_token(text: &str) -> Option<(Token<'_>, &str)> {
 pub(super) fn tokens(mut text: &str) -> impl Iterator<Item = (u64, Token<'_>)> {
     let mut line = 1;
     std::iter::from_fn(move || {
-        let (start, (token, rest)) = (line, next_token(text)?);
+        let start = line;
+        let (token, rest) = next_token(text)?;
         line += text[..text.len() - rest.len()].matches('\n').count() as u64;
         text = rest;
         Some((start, token))

@@ -83,7 +83,8 @@ fn elements(
     names: &[&str],
     read: impl Fn(Element) -> Result<Item>,
 ) -> Result<Vec<Item>> {
-    let (mut items, mut open) = (Vec::new(), None::<Element>);
+    let mut items = Vec::new();
+    let mut open = None::<Element>;
     let unclosed = |element: &Element| {
         Error::new(format!("this <{}> is never closed; is the file cut off?", names[0]))
             .at_line(element.line)
@@ -108,7 +109,9 @@ fn elements(
             }
             (Token::Tag(name, _), Some(element)) => element.parts.push((name, String::new())),
             (Token::Text(text), Some(element)) => {
-                element.parts.last_mut().into_iter().for_each(|part| part.1 += &text)
+                if let Some(part) = element.parts.last_mut() {
+                    part.1 += &text;
+                }
             }
             (_, None) => {}
         }
@@ -173,7 +176,8 @@ pub fn trec(
     field: Option<TopicField>,
     input: &Input,
 ) -> Result<Imported> {
-    let (reading, mut builder) = (input.start(), Builder::default());
+    let reading = input.start();
+    let mut builder = Builder::default();
     let is_other = |file: &Path| {
         [topics, qrels].iter().any(|other| {
             other
@@ -181,9 +185,10 @@ pub fn trec(
                 .is_ok_and(|other| file.canonicalize().is_ok_and(|file| file == other))
         })
     };
-    let files = match documents.is_dir() {
-        true => all_files(documents)?.into_iter().filter(|file| !is_other(file)).collect(),
-        false => vec![documents.to_owned()],
+    let files = if documents.is_dir() {
+        all_files(documents)?.into_iter().filter(|file| !is_other(file)).collect()
+    } else {
+        vec![documents.to_owned()]
     };
     for file in files.into_iter().map(Source::from) {
         if file.name().ends_with(['Z', 'z'])

@@ -54,7 +54,8 @@ fn repeats_a_key(bytes: &[u8], values: &[Value]) -> bool {
 fn assert_agreement(bytes: &[u8]) -> bool {
     let values: Option<Vec<Value>> =
         Deserializer::from_slice(bytes).into_iter().map(|value| value.ok()).collect();
-    let (read, shown) = (ours(bytes), String::from_utf8_lossy(bytes));
+    let read = ours(bytes);
+    let shown = String::from_utf8_lossy(bytes);
     let is_stricter = read.as_ref().is_err_and(|error| error.to_string().contains("duplicate key"))
         && values.as_ref().is_some_and(|values| repeats_a_key(bytes, values));
     if !is_stricter {

@@ -101,7 +101,8 @@ pub(super) fn open<'a>(source: &Source, reading: &'a Reading) -> Result<Bytes<'a
     };
     let room = reading.input.max_bytes.saturating_sub(reading.bytes_read.load(Relaxed));
     if peek(&mut bytes, GZIP_MAGIC.len())? == GZIP_MAGIC {
-        let (refusal, source) = (too_large(reading.input.max_bytes), source.clone());
+        let refusal = too_large(reading.input.max_bytes);
+        let source = source.clone();
         let reopen = move || Ok(raw(&source)?.0);
         bytes = match size {
             Some(size) => Box::new(Gunzipped::new(Reopened { bytes, size, reopen }, room, refusal)),

@@ -44,12 +44,14 @@ fn decoded<'a>(bytes: Bytes<'a>, encoding: &'static Encoding) -> Bytes<'a> {
 }
 
 pub(super) fn from_utf16<'a>(mut bytes: Bytes<'a>, encoding: &'static Encoding) -> Bytes<'a> {
-    let (high_byte, mut inside_pair) = (usize::from(encoding == UTF_16LE), false);
+    let high_byte = usize::from(encoding == UTF_16LE);
+    let mut inside_pair = false;
     let checked = Chunks::boxed(move |out| {
         let last = read_chunk(&mut bytes, out, CHUNK_BYTES)?;
         let (units, odd_byte) = out.as_chunks::<2>();
         let paired = units.iter().map(|unit| unit[high_byte]).all(|byte| {
-            let (opens, closes) = (matches!(byte, 0xD8..=0xDB), matches!(byte, 0xDC..=0xDF));
+            let opens = matches!(byte, 0xD8..=0xDB);
+            let closes = matches!(byte, 0xDC..=0xDF);
             mem::replace(&mut inside_pair, opens) == closes
         });
         if !paired || !odd_byte.is_empty() || (last && inside_pair) {

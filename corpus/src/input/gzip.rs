@@ -89,7 +89,8 @@ impl<R: Read> Measurable for Held<R> {
         if self.held.is_none() {
             return Ok(false);
         }
-        let (resume_at, capacity) = (std::mem::take(&mut self.position), self.capacity);
+        let resume_at = std::mem::take(&mut self.position);
+        let capacity = self.capacity;
         let outcome = expands_past(self.by_ref().take(capacity), room);
         let cut_by_us = std::mem::replace(&mut self.position, resume_at) == capacity;
         match outcome {

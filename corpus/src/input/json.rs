@@ -276,7 +276,8 @@ impl<'a> JsonBatches<'a> {
             self.place = Place::ListStart;
             return Ok(());
         }
-        let (start, first_field) = (*scanner, batch.fields.len());
+        let start = *scanner;
+        let first_field = batch.fields.len();
         // Files joined end to end keep their byte-order marks.
         if text[start.at..].starts_with('\u{FEFF}') {
             scanner.at += '\u{FEFF}'.len_utf8();
@@ -294,7 +295,8 @@ impl<'a> JsonBatches<'a> {
                 let first = self.batches + usize::from(!batch.rows.is_empty());
                 let mut envelope = Envelope { batches: first..first, ..Envelope::default() };
                 envelope.note(text, &head, self.list_key).map_err(Halt::Fault)?;
-                (self.open, self.place) = (Some(envelope), Place::ListStart);
+                self.open = Some(envelope);
+                self.place = Place::ListStart;
                 return Ok(());
             }
             *scanner = start;

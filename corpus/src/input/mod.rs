@@ -146,7 +146,8 @@ impl Input {
     /// A whole file, gunzipped and within the size limit.
     #[doc(hidden)]
     pub fn read_bytes(&self, source: &Source) -> Result<Vec<u8>> {
-        let (reading, mut all) = (self.start(), Vec::new());
+        let reading = self.start();
+        let mut all = Vec::new();
         let read =
             bytes::open(source, &reading).and_then(|mut bytes| Ok(bytes.read_to_end(&mut all)?));
         read.map(|_| all).map_err(|error| error.in_file(&source.name()))
@@ -199,7 +200,8 @@ impl Reading<'_> {
             _ => is_named(&[".json", ".jsonl", ".ndjson"]),
         };
         if !is_json {
-            let (text, source) = (self.or_windows_1252(bytes, source), source.clone());
+            let text = self.or_windows_1252(bytes, source);
+            let source = source.clone();
             bytes = table::as_json_lines(text, move |doubt| self.warn(&source, doubt))?;
         }
         Ok(JsonBatches::new(bytes, self.list_key))
@@ -219,7 +221,10 @@ impl Reading<'_> {
             [0xFF, 0xFE, 0, 0, ..] | [0, 0, 0xFE, 0xFF, ..] => {
                 bail!("the text is UTF-32; save it as UTF-8")
             }
-            start => Ok(encoding::utf16(start).into_iter().fold(bytes, encoding::from_utf16)),
+            start => Ok(match encoding::utf16(start) {
+                Some(order) => encoding::from_utf16(bytes, order),
+                None => bytes,
+            }),
         }
     }
 

@@ -150,7 +150,8 @@ pub(crate) struct Row<'a> {
 impl<'a> Row<'a> {
     /// Reads one object.
     pub(crate) fn parse(text: &'a str) -> Result<Self> {
-        let (mut raw, mut row) = (Vec::new(), Self::default());
+        let mut raw = Vec::new();
+        let mut row = Self::default();
         if Scanner::new(text).object(&mut raw, |_| false).is_err() {
             bail!("not a JSON object: {}", quoted(text));
         }

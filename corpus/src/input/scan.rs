@@ -115,7 +115,9 @@ impl<'a> Scanner<'a> {
     /// The rest of a string, after its opening quote.
     #[inline(always)]
     fn string(&mut self) -> Result<Shape, Stop> {
-        let (bytes, mut at, mut shape) = (self.text.as_bytes(), self.at, Shape::Plain);
+        let bytes = self.text.as_bytes();
+        let mut at = self.at;
+        let mut shape = Shape::Plain;
         loop {
             while let Some(chunk) = bytes.get(at..).and_then(<[u8]>::first_chunk) {
                 let special = special_bytes(*chunk);

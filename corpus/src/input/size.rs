@@ -18,7 +18,9 @@ pub(super) fn is_too_large(json: &[u8]) -> bool {
 /// The length, with a number counted alike in its short spelling and its canonical one.
 #[cold]
 fn counted_bytes(json: &[u8]) -> usize {
-    let (mut at, mut uncounted, mut in_string) = (0, 0, false);
+    let mut at = 0;
+    let mut uncounted = 0;
+    let mut in_string = false;
     while let Some(byte) = json.get(at) {
         at += match byte {
             b'"' => {

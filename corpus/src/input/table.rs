@@ -21,7 +21,8 @@ fn reader<R: Read>(bytes: R, delimiter: u8) -> csv::Reader<R> {
 
 /// The header's offset, line and delimiter: the first line with an `id` cell and another.
 fn find_header(start: &[u8]) -> Option<(usize, u64, u8)> {
-    let (mut offset, mut line) = (if start.starts_with("\u{FEFF}".as_bytes()) { 3 } else { 0 }, 1);
+    let mut offset = if start.starts_with("\u{FEFF}".as_bytes()) { 3 } else { 0 };
+    let mut line = 1;
     for text in
         start[offset..].split_inclusive(|byte| matches!(byte, b'\n' | b'\r')).take(2 * TITLE_LINES)
     {
@@ -54,8 +55,10 @@ enum Within {
 /// The `csv` crate forgives broken quoting by dropping text, and buffers a row of any size. This
 /// refuses both, and ends every row with one `\n`, so that lines can be counted.
 fn guarded<'a>(mut bytes: Bytes<'a>, delimiter: u8, mut line: u64) -> Bytes<'a> {
-    let (mut within, mut after_return, mut row_bytes, mut row_line) =
-        (Within::CellStart, false, 0, line);
+    let mut within = Within::CellStart;
+    let mut after_return = false;
+    let mut row_bytes = 0;
+    let mut row_line = line;
     Chunks::boxed(move |out| {
         let mut chunk = Vec::new();
         let last = bytes.by_ref().take(CHUNK_BYTES as u64).read_to_end(&mut chunk)? < CHUNK_BYTES;
@@ -186,7 +189,9 @@ pub(super) fn as_json_lines<'a>(
     };
     io::copy(&mut bytes.by_ref().take(offset as u64), &mut io::sink())?;
     let mut rows = reader(guarded(bytes, delimiter, first_line), delimiter);
-    let (mut header, mut record, mut written_line) = (None::<Vec<String>>, ByteRecord::new(), 1);
+    let mut header = None::<Vec<String>>;
+    let mut record = ByteRecord::new();
+    let mut written_line = 1;
     Ok(Chunks::boxed(move |out| {
         let more = rows.read_byte_record(&mut record).map_err(|error| match error.into_kind() {
             csv::ErrorKind::Io(error) => error.into(),

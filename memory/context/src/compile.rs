@@ -72,8 +72,9 @@ impl<'a> Planner<'a> {
     fn removable(&self) -> Vec<Range<usize>> {
         let mut must_stay =
             Vec::from_iter(self.request.messages.iter().map(|message| message.is_protected));
-        (self.homes.iter().zip(&self.recollection.is_held))
-            .for_each(|(&home, is_held)| must_stay[home] |= !is_held);
+        for (&home, is_held) in self.homes.iter().zip(&self.recollection.is_held) {
+            must_stay[home] |= !is_held;
+        }
         let mut exchanges = self.request.exchanges();
         exchanges.truncate(exchanges.len().saturating_sub(RECENT));
         exchanges.retain(|exchange| {
@@ -107,13 +108,16 @@ impl<'a> Planner<'a> {
         room: usize,
         most: usize,
     ) -> (Vec<&'a Evidence>, usize, Vec<&'a Evidence>) {
-        let (mut admitted, mut used, mut too_long) = (Vec::new(), 0, Vec::new());
+        let mut admitted = Vec::new();
+        let mut used = 0;
+        let mut too_long = Vec::new();
         let unseen =
             self.recollection.evidence.iter().filter(|piece| !self.is_visible(piece, goes));
         let mut best = Vec::from_iter(unseen);
         let (pinned, rest): (Vec<_>, Vec<_>) =
             best.split_off(BEST.min(best.len())).into_iter().partition(|piece| piece.is_pinned);
-        let (rest, mut before_pins) = (rest.into_iter().take(most - BEST), None);
+        let rest = rest.into_iter().take(most - BEST);
+        let mut before_pins = None;
         for (rank, piece) in best.into_iter().chain(pinned).chain(rest).enumerate() {
             let room = match piece.is_pinned {
                 _ if rank < BEST => room.max(ROOM_FOR_THE_BEST),
@@ -145,7 +149,8 @@ impl<'a> Planner<'a> {
         } else if original <= self.budget {
             return Err("it is within the budget");
         }
-        let (mut leaving, mut goes) = (self.removable(), vec![false; self.request.messages.len()]);
+        let mut leaving = self.removable();
+        let mut goes = vec![false; self.request.messages.len()];
         if leaving.is_empty() {
             return Err("every older exchange is protected, or not yet in the store");
         }

@@ -90,10 +90,10 @@ impl Message {
             }
             _ => message.is_protected = true,
         }
-        message.said.iter_mut().for_each(|said| {
+        for said in message.said.iter_mut() {
             evidence::strip(&mut said.text);
             message.is_protected |= strip_reasoning(said);
-        });
+        }
         message.said.retain(|said| !said.text.trim().is_empty());
         message
     }

@@ -39,9 +39,10 @@ pub struct ReplyReader {
 
 fn ending<'a>(is_whole: bool, messages: impl IntoIterator<Item = &'a Value>) -> Ending {
     let said = messages.into_iter().flat_map(|message| Message::read(message).said);
-    match is_whole {
-        true => Ending::Whole(said.filter(|said| said.role == Authority::Assistant).collect()),
-        false => Ending::CutOff,
+    if is_whole {
+        Ending::Whole(said.filter(|said| said.role == Authority::Assistant).collect())
+    } else {
+        Ending::CutOff
     }
 }
 

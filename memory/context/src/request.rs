@@ -48,13 +48,14 @@ impl<'a> Request<'a> {
         let list = list
             .filter(|list| is_bare || list.starts_with('['))
             .ok_or_else(|| NotARequest("it needs a list of `messages`, or an `input`".into()))?;
-        let written = match is_bare {
-            true => vec![list],
-            false => serde_json::from_str::<Vec<&RawValue>>(list)
+        let written = if is_bare {
+            vec![list]
+        } else {
+            serde_json::from_str::<Vec<&RawValue>>(list)
                 .map_err(fault)?
                 .into_iter()
                 .map(RawValue::get)
-                .collect(),
+                .collect()
         };
         // What cannot be read, such as half a surrogate pair, is protected as anything unknown is.
         let read = |written: &&str| {
@@ -97,7 +98,8 @@ impl<'a> Request<'a> {
 
     /// Each runs from the user's turns to the next ones. An instruction among them is no part of it.
     pub(crate) fn exchanges(&self) -> Vec<Range<usize>> {
-        let (mut exchanges, mut last_kind) = (Vec::<Range<usize>>::new(), Kind::Other);
+        let mut exchanges = Vec::<Range<usize>>::new();
+        let mut last_kind = Kind::Other;
         for (at, message) in self
             .messages
             .iter()
@@ -117,8 +119,8 @@ impl<'a> Request<'a> {
 
     /// The body with only some of its messages, and a block of evidence just before the latest turn.
     pub(crate) fn rewritten(&self, goes: &[bool], block: &str) -> String {
-        let (evidence, latest) =
-            (json!({"role": "user", "content": block}).to_string(), self.latest_turn());
+        let evidence = json!({"role": "user", "content": block}).to_string();
+        let latest = self.latest_turn();
         let bare =
             self.is_bare.then(|| format!(r#"{{"role":"user","content":{}}}"#, self.written[0]));
         let kept = self.written.iter().enumerate().filter(|(at, _)| !goes[*at]);

@@ -29,12 +29,13 @@ enum Api {
 
 /// Every message holds `#number#`, so that each is unique and its exchange can be told.
 fn exchange(api: Api, number: usize, shape: &Shape) -> Vec<Value> {
-    let (tag, call) = (format!("#{number}#"), format!("call#{number}#"));
+    let tag = format!("#{number}#");
+    let call = format!("call#{number}#");
     let text = |what: &str| format!("{tag} {what} {}", "word ".repeat(shape.words));
     let part = if api == Api::Responses { "input_text" } else { "text" };
     let mut user = json!({"role": "user", "content": [{"type": part, "text": text("asks")}]});
-    let (mut middle, mut reply) =
-        (Vec::new(), json!({"role": "assistant", "content": text("says"), "refusal": null}));
+    let mut middle = Vec::new();
+    let mut reply = json!({"role": "assistant", "content": text("says"), "refusal": null});
     if shape.has_tool {
         middle = match api {
             Api::Chat => vec![

@@ -72,7 +72,8 @@ impl Proxy {
         let mut listener = Listener::bind(settings.listen)
             .map_err(|cause| Error::Listen(settings.listen, cause))?;
         listener.lifetime = CONNECTION_LIFETIME;
-        let (budget, shadow) = (settings.budget, settings.shadow);
+        let budget = settings.budget;
+        let shadow = settings.shadow;
         Ok(Self {
             listener,
             relay: Arc::new(Relay { upstream, budget, shadow, writes: WriteQueue::new(settings)? }),

@@ -61,7 +61,9 @@ impl Listening<'_> {
                 .reader
                 .push(bytes)
                 .or_else(|| is_last.then(|| std::mem::take(&mut self.reader).finish()));
-            ending.into_iter().for_each(|ending| self.end(ending));
+            if let Some(ending) = ending {
+                self.end(ending);
+            }
         }
     }
 }
@@ -118,7 +120,8 @@ impl Relay {
         body: &[u8],
         reply: oneshot::Sender<Result<Response, Failure>>,
     ) {
-        let (started, route) = (Instant::now(), guard::chat_route(&head));
+        let started = Instant::now();
+        let route = guard::chat_route(&head);
         let turn = route.and_then(|_| self.compile(body));
         if turn.is_some() {
             head.headers.insert(header::ACCEPT_ENCODING, HeaderValue::from_static("identity"));
@@ -129,7 +132,8 @@ impl Relay {
                 Ok(upstream) => upstream.into_parts(),
                 Err(failure) => return drop(reply.send(Err(failure))),
             };
-        let (status, receipt) = (upstream.status, turn.as_ref().map(|turn| &turn.receipt));
+        let status = upstream.status;
+        let receipt = turn.as_ref().map(|turn| &turn.receipt);
         // Neither the path nor a header: either may hold a key.
         tracing::info!(
             route,

@@ -59,9 +59,9 @@ impl Upstream {
             .map_err(|_| Failure(StatusCode::URI_TOO_LONG, "the path is too long".into()))?;
         head.version = Default::default();
         end_to_end(&mut head.headers);
-        [header::HOST, header::CONTENT_LENGTH, header::EXPECT]
-            .into_iter()
-            .for_each(|name| drop(head.headers.remove(name)));
+        for name in [header::HOST, header::CONTENT_LENGTH, header::EXPECT] {
+            drop(head.headers.remove(name));
+        }
         let sent = self.http.relay(Request::from_parts(head, body), PATIENCE);
         let mut reply =
             sent.map_err(|error| Failure(StatusCode::BAD_GATEWAY, error.to_string()))?;

@@ -37,9 +37,10 @@ struct Queue {
 
 impl Queue {
     fn push(&mut self, job: Job) {
-        match self.jobs.len() < MOST_JOBS {
-            true => self.jobs.push_back((Instant::now(), job)),
-            false => tracing::warn!("the store is too far behind to keep this exchange"),
+        if self.jobs.len() < MOST_JOBS {
+            self.jobs.push_back((Instant::now(), job))
+        } else {
+            tracing::warn!("the store is too far behind to keep this exchange")
         }
     }
 }
@@ -77,7 +78,8 @@ impl WriteQueue {
             return Ok(scope);
         }
         let mut options = StoreOptions::default();
-        (options.model, options.patience) = (self.settings.model.clone(), PATIENCE);
+        options.model = self.settings.model.clone();
+        options.patience = PATIENCE;
         let store = Store::open(&self.settings.store, &options)?;
         let scope = store.scope(&self.settings.scope)?;
         store.prepare().map(|()| self.scope.get_or_init(|| scope))

@@ -44,7 +44,8 @@ type LoggedAgent = Arc<OnceLock<String>>;
 
 /// It gives the route and not the path, which is the caller's text.
 async fn log(mut request: Request, next: Next) -> Response {
-    let (started, route) = (Instant::now(), request.extensions().get::<MatchedPath>().cloned());
+    let started = Instant::now();
+    let route = request.extensions().get::<MatchedPath>().cloned();
     let agent = LoggedAgent::default();
     request.extensions_mut().insert(agent.clone());
     let response = next.run(request).await;

@@ -36,9 +36,10 @@ impl Toolbox for Tools {
     ) -> Option<std::result::Result<Value, String>> {
         let verb = Verb::open_to(Access::Model).find(|spec| spec.name == name)?.verb;
         let arguments = Value::from(arguments);
-        Some(match arguments.to_string().len() > MAX_REQUEST_BYTES {
-            true => Err(format!("the arguments are over the limit of {MAX_REQUEST_BYTES} bytes")),
-            false => self.0.call(verb, arguments).map_err(|error| error.to_string()),
+        Some(if arguments.to_string().len() > MAX_REQUEST_BYTES {
+            Err(format!("the arguments are over the limit of {MAX_REQUEST_BYTES} bytes"))
+        } else {
+            self.0.call(verb, arguments).map_err(|error| error.to_string())
         })
     }
 }

@@ -31,9 +31,10 @@ pub(crate) fn optional(name: &str, given: &Option<String>, most: usize) -> Resul
 }
 
 pub(crate) fn items(name: &str, count: usize) -> Result<()> {
-    match count > ITEMS {
-        true => Err(Error::TooLarge(format!("`{name}`, at {count},"), ITEMS.to_string())),
-        false => Ok(()),
+    if count > ITEMS {
+        Err(Error::TooLarge(format!("`{name}`, at {count},"), ITEMS.to_string()))
+    } else {
+        Ok(())
     }
 }
 

@@ -170,7 +170,8 @@ mod tests {
 
     #[test]
     fn a_day_includes_all_of_its_hours() {
-        let (day, evening) = (at("2031-04-09"), at("2031-04-09T23:30:00-02:00"));
+        let day = at("2031-04-09");
+        let evening = at("2031-04-09T23:30:00-02:00");
         assert!(
             day.is_by(evening) && evening.is_by(day) && !evening.is_by(at("2031-04-10T01:00:00Z"))
         );

@@ -33,7 +33,8 @@ fn plain_digits(text: &str) -> String {
         _ => c,
     };
     let pairs = [' '].into_iter().chain(text.chars()).zip(text.chars());
-    let (mut plain, mut chars) = (String::new(), pairs.map(narrow).peekable());
+    let mut plain = String::new();
+    let mut chars = pairs.map(narrow).peekable();
     while let Some(c) = chars.next() {
         let is_bare = c == '.'
             && chars.peek().is_some_and(char::is_ascii_digit)
@@ -116,7 +117,8 @@ pub(crate) struct Turn<'a> {
 
 impl<'a> Turn<'a> {
     pub(crate) fn new(text: &'a str) -> Self {
-        let (mut folded, mut origins) = (String::new(), Vec::new());
+        let mut folded = String::new();
+        let mut origins = Vec::new();
         for (at, c) in text.char_indices() {
             folded.extend(fold(c));
             origins.resize(folded.len(), at);

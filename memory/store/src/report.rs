@@ -24,8 +24,11 @@ pub struct StoreReport {
 }
 
 fn every(scope: &Scope, conflicts: bool) -> Result<Vec<Listed>> {
-    let (mut which, mut all) = (List::default(), Vec::new());
-    (which.conflicts, which.history, which.limit) = (conflicts, true, Some(1000));
+    let mut which = List::default();
+    let mut all = Vec::new();
+    which.conflicts = conflicts;
+    which.history = true;
+    which.limit = Some(1000);
     loop {
         let page = scope.list(&which)?;
         all.extend(page.results);
@@ -82,7 +85,8 @@ fn correction_row(change: &RecordedChange, by_id: &HashMap<&str, &Item>) -> Mark
 
 /// One scope as a page: its open conflicts, pins, corrections and timeline.
 pub fn report_store(scope: &Scope) -> Result<StoreReport> {
-    let (mut memories, mut conflicts) = (Vec::new(), Vec::new());
+    let mut memories = Vec::new();
+    let mut conflicts = Vec::new();
     for listed in every(scope, false)?.into_iter().chain(every(scope, true)?) {
         match listed {
             Listed::Memory(memory) => memories.push(*memory),

@@ -163,8 +163,9 @@ impl Writer<'_> {
 
 /// Refuses a caller who is weaker than what it would act on.
 pub(crate) fn check_strength(role: Role, needed: Role, action: &str) -> Result<()> {
-    match role < needed {
-        true => Err(Error::Forbidden(role, format!("{action} what the {} said", needed.as_str()))),
-        false => Ok(()),
+    if role < needed {
+        Err(Error::Forbidden(role, format!("{action} what the {} said", needed.as_str())))
+    } else {
+        Ok(())
     }
 }

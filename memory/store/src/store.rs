@@ -71,7 +71,8 @@ impl Store {
         // A model that cannot be had should leave no file behind.
         let encoder = model.as_deref().filter(|_| !path.as_ref().exists()).map(load).transpose()?;
         let first = Database::open(path.as_ref(), options.create, options.patience)?;
-        let (idle, views) = (vec![first].into(), Mutex::default());
+        let idle = vec![first].into();
+        let views = Mutex::default();
         let store = Self(Arc::new(Shared {
             path: absolute(path.as_ref())?,
             patience: options.patience,

@@ -334,11 +334,9 @@ impl View {
     }
 
     pub(crate) fn describe(&self, memory: &Entry, when: &When) -> crate::Item {
-        let (status, relations, kind) = (
-            self.status(memory, when),
-            self.relations(memory, when),
-            memory.memory().and_then(|saying| saying.kind),
-        );
+        let status = self.status(memory, when);
+        let relations = self.relations(memory, when);
+        let kind = memory.memory().and_then(|saying| saying.kind);
         let treat_as = match status {
             Status::Current
                 if relations

@@ -55,7 +55,8 @@ impl Entry {
 
     /// As the reader takes it.
     pub(crate) fn to_memory(&self, place: usize, vector: Option<Vector>) -> Memory {
-        let (time, details) = (self.time(), &self.details);
+        let time = self.time();
+        let details = &self.details;
         Memory::from(Stored {
             id: self.id(),
             text: &self.text,
@@ -124,33 +125,34 @@ impl View {
     }
 
     fn read(&mut self, database: &Database, scope: &str, head: Head) -> Result<()> {
-        let read =
-            database.links(scope, self.head.count, |link| self.take(link)).and_then(
-                |()| match self.entries.len() == head.count as usize {
-                    true => Ok(()),
-                    false => Err(damaged("a change is missing; `verify` says which")),
-                },
-            );
+        let read = database.links(scope, self.head.count, |link| self.take(link)).and_then(|()| {
+            if self.entries.len() == head.count as usize {
+                Ok(())
+            } else {
+                Err(damaged("a change is missing; `verify` says which"))
+            }
+        });
         self.head = head;
         read.inspect_err(|_| *self = Self::default())
     }
 
     pub(crate) fn take(&mut self, Link { change, content }: Link) -> Result<()> {
-        let (place, is_erased) = (self.entries.len(), content.is_none());
+        let place = self.entries.len();
+        let is_erased = content.is_none();
         for erased in change.erases.iter().filter_map(|id| self.by_id.get(id)) {
             let entry = &mut self.entries[*erased];
             self.is_outdated |= !entry.is_erased && change.event == Event::Forgot;
-            (entry.text, entry.details, entry.is_erased) =
-                (String::new(), Details::default(), true);
+            entry.text = String::new();
+            entry.details = Details::default();
+            entry.is_erased = true;
         }
         let about = match &change.event {
             Event::Resolved { conflict } => vec![conflict],
             other => other.memories(),
         };
-        about
-            .into_iter()
-            .filter_map(|id| self.by_id.get(id))
-            .for_each(|&earlier| self.entries[earlier].later.push(place));
+        for &earlier in about.into_iter().filter_map(|id| self.by_id.get(id)) {
+            self.entries[earlier].later.push(place);
+        }
         let key_hash = match &change.event {
             Event::Withheld { key_hash } => Some(key_hash),
             other => other.saying().and_then(|saying| saying.key_hash.as_ref()),

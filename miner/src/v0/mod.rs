@@ -17,7 +17,8 @@ pub(crate) fn mine(judge: &mut Judge, draw: Option<&Draw>, mined: &mut Mined) {
     let validator = judge.validator().clone();
     let plan = Plan::new(&validator, judge.state().words(), draw);
     let gain = Gain { shard: plan.value(Part::Relations), whole: plan.value(Part::Relations) };
-    let (mut pending, mut links) = (plan.moves(), Links::default());
+    let mut pending = plan.moves();
+    let mut links = Links::default();
     loop {
         let words = judge.state().words();
         let free = (0..Relation::COUNT).filter(|&n| words.entry::<Relation>(n).weight == 0);

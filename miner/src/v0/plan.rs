@@ -109,7 +109,8 @@ impl<'a> Plan<'a> {
         }
         let free =
             |places: &[Option<usize>]| places.iter().filter(|&&h| !self.locked(h)).count() as u32;
-        let (slots, keys) = (free(&self.slots), free(&self.keys));
+        let slots = free(&self.slots);
+        let keys = free(&self.keys);
         let relations = Relation::COUNT as u32;
         let divisions = (0..=slots).flat_map(|a| (0..=slots - a).map(move |b| (a, b)));
         let scores = divisions.map(|(stale, current)| {

@@ -92,10 +92,13 @@ impl Proposer {
 
     /// The next patch that this judge accepts.
     pub fn propose(&mut self, judge: &Judge, draw: Option<&Draw>) -> Option<Patch> {
-        let (reach, root) = (judge.reach()?, judge.state().root());
+        let reach = judge.reach()?;
+        let root = judge.state().root();
         let bound = reach.bound;
         let mut repaired = bound.words.clone();
-        crate::repairs(&bound.words).into_iter().for_each(|(index, word)| repaired[index] = word);
+        for (index, word) in crate::repairs(&bound.words) {
+            repaired[index] = word;
+        }
         let blank = || Draft { base: bound, words: repaired.clone() };
         let is_written =
             |mark: &Edit| matches!(mark, Edit::Stale(number) if !bound.returns(*number));
@@ -121,7 +124,9 @@ impl Proposer {
                 continue;
             };
             let mut draft = blank();
-            self.groups[place].edits.iter_mut().for_each(|edit| edit.temper(reach));
+            for edit in self.groups[place].edits.iter_mut() {
+                edit.temper(reach);
+            }
             self.draft_one_patch(place, &mut draft);
             let writes = draft.writes();
             if writes.is_empty() {

@@ -72,7 +72,8 @@ fn plain_slots(words: &Words) -> Vec<(usize, MemorySlot)> {
 /// Puts a memory in a slot with the flags and the raise of `kind`.
 fn join(bound: &BoundRanker, words: &mut Words, number: usize, kind: MemorySlot) -> Option<()> {
     let index = &bound.index;
-    let (cell, slots) = (index.cell_of(number)?, plain_slots(words));
+    let cell = index.cell_of(number)?;
+    let slots = plain_slots(words);
     let is_free = |cell: u32| index.by_cell(cell).is_none();
     let alike = slots.iter().filter(|(_, slot)| {
         slot.stale == kind.stale && (kind.stale || (slot.valid && slot.domain == kind.domain))
@@ -141,10 +142,9 @@ impl Edit {
                 (Some((Part::Trees, _)), Some(tree)) => *word = reach.tree(tree).word(),
                 (Some((Part::Weights, place)), _) => {
                     let mut weights = reach.bound.ranker.weights;
-                    weights[16 * place..]
-                        .iter_mut()
-                        .zip(halves(*word))
-                        .for_each(|(weight, new)| *weight = new);
+                    for (weight, new) in weights[16 * place..].iter_mut().zip(halves(*word)) {
+                        *weight = new;
+                    }
                     *word = from_halves(&reach.weights(weights)[16 * place..]);
                 }
                 _ => {}

@@ -43,9 +43,12 @@ impl Fit {
 
     /// The same, where the probes have been asked already.
     pub(super) fn from_tally(scorer: &Scorer, tally: Reach, seed: u64, sample: usize) -> Self {
-        let (bound, questions) = (tally.bound.clone(), tally.sheet.set.questions());
+        let bound = tally.bound.clone();
+        let questions = tally.sheet.set.questions();
         let mut sizes = [0.0; 3];
-        questions.iter().for_each(|question| sizes[question.family as usize] += 1.0);
+        for question in questions.iter() {
+            sizes[question.family as usize] += 1.0;
+        }
         let per_family =
             questions.len() as f64 / sizes.iter().filter(|&&size| size > 0.0).count() as f64;
         let lesson = |probe: usize| Lesson {
@@ -96,7 +99,9 @@ impl Fit {
     /// The state with those of the edits for which there is room.
     pub(super) fn edited<'a>(&self, edits: impl IntoIterator<Item = &'a Edit>) -> BoundRanker {
         let mut words = self.bound.words.clone();
-        edits.into_iter().for_each(|edit| _ = edit.write(&self.bound, &mut words));
+        for edit in edits {
+            _ = edit.write(&self.bound, &mut words);
+        }
         self.bound.through(&words)
     }
 

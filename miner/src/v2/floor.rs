@@ -11,7 +11,8 @@ pub(super) fn edit(floor: Floor) -> Vec<Edit> {
 }
 
 pub(super) fn learn(fit: &Fit) -> Vec<Edit> {
-    let (old, open) = (fit.bound.ranker.floor, fit.with(&edit(Floor::default())));
+    let old = fit.bound.ranker.floor;
+    let open = fit.with(&edit(Floor::default()));
     // The gates keep `together` within the share, so a higher floor needs a greater share.
     let greater = SHARES
         .into_iter()
@@ -27,7 +28,8 @@ pub(super) fn learn(fit: &Fit) -> Vec<Edit> {
 fn level(fit: &Fit, open: &Fit, mut floor: Floor) -> (f64, Floor) {
     // What each lesson gains if it is UNKNOWN.
     let cases = fit.lessons.iter().filter_map(|&lesson| {
-        let (question, found) = (fit.question(lesson), &fit.asked(lesson).found);
+        let question = fit.question(lesson);
+        let found = &fit.asked(lesson).found;
         let silence = if question.relevant.is_empty() { lesson.weight } else { 0.0 };
         (!found.is_taught && !question.has_no_known_answer())
             .then(|| (floor.strength(found), silence - open.worth(lesson)))

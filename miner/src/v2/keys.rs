@@ -42,7 +42,8 @@ fn key_for(fit: &Fit, question: &Question) -> Option<(Edit, BoundRanker)> {
     let mut key = KeyWord { cell: fit.bound.index.cell_of(number)?, weight: u8::MAX, terms };
     let strongest = fit.edited(&[Edit::Key(key.clone())]);
     let asked = Asked::new(question, &strongest);
-    let (scores, row) = (asked.scores(&strongest), asked.found.row_of(number)?);
+    let scores = asked.scores(&strongest);
+    let row = asked.found.row_of(number)?;
     let pull = i64::from(strongest.pull(&key, &question.query)?).max(1);
     let is_rival = |number: usize| question.grade(number) == 0 && question.counts(number);
     let rivals = (0..scores.len()).filter(|&row| is_rival(asked.found.numbers[row] as usize));
@@ -66,7 +67,8 @@ pub(super) fn draw_answers(fit: &Fit, is_stopped: IsStopped) -> Vec<Edit> {
     let mut lessons =
         Vec::from_iter(fit.lessons.iter().copied().filter(|lesson| shortfall(lesson) > 1e-9));
     lessons.sort_by(|a, b| shortfall(b).total_cmp(&shortfall(a)));
-    let (mut fit, mut keys) = (fit.clone(), Vec::new());
+    let mut fit = fit.clone();
+    let mut keys = Vec::new();
     for lesson in lessons.into_iter().take(MOST_TRIED).take_while(|_| !is_stopped()) {
         let question = fit.question(lesson);
         if is_answered(question, &fit.bound) {

@@ -23,7 +23,8 @@ pub(super) fn lifts(fit: &Fit) -> Vec<Edit> {
 /// How far the best forbidden memory is behind the first result. Not every unpaid mark finds a place, so
 /// those that the ranker barely holds back go first.
 fn nearest_danger(fit: &Fit, lesson: Lesson) -> i64 {
-    let (asked, forbidden) = (fit.asked(lesson), &fit.question(lesson).forbidden);
+    let asked = fit.asked(lesson);
+    let forbidden = &fit.question(lesson).forbidden;
     let scores = asked.scores(&fit.bound);
     let danger = forbidden
         .iter()

@@ -23,14 +23,19 @@ pub fn set_marks(bound: &BoundRanker, stale: &[usize], current: &[usize]) -> Wor
         .map(Edit::Lift)
         .chain(stale.iter().take(MOST_MARKS).copied().map(Edit::Stale));
     let mut words = bound.words.clone();
-    edits.for_each(|edit| _ = edit.write(bound, &mut words));
+    for edit in edits {
+        _ = edit.write(bound, &mut words);
+    }
     words
 }
 
 /// The state with no cell about these memories, or about the terms with these hashes.
 pub fn erase(bound: &BoundRanker, numbers: &[usize], hashes: &BTreeSet<u32>) -> Words {
-    let (index, mut words) = (&bound.index, bound.words.clone());
-    numbers.iter().for_each(|&number| leave(index, &mut words, number, |_| true));
+    let index = &bound.index;
+    let mut words = bound.words.clone();
+    for &number in numbers.iter() {
+        leave(index, &mut words, number, |_| true);
+    }
     let is_gone = |key: &KeyWord| {
         index.by_cell(key.cell).is_some_and(|number| numbers.contains(&number))
             || key.terms.iter().any(|term| hashes.contains(term))

@@ -102,7 +102,9 @@ fn more_trees(fit: &Fit, count: usize) -> Vec<Edit> {
     let grown = places().filter_map(|(at, tree)| Some((at, tree.as_ref()?)));
     let replaced = Vec::from_iter(grown.take(count.min(TREES).saturating_sub(empty)));
     let mut examples = examples(fit);
-    replaced.iter().for_each(|(_, tree)| trees::add(&mut examples, tree, -1));
+    for (_, tree) in replaced.iter() {
+        trees::add(&mut examples, tree, -1);
+    }
     let new = trees::learn(
         fit.bound.spec(),
         examples,
@@ -158,8 +160,8 @@ fn folds(whole: &Fit) -> Vec<Fold> {
     let sampled = whole.sampled();
     let fold = |fold: usize| {
         let held_out = Vec::from_iter(sampled.iter().copied().skip(fold).step_by(FOLDS));
-        let (mut fit, apart) =
-            (whole.clone(), BTreeSet::from_iter(held_out.iter().map(|l| l.probe)));
+        let mut fit = whole.clone();
+        let apart = BTreeSet::from_iter(held_out.iter().map(|l| l.probe));
         fit.lessons.retain(|lesson| !apart.contains(&lesson.probe));
         Fold { fit, held_out }
     };
@@ -195,8 +197,11 @@ pub(super) fn search(judge: &Judge, options: Options) -> Found {
     let searched = scorer.library.in_place().len() / scorer.library.scopes().count().max(1);
     let sample = effort * SAMPLE_PROBES.min(SAMPLE_MEMORIES / searched.max(1)).max(LEAST_PROBES);
     let start = Fit::from_tally(scorer, tally, options.seed, sample);
-    let (mut whole, mut folds, mut found) = (start.clone(), folds(&start), Found::default());
-    let (stages, has_ended) = (stages(effort), AtomicBool::new(false));
+    let mut whole = start.clone();
+    let mut folds = folds(&start);
+    let mut found = Found::default();
+    let stages = stages(effort);
+    let has_ended = AtomicBool::new(false);
     for (done, Stage { name, bar, variants }) in stages.iter().enumerate() {
         // Marks are quick, and are recorded however soon the search is stopped.
         let is_stopped = || {
@@ -242,9 +247,10 @@ pub(super) fn search(judge: &Judge, options: Options) -> Found {
     let gain =
         Gain::of(held_out.map(|(fold, lesson)| fold.fit.worth(lesson) - start.worth(lesson)));
     found.expected = gain.map(|gain| {
-        let interval = match whole.bound.words == start.bound.words {
-            true => Interval { mean: 0, low: 0, high: 0 },
-            false => gain.interval_for_new_probes(),
+        let interval = if whole.bound.words == start.bound.words {
+            Interval { mean: 0, low: 0, high: 0 }
+        } else {
+            gain.interval_for_new_probes()
         };
         ((judge.score_ppm(None) + interval.mean).clamp(0, 1_000_000), interval)
     });

@@ -102,7 +102,9 @@ pub fn fit(spec: &RankerSpec, collections: &[Validator]) -> Words {
     write(&mut fits, edits);
     let mut words = spec.unranked();
     for at in Part::ALL.into_iter().flat_map(Part::words) {
-        fits.first().into_iter().for_each(|fit| words[at] = fit.bound.words[at]);
+        if let Some(fit) = fits.first() {
+            words[at] = fit.bound.words[at];
+        }
     }
     words
 }

@@ -63,7 +63,8 @@ pub struct BoundState {
 
 impl BoundState {
     pub fn new(library: Arc<Library>, words: &Words, forgotten: &[usize]) -> Self {
-        let (index, effects) = (library.index().clone(), Effects::new(&library, words));
+        let index = library.index().clone();
+        let effects = Effects::new(&library, words);
         let forgotten = places_of(&index, forgotten.iter().copied()).into();
         Self::bind(library, index, effects.into(), forgotten, None, None)
     }
@@ -226,7 +227,8 @@ impl BoundState {
 
     /// What differs for ordinary queries between this view and another of the same library.
     pub fn change_to(&self, other: &Self) -> Change {
-        let (ours, theirs) = (&*self.effects, &*other.effects);
+        let ours = &*self.effects;
+        let theirs = &*other.effects;
         if ours.settings != theirs.settings || ours.revoked != theirs.revoked {
             return Change::Everything;
         }

@@ -60,13 +60,15 @@ fn arrange(sorted: &[SortKey]) -> (Vec<Place>, Vec<Scope>, Vec<Pair>) {
             (seniority(memory.authority, memory.epoch, memory.number), place)
         }));
     by_precedence.par_sort_unstable();
-    by_precedence
-        .into_iter()
-        .zip(0..)
-        .for_each(|((_, place), rank)| places[place as usize].precedence = rank);
-    let (mut scopes, mut threads, mut start) = (Vec::new(), Vec::new(), 0);
+    for ((_, place), rank) in by_precedence.into_iter().zip(0..) {
+        places[place as usize].precedence = rank;
+    }
+    let mut scopes = Vec::new();
+    let mut threads = Vec::new();
+    let mut start = 0;
     for scope in sorted.chunk_by(|a, b| a.scope == b.scope) {
-        let (range, first_thread) = (start..start + scope.len(), threads.len());
+        let range = start..start + scope.len();
+        let first_thread = threads.len();
         let follows = |place: usize| {
             sorted[place].thread != 0 && sorted[place].thread == sorted[place - 1].thread
         };
@@ -117,8 +119,9 @@ fn count_terms(
                 .map(|size| size as u32),
         );
     };
-    let (mut terms, mut repeats, mut lengths) =
-        (ListsFilling::new(destination)?, ListsFilling::new(destination)?, Vec::new());
+    let mut terms = ListsFilling::new(destination)?;
+    let mut repeats = ListsFilling::new(destination)?;
+    let mut lengths = Vec::new();
     vocabulary.cut(
         places.len(),
         |word| terms::stem(word).into_owned(),
@@ -145,9 +148,11 @@ fn weigh(
     };
     let of =
         |places: Range<usize>| &items[starts[places.start] as usize..starts[places.end] as usize];
-    let (mut impacts, mut max_impact) = (destination.column(items.len()), vec![0; vocabulary]);
-    let (mut containing, mut idfs, mut unwritten) =
-        (vec![0u32; vocabulary], vec![0; vocabulary], Vec::new());
+    let mut impacts = destination.column(items.len());
+    let mut max_impact = vec![0; vocabulary];
+    let mut containing = vec![0u32; vocabulary];
+    let mut idfs = vec![0; vocabulary];
+    let mut unwritten = Vec::new();
     for scope in scopes.iter().map(Scope::places) {
         let mut present = Vec::new();
         for &Pair(term, _) in of(scope.clone()) {
@@ -184,9 +189,9 @@ fn weigh(
             for run in
                 Vec::from_iter(runs(round, RUN)).into_par_iter().map(weigh_run).collect::<Vec<_>>()
             {
-                run.iter().for_each(|&Pair(term, impact)| {
-                    max_impact[term as usize] = impact.max(max_impact[term as usize])
-                });
+                for &Pair(term, impact) in run.iter() {
+                    max_impact[term as usize] = impact.max(max_impact[term as usize]);
+                }
                 unwritten.extend(run);
                 if unwritten.len() >= RUN {
                     impacts.extend(&std::mem::take(&mut unwritten))?;
@@ -237,24 +242,23 @@ impl TermIndex {
         let mut steps = Vec::new();
         for scope in scopes.iter().map(Scope::places) {
             let grown = growth(&epochs[scope.clone()], &counts.lengths[scope.clone()]);
-            scope.for_each(|at| {
+            for at in scope {
                 places[at].set_traits(
                     counts.lengths[at],
                     epochs[at],
                     grown[0].epoch,
                     &grown[grown.len() - 1],
-                )
-            });
+                );
+            }
             steps.push(grown);
         }
         let mut index = Self::of(memories.len(), places, vocabulary);
-        (index.scope_names, index.scopes, index.threads) =
-            (memories.scopes().iter().collect(), scopes.into(), threads.into());
-        (index.growth, index.epochs, index.lengths) = (
-            Lists::Apart(steps),
-            destination.keep(epochs)?,
-            destination.keep(counts.lengths.clone())?,
-        );
+        index.scope_names = memories.scopes().iter().collect();
+        index.scopes = scopes.into();
+        index.threads = threads.into();
+        index.growth = Lists::Apart(steps);
+        index.epochs = destination.keep(epochs)?;
+        index.lengths = destination.keep(counts.lengths.clone())?;
         index.repeats = counts.repeats.invert(index.vocabulary.len(), destination)?;
         let (terms_by_place, max_impact) =
             weigh(counts, index.scopes.all(), index.vocabulary.len(), destination)?;

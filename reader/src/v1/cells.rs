@@ -29,7 +29,8 @@ pub struct Bridge {
 
 impl Bridge {
     pub fn read([from, to]: [u32; 2]) -> Option<Self> {
-        let ((from, _), (to, weight)) = (read_term_cell(from)?, read_term_cell(to)?);
+        let (from, _) = read_term_cell(from)?;
+        let (to, weight) = read_term_cell(to)?;
         Some(Self { from, to, weight })
     }
 

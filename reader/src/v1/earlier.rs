@@ -61,8 +61,8 @@ impl TermIndex {
     ) -> Self {
         let known = self.growth.partition_point(scope, |step| step.epoch <= epoch);
         let Some(last) = known.checked_sub(1) else { return Self::default() };
-        let (oldest, now) =
-            (self.growth.part(scope, 0..1)[0].epoch, self.growth.part(scope, last..known)[0]);
+        let oldest = self.growth.part(scope, 0..1)[0].epoch;
+        let now = self.growth.part(scope, last..known)[0];
         let is_admitted = |place: &u32| self.epochs[*place as usize] <= epoch;
         let holders = |&term: &u32| {
             Vec::from_iter(
@@ -80,9 +80,10 @@ impl TermIndex {
                 .concat();
         scoring.sort();
         scoring.dedup();
-        let kept = match has_carry {
-            true => self.with_neighbours(&scoring, epoch),
-            false => scoring.into_iter().map(|place| (place, false)).collect(),
+        let kept = if has_carry {
+            self.with_neighbours(&scoring, epoch)
+        } else {
+            scoring.into_iter().map(|place| (place, false)).collect()
         };
         let mut places = Vec::from_iter(kept.iter().map(|&(at, _)| {
             let mut place = Place { scope: 0, ..self.places[at as usize] };
@@ -92,7 +93,8 @@ impl TermIndex {
         let threads = join_threads(&mut places, 0..kept.len(), |place| kept[place].1);
 
         let postings = |(&term, holders): (&u32, Vec<u32>)| {
-            let (idf, mut place) = (bm25::idf(now.memories as usize, holders.len()), 0);
+            let idf = bm25::idf(now.memories as usize, holders.len());
+            let mut place = 0;
             let [first, end] = [holders.first(), holders.last()].map(|at| {
                 self.repeats.partition_point(term as usize, |repeat| Some(&repeat.0) < at)
             });
@@ -119,7 +121,9 @@ impl TermIndex {
         };
         let postings = Vec::from_iter(terms.iter().zip(holders).map(postings));
         let mut vocabulary = Vocabulary::default();
-        terms.iter().for_each(|&term| _ = vocabulary.add_term(self.vocabulary.term(term)));
+        for &term in terms.iter() {
+            _ = vocabulary.add_term(self.vocabulary.term(term));
+        }
 
         let max_impact = postings
             .iter()

@@ -87,14 +87,17 @@ impl Effects {
         effects.read_all(words, |effects, slot, entry| effects.read_slot(library, slot, entry));
         effects.settle_claims();
         let mut owners = [None; MemorySlot::COUNT];
-        effects.marks.iter().filter(|m| m.cell == 0).for_each(|m| owners[m.slot] = Some(m.number));
+        for m in effects.marks.iter().filter(|m| m.cell == 0) {
+            owners[m.slot] = Some(m.number);
+        }
         let owner = |slot: u16| {
             owners.get(usize::from(slot)).copied().flatten().ok_or("points at an empty slot")
         };
 
         effects.read_all(words, |effects, _, key| effects.read_key(library, key));
         effects.read_all(words, |effects, _, relation: Relation| {
-            let (source, target) = (owner(relation.source)?, owner(relation.target)?);
+            let source = owner(relation.source)?;
+            let target = owner(relation.target)?;
             effects.add_link(
                 library,
                 Link { source, target, kind: relation.relation_type, weight: relation.weight },
@@ -169,7 +172,8 @@ impl Effects {
     fn read_slot(&mut self, library: &Library, slot: usize, entry: MemorySlot) -> Soundness {
         let revoked = entry.revokes();
         let cells = entry.payload.map(|word| word.cells());
-        let (cells, own) = (cells.as_flattened(), library.by_memory_id(entry.id));
+        let cells = cells.as_flattened();
+        let own = library.by_memory_id(entry.id);
         let members = (1..cells.len()).filter(|&cell| cells[cell] != 0);
         let members = members.map(|cell| (cell, library.by_member_cell(cells[cell])));
         if revoked {
@@ -236,7 +240,8 @@ impl Effects {
     }
 
     fn add_link(&mut self, library: &Library, link: Link) -> Soundness {
-        let (source, target) = (library.memory(link.source), library.memory(link.target));
+        let source = library.memory(link.source);
+        let target = library.memory(link.target);
         require(
             (Relation::RELATES_TO..=Relation::ROUTES_TO).contains(&link.kind),
             "has an unknown type",

@@ -126,12 +126,13 @@ pub(super) fn join_threads(
     scope: Range<usize>,
     follows: impl Fn(usize) -> bool,
 ) -> Vec<Pair> {
-    let (mut threads, mut start) = (Vec::new(), scope.start);
+    let mut threads = Vec::new();
+    let mut start = scope.start;
     for end in (scope.start + 1..=scope.end).filter(|&end| end == scope.end || !follows(end)) {
         threads.extend((end - start > 1).then_some(Pair(start as u32, end as u32)));
         for (at, place) in (start..).zip(&mut places[start..end]) {
-            (place.before, place.after) =
-                ((at - start).min(2) as u16, (end - 1 - at).min(2) as u16);
+            place.before = (at - start).min(2) as u16;
+            place.after = (end - 1 - at).min(2) as u16;
         }
         start = end;
     }
@@ -142,7 +143,9 @@ impl TermIndex {
     /// With no scopes and no lists yet, for a library of this many memories.
     pub(super) fn of(memories: usize, places: Vec<Place>, vocabulary: Vocabulary) -> Self {
         let mut place_of = vec![0; memories];
-        (1..).zip(&places).for_each(|(after, place)| place_of[place.number as usize] = after);
+        for (after, place) in (1..).zip(&places) {
+            place_of[place.number as usize] = after;
+        }
         let mut by_hash = Vec::from_iter(
             vocabulary.hashes.all().iter().zip(0..).map(|(&hash, id)| Pair(hash, id)),
         );
@@ -181,7 +184,8 @@ impl TermIndex {
 
     /// Which of a term's postings are of this scope.
     pub(crate) fn postings_range(&self, term: u32, scope: usize) -> Range<usize> {
-        let (lists, places) = (&self.places_by_term, self.scopes[scope].places);
+        let lists = &self.places_by_term;
+        let places = self.scopes[scope].places;
         if self.scopes.len() == 1 {
             return 0..lists.len_of(term as usize);
         }

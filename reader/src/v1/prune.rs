@@ -44,7 +44,8 @@ impl Scoring<'_> {
         mut best: Best<'a>,
         budget: usize,
     ) -> Option<Best<'a>> {
-        let (view, mut seen) = (self.view, FxHashSet::default());
+        let view = self.view;
+        let mut seen = FxHashSet::default();
         best.work = 0;
         let mut visit = |best: &mut Best, place: usize| {
             if seen.insert(place) {
@@ -55,9 +56,9 @@ impl Scoring<'_> {
         // Keys and relations can lift a memory that has none of the terms.
         let lifted =
             self.pulls.iter().map(|pull| pull.0).chain(view.flows.iter().map(|flow| flow.to));
-        lifted
-            .filter(|place| scope.places().contains(place))
-            .for_each(|place| visit(&mut best, place));
+        for place in lifted.filter(|place| scope.places().contains(place)) {
+            visit(&mut best, place);
+        }
 
         let carries: Vec<_> = view.carries().filter(|_| !scope.threads().is_empty()).collect();
         let spread = 256 + carries.iter().map(|carry| carry.1).sum::<u64>();

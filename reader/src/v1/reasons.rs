@@ -31,7 +31,8 @@ impl Steps {
 
 impl QueryWords {
     pub(crate) fn new(view: &BoundState, text: &str) -> Self {
-        let (mut seen, mut words) = (BTreeMap::new(), Vec::new());
+        let mut seen = BTreeMap::new();
+        let mut words = Vec::new();
         for_each_word(text, |word| {
             seen.entry(view.index.look_up(word)).or_insert_with_key(|(hash, id)| {
                 words.push((word.to_owned(), *hash, id.clone().ok()))
@@ -46,7 +47,8 @@ impl QueryWords {
     }
 
     pub(crate) fn explain(&self, scoring: &Scoring, number: usize) -> Vec<Reason> {
-        let (view, mut steps) = (scoring.view, Steps::default());
+        let view = scoring.view;
+        let mut steps = Steps::default();
         let Some(place) = scoring.place_of(number) else { return Vec::new() };
         let impact = |id: Option<u32>| u64::from(id.map_or(0, |id| view.index.impact(place, id)));
         let id_at = |place| view.library.in_place().id(view.index.number_at(place));

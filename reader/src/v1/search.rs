@@ -89,7 +89,8 @@ impl Scoring<'_> {
     }
 
     fn search(&self, k: usize, watched: Option<&[usize]>, strategy: Strategy) -> Ranking {
-        let (index, floor) = (&self.view.index, self.view.floor(self.query));
+        let index = &self.view.index;
+        let floor = self.view.floor(self.query);
         let size = self.query.scope.map_or(0, |scope| index.scopes[scope].places().len());
         let start = |score_at: &dyn Fn(usize) -> u64| {
             let watched = watched.map(|numbers| {
@@ -113,7 +114,9 @@ impl Scoring<'_> {
         let found = match strategy {
             Strategy::Plain => {
                 let mut best = alone();
-                scope.places().for_each(|place| best.offer(place, self.score_at(place)));
+                for place in scope.places() {
+                    best.offer(place, self.score_at(place));
+                }
                 Some(best)
             }
             Strategy::Pruned => self.pruned(scope, alone(), usize::MAX),
@@ -126,7 +129,9 @@ impl Scoring<'_> {
             SCORES.with_borrow_mut(|scores| {
                 self.sweep(scope, scores);
                 let mut best = start(&|place| scores[place - scope.places().start]);
-                scope.places().zip(&*scores).for_each(|(place, &score)| best.offer(place, score));
+                for (place, &score) in scope.places().zip(&*scores) {
+                    best.offer(place, score);
+                }
                 best
             })
         });

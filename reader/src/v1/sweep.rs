@@ -14,7 +14,8 @@ impl Scoring<'_> {
     /// Fills `scores` with the score of every place of the scope.
     pub(crate) fn sweep(&self, scope: &Scope, scores: &mut Vec<u64>) {
         let places = scope.places();
-        let (view, first) = (self.view, places.start);
+        let view = self.view;
+        let first = places.start;
         scores.clear();
         scores.resize(places.len(), 0);
         for term in &self.sought {
@@ -22,7 +23,9 @@ impl Scoring<'_> {
                 scores[place as usize - first] += term.scale * u64::from(impact);
             }
         }
-        scores.iter_mut().for_each(|score| *score = (*score + 63) >> 6);
+        for score in scores.iter_mut() {
+            *score = (*score + 63) >> 6;
+        }
         let block = |scores: &mut [u64]| {
             let blocked =
                 [&view.revoked[..], &view.forgotten].map(|all| within(all, &places, |p| *p));
@@ -41,9 +44,9 @@ impl Scoring<'_> {
             }
         }
         let treatments = within(&view.treatments, &places, |treatment| treatment.place);
-        treatments
-            .iter()
-            .for_each(|t| scores[t.place - first] = share(scores[t.place - first], t.weight));
+        for t in treatments.iter() {
+            scores[t.place - first] = share(scores[t.place - first], t.weight);
+        }
         if !self.pulls.is_empty() {
             for &place in within(&view.keyed, &places, |place| *place) {
                 scores[place - first] =
@@ -55,22 +58,29 @@ impl Scoring<'_> {
         let before = |place: usize| scores[place - first];
         let fed: Vec<_> =
             flows.map(|f| (f[0].to, with_flows(before(f[0].to), f, before))).collect();
-        fed.into_iter().for_each(|(place, score)| scores[place - first] = score);
+        for (place, score) in fed {
+            scores[place - first] = score;
+        }
         block(scores);
-        treatments
-            .iter()
-            .filter(|t| t.left_out && !self.history)
-            .for_each(|t| scores[t.place - first] = 0);
+        for t in treatments.iter().filter(|t| t.left_out && !self.history) {
+            scores[t.place - first] = 0;
+        }
     }
 }
 
 /// Adds to each match of a thread its shares of the two before and the two after.
 fn carry(thread: &mut [u64], [far_before, before, after, far_after]: [u64; 4]) {
     let ahead = |thread: &[u64], at: usize| thread.get(at).copied().unwrap_or(0);
-    let (mut a, mut b, mut own, mut c) = (0, 0, ahead(thread, 0), ahead(thread, 1));
+    let mut a = 0;
+    let mut b = 0;
+    let mut own = ahead(thread, 0);
+    let mut c = ahead(thread, 1);
     for at in 0..thread.len() {
         let d = ahead(thread, at + 2);
         thread[at] = own + ((far_before * a + before * b + after * c + far_after * d) >> 8);
-        (a, b, own, c) = (b, own, c, d);
+        a = b;
+        b = own;
+        own = c;
+        c = d;
     }
 }

@@ -9,7 +9,8 @@ pub(crate) fn for_each_word(text: &str, emit: impl FnMut(&str)) {
 }
 
 fn for_each_folded_word(text: &str, mut emit: impl FnMut(&str)) {
-    let (mut word, mut open) = (String::new(), Class::Separator);
+    let mut word = String::new();
+    let mut open = Class::Separator;
     for c in text.chars() {
         fold(c, |c, class| {
             if open == Class::Alone

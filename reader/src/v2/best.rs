@@ -16,7 +16,9 @@ pub(super) fn best<T: Copy + Into<i32>>(
     // At least `count` values reach the `count`th greatest of the lanes' bests, and few more do.
     let mut lanes = [i32::MIN; LANES];
     for run in values.chunks(LANES) {
-        lanes.iter_mut().zip(run).for_each(|(lane, &value)| *lane = (*lane).max(value.into()));
+        for (lane, &value) in lanes.iter_mut().zip(run) {
+            *lane = (*lane).max(value.into());
+        }
     }
     let likely = *lanes.select_nth_unstable(LANES - count).1;
     let from = |least| best_from(count, values, least, &stands, &break_tie);

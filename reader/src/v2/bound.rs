@@ -44,7 +44,8 @@ struct Marked {
 
 impl Marked {
     fn new(spec: &RankerSpec, index: &RankIndex, words: &Words, forgotten: &[usize]) -> Self {
-        let (marks, now) = (Marks::new(spec, index, words), index.newest_epoch());
+        let marks = Marks::new(spec, index, words);
+        let now = index.newest_epoch();
         let those = |test: &dyn Fn(&super::Standing) -> bool| {
             Vec::from_iter(marks.0.iter().filter(|mark| test(mark.1)).map(|mark| *mark.0 as usize))
                 .into_iter()
@@ -114,9 +115,10 @@ impl BoundRanker {
         let same = |region: Region| {
             self.words.as_slice()[region.words()] == words.as_slice()[region.words()]
         };
-        let marked = match same(Region::Slots) && same(Region::Temporal) {
-            true => self.marked.clone(),
-            false => Marked::new(self.spec(), &self.index, words, &self.forgotten).into(),
+        let marked = if same(Region::Slots) && same(Region::Temporal) {
+            self.marked.clone()
+        } else {
+            Marked::new(self.spec(), &self.index, words, &self.forgotten).into()
         };
         Self::bind(self.spec(), self.index.clone(), words, self.forgotten.clone(), marked)
     }
@@ -128,8 +130,8 @@ impl BoundRanker {
         forgotten: Arc<[usize]>,
         marked: Arc<Marked>,
     ) -> Self {
-        let (ranker, mut keys_by_term) =
-            (Ranker::new(spec, words), FxHashMap::<_, Vec<_>>::default());
+        let ranker = Ranker::new(spec, words);
+        let mut keys_by_term = FxHashMap::<_, Vec<_>>::default();
         for (place, key) in ranker.keys.iter().enumerate() {
             key.iter()
                 .flat_map(|key| &key.terms)

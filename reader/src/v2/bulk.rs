@@ -29,7 +29,8 @@ fn with_extras(memories: &Memories, number: usize) -> Option<Box<Memory>> {
 
 /// The few memories that settle the vectors' size and model, or show that they cannot be read.
 fn witnesses(memories: &Memories) -> (Vec<u32>, bool) {
-    let (mut vectors, mut witnesses) = (Vectors::default(), Vec::new());
+    let mut vectors = Vectors::default();
+    let mut witnesses = Vec::new();
     for first in (0..memories.len()).step_by(ROUND) {
         let round = first..memories.len().min(first + ROUND);
         let parsed: Vec<_> =
@@ -68,7 +69,8 @@ struct WordsOfRun {
 
 impl WordsOfRun {
     fn add(terms: &mut [u32], run: &mut Self) {
-        let (first_word, first_count) = (run.words.len(), run.counts.len());
+        let first_word = run.words.len();
+        let first_count = run.counts.len();
         run.seen.clear();
         for term in terms {
             run.words.extend((*term < MARKED).then_some(*term));
@@ -96,11 +98,12 @@ impl Scope {
         numbers: &[u32],
         destination: Destination,
     ) -> io::Result<Vec<([u8; 16], u32)>> {
-        let (mut digests, mut vectors) = (Vec::with_capacity(numbers.len()), None);
+        let mut digests = Vec::with_capacity(numbers.len());
+        let mut vectors = None;
         self.docs.growing().reserve(numbers.len());
         let prepare = |&number: &u32| {
-            let (memory, whole) =
-                (memories.brief(number as usize), with_extras(memories, number as usize));
+            let memory = memories.brief(number as usize);
+            let whole = with_extras(memories, number as usize);
             let (speaker, time) =
                 whole.as_ref().map_or((None, None), |whole| (whole.speaker(), whole.time()));
             (
@@ -115,10 +118,9 @@ impl Scope {
             for (doc, id, digest, whole) in round.par_iter().map(prepare).collect::<Vec<_>>() {
                 digests.push((digest, self.docs.len() as u32));
                 self.push_doc(doc, id);
-                whole
-                    .iter()
-                    .filter_map(|whole| whole.vector())
-                    .for_each(|vector| self.push_vector(vector, &mut padded));
+                for vector in whole.iter().filter_map(|whole| whole.vector()) {
+                    self.push_vector(vector, &mut padded);
+                }
             }
             vectors
                 .get_or_insert_with(|| destination.column(numbers.len() * self.stride))
@@ -135,7 +137,8 @@ impl Scope {
             self.has_copies.growing().push((copies.len() > 1).into());
             copies.iter().fold(NONE, |senior, &(_, place)| {
                 let doc = &mut self.docs.growing()[place as usize];
-                (doc.text, doc.senior_copy) = (text, senior);
+                doc.text = text;
+                doc.senior_copy = senior;
                 place
             });
         }
@@ -143,8 +146,9 @@ impl Scope {
 
     /// Places are in the order of ids, which settles what position and age leave.
     fn link_threads(&mut self, memories: &Memories) {
-        let (docs, mut names, mut members) =
-            (self.docs.growing(), Dictionary::default(), Vec::new());
+        let docs = self.docs.growing();
+        let mut names = Dictionary::default();
+        let mut members = Vec::new();
         for (place, doc) in (0u32..).zip(docs.iter()) {
             let memory = memories.brief(doc.number as usize);
             let thread = memory.thread.map(|name| names.intern(name).0);
@@ -157,8 +161,8 @@ impl Scope {
         });
         for thread in members.chunk_by(|a, b| a.0 == b.0) {
             for [(_, before, _), (_, after, _)] in thread.array_windows() {
-                (docs[*before as usize].beside[1], docs[*after as usize].beside[0]) =
-                    (*after, *before);
+                docs[*before as usize].beside[1] = *after;
+                docs[*after as usize].beside[0] = *before;
             }
             self.threads.growing().push(thread.iter().map(|member| member.1).collect());
         }
@@ -176,12 +180,14 @@ impl Scope {
                 terms::for_each_word(text, |word, role| run.push(word, role == Role::Compound));
             }
         };
-        let (mut words, mut counts, mut start) =
-            (destination.scratch()?, ListsFilling::new(destination)?, 0);
+        let mut words = destination.scratch()?;
+        let mut counts = ListsFilling::new(destination)?;
+        let mut start = 0;
         let mut docs = self.docs.growing().iter_mut();
         self.vocabulary.cut(numbers.len(), terms::term, cut, WordsOfRun::add, |run| {
             for (&Pair(pieces, distinct), doc) in run.sizes.iter().zip(&mut docs) {
-                (doc.start, doc.distinct) = (start, distinct);
+                doc.start = start;
+                doc.distinct = distinct;
                 start += u64::from(pieces + distinct);
                 self.lengths.growing().push(pieces);
                 self.total_length += u64::from(pieces);
@@ -189,8 +195,8 @@ impl Scope {
             words.extend(&run.words)?;
             counts.extend(&run.counts, run.sizes.iter().map(|size| size.1))
         })?;
-        (self.docs, self.words) =
-            (destination.keep(std::mem::take(self.docs.growing()))?, words.finish()?);
+        self.docs = destination.keep(std::mem::take(self.docs.growing()))?;
+        self.words = words.finish()?;
         self.postings = counts.finish()?.invert(self.vocabulary.len(), destination)?;
         let terms = 0..self.vocabulary.len();
         self.signatures =
@@ -215,8 +221,9 @@ pub(crate) fn save(memories: &Memories, directory: &mut Directory) -> io::Result
     if !is_sound {
         return Ok(());
     }
-    let (writer, mut names, mut members) =
-        (directory.writer, Dictionary::default(), Vec::<Vec<u32>>::new());
+    let writer = directory.writer;
+    let mut names = Dictionary::default();
+    let mut members = Vec::<Vec<u32>>::new();
     let homes = Column::from_iter((0..memories.len()).map(|number| {
         let (scope, is_new) = names.intern(memories.scope(number));
         members.extend(is_new.then(Vec::new));
@@ -226,15 +233,16 @@ pub(crate) fn save(memories: &Memories, directory: &mut Directory) -> io::Result
     directory.add(&names)?;
     directory.add(&{ homes })?;
     let save_scope = |numbers: &Vec<u32>| {
-        let (destination, mut own) = (
-            if numbers.len() < LARGE_SCOPE { Destination::Heap } else { Destination::File(writer) },
-            Directory::new(writer),
-        );
+        let destination =
+            if numbers.len() < LARGE_SCOPE { Destination::Heap } else { Destination::File(writer) };
+        let mut own = Directory::new(writer);
         own.add(&Scope::in_bulk(memories, numbers, destination)?).map(|()| own)
     };
     let scopes = members.par_iter().map(save_scope).collect::<io::Result<Vec<_>>>()?;
     directory.add(&scopes.first().map_or(0, Directory::len))?;
-    scopes.into_iter().for_each(|scope| directory.extend(scope));
+    for scope in scopes {
+        directory.extend(scope);
+    }
     Ok(())
 }
 

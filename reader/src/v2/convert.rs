@@ -32,7 +32,8 @@ impl RankerSpec {
         if self.is_named_by(old) {
             return old.clone();
         }
-        let (mut words, starter) = (Words::zero(), self.starter());
+        let mut words = Words::zero();
+        let starter = self.starter();
         words.set_entry(0, &Header { core_version_hash: self.hash(), ..old.entry(0) });
         Part::ALL.into_iter().flat_map(Part::words).for_each(|index| words[index] = starter[index]);
         let mut dated = [false; MemorySlot::COUNT];
@@ -54,7 +55,8 @@ impl RankerSpec {
             {
                 // The domain and the first cell had other meanings.
                 let mut cells = slot.payload[0].cells();
-                (cells[0], slot.domain) = (0, 0);
+                cells[0] = 0;
+                slot.domain = 0;
                 slot.payload[0] = Word::from_cells(cells);
                 words.set_entry(place, &slot);
             }

@@ -123,14 +123,17 @@ mod x86 {
         rows: impl Iterator<Item = &'a [i8]>,
         mut emit: impl FnMut(i32),
     ) {
-        let (probe, top_bits) = (probe.as_chunks::<64>().0, _mm512_set1_epi8(i8::MIN));
-        let (mut length, mut added) = (0, 0);
+        let probe = probe.as_chunks::<64>().0;
+        let top_bits = _mm512_set1_epi8(i8::MIN);
+        let mut length = 0;
+        let mut added = 0;
         for row in rows {
             let row = row.as_chunks::<64>().0;
             if row.len() != length {
                 let reached = probe[..row.len().min(probe.len())].as_flattened();
                 let sum = reached.iter().map(|&x| i32::from(x)).sum::<i32>();
-                (length, added) = (row.len(), sum.wrapping_mul(128));
+                length = row.len();
+                added = sum.wrapping_mul(128);
             }
             let mut sums = _mm512_setzero_si512();
             for (a, b) in probe.iter().zip(row) {

@@ -173,7 +173,8 @@ impl Candidates {
     /// Values are kept within four times [`ONE`].
     #[inline]
     pub(super) fn fill(&mut self, feature: Feature, mut value: impl FnMut(usize) -> i64) {
-        let (rows, limit) = (self.len(), 4 * i64::from(ONE));
+        let rows = self.len();
+        let limit = 4 * i64::from(ONE);
         for (row, cell) in self.values[feature as usize * rows..][..rows].iter_mut().enumerate() {
             *cell = value(row).clamp(-limit, limit) as i16;
         }

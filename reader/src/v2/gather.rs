@@ -31,8 +31,8 @@ impl Reading<'_> {
     pub fn gather(&self, query: &Query) -> Candidates {
         let index = &self.bound.index;
         let Some(scope) = query.scope() else { return Candidates::default() };
-        let (survey, drawn) =
-            (Survey::new(index.scope(scope), self, query), self.bound.drawn(query));
+        let survey = Survey::new(index.scope(scope), self, query);
+        let drawn = self.bound.drawn(query);
         let mut found =
             survey.gather(&survey.seeds(drawn.iter().map(|drawn| index.homes[drawn.0].1)));
         self.bound.note_lifts(&drawn, query, &mut found);
@@ -47,7 +47,8 @@ impl Reading<'_> {
 
 impl Survey<'_> {
     fn gather(&self, seeds: &Seeds) -> Candidates {
-        let (docs, places) = (&self.scope.docs, &seeds.places);
+        let docs = &self.scope.docs;
+        let places = &seeds.places;
         let numbers = places.iter().map(|&place| docs[place as usize].number).collect();
         let mut found = Candidates::new(numbers, !self.cosines.is_empty());
         let nearby = Nearby::new(self, places);
@@ -69,7 +70,8 @@ impl Survey<'_> {
         values: &[T],
         measure: impl Fn(T) -> i64,
     ) -> Vec<i64> {
-        let (threads, may_block) = (&self.scope.threads, self.reading.may_block());
+        let threads = &self.scope.threads;
+        let may_block = self.reading.may_block();
         let mut known = vec![None; threads.len()];
         let best = |&place: &u32| {
             let thread = self.scope.thread_of[place as usize] as usize;
@@ -92,8 +94,8 @@ impl Survey<'_> {
     }
 
     fn word_features(&self, found: &mut Candidates, seeds: &Seeds, nearby: &Nearby, held: &[Held]) {
-        let (places, mass) =
-            (&seeds.places, self.weights.iter().map(|weight| weight.0).sum::<u32>());
+        let places = &seeds.places;
+        let mass = self.weights.iter().map(|weight| weight.0).sum::<u32>();
         let matched = |row: usize| self.matches[places[row] as usize];
         let best = (0..places.len()).map(matched).max().unwrap_or(0);
         // Where only slight words match, even the best match is a weak one.
@@ -104,7 +106,8 @@ impl Survey<'_> {
         found.fill(Feature::MatchOfBest, |row| by_index[row + 1]);
         found.fill(Feature::Cover, |row| share(held[row].cover, mass));
         found.fill(Feature::Rarest, |row| flag(held[row].holds_weightiest));
-        let (ranks, strength) = (ranks(&seeds.by_words, nearby), of_best(best));
+        let ranks = ranks(&seeds.by_words, nearby);
+        let strength = of_best(best);
         found.fill(Feature::WordRank, |row| ranks[row + 1] * strength / i64::from(ONE));
         let best_match = share(best, mass);
         found.fill(Feature::BestMatch, |_| best_match);
@@ -130,7 +133,8 @@ impl Survey<'_> {
     }
 
     fn vector_features(&self, found: &mut Candidates, seeds: &Seeds, nearby: &Nearby) {
-        let (places, size) = (&seeds.places, self.scope.docs.len());
+        let places = &seeds.places;
+        let size = self.scope.docs.len();
         let cosine = |row: usize| i64::from(self.cosines[places[row] as usize]);
         let (sum, squares) = self.cosines.iter().fold((0, 0), |(sum, squares), &c| {
             (sum + i64::from(c), squares + i64::from(i32::from(c) * i32::from(c)))

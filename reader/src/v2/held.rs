@@ -29,11 +29,13 @@ fn lanes(value: impl Fn(usize) -> Option<i32>) -> Lanes {
 
 impl Survey<'_> {
     pub(super) fn held(&self, places: &[u32], nearby: &Nearby) -> Vec<Held> {
-        let (threads, may_block) = (self.scope.threads.len(), self.reading.may_block());
+        let threads = self.scope.threads.len();
+        let may_block = self.reading.may_block();
         let thread_numbers = if threads > 0 { self.scope.thread_of.all() } else { &[] };
         let thread_of = |place: u32| (thread_numbers[place as usize] as usize).min(threads);
         let weightiest = self.weights.iter().map(|weight| weight.1).max();
-        let (mut held, mut rest) = (vec![Held::default(); places.len()], &self.impacts[..]);
+        let mut held = vec![Held::default(); places.len()];
+        let mut rest = &self.impacts[..];
         let groups = self.query.terms.chunks(LANES).zip(self.weights.chunks(LANES));
         for (first, (terms, weights)) in (0..).step_by(LANES).zip(groups) {
             let mut by_index = vec![[0; LANES]; nearby.count()];
@@ -82,7 +84,8 @@ impl Survey<'_> {
 
     /// Gives a place's share of the query's pairs.
     pub(super) fn phrases(&self) -> impl FnMut(u32) -> i64 {
-        let (terms, weights) = (&self.query.terms, &self.weights);
+        let terms = &self.query.terms;
+        let weights = &self.weights;
         let weight = |&(a, b): &(u8, u8)| {
             i64::from(weights[usize::from(a)].0.min(weights[usize::from(b)].0))
         };
@@ -95,10 +98,13 @@ impl Survey<'_> {
         pairs.sort_unstable();
         let hole = |[a, b]: [u32; 2]| (a.wrapping_mul(33).wrapping_add(b) % SIEVE) as usize;
         let mut sieve = [false; SIEVE as usize];
-        pairs.iter().for_each(|pair| sieve[hole(pair.0)] = true);
+        for pair in pairs.iter() {
+            sieve[hole(pair.0)] = true;
+        }
         let mut seen_in = vec![u32::MAX; pairs.len()];
         move |place| {
-            let (mut sum, sequence) = (0, self.scope.sequence(place));
+            let mut sum = 0;
+            let sequence = self.scope.sequence(place);
             for pair in sequence.array_windows::<2>().filter(|&&pair| sieve[hole(pair)]) {
                 let first = pairs.partition_point(|known| known.0 < *pair);
                 for at in (first..pairs.len()).take_while(|&at| pairs[at].0 == *pair) {

@@ -116,8 +116,8 @@ impl RankIndex {
         homes: Column<Pair>,
         vectors: Vectors,
     ) -> Self {
-        let (scopes, newest_epoch) =
-            (vec![OnceLock::new(); scope_names.strings().len()], file.memories.newest_epoch());
+        let scopes = vec![OnceLock::new(); scope_names.strings().len()];
+        let newest_epoch = file.memories.newest_epoch();
         Self {
             scopes,
             scope_names,
@@ -165,8 +165,8 @@ impl RankIndex {
 
     fn add(&mut self, memory: &Memory, prepared: &Prepared) -> Result<(), VectorFault> {
         self.vectors.admit(memory)?;
-        let (number, (home, is_new)) =
-            (self.homes.len() as u32, self.scope_names.intern(memory.scope()));
+        let number = self.homes.len() as u32;
+        let (home, is_new) = self.scope_names.intern(memory.scope());
         self.scopes.extend(is_new.then(OnceLock::new));
         let mut scope = self.scopes[home as usize].take().unwrap_or_default();
         self.homes.growing().push(Pair(home, scope.push(number, memory, prepared)));

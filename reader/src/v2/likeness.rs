@@ -29,24 +29,31 @@ pub(super) fn agreement(found: &mut Candidates, scope: &Scope, places: &[u32]) {
     HOLDERS.with_borrow_mut(|holders| {
         holders.resize(holders.len().max(scope.vocabulary.len()), 0);
         let leading = || leaders.iter().flat_map(|&row| scope.distinct(places[row]));
-        leading().for_each(|&term| holders[term as usize] += 1);
-        let (size, commonness) = (scope.docs.len().ilog2(), scope.commonness.all());
+        for &term in leading() {
+            holders[term as usize] += 1;
+        }
+        let size = scope.docs.len().ilog2();
+        let commonness = scope.commonness.all();
         found.fill(Feature::WordAgreement, |row| {
-            let (mut shared, mut whole) = (0, 0);
+            let mut shared = 0;
+            let mut whole = 0;
             for &term in scope.distinct(places[row]) {
                 let rarity = i64::from(size - u32::from(commonness[term as usize]));
-                (shared, whole) =
-                    (shared + rarity * i64::from(holders[term as usize]), whole + rarity);
+                shared = shared + rarity * i64::from(holders[term as usize]);
+                whole = whole + rarity;
             }
             share(shared - leads(row) * whole, whole * others(row))
         });
-        leading().for_each(|&term| holders[term as usize] = 0);
+        for &term in leading() {
+            holders[term as usize] = 0;
+        }
     });
 
     if found.has_vector {
         let mut sums = vec![0; places.len()];
         for &leader in &leaders {
-            let (vector, mut row) = (Widened::new(scope.vector(places[leader])), 0);
+            let vector = Widened::new(scope.vector(places[leader]));
+            let mut row = 0;
             Backend::fastest().dots(
                 &vector,
                 places.iter().map(|&place| scope.vector(place)),

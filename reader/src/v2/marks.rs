@@ -69,8 +69,8 @@ impl Marks {
             else {
                 continue;
             };
-            let (standing, span) =
-                (marks.entry(number as u32).or_default(), (entry.valid_from, entry.valid_until));
+            let standing = marks.entry(number as u32).or_default();
+            let span = (entry.valid_from, entry.valid_until);
             standing.revoked |= entry.revoked;
             standing.spans.extend((span.1 == 0 || span.0 <= span.1).then_some(span));
         }

@@ -17,7 +17,8 @@ pub(super) struct Nearby {
 impl Nearby {
     pub(super) fn new(survey: &Survey, candidates: &[u32]) -> Self {
         let absent = survey.scope.docs.len() as u32;
-        let (mut index_of, mut places) = (vec![0; absent as usize + 1], Vec::with_capacity(256));
+        let mut index_of = vec![0; absent as usize + 1];
+        let mut places = Vec::with_capacity(256);
         places.push(absent);
         let mut index = |place: u32| {
             if index_of[place as usize] == 0 && place != absent {
@@ -26,7 +27,9 @@ impl Nearby {
             }
             usize::from(index_of[place as usize])
         };
-        candidates.iter().for_each(|&place| _ = index(place));
+        for &place in candidates.iter() {
+            _ = index(place);
+        }
         let around = candidates.iter().map(|&place| {
             let [a, b, c, d] = survey.neighbours(place);
             [index(a), index(b), index(c), index(d)]

@@ -51,7 +51,8 @@ fn day(word: &str) -> Option<i16> {
 /// The periods among a query's folded pieces.
 pub(super) fn periods(words: &[String]) -> Vec<Period> {
     let word = |at: usize| words.get(at).map_or("", String::as_str);
-    let (mut found, mut at) = (Vec::new(), 0);
+    let mut found = Vec::new();
+    let mut at = 0;
     while at < words.len() {
         let before = |steps: usize| word(at.wrapping_sub(steps));
         let mut taken = 1;

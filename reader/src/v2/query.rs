@@ -129,7 +129,9 @@ impl RankIndex {
         let Some(number) = self.scope_names.find(scope) else { return Query::default() };
         let scope = self.scope(number as usize);
         let mut counted: Vec<(Found, u32)> = Vec::new();
-        let (mut pairs, mut words, mut last) = (Vec::new(), Vec::new(), None);
+        let mut pairs = Vec::new();
+        let mut words = Vec::new();
+        let mut last = None;
         terms::for_each_word(&text[..text.floor_char_boundary(MAX_QUERY_BYTES)], |word, role| {
             let found = scope.look_up(word);
             // A compound that no memory has was only ever its parts.
@@ -168,7 +170,8 @@ impl RankIndex {
     /// The query for the memory's rarest piece, on words alone, unless over `most` memories hold
     /// it. Of equally rare ones, it takes the first.
     pub fn rarest_term_query(&self, number: usize, most: usize) -> Option<Query> {
-        let (home, (scope, place)) = (self.homes[number].0, self.home(number));
+        let home = self.homes[number].0;
+        let (scope, place) = self.home(number);
         let holders = |term: u32| scope.postings.len_of(term as usize);
         let rarest = scope.sequence(place).iter().copied().min_by_key(|&term| holders(term))?;
         let terms = vec![scope.weigh(&Ok(rarest), 2, &mut 0)];

@@ -147,8 +147,8 @@ impl Ranker {
         scores: &mut [i32],
     ) {
         let Some(direction) = self.direction.as_ref().filter(|_| found.has_vector) else { return };
-        let (vectors, mut row) =
-            (Vec::from_iter(found.numbers.iter().map(|&n| index.vector(n as usize))), 0);
+        let vectors = Vec::from_iter(found.numbers.iter().map(|&n| index.vector(n as usize)));
+        let mut row = 0;
         Backend::fastest().dots(direction, vectors.iter().map(|vector| vector.0), |dot| {
             let leaning = (i64::from(dot) * i64::from(vectors[row].1)) >> 17;
             scores[row] += sign * leaning.clamp(-MAX_LEANING, MAX_LEANING) as i32;

@@ -14,7 +14,8 @@ impl Ranked {
 impl BoundRanker {
     /// The memory that a feature's value comes from, if it is another.
     fn lender(&self, ranked: &Ranked, row: usize, feature: Feature) -> Option<usize> {
-        let (found, number) = (&ranked.found, ranked.found.numbers[row] as usize);
+        let found = &ranked.found;
+        let number = ranked.found.numbers[row] as usize;
         if feature == Feature::Restated {
             return found
                 .restaters
@@ -37,7 +38,8 @@ impl BoundRanker {
 
     /// The parts of a row's shown score, the greatest first and the base last.
     pub(crate) fn explain(&self, ranked: &Ranked, row: usize) -> Vec<Reason> {
-        let (found, ranker) = (&ranked.found, &self.ranker);
+        let found = &ranked.found;
+        let ranker = &self.ranker;
         let part = |kind, effect: i32, text: &str| Reason {
             kind,
             effect: effect.into(),
@@ -64,7 +66,8 @@ impl BoundRanker {
                 ..part(kind, i32::from(weight) * found.get(feature, row), &text)
             }
         });
-        let (mut trees, mut leanings) = (vec![0; found.len()], vec![0; found.len()]);
+        let mut trees = vec![0; found.len()];
+        let mut leanings = vec![0; found.len()];
         super::add_trees(ranker.trees.iter().flatten(), found, 1, &mut trees);
         ranker.add_leanings(&self.index, found, 1, &mut leanings);
         let own = |lifts: &[(usize, i32)]| {

@@ -169,8 +169,9 @@ pub(super) fn digest(text: &str) -> [u8; 16] {
 
 impl Prepared {
     pub(super) fn new(memory: &Memory) -> Self {
-        let (mut words, mut ends, memory_id) =
-            (String::new(), Vec::new(), MemoryId::of(memory.id()));
+        let mut words = String::new();
+        let mut ends = Vec::new();
+        let memory_id = MemoryId::of(memory.id());
         for text in memory.query().into_iter().chain([memory.text()]) {
             terms::for_each_word(text, |word, role| {
                 words.push_str(word);
@@ -189,10 +190,12 @@ fn widen<T: Ord + Copy>(range: &mut Option<[T; 2]>, value: T) {
 
 impl Scope {
     fn add_terms(&mut self, place: u32, prepared: &Prepared) -> (u64, u32) {
-        let (first, mut distinct, mut start) =
-            (self.words.len(), Vec::with_capacity(prepared.ends.len()), 0);
-        let (words, postings, commonness) =
-            (self.words.growing(), self.postings.growing(), self.commonness.growing());
+        let first = self.words.len();
+        let mut distinct = Vec::with_capacity(prepared.ends.len());
+        let mut start = 0;
+        let words = self.words.growing();
+        let postings = self.postings.growing();
+        let commonness = self.commonness.growing();
         for &(end, role) in &prepared.ends {
             let term = self
                 .vocabulary
@@ -220,8 +223,9 @@ impl Scope {
     }
 
     fn join_thread(&mut self, place: u32, name: &str) -> u32 {
-        let (threads, docs, additions) =
-            (self.threads.growing(), self.docs.growing(), &mut self.additions);
+        let threads = self.threads.growing();
+        let docs = self.docs.growing();
+        let additions = &mut self.additions;
         let thread = additions.thread_names.get(name).copied().unwrap_or_else(|| {
             additions.thread_names.insert(name.into(), threads.len() as u32);
             threads.push(Vec::new());
@@ -249,12 +253,15 @@ impl Scope {
             Some(has_copies) => *has_copies = 1,
             None => has_copies.push(0),
         }
-        let (mut junior, mut senior) = (NONE, most_junior);
+        let mut junior = NONE;
+        let mut senior = most_junior;
         while senior != NONE && self.seniority(place, senior).is_lt() {
-            (junior, senior) = (senior, self.docs[senior as usize].senior_copy);
+            junior = senior;
+            senior = self.docs[senior as usize].senior_copy;
         }
         let docs = self.docs.growing();
-        (docs[place as usize].text, docs[place as usize].senior_copy) = (text, senior);
+        docs[place as usize].text = text;
+        docs[place as usize].senior_copy = senior;
         match docs.get_mut(junior as usize) {
             Some(junior) => junior.senior_copy = place,
             None => _ = self.additions.texts.insert(digest, (text, place)),
@@ -265,7 +272,9 @@ impl Scope {
         self.docs.growing().push(doc);
         self.ids.push(id);
         widen(&mut self.epochs, doc.epoch);
-        doc.time().into_iter().for_each(|time| widen(&mut self.times, time.seconds));
+        if let Some(time) = doc.time() {
+            widen(&mut self.times, time.seconds);
+        }
     }
 
     /// Notes the next memory's vector, and adds it to `padded`.
@@ -278,7 +287,8 @@ impl Scope {
     }
 
     pub(super) fn push(&mut self, number: u32, memory: &Memory, prepared: &Prepared) -> u32 {
-        let (place, mut doc) = (self.docs.len() as u32, Doc { number, ..prepared.doc });
+        let place = self.docs.len() as u32;
+        let mut doc = Doc { number, ..prepared.doc };
         (doc.start, doc.distinct) = self.add_terms(place, prepared);
         self.push_doc(doc, memory.id());
         self.additions.positions.push(memory.position());
@@ -296,7 +306,8 @@ impl Scope {
     /// `Less` if the first wins a tie with the second.
     #[inline]
     pub(super) fn seniority(&self, a: u32, b: u32) -> Ordering {
-        let (first, second) = (&self.docs[a as usize], &self.docs[b as usize]);
+        let first = &self.docs[a as usize];
+        let second = &self.docs[b as usize];
         let by_standing = (second.authority, second.age(), first.start_of_id).cmp(&(
             first.authority,
             first.age(),

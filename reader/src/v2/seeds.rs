@@ -41,8 +41,10 @@ impl<'a> Survey<'a> {
     pub(super) fn new(scope: &'a Scope, reading: &'a Reading, query: &'a Query) -> Self {
         let weights = reading.bound.ranker.weigh(query);
         let postings = query.terms.iter().map(|term| scope.postings_of(term.sought).len());
-        let (size, mut impacts) = (scope.docs.len(), Vec::with_capacity(postings.sum()));
-        let (mut matches, lengths) = (vec![0; size + 1], scope.lengths.all());
+        let size = scope.docs.len();
+        let mut impacts = Vec::with_capacity(postings.sum());
+        let mut matches = vec![0; size + 1];
+        let lengths = scope.lengths.all();
         // BM25 with k1 = 1.2 and b = 0.75, in 1,024ths.
         let per_length = ((922 * size as u64) << 16) / scope.total_length.max(1);
         for (term, &(_, worth)) in query.terms.iter().zip(&weights) {
@@ -137,7 +139,8 @@ impl<'a> Survey<'a> {
             .chain(by_vector.iter().take(VECTORS_WITH_NEIGHBOURS));
         let neighbours = leaders.flat_map(|&place| self.neighbours(place));
 
-        let (docs, mut places) = (&self.scope.docs, Vec::with_capacity(128));
+        let docs = &self.scope.docs;
+        let mut places = Vec::with_capacity(128);
         let mut is_taken = vec![false; self.scope.has_copies.len()];
         let lists = [&by_words, &by_vector, &by_period].into_iter().flatten().copied();
         keyed.chain(lists).chain(neighbours).for_each(|place| {

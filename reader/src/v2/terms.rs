@@ -85,8 +85,8 @@ impl Cut {
     }
 
     fn push(&mut self, c: char, class: Class) {
-        let (kind, open) =
-            (kind_of(c, class), self.pieces.last().filter(|_| self.is_open).map(|p| p.kind));
+        let kind = kind_of(c, class);
+        let open = self.pieces.last().filter(|_| self.is_open).map(|p| p.kind);
         let syllable = self.folded.chars().next_back().filter(|_| open == Some(Kind::Unspaced));
         if let Some(syllable) = syllable.and_then(|last| compose(last, c)) {
             self.folded.pop();
@@ -97,7 +97,8 @@ impl Cut {
         {
             self.folded.push(c);
         } else {
-            let (start, after) = (self.folded.len(), self.pieces.last().map_or(0, |p| p.text.end));
+            let start = self.folded.len();
+            let after = self.pieces.last().map_or(0, |p| p.text.end);
             self.pieces.extend(kind.map(|kind| Piece {
                 kind,
                 text: start..start,
@@ -153,7 +154,8 @@ impl Cut {
 
     /// `++` or `#` after a word belongs to it, unless another word follows at once.
     fn with_symbol(&self, at: usize) -> &str {
-        let (text, next) = (&self.pieces[at].text, self.pieces.get(at + 1).map(|p| p.text.start));
+        let text = &self.pieces[at].text;
+        let next = self.pieces.get(at + 1).map(|p| p.text.start);
         let rest = &self.folded[text.end..];
         let symbol =
             ["++", "#"].into_iter().find(|symbol| rest.starts_with(symbol)).map_or(0, str::len);

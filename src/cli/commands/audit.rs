@@ -43,9 +43,11 @@ impl Args {
         let found = match (&self.export, &self.ledger) {
             (Some(path), _) => {
                 let mut options = AuditOptions::default();
-                (options.corpora, options.probes) = (sources(&self.corpus), sources(&self.probes));
-                (options.head, options.signer, options.epoch) =
-                    (self.head, self.signer, self.epoch);
+                options.corpora = sources(&self.corpus);
+                options.probes = sources(&self.probes);
+                options.head = self.head;
+                options.signer = self.signer;
+                options.epoch = self.epoch;
                 audit_export(path, &options, &context.input())?
             }
             (None, folder) => {

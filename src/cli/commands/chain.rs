@@ -119,18 +119,22 @@ impl Command {
         let Self::Replay(args) = self;
         let mut options = ReplayOptions::default();
         options.state = args.state.map(read_state).transpose()?;
-        (options.address, options.layout, options.objects) =
-            (args.address, args.layout, args.objects);
+        options.address = args.address;
+        options.layout = args.layout;
+        options.objects = args.objects;
         let mut node = NodeOptions::new(args.rpc.unwrap_or_default());
-        (node.from_block, node.to_block) = (args.from_block, args.to_block);
-        (node.timeout, node.cache) =
-            (args.timeout.unwrap_or(node.timeout), args.cache.or_else(default_cache));
+        node.from_block = args.from_block;
+        node.to_block = args.to_block;
+        node.timeout = args.timeout.unwrap_or(node.timeout);
+        node.cache = args.cache.or_else(default_cache);
         let logs = args.logs.map_or(LogSource::Node(node), |path| LogSource::File(path.into()));
         let bar = progress(0, "blocks");
         let show = |done, total| (bar.set_length(total), bar.set_position(done)).0;
         let found = replay_chain(&logs, options, &context.input(), show)?;
         drop(bar);
-        found.warnings.iter().for_each(|fault| tracing::warn!("{}", describe(fault)));
+        for fault in found.warnings.iter() {
+            tracing::warn!("{}", describe(fault));
+        }
         context.make_way_for(args.output.as_deref());
         if let Some(path) = args.output.as_deref().filter(|_| found.ok) {
             context.write_state(

@@ -32,7 +32,8 @@ fn model_help() -> String {
 
 impl Args {
     pub(crate) fn run(self, context: &mut Context) -> Result<Conclusion> {
-        let (source, bar) = (self.file.into(), progress(0, ""));
+        let source = self.file.into();
+        let bar = progress(0, "");
         let advance = |step| advance(&bar, step);
         let mut options = EmbedOptions::default();
         options.model = self.model.as_deref();

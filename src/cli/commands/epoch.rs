@@ -135,14 +135,16 @@ impl Command {
     pub(crate) fn run(self, context: &mut Context) -> Result<Conclusion> {
         match self {
             Self::Open { folder, state, secret_file, max_submissions, scoring } => {
-                let (scoring, mut options) = (scoring.options(context)?, EpochOptions::default());
+                let scoring = scoring.options(context)?;
+                let mut options = EpochOptions::default();
                 options.state = state.map(read_state).transpose()?;
                 options.secret = secret_file.map(read_secret).transpose()?;
                 options.max_submissions = max_submissions;
                 show(context, &open_epoch(&folder.ledger, &scoring, options)?)
             }
             Self::Submit { folder, miner, patches, rebase } => {
-                let (ledger, patches) = (folder.open()?, read_patches(&patches, &context.input())?);
+                let ledger = folder.open()?;
+                let patches = read_patches(&patches, &context.input())?;
                 submit(context, ledger, miner, &patches, rebase)
             }
             Self::Status { folder, epoch: epoch @ Some(_), .. } => {
@@ -190,8 +192,8 @@ impl Command {
                 show(context, &folder.open()?.change_key(&read_key(key_file)?)?)
             }
             Self::Reduce { state, patches, output, scoring } => {
-                let (state, patches) =
-                    (read_state(&state)?, read_patches(&patches, &context.input())?);
+                let state = read_state(&state)?;
+                let patches = read_patches(&patches, &context.input())?;
                 let reduced = scoring.load_for(&state, context)?.reduce(state, &patches);
                 context.write_state(output.as_deref(), &reduced.state)?;
                 context.report(&reduced, || describe_batch(&reduced))?;
@@ -225,7 +227,9 @@ fn submit(
     patches: &Patches,
     rebase: bool,
 ) -> Result<Conclusion> {
-    let (bar, mut all_accepted, mut places) = (progress(patches.len(), "patches"), true, 1..);
+    let bar = progress(patches.len(), "patches");
+    let mut all_accepted = true;
+    let mut places = 1..;
     for commit in slotwise::submit(&mut ledger, miner, patches, rebase) {
         for (submitted, place) in commit?.iter().zip(&mut places) {
             all_accepted &= submitted.accepted;
@@ -238,7 +242,8 @@ fn submit(
 }
 
 fn row(place: usize, submitted: &Submitted) -> String {
-    let (code, cause) = (submitted.code.unwrap_or("accepted"), safe(&submitted.cause));
+    let code = submitted.code.unwrap_or("accepted");
+    let cause = safe(&submitted.cause);
     let entry = submitted.entry_hash.map_or("not recorded".to_owned(), short);
     let again = if submitted.repeated { "(as before) " } else { "" };
     format!("{place:>6}  {code:<10}  {entry:<15}  {again}{cause}")

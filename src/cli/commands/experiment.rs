@@ -74,9 +74,12 @@ impl Plan {
         let start = start.unwrap_or_else(|| options.first_state());
         let options = options.for_state(&start)?;
         let mut plan = ExperimentPlan::default();
-        (plan.splits, plan.hidden_percent, plan.shares) =
-            (self.splits, self.hidden_percent, self.shares);
-        (plan.parts, plan.seed, plan.effort) = (!self.no_parts, self.seed, self.effort);
+        plan.splits = self.splits;
+        plan.hidden_percent = self.hidden_percent;
+        plan.shares = self.shares;
+        plan.parts = !self.no_parts;
+        plan.seed = self.seed;
+        plan.effort = self.effort;
         Ok(experiment(&options, &start, &plan, control)?)
     }
 }
@@ -173,8 +176,8 @@ impl Args {
             .collect();
         done.save(&self.out)?;
 
-        let (means, reproduced) =
-            (done.means(), earlier.map(|earlier| is_reproduced(&earlier, &done)));
+        let means = done.means();
+        let reproduced = earlier.map(|earlier| is_reproduced(&earlier, &done));
         context.report(&json!({"rules": done.rules, "splits": done.plan.splits, "means": means, "reproduced": reproduced}), || {
             let rows = means.iter().map(|mean| {
                 [mean.variant.to_string(), number(mean.score_ppm), signed(mean.delta_ppm), signed(mean.least_delta_ppm), signed(mean.most_delta_ppm)]

@@ -80,15 +80,11 @@ fn describe(file: &CaseFile) -> String {
             Vec::from_iter(changes).join("; "),
         ]
     });
-    match file.patches.is_empty() {
-        true => facts,
-        false => {
-            facts
-                + &heading("Patches")
-                + &table(
-                    [">epoch", ">entry", "miner", "patch", "the index learned that it"],
-                    touches,
-                )
-        }
+    if file.patches.is_empty() {
+        facts
+    } else {
+        facts
+            + &heading("Patches")
+            + &table([">epoch", ">entry", "miner", "patch", "the index learned that it"], touches)
     }
 }

@@ -37,7 +37,8 @@ pub(crate) struct Args {
 impl Args {
     pub(crate) fn run(self, context: &mut Context) -> Result<Conclusion> {
         let Some(out) = &self.out else { return self.remote.run(context, &self.search) };
-        let (started, start) = (Instant::now(), self.state.as_ref().map(read_state).transpose()?);
+        let started = Instant::now();
+        let start = self.state.as_ref().map(read_state).transpose()?;
         let options = self.scoring.options(context)?;
         let start = start.unwrap_or_else(|| options.first_state());
         let scorer = Scorer::new(&options.for_state(&start)?)?;
@@ -93,7 +94,8 @@ fn describe_left_out(count: usize) -> String {
 }
 
 fn describe(scorer: &Scorer, run: &Run, folder: &Path) -> String {
-    let (summary, ppm) = (&run.summary, |value: i64| format!("{} ppm", number(value)));
+    let summary = &run.summary;
+    let ppm = |value: i64| format!("{} ppm", number(value));
     let findings = summary.findings.iter().map(|finding| {
         let gain = finding.cross_validated_gain_ppm.map_or("-".to_owned(), signed);
         [finding.name.clone(), gain, if finding.kept { "kept" } else { "dropped" }.to_owned()]

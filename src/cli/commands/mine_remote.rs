@@ -38,14 +38,15 @@ impl RemoteArgs {
         let miner = self.miner.or(key.as_ref().map(SigningKey::address));
         let (url, miner) =
             self.server.as_ref().zip(miner).context("give --out, or --server and --miner")?;
-        let remote = Remote::new(url, miner, key)?;
-        let remote = if self.follow { remote.following() } else { remote };
-        let remote = self
-            .patience
-            .map(|seconds| Duration::from_secs(seconds.into()))
-            .into_iter()
-            .fold(remote, Remote::with_patience);
-        let (bar, started) = (spinner(), Mutex::new(Instant::now()));
+        let mut remote = Remote::new(url, miner, key)?;
+        if self.follow {
+            remote = remote.following();
+        }
+        if let Some(seconds) = self.patience {
+            remote = remote.with_patience(Duration::from_secs(seconds.into()));
+        }
+        let bar = spinner();
+        let started = Mutex::new(Instant::now());
         let started = || started.lock().unwrap_or_else(PoisonError::into_inner);
         let tell = |notice| match notice {
             Notice::Waiting(why) => tracing::warn!("{why}; waiting"),

@@ -58,8 +58,8 @@ impl Command {
                 Ok(patches.iter().all(Result::is_ok).into())
             }
             Self::Apply { state, patches, output, rebase } => {
-                let (start, patches) =
-                    (read_state(&state)?, read_patches(&patches, &context.input())?);
+                let start = read_state(&state)?;
+                let patches = read_patches(&patches, &context.input())?;
                 context.make_way_for(output.as_deref());
                 match apply_patches(start, patches, rebase) {
                     Ok(state) => state::save(context, &state, output.as_deref()),

@@ -33,9 +33,11 @@ pub(crate) struct Args {
 impl Args {
     pub(crate) fn run(self, context: &mut Context) -> Result<Conclusion> {
         let mut settings = ProxySettings::new(self.store.file.store, self.upstream);
-        (settings.model, settings.scope) = (self.store.file.model, self.store.scope);
-        (settings.listen, settings.budget, settings.shadow) =
-            (self.listen, self.budget, self.shadow);
+        settings.model = self.store.file.model;
+        settings.scope = self.store.scope;
+        settings.listen = self.listen;
+        settings.budget = self.budget;
+        settings.shadow = self.shadow;
         let proxy = Proxy::bind(settings)?;
         listening::announce(context, proxy.address())?;
         proxy.run(interrupt::requested, listening::log)?;

@@ -62,8 +62,10 @@ impl Args {
         ensure!(!context.json || format == Format::Json, "give --json or --format, not both");
         let index = self.model.apply(self.index.open_at_once(context)?);
         let mut question = Question::new(self.query.as_deref().unwrap_or_default());
-        (question.scope, question.k) = (self.scope.as_deref(), self.k.get());
-        (question.history, question.as_of) = (self.history, self.as_of);
+        question.scope = self.scope.as_deref();
+        question.k = self.k.get();
+        question.history = self.history;
+        question.as_of = self.as_of;
         question.reasons = format != Format::Trec;
         let Some(path) = &self.queries else {
             index.check_scope(question.scope)?;
@@ -90,7 +92,9 @@ fn render(probe: Option<&Probe>, found: &Recalled, format: Format) -> String {
         Format::Trec => trec_run(probe.map_or("query", Probe::id), found),
         Format::Json => {
             let mut value = json!(found);
-            probe.into_iter().for_each(|probe| value["id"] = probe.id().into());
+            if let Some(probe) = probe {
+                value["id"] = probe.id().into();
+            }
             safe_json(value.to_string()) + "\n"
         }
         Format::Text => {

@@ -61,7 +61,8 @@ pub(super) fn parts(score: &Score) -> String {
     match score {
         Score::V0(score) => {
             let rows = Part::ALL.map(|part| {
-                let (hits, total) = (number(score.hits[part]), number(score.totals[part]));
+                let hits = number(score.hits[part]);
+                let total = number(score.totals[part]);
                 [part.as_str().to_owned(), hits, total, format!("{:.2}", part.weight())]
             });
             table(["part", ">hits", ">of", ">weight"], rows)

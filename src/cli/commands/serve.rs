@@ -65,8 +65,11 @@ struct ScheduleArgs {
 impl ScheduleArgs {
     fn schedule(self, context: &Context) -> Option<Schedule> {
         let mut schedule = Schedule::every(self.epoch_length?);
-        (schedule.corpus, schedule.pool, schedule.hidden) = (self.corpus, self.pool, self.hidden);
-        (schedule.visible_probes, schedule.max_bytes) = (self.visible_probes, context.max_bytes);
+        schedule.corpus = self.corpus;
+        schedule.pool = self.pool;
+        schedule.hidden = self.hidden;
+        schedule.visible_probes = self.visible_probes;
+        schedule.max_bytes = context.max_bytes;
         Some(schedule)
     }
 }
@@ -74,13 +77,17 @@ impl ScheduleArgs {
 impl Args {
     pub(crate) fn run(self, context: &mut Context) -> Result<Conclusion> {
         let mut settings = Settings::default();
-        (settings.listen, settings.rate, settings.require_signatures) =
-            (self.listen, self.rate, self.require_signatures);
+        settings.listen = self.listen;
+        settings.rate = self.rate;
+        settings.require_signatures = self.require_signatures;
         settings.max_per_miner = self.max_per_miner;
-        let server = Server::bind(self.folder.open()?, settings)?;
-        let server = self.allow.into_iter().try_fold(server, Server::allowing)?;
-        let server =
-            self.schedule.schedule(context).into_iter().try_fold(server, Server::with_schedule)?;
+        let mut server = Server::bind(self.folder.open()?, settings)?;
+        if let Some(file) = self.allow {
+            server = server.allowing(file)?;
+        }
+        if let Some(schedule) = self.schedule.schedule(context) {
+            server = server.with_schedule(schedule)?;
+        }
         listening::announce(context, server.address())?;
         server.run(interrupt::requested, listening::log)?;
         Ok(Conclusion::Yes)

@@ -105,7 +105,8 @@ pub(super) fn save(
     output: Option<&Path>,
 ) -> Result<Conclusion> {
     context.write_state(output, state)?;
-    let (value, text) = (json!({"root": state.root()}), || state.root().to_string());
+    let value = json!({"root": state.root()});
+    let text = || state.root().to_string();
     match output {
         Some(path) => context.report_written(path, &value, text),
         None => context.report(&value, text),

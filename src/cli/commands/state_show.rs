@@ -46,7 +46,8 @@ impl Page<'_> {
     fn head(&self) -> String {
         let header: Header = self.state.words().entry(0);
         let mut rows = vec![("root", self.state.root().to_string())];
-        let (fields, unset) = (json!(header), json!(Header::default()));
+        let fields = json!(header);
+        let unset = json!(Header::default());
         for (name, value) in fields.as_object().into_iter().flatten().filter(|f| unset[f.0] != *f.1)
         {
             rows.push(match (&**name, value) {

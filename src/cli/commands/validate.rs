@@ -51,9 +51,10 @@ pub(super) fn row(place: usize, Judged { verdict, message, .. }: &Judged) -> Str
 
 impl Args {
     pub(crate) fn run(self, context: &mut Context) -> Result<Conclusion> {
-        let (state, patches) =
-            (read_state(&self.state)?, read_patches(&self.patches, &context.input())?);
-        let (scorer, json) = (self.scoring.load_for(&state, context)?, context.json);
+        let state = read_state(&self.state)?;
+        let patches = read_patches(&self.patches, &context.input())?;
+        let scorer = self.scoring.load_for(&state, context)?;
+        let json = context.json;
         let sequence = match (self.chain, self.rebase) {
             (false, _) => Sequence::Alone,
             (true, false) => Sequence::Chained,
@@ -69,18 +70,24 @@ impl Args {
         for (first, batch) in (1..).step_by(BATCH).zip(patches.chunks(BATCH)) {
             let verdicts = validation.judge(batch);
             accepted += verdicts.iter().filter(|judged| judged.verdict.accepted()).count();
-            let lines = verdicts.par_iter().enumerate().map(|(place, judged)| match json {
-                true => serde_json::to_string(judged).map(safe_json),
-                false => Ok(row(first + place, judged)),
+            let lines = verdicts.par_iter().enumerate().map(|(place, judged)| {
+                if json {
+                    serde_json::to_string(judged).map(safe_json)
+                } else {
+                    Ok(row(first + place, judged))
+                }
             });
             for line in lines.collect::<Result<Vec<_>, _>>()? {
                 writeln!(context, "{line}")?;
             }
-            bar.iter().for_each(|bar| bar.inc(batch.len() as u64));
+            for bar in bar.iter() {
+                bar.inc(batch.len() as u64);
+            }
         }
         context.write_state(self.output.as_deref(), validation.state())?;
         if !json {
-            let (accepted, total) = (number(accepted), number(patches.len()));
+            let accepted = number(accepted);
+            let total = number(patches.len());
             writeln!(context, "\n{accepted} of {total} accepted under {scorer}")?;
             if self.chain {
                 writeln!(context, "final root {}", validation.state().root())?;

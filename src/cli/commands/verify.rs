@@ -29,9 +29,12 @@ impl Args {
     pub(crate) fn run(self, context: &mut Context) -> Result<Conclusion> {
         let found = verify(&read_proof(&self.proof)?, &self.root);
         let claim = safe(&found.claim);
-        context.report(&found, || match found.ok {
-            true => format!("ok: {claim}"),
-            false => format!("failed: this proof does not show that {claim} under that root"),
+        context.report(&found, || {
+            if found.ok {
+                format!("ok: {claim}")
+            } else {
+                format!("failed: this proof does not show that {claim} under that root")
+            }
         })?;
         Ok(found.ok.into())
     }

@@ -53,7 +53,8 @@ impl Dictionary {
 
     #[inline]
     pub fn find(&self, text: &str) -> Option<u32> {
-        let (key, mask) = (key(text.as_bytes()), self.slots.len().checked_sub(1)?);
+        let key = key(text.as_bytes());
+        let mask = self.slots.len().checked_sub(1)?;
         let mut at = mix(key) as usize;
         loop {
             let slot = self.slots[at & mask];
@@ -83,10 +84,13 @@ impl Dictionary {
             }
             slots[at] = slot;
         };
-        let (number, slots) = (self.strings.len(), self.slots.growing());
+        let number = self.strings.len();
+        let slots = self.slots.growing();
         if 2 * number >= slots.len() {
             let old = std::mem::replace(slots, vec![Slot::zeroed(); (2 * slots.len()).max(8)]);
-            old.into_iter().filter(|slot| slot.key != 0).for_each(|slot| place(slots, slot));
+            for slot in old.into_iter().filter(|slot| slot.key != 0) {
+                place(slots, slot);
+            }
         }
         place(slots, Slot { key: key(text.as_bytes()), number: number as u32 });
         self.strings.push(text);

@@ -106,7 +106,8 @@ impl Mapping {
 
 /// It reads and does not map, so that the pages do not count as the process's.
 pub(crate) fn checksums(file: &File, length: usize) -> io::Result<Vec<u32>> {
-    let (file, mut checksums) = (Mutex::new(file), vec![0; length.div_ceil(BLOCK)]);
+    let file = Mutex::new(file);
+    let mut checksums = vec![0; length.div_ceil(BLOCK)];
     checksums.par_chunks_mut(BYTES_AT_ONCE / BLOCK).enumerate().try_for_each_init(
         Vec::new,
         |bytes, (run, checksums)| {
@@ -117,10 +118,9 @@ pub(crate) fn checksums(file: &File, length: usize) -> io::Result<Vec<u32>> {
                 file.seek(SeekFrom::Start(start as u64))?;
                 file.read_exact(bytes)?;
             }
-            checksums
-                .iter_mut()
-                .zip(bytes.chunks(BLOCK))
-                .for_each(|(sum, block)| *sum = crc32fast::hash(block));
+            for (sum, block) in checksums.iter_mut().zip(bytes.chunks(BLOCK)) {
+                *sum = crc32fast::hash(block);
+            }
             io::Result::Ok(())
         },
     )?;
@@ -130,7 +130,8 @@ pub(crate) fn checksums(file: &File, length: usize) -> io::Result<Vec<u32>> {
 /// Whether it is a file that starts or ends as an index does.
 pub fn is_index(path: &Path) -> bool {
     let has_magic = |at| {
-        let (mut file, mut found) = (File::open(path)?, [0; MAGIC.len()]);
+        let mut file = File::open(path)?;
+        let mut found = [0; MAGIC.len()];
         file.seek(at).and_then(|_| file.read_exact(&mut found)).map(|()| found == MAGIC)
     };
     path.is_file()
@@ -185,7 +186,8 @@ mod tests {
     #[test]
     fn any_changed_or_missing_byte_of_a_small_file_is_refused() {
         let file = written(10);
-        let (path, whole) = (file.path(), std::fs::read(&file).unwrap());
+        let path = file.path();
+        let whole = std::fs::read(&file).unwrap();
         assert_eq!(open(path, 1, Checks::Lazy).unwrap().take::<Column<u64>>()[9], 9);
         assert!(matches!(open(path, 2, Checks::Lazy), Err(OpenError::Version(1, 2))));
         for at in 0..whole.len() {

@@ -75,7 +75,8 @@ impl<T: Pod> Lists<T> {
         match self {
             Self::Apart(lists) => lists[list].partition_point(is_before),
             Self::Joined { starts, items } => {
-                let (start, end) = (starts[list] as usize, starts[list + 1] as usize);
+                let start = starts[list] as usize;
+                let end = starts[list + 1] as usize;
                 items.partition_point(start..end, is_before) - start
             }
         }
@@ -118,9 +119,9 @@ impl<'a, T: Pod> ListsFilling<'a, T> {
     }
 
     pub fn extend(&mut self, items: &[T], lengths: impl Iterator<Item = u32>) -> io::Result<()> {
-        lengths.for_each(|length| {
-            self.starts.push(self.starts[self.starts.len() - 1] + u64::from(length))
-        });
+        for length in lengths {
+            self.starts.push(self.starts[self.starts.len() - 1] + u64::from(length));
+        }
         self.items.extend(items)
     }
 
@@ -162,10 +163,14 @@ impl Lists<Pair> {
     /// The result has `count` lists. It is made a part at a time, each in one pass over these.
     pub fn invert(&self, count: usize, destination: Destination) -> io::Result<Self> {
         let mut lengths = vec![0u32; count];
-        (0..self.len())
-            .for_each(|list| self[list].iter().for_each(|pair| lengths[pair.0 as usize] += 1));
+        for list in 0..self.len() {
+            for pair in self[list].iter() {
+                lengths[pair.0 as usize] += 1;
+            }
+        }
         let starts = starts(lengths.into_iter().map(|length| length as usize));
-        let (total, threads) = (starts[count] as usize, rayon::current_num_threads().min(THREADS));
+        let total = starts[count] as usize;
+        let threads = rayon::current_num_threads().min(THREADS);
         let waves = total.div_ceil(ITEMS_AT_ONCE).max(1);
         let share = total.div_ceil(waves * threads).max(FEW_ITEMS);
         let first_from =

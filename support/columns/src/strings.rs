@@ -50,7 +50,9 @@ impl Strings {
 impl<S: AsRef<str>> FromIterator<S> for Strings {
     fn from_iter<I: IntoIterator<Item = S>>(texts: I) -> Self {
         let mut strings = Self::default();
-        texts.into_iter().for_each(|text| strings.push(text.as_ref()));
+        for text in texts {
+            strings.push(text.as_ref());
+        }
         strings
     }
 }

@@ -69,7 +69,8 @@ impl<'a> Writer<'a> {
     }
 
     pub(crate) fn finish(&self, directory: [u64; 2], version: u32) -> io::Result<()> {
-        let (length, file) = (self.end.load(Relaxed), *self.file());
+        let length = self.end.load(Relaxed);
+        let file = *self.file();
         file.set_len(length)?;
         let checksums = checksums(file, length as usize)?;
         let trailer = Trailer { directory, length, checksum: 0, version, magic: MAGIC }.sealed();

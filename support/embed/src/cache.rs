@@ -88,7 +88,8 @@ impl<'a> CachedModel<'a> {
     }
 
     fn is_complete(&self, commit: &str) -> bool {
-        let (snapshot, absences) = (self.snapshot(commit), self.absences(commit));
+        let snapshot = self.snapshot(commit);
+        let absences = self.absences(commit);
         Files::choose(self.name, |file| !absences.join(file).exists())
             .is_ok_and(|files| files.used.iter().all(|file| snapshot.join(file).is_file()))
     }
@@ -101,7 +102,8 @@ impl<'a> CachedModel<'a> {
         let hub = Hub::new(self.name)?;
         let revision = hub.latest()?;
         let files = Files::choose(self.name, |file| revision.has(file))?;
-        let (commit, snapshot) = (revision.commit(), self.snapshot(revision.commit()));
+        let commit = revision.commit();
+        let snapshot = self.snapshot(revision.commit());
         for file in files.used.iter().filter(|file| !snapshot.join(file).is_file()) {
             let mut download = hub.download(commit, file, progress)?;
             let stored = store(&snapshot.join(file), |out| io::copy(&mut download, out).map(drop));

@@ -43,9 +43,12 @@ impl Encoder {
     pub fn embed(&self, text: &str) -> Result<Vec<f32>> {
         let mut sum = Vec::new();
         for window in self.splitter.split(text)? {
-            let (vector, weight) = (unit(self.graph.run(&window.ids)?), window.length.max(1));
+            let vector = unit(self.graph.run(&window.ids)?);
+            let weight = window.length.max(1);
             sum.resize(vector.len(), 0.0);
-            sum.iter_mut().zip(vector).for_each(|(sum, number)| *sum += number * weight as f32);
+            for (sum, number) in sum.iter_mut().zip(vector) {
+                *sum += number * weight as f32;
+            }
         }
         Ok(unit(sum))
     }

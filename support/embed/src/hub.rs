@@ -109,7 +109,8 @@ impl<'a> Hub<'a> {
             let cause = "the hub gave no length, so a part could pass for the whole";
             return Err(no_download(model, file, cause));
         }
-        let (body, total) = (reply.into_body().into_reader(), total.unwrap_or(0));
+        let body = reply.into_body().into_reader();
+        let total = total.unwrap_or(0);
         Ok(Download { model, file, body, done: 0, total, progress, failure: None })
     }
 }

@@ -46,7 +46,9 @@ impl Pooling {
         };
         let mut pooled = tokens[..width].to_vec();
         for token in tokens.chunks(width).skip(1) {
-            pooled.iter_mut().zip(token).for_each(|(so_far, &next)| *so_far = join(*so_far, next));
+            for (so_far, &next) in pooled.iter_mut().zip(token) {
+                *so_far = join(*so_far, next);
+            }
         }
         pooled
     }

@@ -20,7 +20,9 @@ fn unfinished() -> MutexGuard<'static, BTreeSet<PathBuf>> {
 /// the result is kept.
 pub fn abandon_drafts() -> impl Sized {
     let drafts = unfinished();
-    drafts.iter().for_each(|path| _ = fs::remove_file(path));
+    for path in drafts.iter() {
+        _ = fs::remove_file(path);
+    }
     drafts
 }
 
@@ -77,7 +79,8 @@ impl Draft {
     /// For a caller who fills it, and syncs it if it must outlast a power cut.
     pub fn empty(target: &Path, readers: Readers) -> io::Result<Self> {
         let (file, listed) = {
-            let (mut drafts, mut builder) = (unfinished(), tempfile::Builder::new());
+            let mut drafts = unfinished();
+            let mut builder = tempfile::Builder::new();
             builder.prefix(DRAFT_PREFIX);
             let file = match readers {
                 Readers::Owner => builder.tempfile_in(folder_of(target))?,
@@ -115,7 +118,10 @@ impl Draft {
 
 /// Makes the names in a folder durable. One that can be written but not opened cannot be synced.
 pub fn sync_folder(folder: &Path) -> io::Result<()> {
-    File::open(folder).ok().filter(|_| cfg!(unix)).map_or(Ok(()), |folder| folder.sync_all())
+    match File::open(folder) {
+        Ok(folder) if cfg!(unix) => folder.sync_all(),
+        _ => Ok(()),
+    }
 }
 
 /// Replaces one file.

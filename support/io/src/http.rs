@@ -142,9 +142,10 @@ impl Http {
             let config = agent.configure_request(request).timeout_recv_response(None);
             agent.run(config.timeout_global(Some(patience)).build())
         }
-        let sent = match request.body().is_empty() && request.method().is_idempotent() {
-            true => send(&self.agent, request.map(drop), patience),
-            false => send(&self.agent, request, patience),
+        let sent = if request.body().is_empty() && request.method().is_idempotent() {
+            send(&self.agent, request.map(drop), patience)
+        } else {
+            send(&self.agent, request, patience)
         };
         Ok(sent.map_err(|error| self.explain(error))?.map(Body::into_reader))
     }

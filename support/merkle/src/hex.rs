@@ -49,8 +49,10 @@ pub fn decode_array<const N: usize>(text: &str) -> Result<[u8; N], HexError> {
 /// Decodes an Ethereum address. One in mixed case must have its EIP-55 checksum.
 #[doc(hidden)]
 pub fn decode_address(text: &str) -> Result<[u8; 20], HexError> {
-    let (bytes, digits) = (decode_array(text)?, digits(text));
-    let (lower, upper) = (digits.to_ascii_lowercase(), digits.to_ascii_uppercase());
+    let bytes = decode_array(text)?;
+    let digits = digits(text);
+    let lower = digits.to_ascii_lowercase();
+    let upper = digits.to_ascii_uppercase();
     let nibbles =
         crate::keccak(lower.as_bytes()).into_iter().flat_map(|byte| [byte >> 4, byte & 15]);
     let checksum_holds = (digits.bytes().zip(nibbles)).all(|(digit, nibble)| {

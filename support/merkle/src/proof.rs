@@ -28,7 +28,8 @@ impl Shape {
     /// The proof of the leaf at `index`, if there is one.
     pub fn prove(self, leaves: Vec<Node>, index: usize) -> Option<Proof> {
         let count = leaves.len();
-        let (mut position, mut siblings) = (index, Vec::new());
+        let mut position = index;
+        let mut siblings = Vec::new();
         self.reduce(leaves, |level| {
             siblings.extend(level.get(position ^ 1));
             position /= 2;
@@ -119,7 +120,9 @@ impl Proof {
 
     /// The root that this path gives for `leaf`, or `None` if the path does not fit its tree.
     pub fn root(&self, leaf: Node) -> Option<Node> {
-        let (mut position, mut width, mut node) = (self.index, self.leaves, leaf);
+        let mut position = self.index;
+        let mut width = self.leaves;
+        let mut node = leaf;
         let mut siblings = self.siblings.iter().map(Sibling::as_bytes);
         while width > 1 {
             if position % 2 == 1 {
@@ -127,7 +130,8 @@ impl Proof {
             } else if self.shape == Shape::ZeroPadded || position + 1 < width {
                 node = self.shape.parent(&node, siblings.next()?);
             }
-            (position, width) = (position / 2, width.div_ceil(2));
+            position = position / 2;
+            width = width.div_ceil(2);
         }
         (self.index < self.leaves && siblings.next().is_none()).then_some(node)
     }

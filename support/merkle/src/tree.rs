@@ -45,7 +45,9 @@ impl<const N: usize> Tree<N> {
     pub fn update(&mut self, changes: impl IntoIterator<Item = (usize, Node)>) {
         let mut written = Vec::new();
         self.climb([changes], |touched, node| written.push((touched.position, *node)));
-        written.into_iter().for_each(|(position, node)| self.nodes[position] = node);
+        for (position, node) in written {
+            self.nodes[position] = node;
+        }
     }
 
     /// The root that each set of changes would give alone. The sets share vector lanes.
@@ -72,7 +74,9 @@ impl<const N: usize> Tree<N> {
         C: IntoIterator<Item = (usize, Node)>,
     {
         let backend = Backend::fastest();
-        let (mut touched, mut inputs, mut roots) = (Vec::new(), Vec::new(), Vec::new());
+        let mut touched = Vec::new();
+        let mut inputs = Vec::new();
+        let mut roots = Vec::new();
         let mut sorted = Vec::new();
         for (trial, changes) in trials.into_iter().enumerate() {
             sorted.clear();
@@ -93,7 +97,8 @@ impl<const N: usize> Tree<N> {
             parents.clear();
             for (&child, hash) in touched.iter().zip(&hashes) {
                 visit(child, hash);
-                let (trial, position) = (child.trial, child.position / 2);
+                let trial = child.trial;
+                let position = child.position / 2;
                 if parents.last().is_none_or(|p| (p.trial, p.position) != (trial, position)) {
                     parents.push(Touched { trial, position });
                     inputs.extend_from_slice(&self.nodes[2 * position..2 * position + 2]);

@@ -53,9 +53,10 @@ impl Listener {
     }
 
     async fn accept(self, routes: Router, stop: impl Fn() -> bool) -> Result<()> {
-        let (listener, service) =
-            (tokio::net::TcpListener::from_std(self.socket)?, TowerToHyperService::new(routes));
-        let (graceful, room) = (GracefulShutdown::new(), Arc::new(Semaphore::new(MAX_CONNECTIONS)));
+        let listener = tokio::net::TcpListener::from_std(self.socket)?;
+        let service = TowerToHyperService::new(routes);
+        let graceful = GracefulShutdown::new();
+        let room = Arc::new(Semaphore::new(MAX_CONNECTIONS));
         let mut http = http1::Builder::new();
         http.timer(TokioTimer::new()).header_read_timeout(HEADER_TIMEOUT).max_buf_size(64 << 10);
         while !stop() {

@@ -70,9 +70,10 @@ impl<T: Toolbox> ServerHandler for Handler<T> {
         let tools = self.tools.clone();
         let call = move || tools.call(&request.name, request.arguments.unwrap_or_default());
         // A panic must be answered too, or the client would wait for ever.
-        let done = match self.is_shared {
-            true => off_thread(call).await.map_err(drop),
-            false => catch_unwind(AssertUnwindSafe(call)).map_err(drop),
+        let done = if self.is_shared {
+            off_thread(call).await.map_err(drop)
+        } else {
+            catch_unwind(AssertUnwindSafe(call)).map_err(drop)
         };
         match done {
             Ok(Some(Ok(reply))) => Ok(CallToolResult::structured(reply).into()),
@@ -111,7 +112,8 @@ pub async fn answer(tools: impl Toolbox, request: Request, most_bytes: usize) ->
         .with_legacy_session_mode(false)
         .with_json_response(true)
         .with_max_request_body_bytes(most_bytes);
-    let (tools, sessions) = (Arc::new(tools), Arc::new(NeverSessionManager::default()));
+    let tools = Arc::new(tools);
+    let sessions = Arc::new(NeverSessionManager::default());
     let handler = move || Ok(Handler { tools: tools.clone(), is_shared: true });
     let service = StreamableHttpService::new(handler, sessions, config);
     service.handle(request).await.into_response()

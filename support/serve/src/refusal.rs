@@ -32,7 +32,8 @@ impl IntoResponse for Refusal {
         let Self { status, code, message, details: mut body } = self;
         body["error"] =
             status.canonical_reason().unwrap_or_default().to_lowercase().replace(' ', "_").into();
-        (body["code"], body["message"]) = (code.into(), message.into());
+        body["code"] = code.into();
+        body["message"] = message.into();
         let mut response = (status, axum::Extension(LoggedCode(code)), Json(body)).into_response();
         if status == StatusCode::TOO_MANY_REQUESTS {
             response.headers_mut().insert(header::RETRY_AFTER, HeaderValue::from_static("1"));

@@ -23,9 +23,10 @@ fn escape(text: &str, write: impl Fn(&mut String, char)) -> String {
 
 /// Spells out anything that a terminal would obey.
 pub fn safe(text: &str) -> Cow<'_, str> {
-    match text.chars().any(is_unsafe) {
-        true => escape(text, |out, c| out.extend(c.escape_default())).into(),
-        false => text.into(),
+    if text.chars().any(is_unsafe) {
+        escape(text, |out, c| out.extend(c.escape_default())).into()
+    } else {
+        text.into()
     }
 }
 

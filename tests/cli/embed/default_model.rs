@@ -36,7 +36,8 @@ fn a_paraphrase_is_nearer_than_shared_words_and_a_long_text_keeps_its_end() {
 #[test]
 fn a_vector_depends_on_neither_its_file_nor_the_threads() {
     let Some(_) = encoder() else { return };
-    let (sandbox, long) = (Sandbox::new(), "A much longer neighbour in the file. ".repeat(50));
+    let sandbox = Sandbox::new();
+    let long = "A much longer neighbour in the file. ".repeat(50);
     let texts = ["The bins go out on Tuesday.", &long, "Hi", "The bins go out on Friday."];
     sandbox.write("all", records(&texts));
     sandbox.write("one", records(&texts[..1]));

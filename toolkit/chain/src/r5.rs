@@ -17,8 +17,8 @@ pub(crate) fn play(events: &[Event], state: &mut State, is_first: bool) -> Resul
     });
     let first_transition = first_advance.and_then(|advanced| advanced.transition);
     let parent = (!is_first || first_transition == Some(0)).then(|| state.root());
-    let (mut transition, mut finalized) =
-        (first_transition.filter(|_| is_first).unwrap_or(0), false);
+    let mut transition = first_transition.filter(|_| is_first).unwrap_or(0);
+    let mut finalized = false;
     for event in events {
         let played = require(!finalized, "the epoch is already finalized").and_then(|()| {
             match &event.body {
@@ -54,8 +54,11 @@ fn advance(advanced: &R5Advance, state: &mut State) -> Result<(), String> {
     let event = &advanced.fields;
     require(event.patch_hash == keccak_joined(&[HASH_DOMAIN, &event.wire]), WRONG_HASH)?;
     // The wire is V0's but for one more type.
-    let (mut wire, type_byte) = (event.wire.to_vec(), event.wire.first().copied().unwrap_or(0));
-    wire.first_mut().filter(|byte| **byte == POLICY).into_iter().for_each(|byte| *byte = MIXED);
+    let mut wire = event.wire.to_vec();
+    let type_byte = event.wire.first().copied().unwrap_or(0);
+    if let Some(byte) = wire.first_mut().filter(|byte| **byte == POLICY) {
+        *byte = MIXED;
+    }
     let patch = Patch::decode(&wire).map_err(|error| format!("the wire is malformed: {error}"))?;
     require(
         root(event.parent_root) == state.root() && patch.parent() == state.root(),
@@ -88,7 +91,9 @@ fn advance(advanced: &R5Advance, state: &mut State) -> Result<(), String> {
         "words 384 to 671 need type 7, or a mixed patch that changes more",
     )?;
 
-    patch.writes().iter().for_each(|&(index, word)| words[index] = word);
+    for &(index, word) in patch.writes().iter() {
+        words[index] = word;
+    }
     if let Some(index) =
         (0..words.as_slice().len()).find(|&index| !is_allowed(index, &words[index]))
     {
@@ -135,8 +140,10 @@ fn is_policy_atom(index: usize, word: &Word) -> bool {
         512..640 => 2..=3,
         _ => 5..=5,
     };
-    let (action, target) = (word.bits(239, 236), word.bits(231, 216));
-    let (from, expiry) = (word.bits(191, 152), word.bits(151, 112));
+    let action = word.bits(239, 236);
+    let target = word.bits(231, 216);
+    let from = word.bits(191, 152);
+    let expiry = word.bits(151, 112);
     (1..=4).contains(&word.bits(255, 248))
         && (1..=7).contains(&word.bits(247, 240))
         && actions.contains(&action)

@@ -77,7 +77,8 @@ pub(crate) fn reduce_with(
     aimed.sort_by_cached_key(|patch| {
         (Reverse(running.appraise(patch).0), patch.writes().len(), patch.hash())
     });
-    let (mut accepted, mut taken) = (Vec::new(), BTreeSet::new());
+    let mut accepted = Vec::new();
+    let mut taken = BTreeSet::new();
     for patch in aimed {
         let indices = || patch.writes().iter().map(|write| write.0);
         let rebased = patch.clone().rebased(running.state().root());

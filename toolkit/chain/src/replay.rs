@@ -57,7 +57,8 @@ pub fn first_state(
     address: Option<Address>,
     layout: Option<Layout>,
 ) -> Result<State> {
-    let (zero, events) = (State::new(Words::zero()), select(logs.to_vec(), address, layout)?.1);
+    let zero = State::new(Words::zero());
+    let events = select(logs.to_vec(), address, layout)?.1;
     let named = events
         .iter()
         .filter_map(|event| Some((event.epoch, event.parent()?)))
@@ -74,7 +75,9 @@ pub fn replay(
 ) -> Result<Replay> {
     let (layout, events) = select(logs, address, layout)?;
     let mut epochs: BTreeMap<u64, Vec<Event>> = BTreeMap::new();
-    events.into_iter().for_each(|event| epochs.entry(event.epoch).or_default().push(event));
+    for event in events {
+        epochs.entry(event.epoch).or_default().push(event);
+    }
     let mut replay = Replay {
         layout,
         state: start,
@@ -85,7 +88,8 @@ pub fn replay(
         warnings: Vec::new(),
     };
     for (place, (epoch, events)) in epochs.into_iter().enumerate() {
-        (replay.last_epoch, replay.finalized) = (epoch, false);
+        replay.last_epoch = epoch;
+        replay.finalized = false;
         for attempt in events.split_inclusive(Event::reverts) {
             // A reverted attempt is played on a copy, so an epoch that builds on it has a wrong parent.
             if attempt.last().is_some_and(Event::reverts) {

@@ -115,7 +115,8 @@ impl<'a> Epoch<'a> {
             event.patch_set_root == patch_set_root.as_bytes(),
             "the patch-set root is not that of the patches",
         )?;
-        (*self.state, self.finalized) = (state, true);
+        *self.state = state;
+        self.finalized = true;
         Ok(())
     }
 }

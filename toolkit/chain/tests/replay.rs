@@ -30,9 +30,10 @@ fn log(kind: usize, indexed: &[u64], fields: &[Field], bytes: Option<&[u8]>) -> 
 
 fn try_play(logs: &[Value]) -> slotwise_chain::Result<Replay> {
     let mut logs = logs.to_vec();
-    (0..)
-        .zip(&mut logs)
-        .for_each(|(at, log)| (log["blockNumber"], log["logIndex"]) = (json!(at), json!("0x0")));
+    for (at, log) in (0..).zip(&mut logs) {
+        log["blockNumber"] = json!(at);
+        log["logIndex"] = json!("0x0");
+    }
     replay(Log::parse_all(&json!(logs).to_string())?, State::genesis(), None, None)
 }
 
@@ -47,7 +48,9 @@ fn root(state: &State) -> Field {
 
 fn after(state: &State, writes: &[(usize, Word)]) -> State {
     let mut words = state.words().clone();
-    writes.iter().for_each(|&(index, word)| words[index] = word);
+    for &(index, word) in writes.iter() {
+        words[index] = word;
+    }
     State::new(words)
 }
 
@@ -77,10 +80,8 @@ fn a_batch_epoch_is_reduced_on_its_claims_when_it_is_finalized() {
     }));
     let open = try_play(&logs).unwrap();
     assert_eq!((open.state, open.finalized), (genesis.clone(), false));
-    let (set, end) = (
-        PatchSetRoot::of(&[batch[1].hash(), batch[2].hash()]),
-        after(&genesis, &[ones(33), ones(34)]),
-    );
+    let set = PatchSetRoot::of(&[batch[1].hash(), batch[2].hash()]);
+    let end = after(&genesis, &[ones(33), ones(34)]);
     logs.push(log(4, &[1], &[root(&genesis), *set.as_bytes(), root(&end), [0; 32], [0; 32]], None));
     let done = try_play(&logs).unwrap();
     assert_eq!((done.state, done.finalized, done.fault), (end, true, None));
@@ -90,7 +91,8 @@ fn a_batch_epoch_is_reduced_on_its_claims_when_it_is_finalized() {
 
 #[test]
 fn a_wrong_reveal_is_a_fault_unless_its_epoch_is_reverted() {
-    let (commit, revert) = (log(0, &[1], &[keccak(&[5; 32])], None), log(6, &[1, 7], &[], None));
+    let commit = log(0, &[1], &[keccak(&[5; 32])], None);
+    let revert = log(6, &[1, 7], &[], None);
     assert_eq!(fault(&[commit.clone(), log(1, &[1], &[[5; 32]], None)]), None);
     let wrong = [commit, log(1, &[1], &[[6; 32]], None), revert];
     assert_eq!(fault(&wrong[..2]), Some((1, 1)));
@@ -100,7 +102,8 @@ fn a_wrong_reveal_is_a_fault_unless_its_epoch_is_reverted() {
 
 #[test]
 fn an_epoch_built_on_a_reverted_one_is_a_fault() {
-    let (genesis, revert) = (State::genesis(), log(6, &[1, 7], &[], None));
+    let genesis = State::genesis();
+    let revert = log(6, &[1, 7], &[], None);
     let logs = [
         advanced(1, &genesis, ones(33)),
         advanced(2, &after(&genesis, &[ones(33)]), ones(34)),
@@ -143,7 +146,8 @@ fn r5_transitions_are_consecutive_and_only_the_first_epoch_starts_late() {
 fn r5_starts_from_the_state_that_its_first_log_names() {
     for start in [State::new(slotwise_state::Words::zero()), State::genesis()] {
         let mut first = r5(1, 0, &start, 2, &[ones(32)]);
-        (first["blockNumber"], first["logIndex"]) = (json!(1), json!(0));
+        first["blockNumber"] = json!(1);
+        first["logIndex"] = json!(0);
         let logs = Log::parse_all(&json!([first]).to_string()).unwrap();
         assert_eq!(slotwise_chain::first_state(&logs, None, None).unwrap(), start);
     }
@@ -177,7 +181,8 @@ fn r5_policy_words_need_their_type_or_a_changed_anchor() {
 
 #[test]
 fn unknown_events_and_several_contracts_are_bad_input() {
-    let (known, mut other) = (log(0, &[1], &[[0; 32]], None), log(0, &[2], &[[0; 32]], None));
+    let known = log(0, &[1], &[[0; 32]], None);
+    let mut other = log(0, &[2], &[[0; 32]], None);
     other["address"] = json!("22".repeat(20));
     let both = vec![Address::new([0x11; 20]), Address::new([0x22; 20])];
     assert_eq!(try_play(&[known, other.clone()]), Err(Error::SeveralContracts(both)));
@@ -210,7 +215,8 @@ fn overflowing(value: u64) -> Field {
 fn a_log_that_does_not_fit_its_event_is_an_error() {
     let good = advanced(1, &State::genesis(), ones(33));
     assert_eq!(fault(std::slice::from_ref(&good)), None);
-    let (offset, length) = (5, 6);
+    let offset = 5;
+    let length = 6;
     let mut malformed = vec![
         with_topic(&good, 1, overflowing(1)),
         with_word(&good, offset, overflowing(6 * 32)),
@@ -233,7 +239,9 @@ fn a_log_that_does_not_fit_its_event_is_an_error() {
 fn an_overflowing_number_is_a_fault_only_where_it_is_checked() {
     let good = r5(1, 0, &State::genesis(), 2, &[ones(32)]);
     let reason = |log| try_play(&[log]).unwrap().fault.map(|fault| fault.reason);
-    let (transition, miner, word_count) = (2, 3, 8);
+    let transition = 2;
+    let miner = 3;
+    let word_count = 8;
     assert_eq!(reason(with_topic(&good, miner, overflowing(7))), None);
     assert_eq!(
         reason(with_topic(&good, transition, overflowing(0))).unwrap(),
@@ -258,7 +266,8 @@ fn a_snapshot_must_be_the_replayed_state() {
 #[test]
 fn logs_may_stand_in_a_reply_or_under_their_name() {
     let mut logs = [advanced(1, &State::genesis(), ones(700))];
-    (logs[0]["blockNumber"], logs[0]["logIndex"]) = (json!(1), json!(0));
+    logs[0]["blockNumber"] = json!(1);
+    logs[0]["logIndex"] = json!(0);
     let [plain, reply, named] = [json!(logs), json!({"result": logs}), json!({"logs": logs})]
         .map(|file| Log::parse_all(&file.to_string()).unwrap());
     assert!(plain.len() == 1 && plain == reply && plain == named);

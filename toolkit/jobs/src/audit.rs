@@ -82,7 +82,8 @@ pub fn audit_export(
     options: &AuditOptions,
     input: &Input,
 ) -> Result<Audit> {
-    let (export, given) = (export.into(), Given { options, input, missing: Cell::new(None) });
+    let export = export.into();
+    let given = Given { options, input, missing: Cell::new(None) };
     let demands = Demands { head: options.head, signer: options.signer, epoch: options.epoch };
     slotwise_ledger::audit_export(&read::text(&export, input)?, &given, demands)
         .map_err(|error| given.missing.take().unwrap_or(error.into()))

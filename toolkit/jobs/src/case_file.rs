@@ -70,8 +70,8 @@ fn facts(library: &Library, words: &Words, number: usize) -> Vec<String> {
     {
         return crate::ranker::facts(spec, index, words, number);
     }
-    let (effects, id) =
-        (Effects::new(library, words), |number: usize| library.in_place().id(number));
+    let effects = Effects::new(library, words);
+    let id = |number: usize| library.in_place().id(number);
     let mut facts = Vec::new();
     if let Some(mark) = effects.mark(number) {
         facts.push(format!(
@@ -133,7 +133,8 @@ fn trace(
     number: usize,
     file: &mut CaseFile,
 ) -> Result<()> {
-    let (mut words, mut known) = (Words::zero(), Vec::new());
+    let mut words = Words::zero();
+    let mut known = Vec::new();
     for entry in changes {
         match &entry.event {
             Event::Open(opening) => {
@@ -148,18 +149,20 @@ fn trace(
             }
             Event::Submit(submission) if submission.accepted => {
                 let Ok(patch) = Patch::from_hex(&submission.wire) else { continue };
-                patch
-                    .writes()
-                    .iter()
-                    .filter(|w| w.0 < slotwise_state::WORD_COUNT)
-                    .for_each(|&(index, word)| words[index] = word);
+                for &(index, word) in
+                    patch.writes().iter().filter(|w| w.0 < slotwise_state::WORD_COUNT)
+                {
+                    words[index] = word;
+                }
                 let before = std::mem::replace(&mut known, facts(library, &words, number));
                 let only = |these: &[String], not: &[String]| {
                     Vec::from_iter(these.iter().filter(|f| !not.contains(f)).cloned())
                 };
-                let (learned, unlearned) = (only(&known, &before), only(&before, &known));
+                let learned = only(&known, &before);
+                let unlearned = only(&before, &known);
                 if learned.len() + unlearned.len() > 0 {
-                    let (epoch, miner) = (submission.epoch, submission.miner);
+                    let epoch = submission.epoch;
+                    let miner = submission.miner;
                     file.patches.push(Touch {
                         epoch,
                         entry: entry.index,
@@ -181,10 +184,9 @@ fn trace(
                 let is_undone = |touch: &&mut Touch| {
                     reversal.patches.iter().any(|patch| patch.index == touch.entry)
                 };
-                file.patches
-                    .iter_mut()
-                    .filter(is_undone)
-                    .for_each(|touch| touch.reverted_by = Some(entry.index));
+                for touch in file.patches.iter_mut().filter(is_undone) {
+                    touch.reverted_by = Some(entry.index);
+                }
             }
             _ => {}
         }
@@ -196,16 +198,16 @@ impl Index {
     /// The case file of the memory with this id. With a scope, no other scope's memory is found.
     pub fn explain(&self, id: &str, scope: Option<&str>) -> Result<CaseFile> {
         self.rank_index()?;
-        let (number, forgotten) = (
-            self.find(id, scope),
-            self.forgotten.get(id).map(|order| self.without_quotations(order)),
-        );
+        let number = self.find(id, scope);
+        let forgotten = self.forgotten.get(id).map(|order| self.without_quotations(order));
         if number.is_none() && (forgotten.is_none() || scope.is_some()) {
             return Err(Error::NoMemory(id.to_owned()));
         }
         let status = number.and_then(|number| self.reader().status(number));
         let mut history = self.history.lock().unwrap_or_else(PoisonError::into_inner);
-        self.ledger().map_or(Ok(()), |ledger| ledger.follow(&mut history))?;
+        if let Some(ledger) = self.ledger() {
+            ledger.follow(&mut history)?;
+        }
         let mut file = CaseFile {
             id: id.to_owned(),
             status: status
@@ -219,9 +221,11 @@ impl Index {
             ..CaseFile::default()
         };
         let Some(number) = number else { return Ok(file) };
-        let (library, words) = (self.reader().library(), self.state.words());
+        let library = self.reader().library();
+        let words = self.state.words();
         let memory = library.memory(number);
-        (file.authority, file.epoch) = (Some(memory.authority()), Some(memory.epoch()));
+        file.authority = Some(memory.authority());
+        file.epoch = Some(memory.epoch());
         file.scope = Some(memory.scope().to_owned()).filter(|scope| !scope.is_empty());
         file.index = facts(library, words, number);
         if status.is_some() && memory.has_ended(SystemTime::now()) {
@@ -250,8 +254,8 @@ impl Index {
                 sources
                     .map(|value| value.as_str().map_or_else(|| value.to_string(), str::to_owned)),
             );
-            (file.text, file.source) =
-                (Some(memory.text().to_owned()), (!sources.is_empty()).then(|| sources.join(", ")));
+            file.text = Some(memory.text().to_owned());
+            file.source = (!sources.is_empty()).then(|| sources.join(", "));
             // A path tells how many memories there are, and where this one stands among them.
             let sees_all = scope.is_none() || library.in_place().scopes().len() == 1;
             file.proof = sees_all.then(|| self.corpus.prove(id, Scheme::Content)).transpose()?;

@@ -67,7 +67,9 @@ type Pair<'a> = (&'a ProbeScore, &'a ProbeScore);
 impl Difference {
     fn of(pairs: &[Pair]) -> Self {
         let mut families: [Vec<f64>; 3] = Default::default();
-        pairs.iter().for_each(|(a, b)| families[a.family as usize].push(b.value - a.value));
+        for (a, b) in pairs.iter() {
+            families[a.family as usize].push(b.value - a.value);
+        }
         let interval = Gain::of_groups(&families).map(Gain::interval);
         let only = pairs.first().map_or(0, |(a, b)| b.score_ppm - a.score_ppm);
         let wins = pairs.iter().filter(|(a, b)| b.value > a.value).count();
@@ -104,7 +106,8 @@ pub fn compare(a: &State, b: &State, options: &ScoringOptions) -> Result<Compari
         }
         own.for_state(state)
     };
-    let (of_a, of_b) = (own(a)?, own(b)?);
+    let of_a = own(a)?;
+    let of_b = own(b)?;
     let first = Scorer::new(&of_a)?;
     let second = if of_a.rules == of_b.rules { first.clone() } else { Scorer::new(&of_b)? };
     Ok(between((&first, a), (&second, b)))
@@ -128,8 +131,8 @@ pub(crate) fn between(a: (&Scorer, &State), b: (&Scorer, &State)) -> Comparison 
         high_ppm: overall.high_ppm.map(|high| high.max(overall.delta_ppm)),
         ..overall
     };
-    let (families, tasks) =
-        (Difference::by(&pairs, |p| Some(p.family)), Difference::by(&pairs, |p| p.task.clone()));
+    let families = Difference::by(&pairs, |p| Some(p.family));
+    let tasks = Difference::by(&pairs, |p| p.task.clone());
 
     pairs.retain(|(a, b)| a.score_ppm != b.score_ppm);
     pairs.sort_by_key(|(a, b)| Reverse(a.score_ppm.abs_diff(b.score_ppm)));

@@ -48,8 +48,8 @@ pub fn index_corpus(sources: &[Source], path: impl AsRef<Path>, input: &Input) -
     let draft = Draft::empty(&target, Readers::Usual).map_err(cannot_write(path))?;
     let corpus = write_index(sources, input, draft.file(), folder_of(&target))
         .map_err(cannot_write(path))??;
-    let ((scheme, root), bytes) =
-        (corpus.default_root(), draft.file().metadata().map_err(cannot_write(path))?.len());
+    let (scheme, root) = corpus.default_root();
+    let bytes = draft.file().metadata().map_err(cannot_write(path))?.len();
     let indexed = Indexed {
         records: corpus.count(),
         root: hex::encode(&root),

@@ -81,7 +81,8 @@ pub fn embed(
     input: &Input,
 ) -> Result<Embedded> {
     let (mut records, model) = load(source, options, input)?;
-    let (mut filled, kept) = (Ok(()), records.iter().filter(|r| r.vector.is_some()).count());
+    let mut filled = Ok(());
+    let kept = records.iter().filter(|r| r.vector.is_some()).count();
     // The output is opened first, so that a bad path is found before the long part.
     let written = write::stream(output, |out| {
         filled = fill(&mut records, model.as_deref(), source, options);
@@ -225,7 +226,9 @@ fn vectors_of<'a>(
 ) -> Result<BTreeMap<&'a str, Vector>> {
     let progress = options.progress.unwrap_or(&|_| {});
     let encoder = Encoder::load(model, &|n, total| progress(EmbedProgress::Downloading(n, total)))?;
-    let (done, total, size) = (AtomicU64::new(0), texts.len() as u64, sizes(records).next());
+    let done = AtomicU64::new(0);
+    let total = texts.len() as u64;
+    let size = sizes(records).next();
     let vector_of = |text: &'a str| {
         if options.stop.is_some_and(|stop| stop.load(Relaxed)) {
             return Err(Error::Stopped);

@@ -62,12 +62,17 @@ pub fn open_epoch(
             visible.clone()
         }
     };
-    (terms.rules, terms.probes) = (Some(rules), probes);
-    (terms.threshold_ppm, terms.shard_size) = (scoring.threshold_ppm, scoring.shard_size);
-    (terms.state, terms.secret, terms.max_submissions) =
-        (options.state, options.secret, options.max_submissions);
+    terms.rules = Some(rules);
+    terms.probes = probes;
+    terms.threshold_ppm = scoring.threshold_ppm;
+    terms.shard_size = scoring.shard_size;
+    terms.state = options.state;
+    terms.secret = options.secret;
+    terms.max_submissions = options.max_submissions;
     let (status, warnings) = Ledger::create(folder)?.open_epoch(&terms)?;
-    warnings.iter().for_each(|warning| tracing::warn!("{warning}"));
+    for warning in warnings.iter() {
+        tracing::warn!("{warning}");
+    }
     Ok(status)
 }
 

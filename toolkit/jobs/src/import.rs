@@ -62,7 +62,8 @@ pub fn import(from: ImportFrom, folder: &Path, input: &Input) -> Result<ImportSu
         skipped_by_cause: imported.skipped.clone(),
         out_of_date: imported.out_of_date(SystemTime::now()).into_iter().map(Into::into).collect(),
     };
-    let (memories, probes) = (imported.memory_lines()?, imported.probes.to_json_lines());
+    let memories = imported.memory_lines()?;
+    let probes = imported.probes.to_json_lines();
     let mut files = vec![(FILES[0], memories.into_bytes())];
     // An export with no questions must not empty probes that were collected there since.
     if summary.probes > 0 || !folder.join(FILES[1]).exists() {

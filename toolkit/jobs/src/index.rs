@@ -76,7 +76,8 @@ impl Index {
     /// the one that the state was mined on.
     pub fn new(corpus: impl Into<Arc<Corpus>>, state: State) -> Self {
         let index = Self::build(corpus.into(), state, BTreeMap::new(), None);
-        let (library, words) = (index.reader.library(), index.state.words());
+        let library = index.reader.library();
+        let words = index.state.words();
         let lapsed = match index.reader.bound() {
             Bound::V1(view) => view.effects().lapsed(library, words),
             Bound::V2(_) => Default::default(),
@@ -141,8 +142,9 @@ impl Index {
 
     fn follow(mut ledger: Ledger, trust: Trust) -> Result<Self> {
         let live = ledger.snapshot()?;
-        let (opening, state, forgotten) =
-            (live.opening().clone(), live.state().clone(), live.forgotten().clone());
+        let opening = live.opening().clone();
+        let state = live.state().clone();
+        let forgotten = live.forgotten().clone();
         Ok(Self::build(ledger.indexed_corpus(&opening, trust)?, state, forgotten, Some(ledger)))
     }
 
@@ -159,15 +161,17 @@ impl Index {
         {
             return Ok(());
         }
-        let (opening, state, forgotten) =
-            (live.opening().clone(), live.state().clone(), live.forgotten().clone());
+        let opening = live.opening().clone();
+        let state = live.state().clone();
+        let forgotten = live.forgotten().clone();
         let mut library = self.reader.library().clone();
         if !same_corpus {
             self.corpus = ledger.indexed_corpus(&opening, Trust::Checked)?;
             library = Library::of(&self.corpus);
         }
         self.reader = read_through(&self.corpus, library, &state, &forgotten);
-        (self.state, self.forgotten) = (state, forgotten);
+        self.state = state;
+        self.forgotten = forgotten;
         Ok(())
     }
 

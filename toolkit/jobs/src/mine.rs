@@ -64,9 +64,10 @@ pub fn mine(scorer: &Scorer, start: &State, options: Options) -> Result<Run> {
         root: state.root(),
         patches: mined.patches.len(),
         baseline_ppm: mined.baseline_ppm,
-        score_ppm: match state == mined.state {
-            true => mined.score_ppm,
-            false => teaching.validator.score(state.words(), seen_draw).ppm(),
+        score_ppm: if state == mined.state {
+            mined.score_ppm
+        } else {
+            teaching.validator.score(state.words(), seen_draw).ppm()
         },
         upper_bound_ppm: mined.upper_bound_ppm,
         filler_relations: mined.filler_relations,

@@ -29,7 +29,9 @@ pub fn load_probes(
         if let Some(lost) =
             probes.as_slice().iter().find(|probe| scopes.search(probe.scope()).is_none())
         {
-            let (name, scope, id) = (source.name(), lost.scope(), lost.id());
+            let name = source.name();
+            let scope = lost.scope();
+            let id = lost.id();
             tracing::warn!("{name}: no memory has the scope {scope:?} of probe {id:?}");
         }
     }
@@ -59,7 +61,9 @@ impl Split {
     /// Writes `visible.jsonl` and `hidden.jsonl`, unless one of them is the file `origin`.
     pub fn save(&self, folder: &Path, origin: Option<&Path>) -> Result<()> {
         let names = ["visible.jsonl", "hidden.jsonl"];
-        origin.map_or(Ok(()), |origin| write::spare(origin, folder, &names))?;
+        if let Some(origin) = origin {
+            write::spare(origin, folder, &names)?;
+        }
         let texts = [&self.visible, &self.hidden].map(Probes::to_json_lines);
         write::write_folder(folder, &[0, 1].map(|side| (names[side], texts[side].as_bytes())))
     }
@@ -81,7 +85,8 @@ pub struct Pruned {
 /// Takes the memories that have left a corpus out of some probes.
 pub fn prune_probes(probes: &Probes, corpus: &Corpus) -> Result<Pruned> {
     let kept = probes.within(corpus)?;
-    let (mut trimmed, mut dropped) = (Vec::new(), Vec::new());
+    let mut trimmed = Vec::new();
+    let mut dropped = Vec::new();
     for probe in probes.as_slice() {
         match kept.as_slice().binary_search_by(|found| found.id().cmp(probe.id())) {
             Err(_) => dropped.push(probe.id().to_owned()),

@@ -97,9 +97,9 @@ impl Index {
         if let Some(fault) = probe.fault() {
             return Err(VectorFault::Field(probe.id().to_owned(), fault.to_owned()).into());
         }
-        probe
-            .vector()
-            .map_or(Ok(()), |vector| index.check(probe.id(), Some(vector), probe.model()))?;
+        if let Some(vector) = probe.vector() {
+            index.check(probe.id(), Some(vector), probe.model())?;
+        }
         Ok(probe.vector())
     }
 

@@ -163,8 +163,8 @@ impl RankerListing {
                 Marks::named(&index, &entry).map(|number| index.id(number).to_owned()).collect();
             (members > 0).then(|| SlotListing { slot, mark: mark_of(spec, &entry), members, ids })
         };
-        let (floor, weights) =
-            (ranker.floor, Feature::ALL.iter().zip(ranker.weights).filter(|pair| pair.1 != 0));
+        let floor = ranker.floor;
+        let weights = Feature::ALL.iter().zip(ranker.weights).filter(|pair| pair.1 != 0);
         Some(Self {
             weights: weights
                 .map(|(feature, weight)| {

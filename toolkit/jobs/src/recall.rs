@@ -125,8 +125,9 @@ impl Index {
         let mut request = Request::new(question.query);
         request.now = Some(SystemTime::now());
         request.scope = self.reader().library().choose_scope(question.scope)?;
-        (request.k, request.history, request.as_of) =
-            (question.k, question.history, question.as_of);
+        request.k = question.k;
+        request.history = question.history;
+        request.as_of = question.as_of;
         Ok(request)
     }
 
@@ -178,7 +179,8 @@ impl Index {
 
     /// The best memories for a question.
     pub fn recall(&self, question: &Question) -> Result<Recalled<'_>> {
-        let (reader, mut request) = (self.reader(), self.request(question)?);
+        let reader = self.reader();
+        let mut request = self.request(question)?;
         let vector = self.query_vector(question)?;
         request.vector = vector.as_ref().map(Vector::as_slice);
         let mut results =

@@ -71,8 +71,8 @@ fn draw(
     );
     let is_unshown =
         |probe: &&Probe| !shown.contains(&question_of(probe)) && !exposure.was_visible(probe);
-    let (mut unshown, salt) =
-        (Vec::from_iter(pool.as_slice().iter().filter(is_unshown)), random()?);
+    let mut unshown = Vec::from_iter(pool.as_slice().iter().filter(is_unshown));
+    let salt = random()?;
     if unshown.is_empty() {
         return Err(invalid("every probe of the pool has been visible"));
     }
@@ -154,7 +154,8 @@ impl Scheduler {
 
     /// Whether the live epoch is sealed or has had its time.
     pub fn is_due(&mut self) -> Result<bool> {
-        let (live, now) = (self.ledger.snapshot()?, SystemTime::now());
+        let live = self.ledger.snapshot()?;
+        let now = SystemTime::now();
         if self.first_seen.0 != live.opening().epoch || self.first_seen.1 > now {
             self.first_seen = (live.opening().epoch, now);
         }
@@ -162,7 +163,7 @@ impl Scheduler {
             .opening()
             .opened_at_ms
             .and_then(|ms| SystemTime::UNIX_EPOCH.checked_add(Duration::from_millis(ms)));
-        let opened = opened.into_iter().fold(self.first_seen.1, SystemTime::min);
+        let opened = opened.map_or(self.first_seen.1, |opened| opened.min(self.first_seen.1));
         Ok(live.is_sealed()
             || now.duration_since(opened).is_ok_and(|age| age >= self.schedule.epoch_length))
     }
@@ -172,7 +173,9 @@ impl Scheduler {
         let terms = self.next_terms()?;
         self.ledger.seal()?;
         let (status, warnings) = self.ledger.open_epoch(&terms)?;
-        warnings.iter().for_each(|warning| tracing::warn!("epoch {}: {warning}", status.epoch));
+        for warning in warnings.iter() {
+            tracing::warn!("epoch {}: {warning}", status.epoch);
+        }
         let drawn = terms.probes.as_ref().map_or(0, |probes| probes.as_slice().len());
         self.fresh = self.fresh.map(|fresh| fresh.saturating_sub(drawn));
         self.warn_of_a_low_pool();
@@ -191,11 +194,15 @@ impl Scheduler {
     }
 
     fn next_terms(&mut self) -> Result<Terms> {
-        let (schedule, mut terms) = (&mut self.schedule, self.ledger.carried_terms()?);
-        let input = schedule.max_bytes.into_iter().fold(input(), Input::max_bytes);
+        let schedule = &mut self.schedule;
+        let mut terms = self.ledger.carried_terms()?;
+        let mut input = input();
+        if let Some(most) = schedule.max_bytes {
+            input = input.max_bytes(most);
+        }
         let last = self.ledger.snapshot()?.opening();
-        let (rules, hidden) =
-            (last.rules, terms.probes.take().filter(|_| last.has_hidden_probes()));
+        let rules = last.rules;
+        let hidden = terms.probes.take().filter(|_| last.has_hidden_probes());
         if rules.is_retired() {
             return Err(slotwise_ledger::Error::RetiredRules(rules).into());
         }
@@ -237,7 +244,8 @@ impl Scheduler {
             }
             (None, None) => visible.clone(),
         };
-        (terms.probes, terms.visible_probes) = (judging.map(Into::into), visible.map(Into::into));
+        terms.probes = judging.map(Into::into);
+        terms.visible_probes = visible.map(Into::into);
         Validator::new(
             rules,
             terms.corpus.clone(),

@@ -139,7 +139,9 @@ impl Scorer {
         let validator =
             Validator::new(rules, options.corpus.clone(), probes, options.visible_probes.clone())?
                 .with_threshold(options.threshold_ppm.unwrap_or(0));
-        validator.warning().into_iter().for_each(|warning| tracing::warn!("{warning}"));
+        if let Some(warning) = validator.warning() {
+            tracing::warn!("{warning}");
+        }
         let size = options.shard_size.unwrap_or(rules.default_shard_size());
         let shard = options.shard_id.map(|id| Shard::new(id, size));
         let draw = shard.map(|shard| validator.draw(&shard));
@@ -224,6 +226,9 @@ impl Scorer {
 impl std::fmt::Display for Scorer {
     fn fmt(&self, f: &mut std::fmt::Formatter<'_>) -> std::fmt::Result {
         write!(f, "{}", self.validator.rules())?;
-        self.shard.map_or(Ok(()), |s| write!(f, ", on shard {} of {} a family", s.id(), s.size()))
+        if let Some(shard) = self.shard {
+            write!(f, ", on shard {} of {} a family", shard.id(), shard.size())?;
+        }
+        Ok(())
     }
 }

@@ -75,7 +75,8 @@ pub(crate) fn ranker_slots(library: &Library, bound: &BoundRanker) -> Vec<Slot> 
 
 /// The slots of a state mined under `v0`, whose payloads mean nothing. It needs no search index.
 pub(crate) fn v0_slots(corpus: &slotwise_corpus::Corpus, words: &Words) -> Vec<Slot> {
-    let (ids, library) = (words.entries::<MemorySlot>().map(|slot| slot.id), Library::of(corpus));
+    let ids = words.entries::<MemorySlot>().map(|slot| slot.id);
+    let library = Library::of(corpus);
     let found = resolve(ids, Some(corpus), |id| library.by_memory_id(id));
     let named = words.entries::<MemorySlot>().zip(found).enumerate();
     let describe = |(slot, (entry, memory)): (usize, (MemorySlot, Option<_>))| {

@@ -51,7 +51,8 @@ pub struct Listing<'a> {
 /// Resolves a state's ids to the memories of a corpus.
 pub fn list_state<'a>(state: &'a State, corpus: Option<&'a Corpus>) -> Listing<'a> {
     let shared = corpus.map(Library::of);
-    let (words, library) = (state.words(), shared.as_deref());
+    let words = state.words();
+    let library = shared.as_deref();
     let slots = words.entries().map(|slot: MemorySlot| slot.id);
     let keys = words.entries().map(|key: Key| key.id);
     Listing {

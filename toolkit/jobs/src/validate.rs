@@ -49,7 +49,8 @@ impl Validation {
             self.judge = scorer.validator.judge(start);
         }
 
-        let (draw, rules) = (self.draw.as_ref(), self.judge.validator().rules());
+        let draw = self.draw.as_ref();
+        let rules = self.judge.validator().rules();
         let verdicts = match self.sequence {
             Sequence::Alone => self.judge.verdicts(patches, draw),
             Sequence::Chained | Sequence::Rebased => {

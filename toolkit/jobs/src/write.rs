@@ -85,9 +85,10 @@ pub fn write_state(path: impl AsRef<Path>, state: &State) -> Result<()> {
 /// Refuses to put one of these files in place of the input that it is made from.
 pub(crate) fn spare(input: &Path, folder: &Path, names: &[&str]) -> Result<()> {
     let Ok(real) = input.canonicalize() else { return Ok(()) };
-    match names.iter().any(|name| folder.join(name).canonicalize().is_ok_and(|out| out == real)) {
-        true => Err(Error::WouldOverwrite(input.to_owned())),
-        false => Ok(()),
+    if names.iter().any(|name| folder.join(name).canonicalize().is_ok_and(|out| out == real)) {
+        Err(Error::WouldOverwrite(input.to_owned()))
+    } else {
+        Ok(())
     }
 }
 

@@ -118,7 +118,8 @@ pub(crate) fn run(
         return Err(invalid("there are no entries"));
     }
     check_miners(&mut entries, None);
-    let (entries, report) = (&entries[..], Audit::default());
+    let entries = &entries[..];
+    let report = Audit::default();
     let mut auditor = Auditor {
         entries,
         evidence,

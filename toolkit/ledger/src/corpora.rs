@@ -43,9 +43,11 @@ fn search(file: &mut BufReader<File>, id: &str) -> io::Result<Option<String>> {
         id: String,
     }
     // Its line, if it has one, starts in this range.
-    let (mut start, mut end) = (file.stream_position()?, file.get_ref().metadata()?.len());
+    let mut start = file.stream_position()?;
+    let mut end = file.get_ref().metadata()?.len();
     while start < end {
-        let (middle, mut line) = (start.midpoint(end), String::new());
+        let middle = start.midpoint(end);
+        let mut line = String::new();
         file.seek(SeekFrom::Start(middle - u64::from(middle > start)))?;
         if middle > start {
             file.skip_until(b'\n')?;
@@ -78,7 +80,8 @@ impl Files {
 
     /// One record of a corpus, without reading the rest.
     pub(crate) fn line_of(&self, mut root: ContentRoot, id: &str) -> Result<Option<String>> {
-        let (mut gone, mut passed) = (Vec::new(), HashSet::new());
+        let mut gone = Vec::new();
+        let mut passed = HashSet::new();
         loop {
             let (mut file, path, header) = self.open(root, &mut passed)?;
             match (search(&mut file, id).map_err(at(&path))?, header) {
@@ -113,8 +116,10 @@ impl Files {
 
     /// A corpus as JSON Lines in any order, and the bytes that were read for it.
     pub(crate) fn assemble(&self, mut root: ContentRoot) -> Result<(String, usize)> {
-        let (mut kept, mut read) = (String::new(), 0);
-        let (mut gone, mut passed) = (HashSet::new(), HashSet::new());
+        let mut kept = String::new();
+        let mut read = 0;
+        let mut gone = HashSet::new();
+        let mut passed = HashSet::new();
         loop {
             let (mut file, path, header) = self.open(root, &mut passed)?;
             read += file.stream_position().map_err(at(&path))? as usize;
@@ -134,7 +139,8 @@ impl Files {
     /// Keeps a corpus as its changes from `base`, unless reading it would then cost over twice as
     /// much. A copy that is already there is taken to be damaged.
     pub(crate) fn keep(&self, corpus: &Corpus, base: Option<&Corpus>) -> Result<()> {
-        let (root, whole) = (corpus.content_root(), corpus.to_json_lines());
+        let root = corpus.content_root();
+        let whole = corpus.to_json_lines();
         if let Some(base) =
             base.filter(|_| !self.data(root).exists() && !self.changes(root).exists())
         {

@@ -56,7 +56,8 @@ fn count(connection: &Connection) -> rusqlite::Result<u64> {
 
 /// Refuses a newer format, and a copy that lacks acknowledged entries or cannot show that it has them.
 fn check(connection: &Connection, watermark: &Watermark) -> Result<()> {
-    let (format, has_log) = (format(connection)?, has_log(connection)?);
+    let format = format(connection)?;
+    let has_log = has_log(connection)?;
     if format > FORMAT {
         return Err(Error::Invalid(format!(
             "the ledger has format {format}, which needs a newer Slotwise"

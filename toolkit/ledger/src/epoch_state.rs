@@ -200,7 +200,8 @@ impl EpochState {
                 self.seal = Some(seal.clone());
             }
         }
-        (self.next_index, self.head) = (entry.index + 1, entry.hash);
+        self.next_index = entry.index + 1;
+        self.head = entry.hash;
         Ok(())
     }
 
@@ -266,9 +267,11 @@ impl EpochState {
 
     /// Whether these are the right words takes every epoch to tell, so `Links` checks that.
     fn revert(&mut self, reversal: &Reversal) -> Result<(), String> {
-        let (writes, mut words) =
-            (reversal.writes().ok_or("a word's index is bad")?, self.state.words().clone());
-        writes.iter().for_each(|&(index, word)| words[index] = word);
+        let writes = reversal.writes().ok_or("a word's index is bad")?;
+        let mut words = self.state.words().clone();
+        for &(index, word) in writes.iter() {
+            words[index] = word;
+        }
         self.state = State::new(words);
         require(reversal.root == self.state.root(), "its root is wrong")?;
         self.steps.push((writes, reversal.root));
@@ -337,10 +340,9 @@ impl EpochState {
 
     pub(crate) fn status(&self) -> Status {
         let mut miners = self.credits();
-        miners
-            .iter_mut()
-            .filter(|_| self.withholds_scores())
-            .for_each(|credit| credit.gain_ppm = None);
+        for credit in miners.iter_mut().filter(|_| self.withholds_scores()) {
+            credit.gain_ppm = None;
+        }
         let notice = match self.refusals_in_a_row {
             _ if self.seal.is_some() => None,
             _ if self.is_full() => {
@@ -351,7 +353,8 @@ impl EpochState {
             )),
             _ => None,
         };
-        let (opening, seal) = (&self.opening, self.seal.as_ref());
+        let opening = &self.opening;
+        let seal = self.seal.as_ref();
         Status {
             epoch: opening.epoch,
             rules: opening.rules,

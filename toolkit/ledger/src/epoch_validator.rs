@@ -108,9 +108,9 @@ impl Opening {
     /// The words that the epoch starts from, unless an index among them is bad.
     pub fn words(&self) -> Option<Words> {
         let mut words = Words::zero();
-        crate::entry::writes(&self.words)?
-            .into_iter()
-            .for_each(|(index, word)| words[index] = word);
+        for (index, word) in crate::entry::writes(&self.words)? {
+            words[index] = word;
+        }
         Some(words)
     }
 

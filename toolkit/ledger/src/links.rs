@@ -51,7 +51,8 @@ pub(crate) fn same<T: PartialEq + Serialize>(recorded: &T, expected: &T) -> Resu
     if recorded == expected {
         return Ok(());
     }
-    let (recorded, expected) = (json!(recorded), json!(expected));
+    let recorded = json!(recorded);
+    let expected = json!(expected);
     let mut fields = [&expected, &recorded].into_iter().filter_map(|all| all.as_object()).flatten();
     let field =
         fields.find(|(name, _)| recorded[name] != expected[name]).map_or("", |field| field.0);

@@ -25,7 +25,8 @@ fn words(text: &str) -> (Vec<String>, Vec<Range<usize>>) {
 /// The reason with each quotation of `text` taken out, whatever its case, spacing or punctuation.
 #[doc(hidden)]
 pub fn without_quotations(reason: &str, text: &str) -> String {
-    let ((secret, _), (said, places)) = (words(text), words(reason));
+    let (secret, _) = words(text);
+    let (said, places) = words(reason);
     let length = RUN.min(secret.len());
     if length == 0 {
         return match text.trim() {
@@ -34,7 +35,8 @@ pub fn without_quotations(reason: &str, text: &str) -> String {
         };
     }
     let runs: HashSet<&[String]> = secret.windows(length).collect();
-    let (mut kept, mut done) = (String::new(), 0);
+    let mut kept = String::new();
+    let mut done = 0;
     for (first, _) in said.windows(length).enumerate().filter(|(_, run)| runs.contains(run)) {
         if let Some(between) = reason.get(done..places[first].start) {
             kept.extend([between, "[withheld]"]);

@@ -61,7 +61,8 @@ impl Trail {
     fn undo(&mut self, patches: &[Undone]) -> BTreeSet<u64> {
         let undone = BTreeSet::from_iter(patches.iter().map(|patch| patch.index));
         self.standing.retain(|index, _| !undone.contains(index));
-        let (mut lost, mut carried) = (BTreeSet::new(), Vec::new());
+        let mut lost = BTreeSet::new();
+        let mut carried = Vec::new();
         let later_rules = Vec::from_iter(self.eras.iter().skip(1).map(|era| era.rules));
         for (number, Era { rules, words, changes }) in self.eras.iter_mut().enumerate() {
             let next = later_rules.get(number).unwrap_or(rules);
@@ -105,7 +106,8 @@ impl Trail {
             .partition(|patch| with_words_left.contains(&patch.index));
         patches.extend(emptied);
         patches.sort_by_key(|patch| patch.index);
-        let (old, new) = (&self.eras.last()?.words, &after.eras.last()?.words);
+        let old = &self.eras.last()?.words;
+        let new = &after.eras.last()?.words;
         (!patches.is_empty()).then(|| Reversal {
             epoch,
             reason,

@@ -22,12 +22,13 @@ impl History {
     /// An open epoch with three submissions.
     fn new(recall: bool) -> Self {
         let corpus = Arc::new(Corpus::parse(generate(90, 2).collect::<String>()).unwrap());
-        let (mut terms, mut validator) =
-            (Terms::new(corpus.clone()), Validator::v0(corpus.clone()).unwrap());
+        let mut terms = Terms::new(corpus.clone());
+        let mut validator = Validator::v0(corpus.clone()).unwrap();
         if recall {
             let all = Arc::new(Probes::from_records(&corpus).unwrap());
             terms.probes = Some(all.partition(|probe| !probe.id().ends_with('1')).0.into());
-            (terms.visible_probes, terms.threshold_ppm) = (Some(all.clone()), Some(0));
+            terms.visible_probes = Some(all.clone());
+            terms.threshold_ppm = Some(0);
             validator = Validator::new(Rules::NEWEST, corpus, Some(all), None).unwrap();
         }
         terms.secret = Some(slotwise_shards::Secret::new([1; 32]));
@@ -141,8 +142,9 @@ fn any_changed_value_and_any_dropped_or_swapped_entry_is_found_at_that_entry() {
                 *value = changed(value);
                 assert_eq!(history.fault(&entries), Some(at), "{pointer}");
             }
-            let (mut dropped, mut swapped, mut padded) =
-                (honest.clone(), honest.clone(), honest.clone());
+            let mut dropped = honest.clone();
+            let mut swapped = honest.clone();
+            let mut padded = honest.clone();
             dropped.remove(at);
             swapped.swap(at, (at + 1) % honest.len());
             padded[at]["event"]["note"] = json!("extra");
@@ -182,14 +184,17 @@ fn a_lie_that_is_chained_and_signed_correctly_is_found() {
 #[test]
 fn a_cut_tail_needs_the_head_and_a_new_history_needs_the_signer() {
     let history = History::sealed(false);
-    let (mut entries, receipt) = (history.values(), history.ledger.export().unwrap()[8].hash);
+    let mut entries = history.values();
+    let receipt = history.ledger.export().unwrap()[8].hash;
     assert!(
         history.audit(&entries, Some(receipt), None).ok
             && history.audit(&entries[..7], None, None).ok
     );
     assert_eq!(history.audit(&entries[..7], Some(receipt), None).fault.unwrap().entry, 7);
     let other = SigningKey::new([9; 32]).unwrap();
-    [0, 7].into_iter().for_each(|at| entries[at]["event"]["signer"] = json!(other.address()));
+    for at in [0, 7] {
+        entries[at]["event"]["signer"] = json!(other.address());
+    }
     let forged = signed_again(&entries, &other);
     assert!(history.audit(&forged, None, None).ok);
     assert_eq!(history.audit(&forged, None, Some(history.key().address())).fault.unwrap().entry, 0);
@@ -229,7 +234,8 @@ fn the_reducer_refuses_reserved_words_bits_and_the_header() {
     let validator = Validator::v0(Corpus::parse(generate(9, 1).collect::<String>()).unwrap())
         .unwrap()
         .with_threshold(391);
-    let (relation, ones) = (Word::from_cells([0, 1, 0, 0, 0, 0, 0, 0]), Word::new([1; 32]));
+    let relation = Word::from_cells([0, 1, 0, 0, 0, 0, 0, 0]);
+    let ones = Word::new([1; 32]);
     let batch = [(992, ones), (700, ones), (2, ones), (33, ones)].into_iter().zip(672..);
     let patches =
         Vec::from_iter(batch.map(|(extra, at)| {

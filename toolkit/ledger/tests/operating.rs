@@ -63,7 +63,8 @@ impl Run {
         let mut entries =
             Vec::from_iter(self.ledger.export().unwrap().iter().map(|entry| json!(entry)));
         *entries[at].pointer_mut(pointer).unwrap() = lie;
-        let (key, mut previous) = (SigningKey::new(KEY).unwrap(), EntryHash::default());
+        let key = SigningKey::new(KEY).unwrap();
+        let mut previous = EntryHash::default();
         let lines = entries.into_iter().map(|value| {
             let old: Entry = serde_json::from_value(value).unwrap();
             let entry = Entry::signed(&key, old.index, previous, old.event, old.outcome);
@@ -202,7 +203,9 @@ fn a_patch_in_pieces_earns_what_it_does_whole() {
     let writes = Vec::from_iter((700..716).map(|at| (at, relation(1))));
     let [whole, pieces] = [4, 1].map(|size| {
         let (mut run, _) = Run::v0();
-        writes.chunks(size).for_each(|piece| _ = run.accept(ANN, piece));
+        for piece in writes.chunks(size) {
+            _ = run.accept(ANN, piece);
+        }
         run.gains(None)
     });
     assert!(whole[0] > 0 && whole == pieces);
@@ -244,7 +247,8 @@ fn patches_that_do_not_apply_use_no_cap_are_bounded_and_are_withheld() {
 
 #[test]
 fn a_miners_signature_is_kept_and_binds_the_credit() {
-    let ((mut run, patches), key) = (Run::v0(), SigningKey::new([3; 32]).unwrap());
+    let (mut run, patches) = Run::v0();
+    let key = SigningKey::new([3; 32]).unwrap();
     let id = run.ledger.id().unwrap();
     let signature = |patch: &Patch| key.sign(submission_message(id, 1, patch.hash()).as_bytes());
     let signed = |patch: &Patch| {

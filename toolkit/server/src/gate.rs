@@ -40,7 +40,8 @@ impl Gate {
         if addresses.is_empty() {
             tracing::warn!("{} holds no address, so no one may submit", file.display());
         }
-        (self.allowed, self.require_signatures) = (Some((file, addresses.into())), true);
+        self.allowed = Some((file, addresses.into()));
+        self.require_signatures = true;
         Ok(())
     }
 

@@ -43,7 +43,8 @@ mod tests {
 
     #[test]
     fn each_miner_gets_a_burst_and_then_its_rate() {
-        let (mut limiter, start) = (Limiter::new(4), Instant::now());
+        let mut limiter = Limiter::new(4);
+        let start = Instant::now();
         let mut admitted = |miner, millis| {
             (0..10)
                 .filter(|_| {

@@ -79,8 +79,9 @@ async fn time_and_log(
     next: Next,
 ) -> Response {
     let matched = request.extensions().get::<MatchedPath>().cloned();
-    let (started, method, miner) =
-        (Instant::now(), request.method().clone(), miner(request.headers()).ok());
+    let started = Instant::now();
+    let method = request.method().clone();
+    let miner = miner(request.headers()).ok();
     let path: String = request.uri().path().chars().take(200).collect();
     let response =
         tokio::time::timeout(REQUEST_TIMEOUT, next.run(request)).await.unwrap_or_else(|_| {
@@ -119,7 +120,8 @@ async fn metrics(State(app): State<Arc<App>>) -> Reply<impl IntoResponse> {
 }
 
 async fn challenge(State(app): State<Arc<App>>, headers: HeaderMap) -> Reply<Json<Challenge>> {
-    let (miner, id) = (miner(&headers)?, app.ledger_id);
+    let miner = miner(&headers)?;
+    let id = app.ledger_id;
     let admission = app.gate.admission(miner);
     app.read(move |ledger| {
         Ok(Json(

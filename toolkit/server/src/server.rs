@@ -60,8 +60,10 @@ impl Server {
     ) -> Result<()> {
         let log = slotwise_serve::log::to(log);
         let _logging = tracing::dispatcher::set_default(&log);
-        let (mut ledger, gate) = (self.ledger, Arc::new(self.gate));
-        let (ledger_id, epoch) = (ledger.id()?, ledger.snapshot()?.opening().epoch.into());
+        let mut ledger = self.ledger;
+        let gate = Arc::new(self.gate);
+        let ledger_id = ledger.id()?;
+        let epoch = ledger.snapshot()?.opening().epoch.into();
         // Of two that close together, neither may fold the log in. This one closes last, and alone.
         let _last_to_close = ledger.reopen()?;
         let (reads, reading) = ReadingThread::new(ledger.reopen()?, MAX_CONNECTIONS);

@@ -39,7 +39,8 @@ async fn authenticate(
     patch: &Patch,
     signature: Option<Signature>,
 ) -> Reply<Offer> {
-    let (offer, known) = (Offer::new(miner, patch.clone()), app.epoch.load(Relaxed));
+    let offer = Offer::new(miner, patch.clone());
+    let known = app.epoch.load(Relaxed);
     if signature.is_none() && !app.gate.require_signatures {
         return Ok(offer);
     }

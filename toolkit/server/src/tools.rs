@@ -171,7 +171,8 @@ impl Tools {
         }
         let found = self.index.recall(&question)?;
         let describe = |hit: &Hit| {
-            let (memory, (treat_as, related_to)) = (hit.memory, found.treatment(hit));
+            let memory = hit.memory;
+            let (treat_as, related_to) = found.treatment(hit);
             json!({
                 "id": memory.id(), "text": memory.text(), "status": hit.status, "authority": memory.authority(),
                 "epoch": memory.epoch(), "treat_as": treat_as, "related_to": related_to,

@@ -12,7 +12,9 @@ const LIST_INTERVAL: Duration = Duration::from_secs(1);
 const RETRY: Duration = Duration::from_secs(30);
 
 fn turn_if_due(scheduler: &mut Scheduler, metrics: &Metrics) -> crate::Result<()> {
-    scheduler.fresh.into_iter().for_each(|fresh| metrics.set_fresh_probes(fresh));
+    if let Some(fresh) = scheduler.fresh {
+        metrics.set_fresh_probes(fresh);
+    }
     if scheduler.is_due()? {
         let status = scheduler.turn()?;
         tracing::info!(epoch = status.epoch, commitment = %status.commitment, "opened");
@@ -27,14 +29,17 @@ pub(crate) fn keep_up(
     mut scheduler: Option<Scheduler>,
     running: Receiver<()>,
 ) {
-    let (mut list_read, mut list_fault, mut next_try) = (Instant::now(), None, Instant::now());
+    let mut list_read = Instant::now();
+    let mut list_fault = None;
+    let mut next_try = Instant::now();
     while running.recv_timeout(TICK) == Err(RecvTimeoutError::Timeout) {
         if list_read.elapsed() >= LIST_INTERVAL {
             let fault = gate.read_list_again().err().map(|error| error.to_string());
             if let Some(new) = fault.as_ref().filter(|_| fault != list_fault) {
                 tracing::warn!("{new}; the allowed miners stay as they were");
             }
-            (list_read, list_fault) = (Instant::now(), fault);
+            list_read = Instant::now();
+            list_fault = fault;
         }
         if let Some(scheduler) = scheduler.as_mut().filter(|_| Instant::now() >= next_try)
             && let Err(error) = turn_if_due(scheduler, metrics)

@@ -42,10 +42,9 @@ impl Worker {
                 let outcomes = judge(&mut ledger, offers, per_miner)
                     .unwrap_or_else(|refusal| vec![Err(refusal); replies.len()]);
                 // A client that has gone will get the same verdict when it asks again.
-                replies
-                    .into_iter()
-                    .zip(outcomes)
-                    .for_each(|(reply, outcome)| _ = reply.send(outcome));
+                for (reply, outcome) in replies.into_iter().zip(outcomes) {
+                    _ = reply.send(outcome);
+                }
             }
         })
     }

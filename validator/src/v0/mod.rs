@@ -104,11 +104,13 @@ pub(crate) fn plain_score(corpus: &Corpus, words: &Words, draw: Option<&Draw>) -
         let counted = |slot: &MemorySlot| slot.valid && slot.id != MemoryId::default();
         words.entries().filter(counted).filter(|slot| slot.stale == stale).map(|s| s.id).collect()
     };
-    let (active, rejecting) = (slots(false), slots(true));
+    let active = slots(false);
+    let rejecting = slots(true);
     let counted = |key: &Key| key.active && key.id != KeyId::default();
     let keys: BTreeSet<KeyId> = words.entries().filter(counted).map(|key| key.id).collect();
 
-    let (mut hits, mut totals) = (Counts::default(), Counts::default());
+    let mut hits = Counts::default();
+    let mut totals = Counts::default();
     for (number, labels) in corpus.all_labels() {
         let Some(part) = Part::of(labels) else { continue };
         if draw.is_none_or(|draw| draw.contains(number)) {

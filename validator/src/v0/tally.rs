@@ -32,7 +32,9 @@ impl Scorer {
         });
         let records: Vec<_> = records.collect::<Result<_, _>>()?;
         let mut totals = [0; 4];
-        records.iter().filter_map(|record| record.0).for_each(|part| totals[part as usize] += 1);
+        for part in records.iter().filter_map(|record| record.0) {
+            totals[part as usize] += 1;
+        }
         Ok(Self { records, library: Library::of(corpus), totals })
     }
 
@@ -107,7 +109,8 @@ impl Tally {
     }
 
     pub(crate) fn assess(&self, writes: &[(usize, Word)], draw: Option<&Draw>) -> Assessment {
-        let (mut changes, mut relations) = (Vec::new(), self.relations);
+        let mut changes = Vec::new();
+        let mut relations = self.relations;
         for &(index, word) in writes {
             count(&mut changes, &mut relations, self.by_word[index], self.scorer.hit(index, word));
         }

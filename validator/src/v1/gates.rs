@@ -40,7 +40,8 @@ pub(super) fn retires_without_evidence(
     after: Side,
     evidence: &BTreeSet<usize>,
 ) -> bool {
-    let (old, new) = (before.view.effects(), after.view.effects());
+    let old = before.view.effects();
+    let new = after.view.effects();
     let retired = |mark: &&Mark| {
         let was = old.mark(mark.number);
         let spans = |effects: &Effects| {

@@ -62,16 +62,19 @@ impl Sheet {
 
     /// The probes for which one of these memories scores enough to move a rank that matters.
     fn reached(&self, view: &BoundState, numbers: &[usize]) -> Vec<usize> {
-        let (mut reached, mut most) = (Vec::new(), vec![0; self.outcomes.len()]);
+        let mut reached = Vec::new();
+        let mut most = vec![0; self.outcomes.len()];
         for &number in numbers {
             let asking = |(hash, ceiling)| Some((self.set.by_hash.get(&hash)?, ceiling));
             let sharing = Vec::from_iter(view.ceilings(number).into_iter().filter_map(asking));
-            sharing.iter().for_each(|(probes, ceiling)| {
-                probes.iter().for_each(|&probe| most[probe] += ceiling)
-            });
+            for (probes, ceiling) in sharing.iter() {
+                for &probe in probes.iter() {
+                    most[probe] += ceiling;
+                }
+            }
             for &probe in sharing.iter().flat_map(|sharing| sharing.0) {
-                let (cutoff, query) =
-                    (self.outcomes[probe].cutoff, &self.set.questions()[probe].query);
+                let cutoff = self.outcomes[probe].cutoff;
+                let query = &self.set.questions()[probe].query;
                 if std::mem::take(&mut most[probe]) >= cutoff
                     && Scoring::new(view, query, false).score(number) >= cutoff
                 {
@@ -116,7 +119,9 @@ impl Sheet {
 
     fn apply(&mut self, rescored: Rescored) {
         self.sums = self.sums_after(self.sums, &rescored, None);
-        rescored.into_iter().for_each(|(probe, outcome)| self.outcomes[probe] = outcome);
+        for (probe, outcome) in rescored {
+            self.outcomes[probe] = outcome;
+        }
     }
 }
 
@@ -150,7 +155,8 @@ impl Tally {
         let view = self.view.through(words);
         let change = self.view.change_to(&view);
         let rescore = |sheet: &Sheet| sheet.rescore(&self.view, &view, &change);
-        let (judged, visible) = (rescore(&self.judged), self.visible.as_ref().map(rescore));
+        let judged = rescore(&self.judged);
+        let visible = self.visible.as_ref().map(rescore);
         Update { view, judged, visible: visible.unwrap_or_default() }
     }
 
@@ -169,10 +175,12 @@ impl Tally {
         draw: Option<&Draw>,
     ) -> (Assessment, Update) {
         let mut patched = words.clone();
-        writes.iter().for_each(|&(index, word)| patched[index] = word);
+        for &(index, word) in writes.iter() {
+            patched[index] = word;
+        }
         let update = self.rescore(&patched);
-        let (before, after) =
-            (Side { words, view: &self.view }, Side { words: &patched, view: &update.view });
+        let before = Side { words, view: &self.view };
+        let after = Side { words: &patched, view: &update.view };
         let (visible, seen) =
             self.visible.as_ref().map_or((&self.judged, &update.judged), |v| (v, &update.visible));
         let delta = |(before, after): (i64, i64)| after - before;

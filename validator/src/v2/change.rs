@@ -19,7 +19,8 @@ pub(super) struct Change<'a> {
 
 impl<'a> Change<'a> {
     pub(super) fn new(before: &'a BoundRanker, after: &'a BoundRanker) -> Self {
-        let (old, new) = (&before.ranker, &after.ranker);
+        let old = &before.ranker;
+        let new = &after.ranker;
         let hashes = old.tokens.keys().chain(new.tokens.keys()).copied();
         let reweighed = hashes.filter(|&hash| old.token(hash) != new.token(hash)).collect();
         let keys = old.keys.iter().zip(&new.keys).filter(|(old, new)| old != new);
@@ -28,7 +29,8 @@ impl<'a> Change<'a> {
         let rebridged = gone.symmetric_difference(&come).map(|bridge| bridge.from).collect();
         let mut remarked = BTreeSet::new();
         if !before.shares_marks_with(after) {
-            let (old, new) = (before.marks(), after.marks());
+            let old = before.marks();
+            let new = after.marks();
             let numbers = old.0.keys().chain(new.0.keys()).map(|&number| number as usize);
             remarked.extend(numbers.filter(|&number| old.of(number) != new.of(number)));
         }

@@ -8,7 +8,9 @@ use slotwise_state::Word;
 
 /// `seen` is how the change moves the visible probes.
 pub(super) fn has_an_idle_word(change: &Change, visible: &Sheet, seen: &Rescored) -> bool {
-    let (before, after, mut patched) = (change.before, change.after, visible.clone());
+    let before = change.before;
+    let after = change.after;
+    let mut patched = visible.clone();
     // One word is a smaller step from the patched state than the other three are from the parent.
     patched.apply(seen.clone());
     let value = patched.value(&[], None);

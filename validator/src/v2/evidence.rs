@@ -60,7 +60,8 @@ impl Case<'_> {
 
     /// The probes are all read with vectors, or all without, so they exercise one of the floors.
     fn admits_floor(&self) -> bool {
-        let (old, new) = (self.before.ranker.floor, self.after.ranker.floor);
+        let old = self.before.ranker.floor;
+        let new = self.after.ranker.floor;
         match self.after.index.dimensions() {
             // Otherwise a search for a word could be UNKNOWN though a memory holds it.
             Some(_) => new.cover == old.cover && (new == old || new.together <= new.cover_share),
@@ -140,7 +141,8 @@ impl Case<'_> {
 
     /// A new member is one whose mark changes, and stands once among the slots of its kind.
     fn admits_member(&self, place: usize, cell: u32) -> bool {
-        let (index, words) = (&self.after.index, &self.after.words);
+        let index = &self.after.index;
+        let words = &self.after.words;
         let slot = words.entry::<MemorySlot>(place);
         let alike = words
             .entries::<MemorySlot>()
@@ -155,7 +157,8 @@ impl Case<'_> {
     }
 
     fn admits_mark(&self, number: usize) -> bool {
-        let (old, new) = (self.before.marks().of(number), self.after.marks().of(number));
+        let old = self.before.marks().of(number);
+        let new = self.after.marks().of(number);
         let questions = || self.visible.set.questions().iter();
         let wanting = questions().filter(|question| question.grade(number) > 0).count();
         let is_wanted = wanting > 0;

@@ -31,7 +31,9 @@ fn lot(seed: &[u8], number: u64) -> u64 {
 }
 
 fn suspects(change: &Change, seed: &[u8]) -> BTreeSet<usize> {
-    let (after, index, mut named) = (change.after, &change.after.index, change.remarked.clone());
+    let after = change.after;
+    let index = &change.after.index;
+    let mut named = change.remarked.clone();
     named.extend(change.rekeyed.iter().filter_map(|key| index.by_cell(key.cell)));
     let holders = change.reweighed.iter().flat_map(|&hash| index.holders(hash));
     named.extend(holders.map(|term| term.1).filter(|holders| holders.len() <= TOP).flatten());
@@ -59,7 +61,8 @@ fn search(bound: &BoundRanker, query: &Query, number: usize) -> (bool, bool) {
 
 /// Whether the change can alter a reading on words alone at all.
 fn reaches(change: &Change, query: &Query) -> bool {
-    let (old, new) = (&change.before.ranker, &change.after.ranker);
+    let old = &change.before.ranker;
+    let new = &change.after.ranker;
     let is_in_scope = |&number: &usize| Some(change.after.index.scope_of(number)) == query.scope();
     (old.weights, old.floor, &old.trees) != (new.weights, new.floor, &new.trees)
         || change.remarked.iter().any(is_in_scope)

@@ -36,7 +36,8 @@ impl Reach<'_> {
     pub fn weights(self, wanted: [i16; Feature::COUNT]) -> [i16; Feature::COUNT] {
         let mut probes = [0; Feature::COUNT];
         for (question, asked) in self.sheet.set.questions().iter().zip(&self.sheet.asked) {
-            let (scores, found) = (asked.scores(self.bound), &asked.found);
+            let scores = asked.scores(self.bound);
+            let found = &asked.found;
             let mut rows = Vec::from_iter(0..found.len());
             if rows.len() > LEADERS {
                 rows.select_nth_unstable_by_key(LEADERS, |&row| (Reverse(scores[row]), row));
@@ -49,7 +50,8 @@ impl Reach<'_> {
             }
         }
         std::array::from_fn(|at| {
-            let (old, starter) = (self.bound.ranker.weights[at], self.sheet.starter.weights[at]);
+            let old = self.bound.ranker.weights[at];
+            let starter = self.sheet.starter.weights[at];
             within(wanted[at].into(), old.into(), starter.into(), WEIGHT_STEP * probes[at]) as i16
         })
     }
@@ -58,7 +60,8 @@ impl Reach<'_> {
     /// least exercised answer to any of the tree's questions, or it could lift all that the probes
     /// find above all that they do not.
     pub fn tree(self, wanted: Tree) -> Tree {
-        let (mut by_leaf, mut by_answer) = (wanted.leaves.map(|_| 0), [0; ANSWERS.len()]);
+        let mut by_leaf = wanted.leaves.map(|_| 0);
+        let mut by_answer = [0; ANSWERS.len()];
         let bounded = |by_leaf: &[i64], by_answer: &[i64]| {
             let reach = |leaf: usize| {
                 LEAF_STEP * by_answer.iter().fold(by_leaf[leaf], |least, &count| least.min(count))
@@ -70,14 +73,12 @@ impl Reach<'_> {
                 break;
             }
             let reached = wanted.reached(&asked.found);
-            by_leaf
-                .iter_mut()
-                .zip(0..)
-                .for_each(|(count, leaf)| *count += i64::from(reached >> leaf & 1));
-            by_answer
-                .iter_mut()
-                .zip(ANSWERS)
-                .for_each(|(count, leaves)| *count += i64::from(reached & leaves != 0));
+            for (count, leaf) in by_leaf.iter_mut().zip(0..) {
+                *count += i64::from(reached >> leaf & 1);
+            }
+            for (count, leaves) in by_answer.iter_mut().zip(ANSWERS) {
+                *count += i64::from(reached & leaves != 0);
+            }
         }
         Tree { leaves: bounded(&by_leaf, &by_answer), ..wanted }
     }
@@ -85,7 +86,8 @@ impl Reach<'_> {
     /// One answer alone bears out no bridge, which would then be a key that a single word turns.
     /// Nor do slight words, which have so little mass in the probes that any weight would pass.
     pub fn bridge(self, wanted: Bridge) -> Bridge {
-        let (mut probes, mut answers) = (0, BTreeSet::new());
+        let mut probes = 0;
+        let mut answers = BTreeSet::new();
         for &probe in BTreeSet::from_iter(self.sheet.asking(wanted.from)) {
             let relevant = self.sheet.set.questions()[probe].relevant.iter().map(|answer| answer.0);
             let holders = Vec::from_iter(
@@ -101,8 +103,8 @@ impl Reach<'_> {
     }
 
     pub fn token(self, hash: u32, wanted: u8) -> u8 {
-        let (old, reach) =
-            (self.bound.ranker.token(hash), TOKEN_STEP * self.sheet.asking(hash).len() as i64);
+        let old = self.bound.ranker.token(hash);
+        let reach = TOKEN_STEP * self.sheet.asking(hash).len() as i64;
         within(wanted.into(), old.into(), self.sheet.starter.token(hash).into(), reach) as u8
     }
 }

@@ -45,7 +45,9 @@ impl Asked {
         for (number, row) in question.watched.iter().filter_map(|&n| Some((n, found.row_of(n)?))) {
             let rank = scores[..row].iter().filter(|&&other| other >= scores[row]).count()
                 + scores[row..].iter().filter(|&&other| other > scores[row]).count();
-            top.get_mut(rank).into_iter().for_each(|place| *place = number);
+            if let Some(place) = top.get_mut(rank) {
+                *place = number;
+            }
         }
         let shown = if bound.ranker.floor.is_unknown(&found) { 0 } else { found.len() };
         let outcome = ProbeResult::of(question, top.into_iter().take(shown));
@@ -102,17 +104,22 @@ impl Sheet {
             }
         }
         for &hash in &change.rebridged {
-            self.asking(hash).iter().for_each(|&probe| work[probe] = Work::Redraw);
+            for &probe in self.asking(hash).iter() {
+                work[probe] = Work::Redraw;
+            }
         }
         for &hash in &change.reweighed {
-            self.asking(hash).iter().for_each(|&probe| work[probe] = Work::Search);
+            for &probe in self.asking(hash).iter() {
+                work[probe] = Work::Search;
+            }
         }
     }
 
     fn note_marks(&self, change: &Change, work: &mut [Work]) {
         let Change { before, after, .. } = *change;
         // By memory: what it asks of the probes that have it as a candidate.
-        let (mut by_candidate, mut whole_scopes) = (Vec::new(), BTreeSet::new());
+        let mut by_candidate = Vec::new();
+        let mut whole_scopes = BTreeSet::new();
         for &number in &change.remarked {
             let [old, new] = [before, after].map(|bound| bound.status(number));
             let is_only_retired = before.returns(number) && new.is_some();
@@ -155,8 +162,8 @@ impl Sheet {
         self.note_marks(change, &mut work);
         let touched = Vec::from_iter((0..work.len()).filter(|&probe| work[probe] != Work::Nothing));
         let ask = |probe: usize| {
-            let (question, Asked { found, base, .. }) =
-                (&self.set.questions()[probe], &self.asked[probe]);
+            let question = &self.set.questions()[probe];
+            let Asked { found, base, .. } = &self.asked[probe];
             let found = match work[probe] {
                 Work::Nothing | Work::Rerank => Some(found.clone()),
                 Work::Redraw => after.redrawn(before, &question.query, found).map(Arc::new),
@@ -164,7 +171,9 @@ impl Sheet {
             };
             let Some(found) = found else { return (probe, Asked::new(question, after)) };
             let mut base = base.clone();
-            rescorer.iter().for_each(|rescore| rescore(&found, Arc::make_mut(&mut base)));
+            for rescore in rescorer.iter() {
+                rescore(&found, Arc::make_mut(&mut base));
+            }
             (probe, Asked::judged(question, after, found, base))
         };
         touched.into_par_iter().with_min_len(RUN).map(ask).collect()
@@ -172,7 +181,8 @@ impl Sheet {
 
     /// The value, in units of 10^-12, once these probes fare as given.
     pub(super) fn value(&self, rescored: &[(usize, Asked)], draw: Option<&Draw>) -> i64 {
-        let (mut sums, mut rescored) = ([0; 3], rescored.iter().peekable());
+        let mut sums = [0; 3];
+        let mut rescored = rescored.iter().peekable();
         for (probe, (question, asked)) in self.set.questions().iter().zip(&self.asked).enumerate() {
             let asked = rescored.next_if(|new| new.0 == probe).map_or(asked, |new| &new.1);
             if draw.is_none_or(|draw| draw.contains(probe)) {
@@ -191,6 +201,8 @@ impl Sheet {
     }
 
     pub fn apply(&mut self, rescored: Rescored) {
-        rescored.into_iter().for_each(|(probe, asked)| self.asked[probe] = asked);
+        for (probe, asked) in rescored {
+            self.asked[probe] = asked;
+        }
     }
 }

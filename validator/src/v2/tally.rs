@@ -43,7 +43,8 @@ impl Tally {
         let bound = self.bound.through(words);
         let change = Change::new(&self.bound, &bound);
         let rescore = |sheet: &Sheet| sheet.follow(&change);
-        let (judged, visible) = (rescore(&self.judged), self.visible.as_ref().map(rescore));
+        let judged = rescore(&self.judged);
+        let visible = self.visible.as_ref().map(rescore);
         Update { bound, judged, visible: visible.unwrap_or_default() }
     }
 
@@ -87,7 +88,9 @@ impl Tally {
         draw: Option<&Draw>,
     ) -> (Assessment, Update) {
         let mut patched = self.bound.words.clone();
-        writes.iter().for_each(|&(index, word)| patched[index] = word);
+        for &(index, word) in writes.iter() {
+            patched[index] = word;
+        }
         let update = self.rescore(&patched);
         let values =
             |draw| [&[][..], &update.judged].map(|rescored| self.judged.value(rescored, draw));

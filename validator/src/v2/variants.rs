@@ -34,7 +34,9 @@ pub(super) fn fare_worse(change: &Change, visible: &Questions) -> bool {
     }
     let [old, plain] = [&before.words, &after.spec().starter()].map(|source| {
         let mut words = after.words.clone();
-        general().for_each(|at| words[at] = source[at]);
+        for at in general() {
+            words[at] = source[at];
+        }
         after.through(&words)
     });
     let answerable =
@@ -46,7 +48,8 @@ pub(super) fn fare_worse(change: &Change, visible: &Questions) -> bool {
             (question, after.reading().gather(&variant(turn, &question.query)))
         });
         let variants: Vec<_> = gathered.collect();
-        let (new, slack) = (total(after, &variants), FULL * (1 + count / VARIANTS_A_LOSS) as u64);
+        let new = total(after, &variants);
+        let slack = FULL * (1 + count / VARIANTS_A_LOSS) as u64;
         // Measured from the starter, so that small losses cannot add up.
         new + slack < total(&plain, &variants) && new < total(&old, &variants)
     };

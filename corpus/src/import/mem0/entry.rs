@@ -91,11 +91,9 @@ impl Entry {
     pub(super) fn read(row: &Row) -> Result<Self> {
         let metadata = metadata_of(row);
         let metadata = Row::parse(&metadata).unwrap_or_default();
-        let (created, id, (text, text_field)) = (
-            created(row)?.or_else(|| created(&metadata).ok().flatten()),
-            required(row, &["id"])?,
-            text(row)?,
-        );
+        let created = created(row)?.or_else(|| created(&metadata).ok().flatten());
+        let id = required(row, &["id"])?;
+        let (text, text_field) = text(row)?;
         let owner = owner(row)?.or_else(|| owner(&metadata).ok().flatten());
         let end = End::of([row, &metadata]);
         let used = [Some("id"), text_field, row.any_spelling("user_id").map(|(name, _)| name)];

@@ -74,7 +74,9 @@ pub fn mem0(source: &Source, input: &Input) -> Result<Imported> {
     let (rows, mut pages) = reading.map_pages(source, read_row)?;
     pages.extend(rows.iter().filter_map(|(_, page)| *page));
     let mut entries = Vec::from_iter(rows.into_iter().flat_map(|(entries, _)| entries));
-    doubts(&entries, &pages).for_each(|doubt| reading.warn(source, &doubt));
+    for doubt in doubts(&entries, &pages) {
+        reading.warn(source, &doubt);
+    }
     entries.sort_by_key(|entry| entry.created);
     let mut builder = Builder::default();
     for Entry { id, line, mut memory, end, exact, .. } in entries {

@@ -112,18 +112,16 @@ impl Database {
         head: Head,
         Link { change, content }: &Link,
     ) -> Result<Head> {
-        let (salt, none) =
-            (if content.is_some() { random::<16>()? } else { [0; 16] }, Content::default());
+        let salt = if content.is_some() { random::<16>()? } else { [0; 16] };
+        let none = Content::default();
         let Content { text, details, bytes } = content.as_ref().unwrap_or(&none);
         let details = if *details == none.details {
             String::new()
         } else {
             serde_json::to_string(details).map_err(invalid)?
         };
-        let (change, seal) = (
-            serde_json::to_string(change).map_err(invalid)?,
-            hash(&[&salt, text.as_bytes(), details.as_bytes(), bytes]),
-        );
+        let change = serde_json::to_string(change).map_err(invalid)?;
+        let seal = hash(&[&salt, text.as_bytes(), details.as_bytes(), bytes]);
         let next = head.then(scope, change.as_bytes(), &seal);
         let mut insert = self
             .connection
@@ -143,8 +141,9 @@ impl Database {
 
     /// Recomputes a chain, and gives its length. Just the rows that a change erases must be blank.
     pub(crate) fn check_chain(&self, scope: &str) -> Result<u32> {
-        let (mut head, mut blank, mut ordered) =
-            (Head::default(), BTreeMap::new(), BTreeSet::new());
+        let mut head = Head::default();
+        let mut blank = BTreeMap::new();
+        let mut ordered = BTreeSet::new();
         let fault = |place: u32, what: &str| {
             damaged(format!("change {place} of the scope {scope:?} {what}"))
         };
@@ -152,8 +151,8 @@ impl Database {
             scope,
             0,
             |place, cells @ [change, seal, stated, salt, text, details, bytes]| {
-                let (content, next) =
-                    ([salt, text, details, bytes], head.then(scope, change, seal));
+                let content = [salt, text, details, bytes];
+                let next = head.then(scope, change, seal);
                 if place != head.count || next.hash != stated {
                     return Err(fault(head.count, "is missing or was altered"));
                 }

@@ -36,7 +36,8 @@ impl Database {
     ) -> Result<i64> {
         self.connection.execute_batch("PRAGMA synchronous = NORMAL")?;
         let added = self.writing(|| {
-            let (kind, about) = (kind.name(), serde_json::json!(about).to_string());
+            let kind = kind.name();
+            let about = serde_json::json!(about).to_string();
             let mut last = self.connection.prepare_cached(
                 "SELECT coalesce(max(place), 0) FROM notes WHERE scope = ? AND kind = ?",
             )?;

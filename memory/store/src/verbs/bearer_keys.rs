@@ -33,7 +33,8 @@ fn hash_of(key: &str) -> String {
 
 /// The keys in force whose hashes pass a test.
 fn keys(view: &View, test: impl Fn(&str) -> bool) -> Vec<KeyInfo> {
-    let (mut revoked, mut keys) = (HashSet::new(), Vec::new());
+    let mut revoked = HashSet::new();
+    let mut keys = Vec::new();
     for entry in view.entries.iter().rev() {
         match &entry.change.event {
             Event::KeyRevoked { key } => _ = revoked.insert(key.as_str()),
@@ -56,7 +57,8 @@ fn keys(view: &View, test: impl Fn(&str) -> bool) -> Vec<KeyInfo> {
 impl Store {
     /// Makes a key that opens one scope, to a caller who may claim no more than `max_role`.
     pub fn add_key(&self, scope: &str, max_role: Role) -> Result<NewKey> {
-        let (scope, key) = (self.scope(scope)?.name, format!("sw_{}", hex(&random::<24>()?)));
+        let scope = self.scope(scope)?.name;
+        let key = format!("sw_{}", hex(&random::<24>()?));
         self.own_scope().write(|writer| {
             let id = writer.add(
                 Role::User,

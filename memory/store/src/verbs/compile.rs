@@ -70,7 +70,8 @@ impl Scope {
 
 impl View {
     fn recollect(&self, request: &Request, query: &str, vector: Option<&Vector>) -> Recollection {
-        let (mut is_held, mut texts_of) = (Vec::new(), HashMap::<&str, Vec<usize>>::new());
+        let mut is_held = Vec::new();
+        let mut texts_of = HashMap::<&str, Vec<usize>>::new();
         for (at, said) in request.said().enumerate() {
             let standing = self.standing(said);
             is_held.push(!matches!(standing, Standing::New | Standing::Barred));

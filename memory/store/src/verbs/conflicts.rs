@@ -63,9 +63,10 @@ impl Writer<'_> {
             |id: &String| self.view.living(id).is_some_and(|next| next.role() == Role::User);
         let heir = ending.successor.clone().filter(|id| is_pinned && is_users(id));
         self.add(role, Event::Ended(ending), reason)?;
-        heir.map_or(Ok(()), |memory| {
-            self.add(role, Event::Pinned { memory, pinned: true }, Content::default()).map(drop)
-        })
+        if let Some(memory) = heir {
+            self.add(role, Event::Pinned { memory, pinned: true }, Content::default())?;
+        }
+        Ok(())
     }
 
     pub(super) fn open_conflict(
@@ -158,7 +159,8 @@ impl View {
                 other.number,
             ))
         });
-        let (now, turn) = (When::present(), self.turn_of(new).unwrap_or(new).id());
+        let now = When::present();
+        let turn = self.turn_of(new).unwrap_or(new).id();
         let is_rival = |old: &&Entry| {
             let is_kin = self.turn_of(old).unwrap_or(old).id() == turn;
             !is_kin

@@ -59,30 +59,34 @@ impl Scope {
             return Err(invalid("`undo` takes no `text` or `valid_from`"));
         }
         let bytes = change.text.as_ref().map(|text| self.store.embedded_bytes(text)).transpose()?;
-        self.write(|writer| match change.undo {
-            true => writer.undo(change, role).map(|id| Corrected { id, conflicts: Vec::new() }),
-            false => writer.correct(change, role, bytes.unwrap_or_default()),
+        self.write(|writer| {
+            if change.undo {
+                writer.undo(change, role).map(|id| Corrected { id, conflicts: Vec::new() })
+            } else {
+                writer.correct(change, role, bytes.unwrap_or_default())
+            }
         })
     }
 }
 
 impl Writer<'_> {
     fn correct(&mut self, change: &Correct, role: Role, bytes: Vec<u8>) -> Result<Corrected> {
-        let (old, reason) = (self.view.memory(&change.id)?, Content::of_text(&change.reason));
-        let (endings, done) = (self.view.endings(old, &When::present()), |id: &str| {
-            Ok(Corrected { id: id.to_owned(), conflicts: Vec::new() })
-        });
+        let old = self.view.memory(&change.id)?;
+        let reason = Content::of_text(&change.reason);
+        let endings = self.view.endings(old, &When::present());
+        let done = |id: &str| Ok(Corrected { id: id.to_owned(), conflicts: Vec::new() });
         // A second replacement would leave two current ones.
         if let Some(successor) =
             endings.iter().find_map(|(_, ending)| self.view.living(ending.successor.as_ref()?))
         {
-            return match change.text.as_ref() == Some(&successor.text) {
-                true => done(successor.id()),
-                false => Err(invalid(format!(
+            return if change.text.as_ref() == Some(&successor.text) {
+                done(successor.id())
+            } else {
+                Err(invalid(format!(
                     "{:?} has been superseded; correct {:?}",
                     old.id(),
                     successor.id()
-                ))),
+                )))
             };
         }
         let Some(text) = change.text.clone() else {
@@ -122,7 +126,8 @@ impl Writer<'_> {
 
     /// Restores a memory, and withdraws what replaced it.
     fn undo(&mut self, change: &Correct, role: Role) -> Result<String> {
-        let (view, now) = (&*self.view, When::present());
+        let view = &*self.view;
+        let now = When::present();
         let named = view.memory(&change.id)?;
         let ended = if view.endings(named, &now).is_empty() {
             view.replaced_by(named, &now).collect()

@@ -39,10 +39,8 @@ pub(super) struct Erasure<'a> {
 
 impl<'a> Erasure<'a> {
     pub(super) fn new(view: &'a View, gone: Vec<&'a Entry>) -> Self {
-        let (ranker, ids) = (
-            &view.ranker.ranker,
-            HashSet::<&str>::from_iter(gone.iter().map(|memory| memory.id())),
-        );
+        let ranker = &view.ranker.ranker;
+        let ids = HashSet::<&str>::from_iter(gone.iter().map(|memory| memory.id()));
         let mut holders = HashMap::<_, Vec<_>>::from_iter(
             gone.iter()
                 .flat_map(|memory| telling(&memory.text, ranker))
@@ -82,7 +80,8 @@ impl<'a> Erasure<'a> {
     /// The numbers of the assistant's replies to a turn: what it said soon after in that thread,
     /// until the user went on. With no thread to go by, only the next turn after the user's counts.
     fn replies_to(&self, turn: &Entry) -> Vec<usize> {
-        let (view, thread) = (self.view, &turn.details.thread);
+        let view = self.view;
+        let thread = &turn.details.thread;
         let is_next = |number: &usize| {
             let other = view.numbered(*number);
             other.details.thread == *thread
@@ -107,17 +106,15 @@ impl<'a> Erasure<'a> {
     pub(super) fn echoes(&self) -> Vec<usize> {
         let mut echoes = Vec::new();
         for memory in &self.gone {
-            let (own, own_codes, whole) = (
-                telling(&memory.text, &self.view.ranker.ranker),
-                codes(&memory.text),
-                folded(&memory.text),
-            );
+            let own = telling(&memory.text, &self.view.ranker.ranker);
+            let own_codes = codes(&memory.text);
+            let whole = folded(&memory.text);
             let mut shared = HashMap::<usize, Vec<&String>>::new();
-            own.iter().for_each(|term| {
-                self.holders[term]
-                    .iter()
-                    .for_each(|&number| shared.entry(number).or_default().push(term))
-            });
+            for term in own.iter() {
+                for &number in self.holders[term].iter() {
+                    shared.entry(number).or_default().push(term);
+                }
+            }
             let replies =
                 Vec::from_iter(self.view.sayings(memory).flat_map(|saying| {
                     self.replies_to(self.view.turn_of(saying).unwrap_or(saying))

@@ -162,7 +162,8 @@ impl View {
     }
 
     fn case_file(&self, memory: &Entry, chain_holds: bool) -> Option<CaseFile> {
-        let (saying, now) = (memory.memory()?, When::present());
+        let saying = memory.memory()?;
+        let now = When::present();
         let endings = Vec::from_iter(
             [memory]
                 .into_iter()

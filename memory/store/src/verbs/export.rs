@@ -76,8 +76,8 @@ pub(super) struct Line {
 
 impl Line {
     fn of(Link { change, content }: Link) -> Self {
-        let (erased, Content { text, details, bytes }) =
-            (content.is_none(), content.unwrap_or_default());
+        let erased = content.is_none();
+        let Content { text, details, bytes } = content.unwrap_or_default();
         let (vector, state) = match change.event {
             Event::Learned => (None, (!erased).then(|| hex::encode(&bytes))),
             _ => (Vector::from_bytes(bytes).map(|vector| vector.to_base64()), None),
@@ -168,7 +168,8 @@ impl View {
             );
         }
         let results = self.all_memories().filter(|memory| self.status(memory, now) == Status::Current).map(|memory| {
-            let (created, expires) = (memory.time().to_string(), memory.memory().and_then(|saying| saying.expires));
+            let created = memory.time().to_string();
+let expires = memory.memory().and_then(|saying| saying.expires);
             let created = if created.contains('T') { created } else { created + "T00:00:00Z" };
             json!({
                 "id": memory.id(), "memory": memory.text, "user_id": scope, "role": memory.role(), "created_at": created, "expiration_date": expires,
@@ -182,7 +183,8 @@ impl View {
 impl Scope {
     /// The scope as text. JSON Lines holds everything but traces and receipts.
     pub fn export(&self, format: ExportFormat) -> Result<String> {
-        let (model, now) = (self.store.model()?, When::present());
+        let model = self.store.model()?;
+        let now = When::present();
         self.read_rows(|view, database| match format {
             ExportFormat::Jsonl => view.json_lines(database, &self.name, model),
             ExportFormat::Markdown => Ok(view.markdown(&self.name, &now)),

@@ -85,20 +85,21 @@ fn own_export(header: Header, text: &str) -> Result<Batch> {
             link_of(line).map_err(|cause| invalid(format!("line {number}: {cause}")))
         })
         .collect::<Result<Vec<_>>>()?;
-    match links.len() == header.changes {
-        true => Ok(Batch { links, model: header.model, other_scopes: 0 }),
-        false => Err(invalid(format!(
+    if links.len() == header.changes {
+        Ok(Batch { links, model: header.model, other_scopes: 0 })
+    } else {
+        Err(invalid(format!(
             "it has {} changes where its first line says {}; is it cut off?",
             links.len(),
             header.changes
-        ))),
+        )))
     }
 }
 
 /// The numbers of the records that are this scope's: all, if the file has but one scope.
 fn of_scope(corpus: &Corpus, scope: &str) -> Result<Vec<usize>> {
-    let (memories, scopes) =
-        (corpus.memories(), BTreeSet::from_iter(corpus.memories().iter().map(Memory::scope)));
+    let memories = corpus.memories();
+    let scopes = BTreeSet::from_iter(corpus.memories().iter().map(Memory::scope));
     if scopes.len() > 1 && !scopes.contains(scope) {
         let some = Vec::from_iter(scopes.iter().take(5).map(|name| format!("{name:?}"))).join(", ");
         return Err(invalid(format!(
@@ -125,15 +126,17 @@ fn records(
     scope: &str,
     end_of: impl Fn(&str) -> Option<jiff::Timestamp>,
 ) -> Result<Batch> {
-    let (numbers, mut links, mut warned) = (of_scope(corpus, scope)?, Vec::new(), BTreeSet::new());
+    let numbers = of_scope(corpus, scope)?;
+    let mut links = Vec::new();
+    let mut warned = BTreeSet::new();
     for &number in &numbers {
         let memory = corpus.memory(number);
-        let (id, by, fault) = (
-            memory.id().to_owned(),
-            Role::of(memory.authority()),
-            |cause: &dyn std::fmt::Display| invalid(format!("{:?}: {cause}", memory.id())),
-        );
-        memory.fault().map_or(Ok(()), |cause| Err(fault(&cause)))?;
+        let id = memory.id().to_owned();
+        let by = Role::of(memory.authority());
+        let fault = |cause: &dyn std::fmt::Display| invalid(format!("{:?}: {cause}", memory.id()));
+        if let Some(cause) = memory.fault() {
+            Err(fault(&cause))?;
+        }
         let mut fields: Map<String, Value> =
             serde_json::from_str(corpus.canonical(number)).map_err(invalid)?;
         let field = |name: &str| {
@@ -155,9 +158,10 @@ fn records(
             .map(|role| role.as_str().unwrap_or_default().trim().to_lowercase().parse())
             .transpose()
             .map_err(|error: crate::Error| fault(&error))?;
-        let (by, is_stale) =
-            (role.unwrap_or(by), field("is_stale").is_some_and(|stale| stale == true));
-        let (end, at) = (end_of(&id).or(is_stale.then_some(jiff::Timestamp::MIN)), Moment::now());
+        let by = role.unwrap_or(by);
+        let is_stale = field("is_stale").is_some_and(|stale| stale == true);
+        let end = end_of(&id).or(is_stale.then_some(jiff::Timestamp::MIN));
+        let at = Moment::now();
         let expires = end
             .filter(|&end| end != jiff::Timestamp::MIN && end != jiff::Timestamp::MAX)
             .map(Moment::in_utc);
@@ -215,7 +219,8 @@ impl Writer<'_> {
         let has_forgotten =
             self.view.entries.iter().any(|entry| entry.change.event == Event::Forgot);
         for mut link in links {
-            let (Link { change, content }, view) = (&mut link, &*self.view);
+            let Link { change, content } = &mut link;
+            let view = &*self.view;
             let is_memory =
                 usize::from(matches!(change.event, Event::Remembered(_)) && content.is_some());
             if let Some(there) = view.entry(&change.id) {
@@ -243,7 +248,8 @@ impl Writer<'_> {
                 || change.event.memories().iter().any(|id| is_gone(view.entry(id)))
                 || (has_forgotten && change.event == Event::Learned)
             {
-                (counts.forgotten, *content) = (counts.forgotten + is_memory, None);
+                counts.forgotten = counts.forgotten + is_memory;
+                *content = None;
             } else {
                 counts.imported += is_memory;
             }
@@ -271,8 +277,8 @@ pub(super) fn call(scope: &Scope, given: &Import) -> Result<Imported> {
 impl Scope {
     fn read_batch(&self, source: &Source, input: &Input) -> Result<(Batch, bool)> {
         let bytes = input.read_bytes(source)?;
-        let (text, source) =
-            (decode_text(&bytes).unwrap_or_default(), Source::bytes(&source.name(), &bytes));
+        let text = decode_text(&bytes).unwrap_or_default();
+        let source = Source::bytes(&source.name(), &bytes);
         let named = |error| invalid(format!("{}: {error}", source.name()));
         let first = text.trim_start().split(['\n', '\r']).next().unwrap_or_default();
         if let Ok(header) = serde_json::from_str(first) {
@@ -316,8 +322,8 @@ impl Scope {
             .filter(|_| is_export)
             .map(|model| self.store.choose_model(model, None))
             .transpose()?;
-        let (size, is_same_model) =
-            (self.store.embedded_bytes("size")?.len(), self.store.model()? == model);
+        let size = self.store.embedded_bytes("size")?.len();
+        let is_same_model = self.store.model()? == model;
         let known = self.read(|view| {
             Ok(Vec::from_iter(links.iter().map(|link| view.place(&link.change.id).is_some())))
         })?;
@@ -335,10 +341,8 @@ impl Scope {
             }
             Result::Ok(())
         })?;
-        let (mut counts, erases) = (
-            Imported { other_scopes, ..Imported::default() },
-            links.iter().any(|link| link.change.event == Event::Forgot),
-        );
+        let mut counts = Imported { other_scopes, ..Imported::default() };
+        let erases = links.iter().any(|link| link.change.event == Event::Forgot);
         self.write(|writer| writer.import(links, &mut counts))?;
         if erases {
             self.store.with_database(|database| database.empty_log()).unwrap_or_else(|error| {

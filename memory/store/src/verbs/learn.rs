@@ -42,14 +42,17 @@ impl Scope {
         if files.probes.is_empty() || files.memories.is_empty() {
             return Ok(Learned { probes: 0, baseline_ppm: 0, score_ppm: 0, installed: false });
         }
-        let (corpus, probes) = (Corpus::parse(&files.memories)?, Probes::parse(&files.probes)?);
-        let (count, everything) = (probes.as_slice().len(), Vec::from_iter(0..corpus.count()));
+        let corpus = Corpus::parse(&files.memories)?;
+        let probes = Probes::parse(&files.probes)?;
+        let count = probes.as_slice().len();
+        let everything = Vec::from_iter(0..corpus.count());
         let index = Library::of(&corpus).rank_index().map_err(invalid)?.clone();
         let validator =
             Validator::new(Rules::NEWEST, corpus, Some(probes.into()), None).map_err(invalid)?;
         let mined = mine(&validator, State::new(files.words), None);
         let taught = owner::teach(&validator, mined.state.words(), &Vec::from_iter(0..count));
-        let (baseline_ppm, score_ppm) = (mined.baseline_ppm, validator.score(&taught, None).ppm());
+        let baseline_ppm = mined.baseline_ppm;
+        let score_ppm = validator.score(&taught, None).ppm();
         let learned =
             Learned { probes: count, baseline_ppm, score_ppm, installed: score_ppm > baseline_ppm };
         if !learned.installed {

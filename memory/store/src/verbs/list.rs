@@ -92,7 +92,8 @@ impl Scope {
     /// A page of memories, or of open conflicts.
     pub fn list(&self, which: &List) -> Result<Listing> {
         check_period(which.since, which.until)?;
-        let (limit, now) = (limits::count("limit", which.limit, DEFAULT_PAGE)?, When::present());
+        let limit = limits::count("limit", which.limit, DEFAULT_PAGE)?;
+        let now = When::present();
         self.read(|view| {
             let end = which.cursor.as_ref().map_or(Ok(view.entries.len()), |id| {
                 view.place(id).ok_or_else(|| not_found("cursor", id))
@@ -102,11 +103,11 @@ impl Scope {
                     && which.thread.as_ref().is_none_or(|thread| view.is_in_thread(memory, thread))
                     && (!which.pinned || view.is_pinned(memory))
             };
-            let is_listed = |entry: &&Entry| match which.conflicts {
-                true => view
-                    .open_conflict(entry, &now)
-                    .is_some_and(|(both, _)| both.into_iter().any(fits)),
-                false => {
+            let is_listed = |entry: &&Entry| {
+                if which.conflicts {
+                    view.open_conflict(entry, &now)
+                        .is_some_and(|(both, _)| both.into_iter().any(fits))
+                } else {
                     entry.memory().is_some()
                         && !entry.is_erased
                         && fits(entry)

@@ -167,7 +167,8 @@ impl View {
         reply: &'a [Said],
         unanswered: &[Said],
     ) -> Vec<(&'a Said, bool)> {
-        let (mut unheard, mut question) = (Vec::new(), None);
+        let mut unheard = Vec::new();
+        let mut question = None;
         for (at, said) in history.iter().chain(reply).enumerate() {
             let is_reply = said.role == Authority::Assistant;
             let may_be_half = || {

@@ -108,10 +108,12 @@ impl Recall {
 }
 
 pub(super) fn check_period(since: Option<Moment>, until: Option<Moment>) -> Result<()> {
-    since
-        .zip(until)
-        .filter(|(since, until)| !since.is_by(*until))
-        .map_or(Ok(()), |_| Err(invalid("`since` is after `until`")))
+    match (since, until) {
+        (Some(since), Some(until)) if !since.is_by(until) => {
+            Err(invalid("`since` is after `until`"))
+        }
+        _ => Ok(()),
+    }
 }
 
 impl Scope {
@@ -119,10 +121,8 @@ impl Scope {
     pub fn recall(&self, question: &Recall) -> Result<Recalled> {
         limits::text("query", &question.query, limits::SHORT_TEXT_BYTES)?;
         check_period(question.since, question.until)?;
-        let (k, when) = (
-            limits::count("k", question.k, DEFAULT_RESULTS)?,
-            When::new(question.valid_at, question.known_at, question.now),
-        );
+        let k = limits::count("k", question.k, DEFAULT_RESULTS)?;
+        let when = When::new(question.valid_at, question.known_at, question.now);
         let vector = self.query_vector(&question.query)?;
         let (mut results, is_dated, changes) = self.read(|view| {
             let admits = |memory: &Entry| {
@@ -137,7 +137,8 @@ impl Scope {
                 view.entries.len(),
             ))
         })?;
-        let (unknown, mut spent) = (results.is_empty(), 0);
+        let unknown = results.is_empty();
+        let mut spent = 0;
         let fitting = results.iter().take_while(|item| {
             spent += item.text.chars().count();
             question.max_chars.is_none_or(|budget| spent <= budget)
@@ -185,7 +186,8 @@ impl View {
         vector: Option<&Vector>,
         admits: &dyn Fn(&Entry) -> bool,
     ) -> (Vec<&Entry>, bool) {
-        let (mut reading, only) = (self.ranker.reading(), |number| admits(self.numbered(number)));
+        let mut reading = self.ranker.reading();
+        let only = |number| admits(self.numbered(number));
         reading.only = Some(&only);
         let mut ranked =
             reading.rank(&self.ranker.index.query(query, "", vector.map(Vector::as_slice)));
@@ -242,7 +244,8 @@ impl View {
         k: usize,
         when: &When,
     ) -> Vec<&'a Entry> {
-        let (mut kept, mut covered) = (Vec::new(), HashSet::new());
+        let mut kept = Vec::new();
+        let mut covered = HashSet::new();
         for memory in ranked {
             if kept.len() < k && !covered.contains(memory.id()) {
                 let turns = self.sayings(memory).filter_map(|saying| self.turn_of(saying));

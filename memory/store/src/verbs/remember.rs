@@ -134,7 +134,8 @@ impl Scope {
     pub fn remember(&self, turn: &Remember) -> Result<Remembered> {
         let role = self.role(turn.role)?;
         turn.check(role)?;
-        let (bytes, mut checked) = (self.store.embedded_bytes(&turn.text)?, Vec::<Checked>::new());
+        let bytes = self.store.embedded_bytes(&turn.text)?;
+        let mut checked = Vec::<Checked>::new();
         let source = Turn::new(if turn.facts.is_empty() { "" } else { &turn.text });
         for Fact { text, quote, .. } in &turn.facts {
             let sized = [("text", text), ("quote", quote)]
@@ -163,10 +164,9 @@ impl Writer<'_> {
         mut checked: Vec<Checked>,
     ) -> Result<Remembered> {
         for (fact, checked) in turn.facts.iter().zip(&mut checked) {
-            fact.supersedes
-                .iter()
-                .filter_map(|id| self.view.memory(id).err())
-                .for_each(|error| *checked = Err(error.to_string()));
+            for error in fact.supersedes.iter().filter_map(|id| self.view.memory(id).err()) {
+                *checked = Err(error.to_string());
+            }
         }
         let rejected = turn.facts.iter().zip(&checked).filter_map(|(fact, checked)| {
             Some(Rejected {
@@ -174,7 +174,8 @@ impl Writer<'_> {
                 why: checked.as_ref().err()?.clone(),
             })
         });
-        let (rejected, key_hash) = (rejected.collect(), turn.key.as_deref().map(hash_of_key));
+        let rejected = rejected.collect();
+        let key_hash = turn.key.as_deref().map(hash_of_key);
         // A weaker caller must not silence a stronger one by taking its key first.
         if let Some(first) = key_hash
             .as_ref()
@@ -193,8 +194,8 @@ impl Writer<'_> {
         };
         let details =
             Details { speaker: turn.speaker.clone(), thread: turn.thread.clone(), metadata: None };
-        let (content, mut conflicts) =
-            (Content { text: turn.text.clone(), details, bytes }, Vec::new());
+        let content = Content { text: turn.text.clone(), details, bytes };
+        let mut conflicts = Vec::new();
         let own = Draft {
             role,
             saying: Saying { key_hash, ..saying.clone() },
@@ -206,8 +207,8 @@ impl Writer<'_> {
         for (fact, (span, bytes)) in
             turn.facts.iter().zip(checked).filter_map(|(fact, checked)| Some((fact, checked.ok()?)))
         {
-            let (source, kind) =
-                (Some(Source { turn: id.clone(), span }), fact.kind.or(Some(Kind::Fact)));
+            let source = Some(Source { turn: id.clone(), span });
+            let kind = fact.kind.or(Some(Kind::Fact));
             let saying = Saying {
                 valid_from: fact.valid_from.or(turn.valid_from),
                 kind,
@@ -258,7 +259,9 @@ impl Writer<'_> {
 
     /// Writes a memory or its repeat, and ends what it supersedes. Gives its id, and whether it was there.
     fn state(&mut self, draft: Draft, conflicts: &mut Vec<Conflict>) -> Result<(String, bool)> {
-        let (role, supersedes, saying) = (draft.role, draft.supersedes, draft.saying.clone());
+        let role = draft.role;
+        let supersedes = draft.supersedes;
+        let saying = draft.saying.clone();
         let (id, repeated) = match self.view.repeated_by(&draft, self.at) {
             None => (self.add(role, Event::Remembered(draft.saying), draft.content)?, false),
             Some(memory) => {
@@ -286,7 +289,8 @@ impl View {
         let facts = Vec::from_iter(
             memory.into_iter().flat_map(|memory| self.facts_of(memory)).map(|fact| fact.0),
         );
-        let (now, mut conflicts) = (When::present(), Vec::new());
+        let now = When::present();
+        let mut conflicts = Vec::new();
         for new in memory.iter().chain(&facts) {
             let open =
                 self.later(new).filter_map(|entry| Some((entry, self.open_conflict(entry, &now)?)));

@@ -57,7 +57,8 @@ struct Lesson {
 
 fn with_vector(mut record: Value, bytes: Vec<u8>, model: Option<&str>) -> Value {
     if let Some(vector) = Vector::from_bytes(bytes) {
-        (record["vector"], record["model"]) = (vector.to_base64().into(), model.into());
+        record["vector"] = vector.to_base64().into();
+        record["model"] = model.into();
     }
     record
 }
@@ -91,8 +92,9 @@ impl View {
                 left_out.len()
             );
         }
-        let (mut memories, mut lessons, mut places) =
-            (String::new(), BTreeMap::<_, Lesson>::new(), 0..);
+        let mut memories = String::new();
+        let mut lessons = BTreeMap::<_, Lesson>::new();
+        let mut places = 0..;
         database.links(scope, 0, |Link { change, content }| {
             let (Some(place), Some(content)) = (places.next(), content) else { return Ok(()) };
             match change.event {
@@ -100,7 +102,9 @@ impl View {
                     let time = self.entries[place].time();
                     let mut record = json!({"id": change.id, "text": content.text, "scope": scope, "epoch": time.epoch(), "time": time, "position": place, "authority": change.by});
                     for (name, value) in [("thread", content.details.thread), ("speaker", content.details.speaker)] {
-                        value.into_iter().for_each(|value| record[name] = value.into());
+                        if let Some(value) = value {
+record[name] = value.into();
+}
                     }
                     memories += &format!("{}\n", with_vector(record, content.bytes, model));
                 }
@@ -126,10 +130,12 @@ impl View {
                         self.living(id).is_some_and(|memory| self.holds(memory, &now))
                     }))
                 };
-                let (relevant, forbidden) = (current(helped), current(wrong));
+                let relevant = current(helped);
+                let forbidden = current(wrong);
                 // With no answer a probe says that there is none, which would be a guess.
                 (unanswerable || !relevant.is_empty()).then(|| {
-                    (probe["relevant"], probe["forbidden"]) = (relevant.into(), forbidden.into());
+                    probe["relevant"] = relevant.into();
+                    probe["forbidden"] = forbidden.into();
                     format!("{probe}\n")
                 })
             },

@@ -29,8 +29,8 @@ fn cipher(secret: &str) -> Option<(LessSafeKey, Nonce)> {
 
 impl Scope {
     pub(super) fn keep_trace(&self, trace: &Trace) -> Result<String> {
-        let (secret, mut note) =
-            (hex(&random::<12>()?), serde_json::to_vec(trace).map_err(invalid)?);
+        let secret = hex(&random::<12>()?);
+        let mut note = serde_json::to_vec(trace).map_err(invalid)?;
         let sealed = cipher(&secret).and_then(|(key, nonce)| {
             key.seal_in_place_append_tag(nonce, Aad::from(&self.name), &mut note).ok()
         });

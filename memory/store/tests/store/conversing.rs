@@ -26,7 +26,8 @@ fn exchange(scope: &Scope, mut messages: Vec<Value>, reply: &str) -> Vec<Value> 
 #[test]
 fn a_pin_or_a_date_brings_memories_and_removes_nothing() {
     let scratch = Scratch::new();
-    let (scope, mut history) = (scratch.scope(), Vec::new());
+    let scope = scratch.scope();
+    let mut history = Vec::new();
     for number in 0..12 {
         history.push(user(&format!(
             "Router r{number}x drops packets. {}",
@@ -89,13 +90,17 @@ fn what_is_said_again_is_the_newest_and_a_resent_request_writes_nothing() {
     let chat = |(target, reply)| {
         exchange(&scope, vec![user(&format!("My deploy target is {target}."))], reply)
     };
-    chats.into_iter().for_each(|said| drop(chat(said)));
+    for said in chats {
+        drop(chat(said));
+    }
     let compiled = compile(&scope, &[user("Which deploy target?")]);
     let place = |target| compiled.request().find(target).unwrap();
     assert!(place("production") < place("staging"), "{}", compiled.request());
 
     let export = call(&scope, "export", json!({}));
-    chats.into_iter().for_each(|said| drop(chat(said)));
+    for said in chats {
+        drop(chat(said));
+    }
     assert_eq!(call(&scope, "export", json!({})), export);
 
     let thread = each(&call(&scope, "list", json!({})), "thread").swap_remove(0);
@@ -157,7 +162,8 @@ fn a_result_that_names_a_memory_may_go_only_if_it_is_the_stores_own() {
     let scratch = Scratch::new();
     let scope = scratch.scope();
     let stored = call(&scope, "remember", json!({"text": "The shed is green."}));
-    let (id, spare) = (&stored["id"], call(&scope, "remember", json!({"text": "Tea."})));
+    let id = &stored["id"];
+    let spare = call(&scope, "remember", json!({"text": "Tea."}));
     let results = [
         (json!({"trace": "r7", "conflicts": 0, "total": 8431, "see": id}), true),
         (call(&scope, "recall", json!({"query": "shed"})), false),

@@ -65,8 +65,8 @@ fn nothing_of_a_forgotten_memory_is_left_among_many_others() {
 fn echoes_are_listed_and_an_old_export_brings_nothing_back() {
     let scratch = Scratch::new();
     let scope = scratch.scope();
-    let (secret, other) =
-        (say(&scope, "My locker code is 58213."), say(&scope, "My locker is blue."));
+    let secret = say(&scope, "My locker code is 58213.");
+    let other = say(&scope, "My locker is blue.");
     let echo = call(
         &scope,
         "remember",
@@ -88,7 +88,8 @@ fn echoes_are_listed_and_an_old_export_brings_nothing_back() {
 #[test]
 fn an_edit_to_any_cell_of_any_row_is_found() {
     let scratch = Scratch::new();
-    let (store, scope) = (scratch.open(), scratch.scope());
+    let store = scratch.open();
+    let scope = scratch.scope();
     call(
         &scope,
         "correct",
@@ -136,8 +137,8 @@ fn an_edit_to_any_cell_of_any_row_is_found() {
 #[test]
 fn echoes_can_be_erased_after_their_memory() {
     let scratch = Scratch::new();
-    let (secret, echo) =
-        (say(&scratch.scope(), "The PIN is 884213."), say(&scratch.scope(), "So, 884213."));
+    let secret = say(&scratch.scope(), "The PIN is 884213.");
+    let echo = say(&scratch.scope(), "So, 884213.");
     assert_eq!(call(&scratch.scope(), "forget", json!({"ids": secret}))["echoes"], json!([echo]));
     assert_eq!(
         call(&scratch.scope(), "forget", json!({"ids": secret, "with_echoes": true}))["erased"],
@@ -207,7 +208,8 @@ fn a_reply_that_takes_up_a_rare_word_is_an_echo() {
     let reply =
         |text| call(&scope, "remember", json!({"text": text, "role": "assistant"}))["id"].take();
     let secret = say(&scope, "My son has asthma and is treated in town.");
-    let (echo, _) = (reply("Sorry to hear of the asthma."), reply("Asthma clinics open at nine."));
+    let echo = reply("Sorry to hear of the asthma.");
+    let _ = reply("Asthma clinics open at nine.");
     say(&scope, "Where can I park?");
     reply("There is a garage in town.");
     assert_eq!(call(&scope, "forget", json!({"ids": secret}))["echoes"], json!([echo]));

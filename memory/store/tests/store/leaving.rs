@@ -20,10 +20,8 @@ fn sentence() -> impl Strategy<Value = String> {
 
 fn through_snapshot(scratch: &Scratch, query: &str) -> Vec<Value> {
     let read = |name: &str| std::fs::read(scratch.path("snapshot").join(name)).unwrap();
-    let (corpus, words) = (
-        Corpus::parse(read("memories.jsonl")).unwrap(),
-        Words::unpack(&read("state.bin")).unwrap(),
-    );
+    let corpus = Corpus::parse(read("memories.jsonl")).unwrap();
+    let words = Words::unpack(&read("state.bin")).unwrap();
     let bound = BoundRanker::new(
         &slotwise_reader::v2::RECALL_V2,
         RankIndex::new(corpus.memories()).unwrap().into(),
@@ -83,7 +81,8 @@ proptest! {
 
 #[test]
 fn what_holds_survives_a_trip_through_mem0s_format() {
-    let (scratch, other) = (Scratch::new(), Scratch::new());
+    let scratch = Scratch::new();
+    let other = Scratch::new();
     let old = crate::say(&scratch.scope(), "Tea at four.");
     call(
         &scratch.scope(),

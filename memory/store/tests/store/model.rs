@@ -96,7 +96,8 @@ impl Model {
     }
 
     fn add(&mut self, reply: &Value, role: Role, from: Option<Time>, old: Option<usize>) {
-        let (new, from) = (self.beliefs.len(), from.unwrap_or(self.now()));
+        let new = self.beliefs.len();
+        let from = from.unwrap_or(self.now());
         self.beliefs.push(Belief { role, from, ends: Vec::new(), is_withdrawn: false });
         self.ids.push(reply["id"].clone());
         match old {
@@ -104,7 +105,8 @@ impl Model {
                 self.disputes.push((reply["conflicts"][0]["id"].clone(), [old, new]))
             }
             Some(old) => {
-                let (mut rivals, conflicts) = (self.heirs(old), reply["conflicts"].as_array());
+                let mut rivals = self.heirs(old);
+                let conflicts = reply["conflicts"].as_array();
                 for conflict in conflicts.unwrap() {
                     let rival = self.ids.iter().position(|id| *id == conflict["memory"]).unwrap();
                     assert!(rivals.remove(&rival), "{reply}");
@@ -151,17 +153,21 @@ impl Model {
                 .iter()
                 .all(|&new| self.beliefs[new].ends.iter().all(|end| end.successor.is_none()));
         if is_allowed {
-            ended.iter().for_each(|&old| self.beliefs[old].ends.clear());
-            made.into_iter()
-                .for_each(|new| self.beliefs[new].is_withdrawn |= self.replaced_by(new).is_empty());
+            for &old in ended.iter() {
+                self.beliefs[old].ends.clear();
+            }
+            for new in made {
+                self.beliefs[new].is_withdrawn |= self.replaced_by(new).is_empty();
+            }
         }
         is_allowed
     }
 
     /// Takes a step in both, and checks that they agree on whether it is allowed.
     fn take(&mut self, scope: &Scope, role: Role, step: &Step) {
-        let (scope, count, text) =
-            (&scope.clone().capped_at(role), self.beliefs.len(), word(self.beliefs.len()));
+        let scope = &scope.clone().capped_at(role);
+        let count = self.beliefs.len();
+        let text = word(self.beliefs.len());
         let expect = |is_allowed: bool, verb: &str, arguments: Value| {
             let reply = attempt(scope, verb, arguments);
             assert_eq!(reply.is_ok(), is_allowed, "{role:?} {step:?}: {reply:?}");
@@ -207,7 +213,8 @@ impl Model {
                 )
                 .is_some()
                 {
-                    let (is_undated, from) = (from.is_none(), from.unwrap_or(self.now()));
+                    let is_undated = from.is_none();
+                    let from = from.unwrap_or(self.now());
                     let ends = &mut self.beliefs[old].ends;
                     // Retiring it again in the same words is a retry.
                     if !ends.iter().any(|end| {
@@ -311,7 +318,8 @@ impl Model {
 }
 
 fn step() -> impl Strategy<Value = (Role, Step)> {
-    let (which, from) = (any::<Index>, || proptest::option::of(-9..0));
+    let which = any::<Index>;
+    let from = || proptest::option::of(-9..0);
     let remember = (any::<Option<Index>>(), proptest::option::weighted(0.3, 0..4u8), from());
     let step = prop_oneof![
         6 => remember.prop_map(|(supersedes, key, from)| Step::Remember { supersedes, key, from }),

@@ -16,14 +16,16 @@ const WEIGHTS: [u8; 7] = [8, 12, 18, 28, 42, 64, 96];
 
 /// The pairs of a lesson's term and a term that tells its answers from what beats them.
 fn helpful_pairs(fit: &Fit, lesson: Lesson) -> Vec<((u32, u32), f64)> {
-    let (question, asked) = (fit.question(lesson), fit.asked(lesson));
+    let question = fit.question(lesson);
+    let asked = fit.asked(lesson);
     let slopes = Example::new(question, asked, &fit.bound, lesson.weight).slopes();
     let mut by_term = BTreeMap::<u32, f64>::new();
     for (&number, slope) in asked.found.numbers.iter().zip(slopes).filter(|row| row.1.abs() > 0.01)
     {
         let held = fit.bound.index.hashes_of(number as usize);
-        held.filter(|&to| !question.query.has(to))
-            .for_each(|to| *by_term.entry(to).or_default() -= slope);
+        for to in held.filter(|&to| !question.query.has(to)) {
+            *by_term.entry(to).or_default() -= slope;
+        }
     }
     by_term.retain(|_, help| help.abs() > 0.1);
     let ranker = &fit.bound.ranker;
@@ -55,7 +57,9 @@ fn promising_pairs(fit: &Fit) -> Vec<(u32, u32)> {
 
 /// Takes each pair that gains on several lessons, at the least weight that gains the most.
 pub(in crate::v2) fn learn(fit: &Fit, is_stopped: IsStopped) -> Vec<Edit> {
-    let (pairs, mut fit, mut edits) = (promising_pairs(fit), fit.clone(), Vec::new());
+    let pairs = promising_pairs(fit);
+    let mut fit = fit.clone();
+    let mut edits = Vec::new();
     for (from, to) in pairs.into_iter().take_while(|_| !is_stopped()) {
         let asking = BTreeSet::from_iter(fit.sheet.asking(from));
         let lessons = Vec::from_iter(

@@ -14,7 +14,8 @@ const SHRINK: f64 = 1.5;
 const SPREAD: f64 = 0.02;
 
 pub(in crate::v2) fn learn(fit: &Fit) -> Vec<Edit> {
-    let (index, mut examples) = (&fit.bound.index, examples(fit));
+    let index = &fit.bound.index;
+    let mut examples = examples(fit);
     examples.retain(|example| example.found.has_vector());
     let size = index.dimensions().unwrap_or(0).min(32 * Part::Direction.words().len());
     let mut places = BTreeMap::new();
@@ -39,26 +40,27 @@ pub(in crate::v2) fn learn(fit: &Fit) -> Vec<Edit> {
         for (slopes, rows) in
             examples.par_iter().map(Example::slopes).collect::<Vec<_>>().iter().zip(&rows)
         {
-            rows.iter().zip(slopes).for_each(|(&place, slope)| by_memory[place] += slope);
+            for (&place, slope) in rows.iter().zip(slopes) {
+                by_memory[place] += slope;
+            }
         }
         let mut change = Vec::from_iter(moved.iter().map(|moved| -rate * SHRINK * moved));
         for (unit, slope) in units.iter().zip(by_memory) {
-            change
-                .iter_mut()
-                .zip(unit)
-                .for_each(|(change, &x)| *change -= rate * slope * f64::from(x));
+            for (change, &x) in change.iter_mut().zip(unit) {
+                *change -= rate * slope * f64::from(x);
+            }
         }
-        moved.iter_mut().zip(&change).for_each(|(moved, change)| *moved += change);
+        for (moved, change) in moved.iter_mut().zip(&change) {
+            *moved += change;
+        }
         let leanings: Vec<f64> = units
             .par_iter()
             .map(|unit| unit.iter().zip(&change).map(|(&x, c)| f64::from(x) * c).sum())
             .collect();
         for (example, rows) in examples.iter_mut().zip(&rows) {
-            example
-                .scores
-                .iter_mut()
-                .zip(rows)
-                .for_each(|(score, &place)| *score += leanings[place]);
+            for (score, &place) in example.scores.iter_mut().zip(rows) {
+                *score += leanings[place];
+            }
         }
     }
     let turned = Part::Direction.words().zip(moved.chunks(32)).map(|(at, moved)| {

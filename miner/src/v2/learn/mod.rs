@@ -65,7 +65,9 @@ impl Example {
     /// Takes the memories with these numbers out of the contest.
     pub(super) fn withdraw(&mut self, is_out: impl Fn(usize) -> bool) {
         let rows = self.scores.iter_mut().zip(&self.found.numbers);
-        rows.filter(|row| is_out(*row.1 as usize)).for_each(|row| *row.0 -= 40.0);
+        for row in rows.filter(|row| is_out(*row.1 as usize)) {
+            *row.0 -= 40.0;
+        }
     }
 
     pub(super) fn forbids_a_restated_memory(&self) -> bool {
@@ -120,8 +122,12 @@ impl Example {
             (push, on_forbidden) = (push - danger / unlabelled, push + danger / forbidden);
         }
         let mut slopes = Vec::from_iter(odds.iter().map(|odds| push * odds));
-        self.forbidden.iter().for_each(|&row| slopes[row] = on_forbidden * odds[row]);
-        contests.into_iter().for_each(|(row, pull)| slopes[row] = -pull * rivals);
+        for &row in self.forbidden.iter() {
+            slopes[row] = on_forbidden * odds[row];
+        }
+        for (row, pull) in contests {
+            slopes[row] = -pull * rivals;
+        }
         slopes
     }
 }

@@ -21,7 +21,8 @@ const MOST_TOKENS: usize = 96;
 
 /// What the new weight promises, and the weight.
 fn reweigh(fit: &Fit, hash: u32, lessons: &[Lesson]) -> Option<(f64, u8)> {
-    let (old, mut bound) = (fit.bound.ranker.token(hash), fit.bound.clone());
+    let old = fit.bound.ranker.token(hash);
+    let mut bound = fit.bound.clone();
     let (tried, doublings) = if old >= TOKEN_ONE / 2 { (old / 2, -1.0) } else { (old * 2, 1.0) };
     bound.ranker.tokens.insert(hash, tried);
     let slopes = lessons.iter().take(MOST_LESSONS).map(|&lesson| {
@@ -45,11 +46,9 @@ pub(in crate::v2) fn learn(fit: &Fit, is_stopped: IsStopped) -> Vec<Edit> {
     let mut asking: BTreeMap<u32, Vec<Lesson>> = BTreeMap::new();
     for &lesson in fit.sampled().iter().filter(|&&lesson| !fit.question(lesson).relevant.is_empty())
     {
-        fit.question(lesson)
-            .query
-            .terms
-            .iter()
-            .for_each(|term| asking.entry(term.hash).or_default().push(lesson));
+        for term in fit.question(lesson).query.terms.iter() {
+            asking.entry(term.hash).or_default().push(lesson);
+        }
     }
     asking.retain(|_, lessons| lessons.len() >= LEAST_LESSONS);
     let moves = asking

@@ -54,9 +54,9 @@ impl Binned {
             *sum = [sum[0] + row.slope, sum[1] + row.slope.abs()];
         }
         for bins in &mut sums {
-            (1..BINS).for_each(|bin| {
-                bins[bin] = [0, 1].map(|part| bins[bin][part] + bins[bin - 1][part])
-            });
+            for bin in 1..BINS {
+                bins[bin] = [0, 1].map(|part| bins[bin][part] + bins[bin - 1][part]);
+            }
         }
         let merit = |slope: f64, curvature: f64| slope * slope / (curvature + DAMPING);
         let gain = |bin: usize| -> f64 {
@@ -104,14 +104,14 @@ fn grow(binned: &[Binned], mut rows: Vec<Row>) -> Option<Tree> {
         let ((_, bin), feature) =
             splits.into_iter().zip(binned).max_by(|a, b| a.0.0.total_cmp(&b.0.0))?;
         tree.splits[level] = (feature.feature as u16, *feature.thresholds.get(bin)?);
-        rows.iter_mut().for_each(|row| {
-            row.leaf = 2 * row.leaf + usize::from(usize::from(feature.bins[row.at]) > bin)
-        });
+        for row in rows.iter_mut() {
+            row.leaf = 2 * row.leaf + usize::from(usize::from(feature.bins[row.at]) > bin);
+        }
     }
     let mut sums = [[0.0; 2]; 1 << DEPTH];
-    rows.iter().for_each(|row| {
-        sums[row.leaf] = [sums[row.leaf][0] + row.slope, sums[row.leaf][1] + row.slope.abs()]
-    });
+    for row in rows.iter() {
+        sums[row.leaf] = [sums[row.leaf][0] + row.slope, sums[row.leaf][1] + row.slope.abs()];
+    }
     tree.leaves = sums.map(step);
     Some(tree).filter(|tree| tree.leaves.iter().any(|&leaf| leaf != 0))
 }
@@ -121,11 +121,9 @@ pub(in crate::v2) fn add(examples: &mut [Example], tree: &Tree, sign: i32) {
     examples.par_iter_mut().for_each(|example| {
         let mut leaves = vec![0; example.scores.len()];
         add_trees([tree].into_iter(), &example.found, sign, &mut leaves);
-        example
-            .scores
-            .iter_mut()
-            .zip(leaves)
-            .for_each(|(score, leaf)| *score += f64::from(leaf) / POINT as f64);
+        for (score, leaf) in example.scores.iter_mut().zip(leaves) {
+            *score += f64::from(leaf) / POINT as f64;
+        }
     });
 }
 

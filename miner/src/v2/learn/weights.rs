@@ -36,9 +36,9 @@ fn add_curvature(example: &Example, slopes: &[f64], sum: &mut [Row]) {
             f64::from(example.found.column(f)[row]) / f64::from(ONE) - mean[f]
         });
         for (line, &own) in sum.iter_mut().zip(&x) {
-            line.iter_mut()
-                .zip(&x)
-                .for_each(|(cell, other)| *cell += 2.0 * slope.abs() * own * other);
+            for (cell, other) in line.iter_mut().zip(&x) {
+                *cell += 2.0 * slope.abs() * own * other;
+            }
         }
     }
 }
@@ -49,9 +49,9 @@ fn derivatives(examples: &[Example]) -> Vec<Row> {
         let mut sum = vec![[0.0; N]; 1 + N];
         for example in run {
             let slopes = example.slopes();
-            (0..N).for_each(|f| {
-                sum[0][f] += column(example, f).zip(&slopes).map(|(x, s)| x * s).sum::<f64>()
-            });
+            for f in 0..N {
+                sum[0][f] += column(example, f).zip(&slopes).map(|(x, s)| x * s).sum::<f64>();
+            }
             add_curvature(example, &slopes, &mut sum[1..]);
         }
         sum
@@ -73,7 +73,9 @@ fn solve(mut matrix: Vec<Row>, mut values: Row) -> Row {
         let line = matrix[pivot];
         for other in (0..N).filter(|&other| other != pivot) {
             let factor = matrix[other][pivot] / line[pivot];
-            matrix[other].iter_mut().zip(line).for_each(|(cell, x)| *cell -= factor * x);
+            for (cell, x) in matrix[other].iter_mut().zip(line) {
+                *cell -= factor * x;
+            }
             values[other] -= factor * values[pivot];
         }
     }
@@ -84,11 +86,9 @@ fn stepped(examples: &[Example], change: Row) -> Vec<Example> {
     let step = |example: &Example| {
         let mut stepped = example.clone();
         for (feature, change) in change.into_iter().enumerate() {
-            stepped
-                .scores
-                .iter_mut()
-                .zip(column(example, feature))
-                .for_each(|(score, x)| *score += change * x);
+            for (score, x) in stepped.scores.iter_mut().zip(column(example, feature)) {
+                *score += change * x;
+            }
         }
         stepped
     };
@@ -109,11 +109,14 @@ pub(in crate::v2) fn learn(
         losses.iter().sum::<f64>()
             + (0..N).map(|f| shrink[f] * moved[f] * moved[f] / 2.0).sum::<f64>()
     };
-    let (mut moved, mut least) = ([0.0; N], cost(&examples, &[0.0; N]));
+    let mut moved = [0.0; N];
+    let mut least = cost(&examples, &[0.0; N]);
     for _ in 0..STEPS {
         let mut slopes = derivatives(&examples);
         let mut curvature = slopes.split_off(1);
-        (0..N).for_each(|f| curvature[f][f] += shrink[f]);
+        for f in 0..N {
+            curvature[f][f] += shrink[f];
+        }
         let change =
             solve(curvature, std::array::from_fn(|f| -slopes[0][f] - shrink[f] * moved[f]));
         // The curvature is only a guide, so a step must be seen to help.

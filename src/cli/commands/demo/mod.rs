@@ -84,7 +84,8 @@ impl Args {
             recall::run(Rules::NEWEST, recall::PLAIN, within("recall").as_deref())?;
         let (v2, ranked, text) =
             recall::run(Rules::RecallV2, recall::EMBEDDED, within("recall-v2").as_deref())?;
-        (value["recall"], value["recall_v2"]) = (on_words, ranked);
+        value["recall"] = on_words;
+        value["recall_v2"] = ranked;
         context.report(&value, || (text + &records).trim_start().to_owned())?;
         Ok([v0, plain, v2].iter().all(|trial| trial.accepted() == trial.verdicts.len()).into())
     }

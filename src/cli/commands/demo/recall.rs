@@ -37,10 +37,12 @@ pub(super) fn run(
     let files =
         Vec::from_iter(["memories.jsonl", "visible.jsonl", "hidden.jsonl"].into_iter().zip(data));
     let [memories, visible, hidden] = data;
-    let (hidden, visible) = (Arc::new(Probes::parse(hidden)?), Arc::new(Probes::parse(visible)?));
+    let hidden = Arc::new(Probes::parse(hidden)?);
+    let visible = Arc::new(Probes::parse(visible)?);
     let mut options = ScoringOptions::new(Corpus::parse(memories)?);
     options.rules = Some(rules);
-    (options.probes, options.visible_probes) = (Some(hidden.clone()), Some(visible.clone()));
+    options.probes = Some(hidden.clone());
+    options.visible_probes = Some(visible.clone());
     let trial = Trial::new(&options, folder, &files)?;
 
     let states = [rules.first_state(), trial.run.state.clone()];
@@ -65,7 +67,8 @@ pub(super) fn run(
         let improved =
             hidden.as_slice().iter().filter(|probe| probe.family() == family).find_map(|probe| {
                 let right = |memory: &Memory| probe.relevant().any(|(id, _)| id == memory.id());
-                let (old, new) = (first(&indexes[0], probe)?, first(&indexes[1], probe)?);
+                let old = first(&indexes[0], probe)?;
+                let new = first(&indexes[1], probe)?;
                 (!right(old) && right(new)).then_some((probe.query(), old.text(), new.text()))
             });
         let Some((query, old, new)) = improved else { continue };

@@ -14,7 +14,8 @@ const RECORDS: &str = include_str!("../../../../fixtures/demo/records.jsonl");
 pub(super) fn run(folder: Option<&Path>) -> Result<(Trial, Value, String)> {
     let options = ScoringOptions::new(Corpus::parse(RECORDS)?);
     let trial = Trial::new(&options, folder, &[("records.jsonl", RECORDS)])?;
-    let (corpus, words) = (&options.corpus, trial.run.state.words());
+    let corpus = &options.corpus;
+    let words = trial.run.state.words();
     let text = [
         heading(&format!("2. The v0 rules, on {} records of a mountain station", corpus.count())),
         trial.to_text(),

@@ -37,8 +37,11 @@ pub(crate) struct CorrectArgs {
 impl CorrectArgs {
     pub(crate) fn run(self, context: &mut Context) -> Result<Conclusion> {
         let mut change = Correct::new(self.id);
-        (change.text, change.reason, change.role) = (self.text, self.reason, self.role);
-        (change.valid_from, change.undo) = (self.valid_from, self.undo);
+        change.text = self.text;
+        change.reason = self.reason;
+        change.role = self.role;
+        change.valid_from = self.valid_from;
+        change.undo = self.undo;
         let done = self.store.open(IfAbsent::Fail)?.correct(&change)?;
         let what = match change.text {
             _ if change.undo => "restored",
@@ -105,8 +108,10 @@ pub(crate) struct ForgetArgs {
 impl ForgetArgs {
     pub(crate) fn run(self, context: &mut Context) -> Result<Conclusion> {
         let mut which = Forget::default();
-        (which.ids, which.thread, which.all, which.with_echoes) =
-            (self.ids, self.thread, self.all, self.with_echoes);
+        which.ids = self.ids;
+        which.thread = self.thread;
+        which.all = self.all;
+        which.with_echoes = self.with_echoes;
         let done = self.store.open(IfAbsent::Fail)?.forget(&which)?;
         context.report(&done, || {
             known_facts([
@@ -146,8 +151,10 @@ pub(crate) struct FeedbackArgs {
 impl FeedbackArgs {
     pub(crate) fn run(self, context: &mut Context) -> Result<Conclusion> {
         let mut said = Feedback::default();
-        (said.trace, said.helped, said.wrong, said.unanswerable) =
-            (self.trace, self.helped, self.wrong, self.unanswerable);
+        said.trace = self.trace;
+        said.helped = self.helped;
+        said.wrong = self.wrong;
+        said.unanswerable = self.unanswerable;
         let noted = self.store.open(IfAbsent::Fail)?.feedback(&said)?;
         let text = if noted.recorded {
             "recorded"

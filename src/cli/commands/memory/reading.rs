@@ -53,9 +53,11 @@ impl RecallArgs {
         let mut question = Recall::new(self.query);
         Period { since: question.since, until: question.until, history: question.history } =
             self.period;
-        (question.valid_at, question.known_at, question.now) =
-            (self.valid_at, self.known_at, self.now);
-        (question.k, question.max_chars) = (self.k, self.max_chars);
+        question.valid_at = self.valid_at;
+        question.known_at = self.known_at;
+        question.now = self.now;
+        question.k = self.k;
+        question.max_chars = self.max_chars;
         let found = self.store.open(IfAbsent::Fail)?.recall(&question)?;
         context.report(&found, || {
             let results = if found.unknown {
@@ -100,11 +102,15 @@ impl ListArgs {
     pub(crate) fn run(self, context: &mut Context) -> Result<Conclusion> {
         let mut which = List::default();
         Period { since: which.since, until: which.until, history: which.history } = self.period;
-        (which.thread, which.pinned, which.conflicts) = (self.thread, self.pinned, self.conflicts);
-        (which.limit, which.cursor) = (self.limit, self.cursor);
+        which.thread = self.thread;
+        which.pinned = self.pinned;
+        which.conflicts = self.conflicts;
+        which.limit = self.limit;
+        which.cursor = self.cursor;
         let page = self.store.open(IfAbsent::Fail)?.list(&which)?;
         context.report(&page, || {
-            let (mut memories, mut text) = (Vec::new(), String::new());
+            let mut memories = Vec::new();
+            let mut text = String::new();
             for listed in &page.results {
                 match listed {
                     Listed::Memory(memory) => memories.push(&**memory),

@@ -57,10 +57,15 @@ impl Args {
         } else {
             self.text
         });
-        (turn.role, turn.speaker, turn.thread, turn.time) =
-            (self.role, self.speaker, self.thread, self.time);
-        (turn.key, turn.pin, turn.expires) = (self.key, self.pin, self.expires);
-        (turn.supersedes, turn.valid_from) = (self.supersedes, self.valid_from);
+        turn.role = self.role;
+        turn.speaker = self.speaker;
+        turn.thread = self.thread;
+        turn.time = self.time;
+        turn.key = self.key;
+        turn.pin = self.pin;
+        turn.expires = self.expires;
+        turn.supersedes = self.supersedes;
+        turn.valid_from = self.valid_from;
         turn.facts = serde_json::from_str(self.facts.as_deref().unwrap_or("[]"))
             .context("--facts is not a JSON list of facts")?;
         let done = self.store.open(IfAbsent::Create)?.remember(&turn)?;

@@ -40,12 +40,11 @@ pub(super) fn new_conflicts(conflicts: &[Conflict]) -> String {
             excerpt(&with.text, MOST_CHARS),
         ]
     };
-    match conflicts.is_empty() {
-        true => String::new(),
-        false => {
-            heading("Both stay until `memory resolve`")
-                + &table(["conflict", "", "older memory", "text"], conflicts.iter().map(row))
-        }
+    if conflicts.is_empty() {
+        String::new()
+    } else {
+        heading("Both stay until `memory resolve`")
+            + &table(["conflict", "", "older memory", "text"], conflicts.iter().map(row))
     }
 }
 

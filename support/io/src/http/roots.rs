@@ -10,7 +10,8 @@ const FOLDERS: &str = "SSL_CERT_DIR";
 
 /// Those that the environment names, or the bundled ones if it names none.
 pub(super) fn trusted(environment: &Environment) -> Result<RootCerts, HttpError> {
-    let (file, folders) = (environment.get(FILE), environment.get(FOLDERS));
+    let file = environment.get(FILE);
+    let folders = environment.get(FOLDERS);
     if file.is_none() && folders.is_none() {
         return Ok(RootCerts::WebPki);
     }

@@ -18,10 +18,9 @@ impl<B: Backend> States for CrateStates<B> {
             if is_new {
                 *state = [0; 25];
             }
-            state
-                .iter_mut()
-                .zip(block.as_chunks().0)
-                .for_each(|(word, bytes)| *word ^= u64::from_le_bytes(*bytes));
+            for (word, bytes) in state.iter_mut().zip(block.as_chunks().0) {
+                *word ^= u64::from_le_bytes(*bytes);
+            }
         }
         B::get_par_f1600()(&mut self.0);
     }
@@ -30,11 +29,9 @@ impl<B: Backend> States for CrateStates<B> {
     fn squeeze(&self) -> [Node; MAX_LANES] {
         let mut hashes = [Node::default(); MAX_LANES];
         for (hash, state) in hashes.iter_mut().zip(&self.0) {
-            hash.as_chunks_mut()
-                .0
-                .iter_mut()
-                .zip(state)
-                .for_each(|(bytes, word)| *bytes = word.to_le_bytes());
+            for (bytes, word) in hash.as_chunks_mut().0.iter_mut().zip(state) {
+                *bytes = word.to_le_bytes();
+            }
         }
         hashes
     }

@@ -22,7 +22,9 @@ pub(super) trait States {
     #[inline(always)]
     fn hash_short<const LENGTH: usize>(&mut self, messages: &[[u8; LENGTH]]) -> [Node; MAX_LANES] {
         let mut blocks = [[0; RATE]; MAX_LANES];
-        blocks.iter_mut().zip(messages).for_each(|(block, message)| pad(message, block));
+        for (block, message) in blocks.iter_mut().zip(messages) {
+            pad(message, block);
+        }
         self.absorb(blocks.each_ref(), [true; MAX_LANES]);
         self.squeeze()
     }
@@ -59,15 +61,18 @@ impl<const LENGTH: usize> Job for Short<'_, LENGTH> {
                 few[..messages.len()].copy_from_slice(messages);
             }
             let hashed = states.hash_short(if is_full { messages } else { &few[..S::LANES] });
-            match hashes.len() == S::LANES {
-                true => hashes[..S::LANES].copy_from_slice(&hashed[..S::LANES]),
-                false => hashes.copy_from_slice(&hashed[..hashes.len()]),
+            if hashes.len() == S::LANES {
+                hashes[..S::LANES].copy_from_slice(&hashed[..S::LANES])
+            } else {
+                hashes.copy_from_slice(&hashed[..hashes.len()])
             }
         }
     }
 
     fn run_plain(self) {
-        self.messages.iter().zip(self.hashes).for_each(|(message, hash)| *hash = keccak(message));
+        for (message, hash) in self.messages.iter().zip(self.hashes) {
+            *hash = keccak(message);
+        }
     }
 }
 
@@ -89,8 +94,9 @@ impl Job for Messages<'_> {
         let mut waiting =
             self.messages.iter().zip(self.hashes).map(|(m, hash)| InFlight { rest: Some(m), hash });
         let mut lanes: [Option<InFlight>; MAX_LANES] = Default::default();
-        let (lanes, mut last_blocks, mut is_new) =
-            (&mut lanes[..S::LANES], [[0; RATE]; MAX_LANES], [true; MAX_LANES]);
+        let lanes = &mut lanes[..S::LANES];
+        let mut last_blocks = [[0; RATE]; MAX_LANES];
+        let mut is_new = [true; MAX_LANES];
         lanes.fill_with(|| waiting.next());
         while lanes.iter().any(Option::is_some) {
             let mut blocks = [&[0; RATE]; MAX_LANES];
@@ -119,6 +125,8 @@ impl Job for Messages<'_> {
     }
 
     fn run_plain(self) {
-        self.messages.iter().zip(self.hashes).for_each(|(message, hash)| *hash = keccak(message));
+        for (message, hash) in self.messages.iter().zip(self.hashes) {
+            *hash = keccak(message);
+        }
     }
 }

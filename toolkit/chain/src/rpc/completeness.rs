@@ -59,21 +59,22 @@ impl Inspection<'_> {
                     .ok_or_else(|| self.withheld(last.block_number))?;
             }
             // No trial is wider than the chain up to the last log, and that may be very short.
-            let (tail_start, tail) =
-                (last.block_number + 1, self.blocks.end - last.block_number - 1);
+            let tail_start = last.block_number + 1;
+            let tail = self.blocks.end - last.block_number - 1;
             let tail_width = width.min(tail_start.max(tail / TAIL_PAGES));
             // Nor is one wider than the chain from the first log on.
-            let (head, tried) =
-                (first.block_number - self.blocks.start, self.blocks.end - first.block_number);
+            let head = first.block_number - self.blocks.start;
+            let tried = self.blocks.end - first.block_number;
             let head_width = if head / HEAD_PAGES <= tried { width.min(tried) } else { width };
             let mut narrower = Vec::new();
             for mut page in pages.into_iter().filter(|page| page.blocks.start < tail_start) {
                 let most = if page.blocks.start < first.block_number { head_width } else { width };
                 let is_too_wide = page.width() > most;
                 page.blocks.end = page.blocks.end.min(tail_start);
-                match is_too_wide {
-                    true => self.pager.read(page.blocks, most, |page| narrower.push(page))?,
-                    false => narrower.push(page),
+                if is_too_wide {
+                    self.pager.read(page.blocks, most, |page| narrower.push(page))?
+                } else {
+                    narrower.push(page)
                 }
             }
             self.pager.read(tail_start..self.blocks.end, tail_width, |page| narrower.push(page))?;
@@ -118,7 +119,9 @@ impl Inspection<'_> {
         let newest = self.blocks.end.saturating_sub(NEWEST_BLOCKS).max(last + 1)..self.blocks.end;
         let mut doubted = full.clone();
         doubted.extend(newest.chain([last]));
-        let (mut has_headers, mut has_receipts, mut unseen) = (false, true, None);
+        let mut has_headers = false;
+        let mut has_receipts = true;
+        let mut unseen = None;
         for block in doubted {
             let bloom = self.bloom_of(block)?;
             has_headers |= bloom.is_some();

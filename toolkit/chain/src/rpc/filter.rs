@@ -59,8 +59,8 @@ impl Filter {
     /// There must be at least one block.
     pub(super) fn ask(&self, node: &Node, blocks: &Range<u64>, tries: u32) -> Answer<Vec<Log>> {
         let mut filter = self.to_json();
-        (filter["fromBlock"], filter["toBlock"]) =
-            (hex(blocks.start).into(), hex(blocks.end - 1).into());
+        filter["fromBlock"] = hex(blocks.start).into();
+        filter["toBlock"] = hex(blocks.end - 1).into();
         match node.call("eth_getLogs", json!([filter]), tries)? {
             Ok(list) => self.select(list, blocks).map(Ok),
             Err(refusal) => Ok(Err(refusal)),

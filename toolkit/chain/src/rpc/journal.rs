@@ -37,12 +37,15 @@ impl Journal {
         let mut bytes = Vec::new();
         file.try_lock()?;
         file.read_to_end(&mut bytes)?;
-        let (mut pages, mut next, mut sound) = (Vec::new(), blocks.start, 0);
+        let mut pages = Vec::new();
+        let mut next = blocks.start;
+        let mut sound = 0;
         for line in bytes.split_inclusive(|&byte| byte == b'\n') {
             let page = read_page(line, filter)
                 .filter(|page| page.blocks.start == next && page.blocks.end <= blocks.end);
             let Some(page) = page else { break };
-            (next, sound) = (page.blocks.end, sound + line.len());
+            next = page.blocks.end;
+            sound = sound + line.len();
             pages.push(page);
         }
         file.set_len(sound as u64)?;

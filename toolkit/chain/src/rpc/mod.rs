@@ -122,7 +122,8 @@ pub fn fetch(
             .ok()
     });
     let (mut journal, kept) = opened.unzip();
-    let (mut pager, mut pages) = (Pager::new(&node, &filter), kept.unwrap_or_default());
+    let mut pager = Pager::new(&node, &filter);
+    let mut pages = kept.unwrap_or_default();
     let next = pages.last().map_or(blocks.start, |page: &Page| page.blocks.end);
     pager.read(next..blocks.end, u64::MAX, |page| {
         journal.take_if(|journal| journal.record(&page).map_err(warn_of_the_cache).is_err());
@@ -134,7 +135,9 @@ pub fn fetch(
     let logs = inspection.check_widths(pages).and_then(|logs| inspection.check_receipts(logs));
     // Pages that a node has contradicted must not be used again.
     if logs.is_ok() || inspection.is_caught {
-        journal.into_iter().for_each(|journal| journal.discard().unwrap_or_else(warn_of_the_cache));
+        if let Some(journal) = journal {
+            journal.discard().unwrap_or_else(warn_of_the_cache);
+        }
     }
     Ok(Fetched { logs: logs?, last_block, unchecked: inspection.unchecked })
 }

@@ -55,7 +55,10 @@ impl<'a> Node<'a> {
     pub(super) fn call(&self, method: &str, params: Value, tries: u32) -> Answer {
         let request =
             json!({"jsonrpc": "2.0", "id": 1, "method": method, "params": params}).to_string();
-        let (mut step, mut waited, mut absences, mut doubts) = (FIRST_PAUSE, Duration::ZERO, 1, 1);
+        let mut step = FIRST_PAUSE;
+        let mut waited = Duration::ZERO;
+        let mut absences = 1;
+        let mut doubts = 1;
         loop {
             let mut pause = step;
             match self.call_once(&request) {
@@ -83,7 +86,8 @@ impl<'a> Node<'a> {
                 answer => return answer,
             }
             std::thread::sleep(pause);
-            (step, waited) = (LONGEST_PAUSE.min(2 * step), waited + pause);
+            step = LONGEST_PAUSE.min(2 * step);
+            waited = waited + pause;
         }
     }
 

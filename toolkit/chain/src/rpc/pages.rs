@@ -39,8 +39,8 @@ impl<'a> Pager<'a> {
 
     /// An unclear refusal means "too wide" if it lasts while one block is served.
     fn ask(&mut self, blocks: &Range<u64>) -> Answer<Vec<Log>> {
-        let (width, ask) =
-            (blocks.end - blocks.start, |blocks, tries| self.filter.ask(self.node, blocks, tries));
+        let width = blocks.end - blocks.start;
+        let ask = |blocks, tries| self.filter.ask(self.node, blocks, tries);
         let is_unclear = |answer: &std::result::Result<_, Refusal>| {
             answer.as_ref().is_err_and(|why| why.meaning == Meaning::Unclear)
         };
@@ -98,13 +98,16 @@ impl<'a> Pager<'a> {
         most: u64,
         mut take: impl FnMut(Page),
     ) -> Result<()> {
-        let (mut from, mut size, mut in_a_row) = (blocks.start, most, 0);
+        let mut from = blocks.start;
+        let mut size = most;
+        let mut in_a_row = 0;
         while from < blocks.end {
             size = size.min(most).min(blocks.end - from);
             match self.whole_page(&(from..from + size))? {
                 Ok(logs) => {
                     take(Page { blocks: from..from + size, logs });
-                    (from, in_a_row) = (from + size, in_a_row + 1);
+                    from = from + size;
+                    in_a_row = in_a_row + 1;
                     size =
                         size.saturating_mul(if in_a_row >= PAGES_BEFORE_GROWING { 2 } else { 1 });
                 }

@@ -81,7 +81,8 @@ impl Refusal {
                 200..300 => "its reply is not a JSON-RPC result".into(),
                 _ => format!("HTTP status {status}"),
             });
-        let (pause, lower) = (pause(retry_after, error), text.to_lowercase());
+        let pause = pause(retry_after, error);
+        let lower = text.to_lowercase();
         let says = |words: &[&str]| words.iter().any(|word| lower.contains(word));
         let has_code =
             |codes: &[i64]| error["code"].as_i64().is_some_and(|code| codes.contains(&code));

@@ -49,8 +49,8 @@ pub fn admission(evaluation: &[u8]) -> Result<Option<Admission>> {
 }
 
 pub(super) fn of(evaluation: &Field) -> std::result::Result<Option<Admission>, String> {
-    let (dominance, profile) =
-        (evaluation.at("dominance"), evaluation.at("candidate").at("target_profile"));
+    let dominance = evaluation.at("dominance");
+    let profile = evaluation.at("candidate").at("target_profile");
     if dominance.at("engine").text() != Ok(ENGINE)
         || evaluation.at("suite").at("suite_root").text() != Ok(floors::SUITE_ROOT)
     {

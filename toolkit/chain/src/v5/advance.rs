@@ -38,8 +38,9 @@ pub(super) fn check(event: &Advance, objects: &mut Objects) -> Result<bool, Stop
     let evaluation = objects.required("evaluation", &encode(event.evaluation))?;
     let context = objects.optional("context", &encode(event.context))?;
     let length = transition.to_string().len() as u64;
-    let (parent, transition, evaluation) =
-        (parent.named("parent"), transition.named("transition"), evaluation.named("evaluation"));
+    let parent = parent.named("parent");
+    let transition = transition.named("transition");
+    let evaluation = evaluation.named("evaluation");
 
     check_frontier(&parent)?;
     check_transition(event, &transition, length)?;
@@ -94,7 +95,8 @@ fn check_transition(event: &Advance, transition: &Field, length: u64) -> Result<
     transition.at("new_state_root").is_text(&encode(event.root))?;
     transition.at("epoch_context_root").is_text(&encode(event.context))?;
     transition.at("derived_state").object()?;
-    let (delta, shared) = (transition.at("score_delta_ppm"), transition.at("shared_components"));
+    let delta = transition.at("score_delta_ppm");
+    let shared = transition.at("shared_components");
     delta.require(
         u32::try_from(delta.whole()?).is_ok_and(|ppm| (1..=MAX_GAIN).contains(&ppm)),
         "from 1 to 1,000,000",
@@ -103,8 +105,8 @@ fn check_transition(event: &Advance, transition: &Field, length: u64) -> Result<
 }
 
 fn check_releases(parent: &Field, transition: &Field) -> Result<(), String> {
-    let (releases, affected) =
-        (transition.at("profile_releases"), transition.at("affected_profiles"));
+    let releases = transition.at("profile_releases");
+    let affected = transition.at("affected_profiles");
     let profiles = affected.texts()?;
     affected.require(
         profiles.is_sorted_by(|a, b| a < b) && profiles.iter().all(|name| PROFILES.contains(name)),
@@ -134,9 +136,10 @@ fn next_frontier(
     context: Option<&Json>,
 ) -> Result<Json, String> {
     let root = |field: Field| field.root().map(|root| Json::Text(root.to_owned()));
-    let (mut next, mut profiles) =
-        (parent.object()?.clone(), parent.at("profiles").object()?.clone());
-    let (releases, parent_epoch) = (transition.at("profile_releases"), parent.at("epoch").whole()?);
+    let mut next = parent.object()?.clone();
+    let mut profiles = parent.at("profiles").object()?.clone();
+    let releases = transition.at("profile_releases");
+    let parent_epoch = parent.at("epoch").whole()?;
     require(parent_epoch <= event.epoch.into(), "the parent frontier is of a later epoch")?;
     for profile in releases.object()?.keys() {
         profiles.insert(profile.clone(), root(releases.at(profile).at("new_release_root"))?);

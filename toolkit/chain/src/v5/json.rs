@@ -87,11 +87,13 @@ impl Json {
     }
 
     fn read(raw: &RawValue, depth: usize) -> Result<Self, String> {
-        let (text, bad) = (raw.get(), |error: serde_json::Error| error.to_string());
+        let text = raw.get();
+        let bad = |error: serde_json::Error| error.to_string();
         let deeper = || depth.checked_sub(1).ok_or("it is nested too deeply");
         Ok(match text.as_bytes().first() {
             Some(b'{') => {
-                let (depth, mut object) = (deeper()?, BTreeMap::new());
+                let depth = deeper()?;
+                let mut object = BTreeMap::new();
                 for (key, value) in serde_json::Deserializer::from_str(text)
                     .deserialize_map(Members)
                     .map_err(bad)?
@@ -103,8 +105,8 @@ impl Json {
                 Self::Object(object)
             }
             Some(b'[') => {
-                let (depth, items) =
-                    (deeper()?, serde_json::from_str::<Vec<&RawValue>>(text).map_err(bad)?);
+                let depth = deeper()?;
+                let items = serde_json::from_str::<Vec<&RawValue>>(text).map_err(bad)?;
                 Self::List(
                     items
                         .into_iter()

@@ -50,7 +50,9 @@ pub fn replay(logs: Vec<Log>, objects: Option<&Path>) -> Result<Replay> {
     let mut objects = objects.map(Objects::open).transpose()?;
     let events = Vec::from_iter(logs.iter().map(Event::decode));
     let mut epochs = Epochs::new(events.iter().flatten());
-    let (mut advances, mut admissions, mut fault) = (0, 0, None);
+    let mut advances = 0;
+    let mut admissions = 0;
+    let mut fault = None;
     let mut rebuilt = HashSet::new();
     for event in &events {
         let mut step = |event: &Event| {

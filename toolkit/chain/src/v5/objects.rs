@@ -71,14 +71,16 @@ impl Objects {
 
     /// The root must be hex digits.
     fn read(&self, root: &str) -> Result<Option<Vec<u8>>, Stop> {
-        let (path, mut bytes) = (self.folder.join(root), Vec::new());
+        let path = self.folder.join(root);
+        let mut bytes = Vec::new();
         let read = fs::metadata(&path).and_then(|found| {
-            match found.is_file() && found.len() <= MAX_BYTES {
-                true => File::open(&path)?.take(MAX_BYTES).read_to_end(&mut bytes),
-                false => Err(io::Error::other(format!(
+            if found.is_file() && found.len() <= MAX_BYTES {
+                File::open(&path)?.take(MAX_BYTES).read_to_end(&mut bytes)
+            } else {
+                Err(io::Error::other(format!(
                     "an object is a file of at most {} MiB",
                     MAX_BYTES >> 20
-                ))),
+                )))
             }
         });
         match read {
@@ -118,11 +120,9 @@ impl Objects {
     pub(super) fn check_listed(&mut self, availability: &Field) -> Result<(), Stop> {
         for name in availability.object()?.keys() {
             let listed = availability.at(name);
-            let (root, rule, length) = (
-                listed.at("root").root()?,
-                listed.at("hash_rule").text()?,
-                listed.at("bytes").whole()?,
-            );
+            let root = listed.at("root").root()?;
+            let rule = listed.at("hash_rule").text()?;
+            let length = listed.at("bytes").whole()?;
             let object = format!("the {name:.80} {root}");
             let Some(bytes) = self.read(root)? else {
                 self.leave_unchecked(root, format!("{object}, which is absent"));

@@ -173,7 +173,8 @@ pub fn experiment(
     let probes =
         whole.validator.probes().ok_or_else(|| invalid("the v0 rules have no probes to split"))?;
     let shares = BTreeSet::from_iter(plan.shares.iter().copied().chain([100]));
-    let (mut splits, mut trials) = (Vec::new(), Vec::new());
+    let mut splits = Vec::new();
+    let mut trials = Vec::new();
     for split in 1..=plan.splits {
         let salt = format!("experiment {} split {split}", plan.seed);
         let sides = split_probes(probes, plan.hidden_percent, salt.as_bytes());
@@ -211,11 +212,14 @@ pub fn experiment(
         measure(Variant::Start, start, None, None);
         for (done, (share, visible)) in ((split - 1) * shares.len()..).zip(&subsets) {
             let overall = |mut step: Progress| {
-                (step.done, step.total) = (done, plan.splits * shares.len());
+                step.done = done;
+                step.total = plan.splits * shares.len();
                 control(step)
             };
             let mut search = Options::default();
-            (search.seed, search.effort, search.control) = (plan.seed, plan.effort, &overall);
+            search.seed = plan.seed;
+            search.effort = plan.effort;
+            search.control = &overall;
             let run = mine(&whole.on_probes(visible.clone())?, start, search)?;
             if run.summary.stopped_early {
                 return Err(Error::Stopped);

@@ -19,7 +19,9 @@ fn parts() -> Vec<(String, Vec<usize>)> {
 pub(super) fn switched_off(mined: &State, start: &State) -> impl Iterator<Item = (String, State)> {
     parts().into_iter().map(|(name, indices)| {
         let mut words = mined.words().clone();
-        indices.into_iter().for_each(|index| words[index] = start.words()[index]);
+        for index in indices {
+            words[index] = start.words()[index];
+        }
         (name, State::new(words))
     })
 }

@@ -124,7 +124,9 @@ impl Notes {
     }
 
     pub(super) fn settle(&mut self, corpus: &Corpus) {
-        self.notes.iter_mut().for_each(|note| note.settle(corpus));
+        for note in self.notes.iter_mut() {
+            note.settle(corpus);
+        }
         // A probe with no ids would say that UNKNOWN is right.
         self.notes.retain(|note| !note.relevant.is_empty() || !note.forbidden.is_empty());
     }
@@ -174,7 +176,9 @@ impl Notes {
         // What was true when it helped is history now.
         for id in note.forbidden.difference(&note.historical) {
             let wanting = self.notes.iter_mut().filter(|other| other.relevant.contains(id));
-            wanting.for_each(|other| other.keep_as_history(id));
+            for other in wanting {
+                other.keep_as_history(id);
+            }
         }
         let recorded = json!(Note { vector: None, model: None, ..note.clone() });
         self.notes.push(note);
@@ -187,7 +191,8 @@ impl Notes {
         let model = index.rank_index()?.and_then(|ranked| ranked.model());
         for note in self.notes.iter_mut().filter(|note| note.vector.is_none()) {
             if let Some(vector) = index.query_vector(&Question::new(&note.query))? {
-                (note.vector, note.model) = (Some(vector.to_base64()), model.map(Into::into));
+                note.vector = Some(vector.to_base64());
+                note.model = model.map(Into::into);
             }
         }
         Ok(())

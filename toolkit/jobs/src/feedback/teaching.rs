@@ -78,7 +78,8 @@ impl Teaching {
     fn unanswered(&self, index: &Index) -> Vec<usize> {
         let is_wrong = |probe: &Probe| {
             let mut request = Request::new(probe.query());
-            (request.scope, request.k) = (probe.scope(), 1);
+            request.scope = probe.scope();
+            request.k = 1;
             request.vector = probe.vector().map(Vector::as_slice);
             let first = index.reader().search(&request).first().map(|hit| hit.memory.id());
             probe.relevant().next().is_some() && probe.relevant().all(|(id, _)| Some(id) != first)

@@ -90,7 +90,8 @@ impl<'a> Miner<'a> {
 
     fn challenge(&mut self) -> Result<Challenge> {
         let challenge = self.server.challenge()?;
-        (self.report.root, self.report.epoch) = (challenge.parent_state_root, challenge.epoch);
+        self.report.root = challenge.parent_state_root;
+        self.report.epoch = challenge.epoch;
         if challenge.admission.allowed == Some(false) {
             Err(protocol(format!(
                 "{} is not among the server's allowed miners",
@@ -149,7 +150,9 @@ impl<'a> Miner<'a> {
 
     /// Mines until there is nothing to do, and returns why.
     pub(super) fn mine(&mut self) -> Result<&'static str> {
-        let (mut known, mut setbacks, mut retries) = (None::<Work>, 0, 0);
+        let mut known = None::<Work>;
+        let mut setbacks = 0;
+        let mut retries = 0;
         loop {
             let challenge = self.challenge()?;
             if challenge.sealed && !self.may_outwait_a_seal(known.as_ref()) {
@@ -174,9 +177,10 @@ impl<'a> Miner<'a> {
                 continue;
             }
             let Some(patch) = work.propose(&challenge) else {
-                match known.take().is_some_and(|work| work.is_outdated) {
-                    true => continue,
-                    false => return Ok("nothing more gains"),
+                if known.take().is_some_and(|work| work.is_outdated) {
+                    continue;
+                } else {
+                    return Ok("nothing more gains");
                 }
             };
             let claim = patch.claimed_delta_ppm() + retries;
@@ -189,7 +193,8 @@ impl<'a> Miner<'a> {
                     if reply["repeated"] == true
                         && self.challenge()?.parent_state_root == patch.parent() =>
                 {
-                    (retries, setbacks) = (retries + 1, setbacks + 1);
+                    retries = retries + 1;
+                    setbacks = setbacks + 1;
                     continue;
                 }
                 (200, _) => {
@@ -220,7 +225,9 @@ impl<'a> Miner<'a> {
                 _ => return Err(refusal(status, &body)),
             }
             retries = 0;
-            work.proposer.iter_mut().for_each(Proposer::move_on);
+            if let Some(proposer) = &mut work.proposer {
+                proposer.move_on();
+            }
             (self.server.tell)(Notice::Judged(self.report.clone()));
         }
     }

@@ -53,11 +53,14 @@ pub(super) fn actions(index: &Index, changes: &[Entry], visible: &[Probe]) -> Ve
     let excerpt = |number: usize| {
         excerpt_of(reader.library().memory(number), reader.status(number).is_none())
     };
-    let (mut words, mut known, mut actions) = (Words::zero(), None, Vec::<Action>::new());
+    let mut words = Words::zero();
+    let mut known = None;
+    let mut actions = Vec::<Action>::new();
     for entry in changes {
         let (epoch, actor, writes) = match &entry.event {
             Event::Open(opening) => {
-                (words, known) = (opening.words().unwrap_or(words), None);
+                words = opening.words().unwrap_or(words);
+                known = None;
                 continue;
             }
             Event::Submit(sent) => (
@@ -83,7 +86,9 @@ pub(super) fn actions(index: &Index, changes: &[Entry], visible: &[Probe]) -> Ve
         let before = known.take().unwrap_or_else(|| interpreter.claims(&words));
         let writes =
             Vec::from_iter(writes.into_iter().flatten().filter(|write| write.0 < WORD_COUNT));
-        writes.iter().for_each(|&(at, word)| words[at] = word);
+        for &(at, word) in writes.iter() {
+            words[at] = word;
+        }
         let sentences = differences(&before, known.insert(interpreter.claims(&words))).into_iter();
         let mut effects = Vec::from_iter(
             sentences

@@ -125,8 +125,9 @@ impl<'a> Interpreter<'a> {
                 format!("at {}", ratio(weight, 64)),
             );
         }
-        floors(ranker.floor)
-            .for_each(|floor| claim(&format!("answers UNKNOWN {floor}"), None, String::new()));
+        for floor in floors(ranker.floor) {
+            claim(&format!("answers UNKNOWN {floor}"), None, String::new());
+        }
         for (place, at) in Part::Direction.words().enumerate().filter(|_| ranker.has_direction()) {
             let sum: i32 =
                 words[at].as_bytes().iter().map(|byte| i32::from(byte.cast_signed()).pow(2)).sum();
@@ -180,13 +181,19 @@ impl<'a> Interpreter<'a> {
             (mark.weight != ONE)
                 .then(|| fact(&format!("weighs at {}", ratio(mark.weight, ONE)), mark.number));
         }
-        effects.revoked.iter().for_each(|&number| fact("revokes", number));
-        effects.spans.iter().for_each(|limit| fact(&span(limit.from, limit.until), limit.number));
+        for &number in effects.revoked.iter() {
+            fact("revokes", number);
+        }
+        for limit in effects.spans.iter() {
+            fact(&span(limit.from, limit.until), limit.number);
+        }
         let keyed = words
             .entries::<Key>()
             .filter(|key| key.active)
             .filter_map(|key| library.by_key_id(key.id));
-        keyed.for_each(|number| fact("gives a key", number));
+        for number in keyed {
+            fact("gives a key", number);
+        }
         for key in &effects.keys {
             for (sign, verb) in [(1, "draws"), (-1, "turns away")] {
                 let mut hashes = key

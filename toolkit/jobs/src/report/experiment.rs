@@ -15,7 +15,8 @@ struct Axis {
 impl Axis {
     fn around(values: impl Iterator<Item = i64> + Clone) -> Self {
         let values = values.map(|ppm| ppm.clamp(-1_000_000, 1_000_000));
-        let (least, most) = (values.clone().fold(0, i64::min), values.fold(1, i64::max));
+        let least = values.clone().fold(0, i64::min);
+        let most = values.fold(1, i64::max);
         let mut steps = (2..6).flat_map(|power| [1, 2, 5].map(|digit| digit * 10_i64.pow(power)));
         let step = steps.find(|step| most - least <= 3 * step).unwrap_or(500_000);
         Self { low: least.div_euclid(step) * step, high: (most + step - 1) / step * step, step }
@@ -34,7 +35,8 @@ impl Axis {
 /// A line for each label, from its low value to its high one, with a dot between them.
 fn ranges(title: &str, note: &str, rows: Vec<(String, [i64; 3])>) -> Markup {
     let axis = Axis::around(rows.iter().flat_map(|row| row.1));
-    let (x, bottom) = (|ppm| axis.place(ppm, 130, 395), 26 * rows.len() + 6);
+    let x = |ppm| axis.place(ppm, 130, 395);
+    let bottom = 26 * rows.len() + 6;
     html! {
         section {
             h2 { (title) }
@@ -63,7 +65,8 @@ fn learning_curve(means: &[VariantMean]) -> Markup {
     let axis = Axis::around(
         points.iter().flat_map(|(_, mean)| [mean.least_delta_ppm, mean.most_delta_ppm]),
     );
-    let (x, y) = (|share: i64| 80 + share * 33 / 10, |ppm| axis.place(ppm, 200, 10));
+    let x = |share: i64| 80 + share * 33 / 10;
+    let y = |ppm| axis.place(ppm, 200, 10);
     html! {
         section {
             h2 { "Gain in ppm, by the share of probes mined on" }
@@ -87,7 +90,8 @@ fn learning_curve(means: &[VariantMean]) -> Markup {
 }
 
 pub(crate) fn of_experiment(experiment: &Experiment) -> String {
-    let (means, mined) = (experiment.means(), Variant::Mined { share: 100 });
+    let means = experiment.means();
+    let mined = Variant::Mined { share: 100 };
     let by_split = experiment.trials.iter().filter(|trial| trial.variant == mined).map(|trial| {
         let or_delta = |ppm: Option<i64>| ppm.unwrap_or(trial.delta_ppm);
         (

@@ -33,7 +33,10 @@ pub(super) fn word_map(words: &Words) -> Markup {
 
 /// Each series patch by patch, with a dashed line at an estimate.
 pub(super) fn score_chart(series: &[Series], estimate_ppm: Option<i64>) -> Markup {
-    let (left, right, top, bottom) = (72.0, 412.0, 12.0, 270.0);
+    let left = 72.0;
+    let right = 412.0;
+    let top = 12.0;
+    let bottom = 270.0;
     let all = || {
         series
             .iter()
@@ -41,7 +44,8 @@ pub(super) fn score_chart(series: &[Series], estimate_ppm: Option<i64>) -> Marku
             .chain(&estimate_ppm)
             .map(|ppm| (*ppm).clamp(0, 1_000_000))
     };
-    let (least, most) = (all().min().unwrap_or(0), all().max().unwrap_or(0));
+    let least = all().min().unwrap_or(0);
+    let most = all().max().unwrap_or(0);
     let step = [1_000, 5_000, 10_000, 25_000, 50_000, 100_000]
         .into_iter()
         .find(|step| most - least <= 5 * step)

@@ -26,7 +26,8 @@ impl LedgerFigures {
     pub(crate) fn read(mut ledger: Ledger) -> Result<Self> {
         let (judging, set_aside) = ledger.validators()?;
         let live = ledger.snapshot()?;
-        let (opening, steps) = (live.opening(), Vec::from_iter(live.steps()));
+        let opening = live.opening();
+        let steps = Vec::from_iter(live.steps());
         let visible = opening.visible_probes().map(Probes::parse).transpose()?.unwrap_or_default();
         let public = !opening.rules.uses_probes() || opening.visible_probe_root.is_some();
         let shown = [
@@ -43,8 +44,9 @@ impl LedgerFigures {
         let series = shown.into_iter().filter_map(|(name, validator)| {
             Some(Series::replayed(name, &validator?, None, live.start(), &steps))
         });
-        let (series, state, last) =
-            (series.collect::<Result<_>>()?, live.state().clone(), opening.epoch);
+        let series = series.collect::<Result<_>>()?;
+        let state = live.state().clone();
+        let last = opening.epoch;
         let epochs = (1..=last)
             .rev()
             .filter_map(|epoch| ledger.status_of(epoch).transpose())

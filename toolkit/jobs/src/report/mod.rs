@@ -57,7 +57,8 @@ struct Page<'a> {
 impl Page<'_> {
     fn render(self) -> String {
         let scores = self.series.iter().filter_map(|series| {
-            let (first, last) = (series.scores_ppm.first()?, series.scores_ppm.last()?);
+            let first = series.scores_ppm.first()?;
+            let last = series.scores_ppm.last()?;
             Some((
                 format!("ppm {}, {}", series.name, signed(last.saturating_sub(*first))),
                 number(last),
@@ -144,7 +145,8 @@ fn slot_table(slots: &[Slot]) -> Markup {
 }
 
 fn of_run(run: &Run) -> String {
-    let (summary, state) = (&run.summary, &run.state);
+    let summary = &run.summary;
+    let state = &run.state;
     let estimate =
         summary.cross_validated_ppm.map(|ppm| ("ppm cross-validated".to_owned(), number(ppm)));
     let bound = summary.upper_bound_ppm.map(|ppm| ("ppm upper bound".to_owned(), number(ppm)));

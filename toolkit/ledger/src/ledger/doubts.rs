@@ -28,8 +28,8 @@ impl Ledger {
             hidden.as_slice().iter().filter(|probe| test(probe)).count()
         };
         let shown = terms.visible_probes.iter().flat_map(|probes| probes.as_slice());
-        let (shown, exposure) =
-            (HashSet::<[u8; 32]>::from_iter(shown.map(question_of)), self.exposure()?);
+        let shown = HashSet::<[u8; 32]>::from_iter(shown.map(question_of));
+        let exposure = self.exposure()?;
         let reused = count(&|probe| exposure.last_judged(probe).is_some());
         let published = count(&|probe| exposure.was_visible(probe));
         let visible = count(&|probe| shown.contains(&question_of(probe)));

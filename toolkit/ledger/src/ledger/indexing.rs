@@ -25,7 +25,8 @@ impl Ledger {
     }
 
     fn write_index(&self, root: ContentRoot) -> Result<()> {
-        let (path, files) = (self.files.index(root), &self.files);
+        let path = self.files.index(root);
+        let files = &self.files;
         let draft = Draft::empty(&path, Readers::Owner).map_err(at(&path))?;
         let found = write_index(&[files.source(root)?], &unlimited(), draft.file(), &files.0)
             .map_err(at(&path))??
@@ -33,9 +34,9 @@ impl Ledger {
         if found == root {
             let others =
                 files.0.read_dir().map_err(at(&files.0))?.flatten().map(|file| file.path());
-            others
-                .filter(|file| Files::is_an_index(file))
-                .for_each(|old| drop(std::fs::remove_file(old)));
+            for old in others.filter(|file| Files::is_an_index(file)) {
+                drop(std::fs::remove_file(old));
+            }
             Draft::publish(vec![draft]).map_err(at(&path))?;
         }
         Ok(())

@@ -190,7 +190,8 @@ impl Ledger {
         look: impl FnOnce(Snapshot, ShardId) -> T,
     ) -> Result<T> {
         let live = self.take_live_epoch()?;
-        let (secret, live) = (self.secret_of(&live), self.live.insert(live));
+        let secret = self.secret_of(&live);
+        let live = self.live.insert(live);
         Ok(look(
             Snapshot(live),
             secret?.shard_id(miner, live.opening.epoch, live.solve_index(miner), live.state.root()),
@@ -262,7 +263,9 @@ impl Ledger {
         let mut entries = self.database.entries(None, 0, u64::MAX)?;
         let open =
             entries.iter_mut().rev().take_while(|entry| !matches!(entry.event, Event::Seal(_)));
-        open.for_each(|entry| entry.outcome = None);
+        for entry in open {
+            entry.outcome = None;
+        }
         Ok(entries)
     }
 

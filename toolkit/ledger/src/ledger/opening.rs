@@ -29,7 +29,9 @@ impl Ledger {
             let epoch = last.as_ref().map_or(1, |last| last.opening.epoch + 1);
             let secret = ledger.fresh_secret(terms)?;
             let opening = terms.opening(rules, epoch, signer, &secret, &state)?;
-            last.as_ref().map_or(Ok(()), |last| check_succession(last, terms, &opening))?;
+            if let Some(last) = last.as_ref() {
+check_succession(last, terms, &opening)?;
+}
             if let Some(named) =
                 Rules::named_by(state.words()).filter(|&named| named != opening.rules)
             {
@@ -83,7 +85,8 @@ impl Ledger {
         terms.probes = opening.probe_root.map(|root| self.probes(root)).transpose()?;
         terms.visible_probes =
             opening.visible_probes().map(Probes::parse).transpose()?.map(Into::into);
-        (terms.rules, terms.shard_size) = (Some(opening.rules), Some(opening.shard_size));
+        terms.rules = Some(opening.rules);
+        terms.shard_size = Some(opening.shard_size);
         let default = terms.opening(
             opening.rules,
             opening.epoch,

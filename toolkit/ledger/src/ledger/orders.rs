@@ -38,9 +38,10 @@ pub struct Reverted {
 }
 
 fn check_reason(reason: &str) -> Result<()> {
-    match reason.trim().is_empty() || reason.len() > MAX_REASON_BYTES {
-        true => Err(invalid(format!("give a reason, of at most {MAX_REASON_BYTES} bytes"))),
-        false => Ok(()),
+    if reason.trim().is_empty() || reason.len() > MAX_REASON_BYTES {
+        Err(invalid(format!("give a reason, of at most {MAX_REASON_BYTES} bytes")))
+    } else {
+        Ok(())
     }
 }
 
@@ -56,8 +57,8 @@ impl Ledger {
     pub fn revert(&mut self, target: Target, reason: &str) -> Result<Reverted> {
         check_reason(reason)?;
         let opening = self.snapshot()?.opening().clone();
-        let (corpus, mut trail) =
-            (self.indexed_corpus(&opening, Trust::Checked)?, Trail::default());
+        let corpus = self.indexed_corpus(&opening, Trust::Checked)?;
+        let mut trail = Trail::default();
         let mut read = 0;
         let mut follow = |ledger: &Self, trail: &mut Trail| {
             ledger.database.each(read, u64::MAX, |entry| {

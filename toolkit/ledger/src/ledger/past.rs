@@ -21,7 +21,8 @@ impl Ledger {
         if epoch >= live.opening().epoch {
             return Ok((epoch == live.opening().epoch).then(|| live.status()));
         }
-        let (end, opened) = (live.0.next_index, self.database.places("open")?);
+        let end = live.0.next_index;
+        let opened = self.database.places("open")?;
         let span = nth(&opened, epoch).zip(nth(&opened, epoch + 1));
         span.map(|(first, next)| self.past_status(first, next, end)).transpose()
     }
@@ -36,7 +37,8 @@ impl Ledger {
             .pop()
             .ok_or_else(|| Error::Damaged(format!("epoch {} has no seal", status.epoch)))?;
         let sealed_at = nth(&self.database.places("seal")?, seal.epoch).unwrap_or(next);
-        let (after_seal, last) = (self.reversals(sealed_at, next)?, self.database.entry(next - 1)?);
+        let after_seal = self.reversals(sealed_at, next)?;
+        let last = self.database.entry(next - 1)?;
         Ok(Status {
             sealed: true,
             root: after_seal.last().map_or(seal.root, |reversal| reversal.root),
@@ -73,7 +75,8 @@ impl Ledger {
 
     /// The seals from `first` up to `next`, less the credit that was reverted between each and `end`.
     pub(super) fn seals(&self, first: u64, next: u64, end: u64) -> Result<Vec<Seal>> {
-        let (reverts, mut seals) = (self.database.entries(Some("revert"), first, end)?, Vec::new());
+        let reverts = self.database.entries(Some("revert"), first, end)?;
+        let mut seals = Vec::new();
         for sealed in self.database.entries(Some("seal"), first, next)? {
             let Event::Seal(mut seal) = sealed.event else { continue };
             let undone = reverts.iter().flat_map(|entry| match &entry.event {
@@ -84,7 +87,9 @@ impl Ledger {
                 let gain =
                     self.database.entry(patch.index)?.outcome.map(|outcome| outcome.gain_ppm);
                 let credits = seal.miners.iter_mut().filter(|credit| credit.miner == patch.miner);
-                credits.for_each(|credit| credit.revoke(gain));
+                for credit in credits {
+                    credit.revoke(gain);
+                }
             }
             seals.push(seal);
         }

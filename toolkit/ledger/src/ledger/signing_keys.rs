@@ -52,7 +52,8 @@ impl Ledger {
 
     /// Leaves the signer's key in `validator.key`, and no other. It needs the write lock.
     fn settle_key(&mut self, signer: Address) -> Result<()> {
-        let (key, next) = (self.key_of(signer)?.to_hex(), self.files.next_key());
+        let key = self.key_of(signer)?.to_hex();
+        let next = self.files.next_key();
         if next.exists() {
             self.files.write(&self.files.key(), &key)?;
             std::fs::remove_file(&next).map_err(at(&next))?;

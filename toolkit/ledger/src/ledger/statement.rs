@@ -44,7 +44,8 @@ impl Ledger {
     /// The credit of one epoch, or of all. It shows no hidden score before the seal.
     pub fn statement(&mut self, epoch: Option<u64>) -> Result<Statement> {
         let live = self.snapshot()?;
-        let (status, end) = (live.status(), live.0.next_index);
+        let status = live.status();
+        let end = live.0.next_index;
         if let Some(absent) = epoch.filter(|epoch| !(1..=status.epoch).contains(epoch)) {
             return Err(Error::NoEpoch { asked: absent, last: status.epoch });
         }

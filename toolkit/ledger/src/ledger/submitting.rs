@@ -113,6 +113,9 @@ impl Ledger {
 
 impl EpochState {
     fn require_open(&self) -> Result<()> {
-        self.seal.as_ref().map_or(Ok(()), |seal| Err(Error::Sealed(seal.epoch)))
+        match &self.seal {
+            Some(seal) => Err(Error::Sealed(seal.epoch)),
+            None => Ok(()),
+        }
     }
 }

@@ -55,7 +55,8 @@ fn the_bundled_roots_stay_when_nothing_is_set() {
 
 #[test]
 fn an_untrusted_certificate_is_not_an_absent_server() {
-    let (server, stranger) = (tls_server(), format!("{CERTIFICATES}/stranger.pem"));
+    let server = tls_server();
+    let stranger = format!("{CERTIFICATES}/stranger.pem");
     for variables in [&[][..], &[("SSL_CERT_FILE", &*stranger)]] {
         let error = status(&format!("https://{server}/api-key"), variables).unwrap_err();
         assert!(
@@ -72,7 +73,8 @@ fn an_untrusted_certificate_is_not_an_absent_server() {
 fn roots_that_cannot_be_read_are_named_and_stop_only_tls() {
     let (secure, plain) =
         (format!("https://{}/", tls_server()), format!("http://{}/", plain_server()));
-    let (absent, key) = (format!("{CERTIFICATES}/absent"), format!("{CERTIFICATES}/server.key"));
+    let absent = format!("{CERTIFICATES}/absent");
+    let key = format!("{CERTIFICATES}/server.key");
     for setting in [("SSL_CERT_FILE", &*absent), ("SSL_CERT_FILE", &key), ("SSL_CERT_DIR", &absent)]
     {
         let error = status(&secure, &[setting]).unwrap_err();
@@ -180,7 +182,8 @@ fn redirects_are_followed_only_on_request_and_not_for_ever() {
 
 #[test]
 fn each_redirect_has_its_own_proxy_and_keeps_credentials_from_other_hosts() {
-    let (local, (proxy, asked)) = (plain_server(), http_proxy(tls_server()));
+    let local = plain_server();
+    let (proxy, asked) = http_proxy(tls_server());
     let variables = [TRUSTING, ("ALL_PROXY", &proxy.to_string())];
     let url = format!("http://{local}/to?https://node.test/to?http://{local}/model");
     let (_, seen) = get(&url, Redirects::Follow, &variables).unwrap();

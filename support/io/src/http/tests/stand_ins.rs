@@ -19,7 +19,8 @@ fn listen(serve: impl Fn(TcpStream) -> Result<()> + Send + 'static) -> SocketAdd
 }
 
 fn read_head(stream: &mut impl Read) -> Result<String> {
-    let (mut head, mut byte) = (String::new(), [0]);
+    let mut head = String::new();
+    let mut byte = [0];
     while !head.ends_with("\r\n\r\n") {
         stream.read_exact(&mut byte)?;
         head.push(byte[0].into());
@@ -62,7 +63,8 @@ pub(super) fn tls_server() -> SocketAddr {
 
 fn tunnel(mut client: TcpStream, server: SocketAddr) -> Result<()> {
     let mut server = TcpStream::connect(server)?;
-    let (mut from, mut to) = (client.try_clone()?, server.try_clone()?);
+    let mut from = client.try_clone()?;
+    let mut to = server.try_clone()?;
     spawn(move || copy(&mut from, &mut to));
     copy(&mut server, &mut client).map(drop)
 }

@@ -7,7 +7,8 @@ use std::arch::x86_64::*;
 
 /// The shuffle that rotates each word by whole bytes.
 const fn turned_bytes(by: usize) -> [u8; 32] {
-    let (mut places, mut at) = ([0; 32], 0);
+    let mut places = [0; 32];
+    let mut at = 0;
     while at < 32 {
         places[at] = ((at & 8) + (at + 8 - by) % 8) as u8;
         at += 1;
@@ -51,7 +52,8 @@ fn permute_avx2(state: &mut [__m256i; 25], spare: &mut [__m256i; 25]) {
             parity[x] = _mm256_xor_si256(parity[x], row[x]);
         }
     }
-    let (mut a, mut out) = (state, spare);
+    let mut a = state;
+    let mut out = spare;
     for constant in &ROUND_CONSTANTS {
         let iota = _mm256_set1_epi64x(*constant as i64);
         let mut theta = parity;

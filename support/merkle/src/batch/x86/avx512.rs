@@ -104,7 +104,9 @@ mod model {
             },
             permute: |state: &mut [Vector; 25]| {
                 let mut a = *state;
-                ROUND_CONSTANTS.into_iter().for_each(|constant| avx512_round!(a, constant));
+                for constant in ROUND_CONSTANTS {
+                    avx512_round!(a, constant);
+                }
                 *state = a;
             },
         }

@@ -45,7 +45,8 @@ where
 
     #[inline(always)]
     fn hashes(&self, words: &[V; 25]) -> [Node; MAX_LANES] {
-        let ([a, b], [c, d]) = ((self.zip)(words[0], words[2]), (self.zip)(words[1], words[3]));
+        let [a, b] = (self.zip)(words[0], words[2]);
+        let [c, d] = (self.zip)(words[1], words[3]);
         let mut hashes = [Node::default(); MAX_LANES];
         hashes[..LANES]
             .as_flattened_mut()
@@ -90,8 +91,9 @@ where
 
     #[inline(always)]
     fn hash_short<const LENGTH: usize>(&mut self, messages: &[[u8; LENGTH]]) -> [Node; MAX_LANES] {
-        let (bytes, mut rows, mut words) =
-            (messages[..LANES].as_flattened(), [V::zeroed(); 8], [V::zeroed(); 25]);
+        let bytes = messages[..LANES].as_flattened();
+        let mut rows = [V::zeroed(); 8];
+        let mut words = [V::zeroed(); 25];
         for (row, bytes) in rows.iter_mut().zip(bytes.chunks_exact(8 * LANES)) {
             *row = pod_read_unaligned(bytes);
         }

@@ -5,7 +5,9 @@ use super::sponge::Job;
 
 /// From the shift register of FIPS 202, section 3.2.5.
 const ROUND_CONSTANTS: [u64; 24] = {
-    let (mut constants, mut register, mut step) = ([0; 24], 1u8, 0);
+    let mut constants = [0; 24];
+    let mut register = 1u8;
+    let mut step = 0;
     while step < 24 * 7 {
         constants[step / 7] |= (register as u64 & 1) << ((1 << (step % 7)) - 1);
         register = (register << 1) ^ ((register >> 7) * 0x71);
