@@ -153,7 +153,6 @@ impl Corpus {
     }
 
     /// The memories, wherever they lie.
-    #[doc(hidden)]
     pub fn in_place(&self) -> &Memories {
         &self.memories
     }
@@ -163,7 +162,7 @@ impl Corpus {
         Labels::unpack(*self.summary.labels.get(number)?)
     }
 
-    #[doc(hidden)]
+    /// The number and labels of each V0 record.
     pub fn all_labels(&self) -> impl Iterator<Item = (usize, Labels)> {
         self.summary
             .labels

@@ -90,7 +90,6 @@ impl fmt::Display for Error {
 
 impl std::error::Error for Error {}
 
-#[doc(hidden)]
 impl From<slotwise_columns::Damaged> for Error {
     fn from(damaged: slotwise_columns::Damaged) -> Self {
         Self::new(&damaged).in_file(&damaged.0.to_string_lossy())

@@ -29,7 +29,7 @@ impl Vector {
         Self::from_bytes(BASE64_STANDARD.decode(text.trim()).ok()?)
     }
 
-    #[doc(hidden)]
+    /// Takes each byte as signed. `None` if there are none, or over 16,384.
     pub fn from_bytes(bytes: Vec<u8>) -> Option<Self> {
         (1..=MAX_DIMENSIONS)
             .contains(&bytes.len())

@@ -24,29 +24,24 @@ mod scheme;
 mod slips;
 mod time;
 
-#[doc(hidden)]
-pub use {
-    canonical::canonical_json, input::decode_text, input::strict_json, probe::MAX_QUERY_BYTES,
-};
-
-#[doc(hidden)]
-pub use {
-    embeddable::Embeddable,
-    indexed::{INDEX_VERSION, write_records},
-    input::Trust,
-    memories::{Brief, Memories},
-    record::Stored,
-};
-
+pub use canonical::canonical_json;
 pub use corpus::Corpus;
 pub use diff::{Change, Diff};
 pub use digest::{RootSummary, stream_root};
+pub use embeddable::Embeddable;
 pub use error::{Error, ErrorKind, Result};
 pub use extras::Vector;
 pub use generate::generate;
+pub use indexed::{INDEX_VERSION, write_records};
+pub use input::Trust;
+pub use input::decode_text;
+pub use input::strict_json;
 pub use input::{Input, Source};
+pub use memories::{Brief, Memories};
+pub use probe::MAX_QUERY_BYTES;
 pub use probe::{Probe, Probes, Queries};
 pub use proof::RecordProof;
+pub use record::Stored;
 pub use record::{Authority, Family, Labels, Memory};
 pub use scheme::{ContentRoot, CorpusRoot, Scheme};
 pub use slips::Slip;

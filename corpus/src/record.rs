@@ -50,7 +50,7 @@ pub enum Authority {
 }
 
 impl Authority {
-    #[doc(hidden)]
+    /// The three, weakest first.
     pub const ALL: [Self; 3] = [Self::Assistant, Self::Tool, Self::User];
 
     /// Its name in files.
@@ -80,7 +80,6 @@ pub struct Memory {
 }
 
 /// What a store knows of a memory.
-#[doc(hidden)]
 pub struct Stored<'a> {
     pub id: &'a str,
     pub text: &'a str,
@@ -93,7 +92,6 @@ pub struct Stored<'a> {
     pub vector: Option<Vector>,
 }
 
-#[doc(hidden)]
 impl From<Stored<'_>> for Memory {
     fn from(
         Stored { id, text, epoch, thread, position, authority, speaker, time, vector }: Stored,
@@ -119,7 +117,7 @@ impl From<Stored<'_>> for Memory {
 }
 
 impl Memory {
-    #[doc(hidden)]
+    /// Its fields, borrowed.
     #[inline]
     pub fn brief(&self) -> Brief<'_> {
         let Self { id, text, scope, epoch, position, authority, .. } = self;

@@ -7,7 +7,6 @@ mod v0;
 mod v2;
 
 pub use progress::{Finding, Progress};
-#[doc(hidden)]
 pub use statistics::Gain;
 pub use statistics::Interval;
 pub use v2::Proposer;

@@ -63,7 +63,7 @@ impl Library {
         self.memories.get(number)
     }
 
-    #[doc(hidden)]
+    /// The memories, wherever they lie.
     pub fn in_place(&self) -> &Memories {
         &self.memories
     }
@@ -93,17 +93,17 @@ impl Library {
         self.names().by_key_id(id)
     }
 
-    #[doc(hidden)]
+    /// The number of the memory that a cell of a slot's payload names.
     pub fn by_member_cell(&self, cell: u32) -> Option<usize> {
         self.names().by_member_cell(cell, &self.memories)
     }
 
-    #[doc(hidden)]
+    /// The index that `recall-v1` searches.
     pub fn index(&self) -> &Arc<TermIndex> {
         self.index.get_or_init(|| on_own_threads(|| TermIndex::new(&self.memories)).into())
     }
 
-    #[doc(hidden)]
+    /// The index that a ranker searches.
     pub fn rank_index(&self) -> Result<&Arc<RankIndex>, VectorFault> {
         let build = || on_own_threads(|| RankIndex::new(self.memories())).map(Arc::new);
         self.rank_index.get_or_init(build).as_ref().map_err(Clone::clone)

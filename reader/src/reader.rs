@@ -123,7 +123,7 @@ impl Reader {
         &self.library
     }
 
-    #[doc(hidden)]
+    /// The state as its rules read it.
     pub fn bound(&self) -> Bound<'_> {
         match &self.versioned {
             Versioned::V1(reader) => Bound::V1(&reader.view),

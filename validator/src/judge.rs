@@ -51,7 +51,7 @@ impl Judge {
         &self.validator
     }
 
-    #[doc(hidden)]
+    /// Under a ranker's rules, how the visible probes fare through the live state.
     pub fn reach(&self) -> Option<v2::Reach<'_>> {
         if let Tally::V2(tally) = &self.tally { Some(tally.reach()) } else { None }
     }
@@ -109,7 +109,6 @@ impl Judge {
 
     /// A patch's delta and any gate that no gain outweighs, whether or not it applies. Writes to
     /// reserved words are passed over.
-    #[doc(hidden)]
     pub fn appraise(&self, patch: &Patch, draw: Option<&Draw>) -> (i64, Option<Code>) {
         let writes = patch.writes().iter().filter(|write| Region::of(write.0) != Region::Reserved);
         let assessed = Patch::new(patch.parent(), &Vec::from_iter(writes.copied()))

@@ -200,7 +200,6 @@ impl Validator {
     }
 
     /// What its user should hear about the data.
-    #[doc(hidden)]
     pub fn warning(&self) -> Option<&'static str> {
         let scorer = self.v2_scorer()?;
         let lacks_vectors =
@@ -211,7 +210,7 @@ impl Validator {
         )
     }
 
-    #[doc(hidden)]
+    /// Under a ranker's rules, its prepared probes.
     pub fn v2_scorer(&self) -> Option<&v2::Scorer> {
         if let Scorer::V2(scorer) = &self.scorer { Some(scorer) } else { None }
     }

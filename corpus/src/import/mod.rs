@@ -57,7 +57,6 @@ impl Imported {
     }
 
     /// When a memory stops being current. One that was replaced has the least time there is.
-    #[doc(hidden)]
     pub fn end_of(&self, id: &str) -> Option<Timestamp> {
         self.ends.get(id).copied()
     }

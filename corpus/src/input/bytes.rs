@@ -12,7 +12,6 @@ pub(super) type Bytes<'a> = Box<dyn Read + Send + 'a>;
 pub(super) const CHUNK_BYTES: usize = 64 << 10;
 const GZIP_MAGIC: &[u8] = &[0x1F, 0x8B];
 
-#[doc(hidden)]
 impl From<io::Error> for Error {
     fn from(error: io::Error) -> Self {
         error.downcast().unwrap_or_else(|error| match error.kind() {

@@ -9,7 +9,6 @@ const EXTENSIONS: [&str; 5] = [".json", ".jsonl", ".ndjson", ".csv", ".tsv"];
 
 impl Input {
     /// Replaces each folder with the record files in and below it.
-    #[doc(hidden)]
     pub fn record_files(&self, sources: &[Source]) -> Result<Vec<Source>> {
         let mut files = Vec::new();
         for source in sources {

@@ -138,13 +138,11 @@ impl Input {
     }
 
     /// Passes a warning to the listener of [`Input::on_warning`].
-    #[doc(hidden)]
     pub fn warn(&self, text: &str) {
         (self.warn)(text.to_owned());
     }
 
     /// A whole file, gunzipped and within the size limit.
-    #[doc(hidden)]
     pub fn read_bytes(&self, source: &Source) -> Result<Vec<u8>> {
         let reading = self.start();
         let mut all = Vec::new();

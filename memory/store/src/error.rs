@@ -66,7 +66,6 @@ impl From<slotwise_embed::Error> for Error {
     }
 }
 
-#[doc(hidden)]
 impl From<rusqlite::Error> for Error {
     fn from(error: rusqlite::Error) -> Self {
         match error.sqlite_error_code() {

@@ -1,7 +1,6 @@
 //! Where does this array lie: on the heap, or in a file that is read in place?
 //!
-//! An index is made of [`Column`]s, so one search serves both. For the other Slotwise crates only:
-//! any release may change it.
+//! An index is made of [`Column`]s, so one search serves both.
 
 mod column;
 mod damage;

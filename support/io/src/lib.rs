@@ -1,5 +1,4 @@
-//! How do bytes reach a disk or a server? For the other Slotwise crates only: any release may
-//! change it.
+//! How do bytes reach a disk or a server?
 
 mod draft;
 mod http;

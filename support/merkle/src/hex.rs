@@ -47,7 +47,6 @@ pub fn decode_array<const N: usize>(text: &str) -> Result<[u8; N], HexError> {
 }
 
 /// Decodes an Ethereum address. One in mixed case must have its EIP-55 checksum.
-#[doc(hidden)]
 pub fn decode_address(text: &str) -> Result<[u8; 20], HexError> {
     let bytes = decode_array(text)?;
     let digits = digits(text);

@@ -96,7 +96,6 @@ impl Proof {
 
     /// The path through a whole tagged tree, given this one within a subtree of `size` leaves, a
     /// power of two, and the path from that subtree's root.
-    #[doc(hidden)]
     #[must_use]
     pub fn under(mut self, upper: Self, size: usize, leaves: usize) -> Self {
         self.siblings.extend(upper.siblings);

@@ -54,7 +54,6 @@ fn listed(addresses: &[Address]) -> String {
     Vec::from_iter(addresses.iter().map(Address::to_string)).join(", ")
 }
 
-#[doc(hidden)]
 impl From<HttpError> for Error {
     fn from(error: HttpError) -> Self {
         match error {

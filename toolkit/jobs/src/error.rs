@@ -99,7 +99,6 @@ impl From<VectorFault> for Error {
     }
 }
 
-#[doc(hidden)]
 impl From<HttpError> for Error {
     fn from(error: HttpError) -> Self {
         match error {

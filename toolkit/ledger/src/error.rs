@@ -43,7 +43,6 @@ pub enum Error {
     Invalid(String),
 }
 
-#[doc(hidden)]
 impl From<rusqlite::Error> for Error {
     fn from(error: rusqlite::Error) -> Self {
         match error.sqlite_error_code() {

@@ -31,13 +31,10 @@ pub use ledger::{Answer, Backup, Earning, Ledger, Reverted, Statement, Target};
 pub use offer::submission_message;
 pub use signing::{Signature, SigningKey};
 
+pub use audit::{Demands, audit_export};
+pub use files::random;
+pub use history::History;
+pub use ledger::{Exposure, question_of};
+pub use offer::{Offer, Unrecorded};
+pub use quotation::without_quotations;
 pub use snapshot::Snapshot;
-#[doc(hidden)]
-pub use {
-    audit::{Demands, audit_export},
-    files::random,
-    history::History,
-    ledger::{Exposure, question_of},
-    offer::{Offer, Unrecorded},
-    quotation::without_quotations,
-};

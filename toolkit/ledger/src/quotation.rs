@@ -23,7 +23,6 @@ fn words(text: &str) -> (Vec<String>, Vec<Range<usize>>) {
 }
 
 /// The reason with each quotation of `text` taken out, whatever its case, spacing or punctuation.
-#[doc(hidden)]
 pub fn without_quotations(reason: &str, text: &str) -> String {
     let (secret, _) = words(text);
     let (said, places) = words(reason);

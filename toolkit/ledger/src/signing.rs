@@ -42,7 +42,6 @@ impl Signature {
 
     /// With a `v` of 0 or 1, as some wallets send it, turned into 27 or 28. For miners' signatures
     /// only: an entry's has one form, so that an audit notices any edit.
-    #[doc(hidden)]
     #[must_use]
     pub fn normalized(mut self) -> Self {
         if let v @ (0 | 1) = self.0[64] {

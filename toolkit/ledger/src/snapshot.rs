@@ -42,13 +42,11 @@ impl<'a> Snapshot<'a> {
     }
 
     /// The words that each accepted patch and each reversal wrote, in order.
-    #[doc(hidden)]
     pub fn steps(self) -> impl Iterator<Item = &'a [(usize, Word)]> {
         self.0.steps.iter().map(|step| &*step.0)
     }
 
     /// How many reversals it has had.
-    #[doc(hidden)]
     pub fn reversals(self) -> usize {
         self.0.reversals
     }

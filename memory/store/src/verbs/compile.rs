@@ -51,7 +51,7 @@ impl Scope {
         Compiled::new(body.unwrap_or_else(|| request.to_owned()), receipt)
     }
 
-    #[doc(hidden)]
+    /// As [`Scope::compile`], for a request that has been read. The body is `None` if it is unchanged.
     pub fn compile_parsed(&self, request: &Request, budget: usize) -> (Option<String>, Receipt) {
         let recollect = |question: &str| {
             let query = &question[..question.floor_char_boundary(limits::SHORT_TEXT_BYTES)];

@@ -235,7 +235,6 @@ impl Scope {
     }
 
     /// Every change to what is known, in order, apart from the memories themselves.
-    #[doc(hidden)]
     pub fn corrections(&self) -> Result<Vec<RecordedChange>> {
         let is_correction = |entry: &&Entry| {
             matches!(

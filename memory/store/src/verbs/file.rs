@@ -76,7 +76,6 @@ impl Store {
     }
 
     /// Refuses an output that would take the place of one of the store's own files.
-    #[doc(hidden)]
     pub fn spare(&self, output: &Path) -> Result<()> {
         let real = |path: &Path| path.canonicalize().ok().map(|path| path.into_os_string());
         let is_own = real(output).zip(real(self.path())).is_some_and(|(output, own)| {

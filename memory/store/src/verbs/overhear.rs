@@ -227,7 +227,6 @@ impl Writer<'_> {
 impl Scope {
     /// Remembers what is new in a request's texts and in its reply. `unanswered` are the questions
     /// whose replies were still arriving when it came.
-    #[doc(hidden)]
     pub fn overhear(&self, history: &[Said], ending: &Ending, unanswered: &[Said]) -> Result<()> {
         // The assistant's words at the end of a request are the start that its reply is to have.
         let asked = history.iter().rposition(|said| said.role != Authority::Assistant);

@@ -55,7 +55,7 @@ impl Scope {
         })
     }
 
-    #[doc(hidden)]
+    /// Records what was done to a request, or with `shadow` what would have been.
     pub fn keep_receipt(&self, receipt: &Receipt, shadow: bool) -> Result<()> {
         let note = serde_json::to_vec(&KeptReceipt {
             time: Moment::now(),

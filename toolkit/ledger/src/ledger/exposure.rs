@@ -34,7 +34,6 @@ impl Exposure {
 
 impl Ledger {
     /// Brought up to date at the cost of the epochs that it has not seen.
-    #[doc(hidden)]
     pub fn exposure(&mut self) -> Result<&Exposure> {
         for place in self.database.places("open")?.into_iter().skip(self.exposure.epochs) {
             if let Event::Open(opening) = self.database.entry(place)?.event {

@@ -52,7 +52,6 @@ impl Ledger {
     }
 
     /// An epoch's corpus, from its index if it has one.
-    #[doc(hidden)]
     pub fn indexed_corpus(&self, opening: &Opening, trust: Trust) -> Result<Arc<Corpus>> {
         self.index_of(opening.content_root, trust).map_or_else(|| self.corpus(opening), Ok)
     }
@@ -70,7 +69,6 @@ impl Ledger {
     }
 
     /// One memory of any epoch's corpus. Little of that is read, so it is not checked against its root.
-    #[doc(hidden)]
     pub fn memory_in(&self, root: ContentRoot, id: &str) -> Result<Option<Memory>> {
         let line = self.files.line_of(root, id)?;
         Ok(line.map(Corpus::parse).transpose()?.map(|alone| alone.memory(0).clone()))

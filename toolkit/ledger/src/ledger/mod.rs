@@ -86,7 +86,6 @@ impl Ledger {
     }
 
     /// Whether this path is one of a ledger's own files, which nothing else may write.
-    #[doc(hidden)]
     pub fn owns(path: &Path) -> bool {
         Files(path.with_file_name("")).owns(path)
     }
@@ -136,7 +135,6 @@ impl Ledger {
     }
 
     /// The corpus with this root as JSON Lines, unchecked.
-    #[doc(hidden)]
     pub fn corpus_lines(&self, root: ContentRoot) -> Result<String> {
         Ok(self.files.assemble(root)?.0)
     }
@@ -199,14 +197,12 @@ impl Ledger {
     }
 
     /// Does now what the first submission would have to wait for.
-    #[doc(hidden)]
     pub fn warm_up(&mut self) -> Result<()> {
         self.consult(|_, _| ())?;
         self.database.prepare_to_write()
     }
 
     /// Another handle on the same ledger, for another thread.
-    #[doc(hidden)]
     pub fn reopen(&self) -> Result<Self> {
         Self::open(&self.files.0)
     }
@@ -318,7 +314,6 @@ impl Ledger {
     }
 
     /// Brings a history up to date, at the cost of the entries that it has not yet seen.
-    #[doc(hidden)]
     pub fn follow(&self, history: &mut History) -> Result<()> {
         loop {
             match self.database.lines(history.read, history.read + FOLLOWED_AT_ONCE)? {
@@ -329,7 +324,6 @@ impl Ledger {
     }
 
     /// Claims the right to serve this ledger, for as long as the file is held.
-    #[doc(hidden)]
     pub fn lock_for_serving(&self) -> Result<std::fs::File> {
         let path = self.files.0.join("serve.lock");
         let file = self.files.touch(&path)?;

@@ -77,7 +77,6 @@ check_succession(last, terms, &opening)?;
 
     /// The live epoch's terms, for the next. A cap that is the default for its
     /// probes is left unset, so that it follows the next ones.
-    #[doc(hidden)]
     pub fn carried_terms(&mut self) -> Result<Terms> {
         let live = self.take_live_epoch()?;
         let opening = &live.opening;

@@ -97,7 +97,6 @@ impl Ledger {
     }
 
     /// The terms of any epoch.
-    #[doc(hidden)]
     pub fn opening_of(&self, epoch: u64) -> Result<Option<Opening>> {
         let entry =
             nth(&self.database.places("open")?, epoch).map(|place| self.database.entry(place));

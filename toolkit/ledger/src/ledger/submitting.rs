@@ -48,7 +48,6 @@ impl Ledger {
     }
 
     /// As [`Ledger::submit`], with a cap for each miner. A signed patch is never rebased.
-    #[doc(hidden)]
     pub fn take(
         &mut self,
         offers: Vec<Offer>,
