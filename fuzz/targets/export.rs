@@ -2,7 +2,7 @@
 #![no_main]
 
 use slotwise_corpus::{ContentRoot, Corpus, Probes};
-use slotwise_ledger::{Entry, EntryHash, Evidence, Result, SigningKey, Demands, audit_export};
+use slotwise_ledger::{Demands, Entry, EntryHash, Evidence, Result, SigningKey, audit_export};
 use std::sync::Arc;
 
 struct Demo;

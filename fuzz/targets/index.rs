@@ -2,8 +2,8 @@
 #![no_main]
 
 use slotwise_corpus::{Corpus, Input, Source};
-use slotwise_reader::{write_index};
-use slotwise_reader::{Library, Reader, Request, RankerSpec};
+use slotwise_reader::write_index;
+use slotwise_reader::{Library, RankerSpec, Reader, Request};
 use slotwise_state::Words;
 
 libfuzzer_sys::fuzz_target!(|bytes: &[u8]| {
