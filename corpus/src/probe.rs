@@ -4,7 +4,7 @@ use crate::canonical::canonical_json;
 use crate::digest::{Digest, Wanted};
 use crate::error::{bail, quoted};
 use crate::extras::{Extras, Vector};
-use crate::input::{Field, Name, Row, join_fields, strict_json};
+use crate::input::{Field, Name, Row, sorted_object, strict_json};
 use crate::near_names::lookalike_scopes;
 use crate::proof::content_leaf;
 use crate::{ContentRoot, Corpus, Error, ErrorKind, Family, Input, Result, Scheme, Source};
@@ -76,9 +76,7 @@ impl Probe {
             protected: row.flag(Name::Protected)?.unwrap_or(false),
             extras: Extras::read(row),
             canonical: String::new(),
-            exact: row
-                .has_long_integer()
-                .then(|| format!("{{{}}}", join_fields(row.exact_fields()))),
+            exact: row.has_long_integer().then(|| sorted_object(row.exact_fields())),
         };
         if let Some((id, _)) = probe.relevant().find(|(id, _)| probe.forbidden.contains(*id)) {
             bail!("{} is both relevant and forbidden; keep one", quoted(id));
@@ -119,9 +117,13 @@ impl Probe {
             Ok((name, ids.to_string()))
         };
         let fields = row.exact_fields().map(trim).collect::<Result<Vec<_>>>()?;
-        let trimmed = format!("{{{}}}", join_fields(fields.into_iter()));
+        let trimmed = sorted_object(fields.into_iter());
         let canonical = canonical_json(&strict_json(&trimmed)?);
-        Ok(Some(Self { canonical, ..Self::read(&Row::parse(&trimmed)?)? }))
+        Ok(Some(Self::read(&Row::parse(&trimmed)?)?.with_canonical(canonical)))
+    }
+
+    fn with_canonical(self, canonical: String) -> Self {
+        Self { exact: self.exact.filter(|exact| *exact != canonical), canonical, ..self }
     }
 
     fn json(&self) -> &str {
@@ -207,7 +209,7 @@ impl Probes {
                     "missing `relevant`: list the answers' ids, or [] if the answer is UNKNOWN",
                 ));
             }
-            Ok(Probe { canonical: canonical.to_owned(), ..probe })
+            Ok(probe.with_canonical(canonical.to_owned()))
         };
         let wanted = Wanted { v0: false, content: true, every_name: true };
         let digest = Digest::read(std::slice::from_ref(source), input, wanted, keep)?;

@@ -14,7 +14,7 @@ pub use mem0::mem0;
 pub use trec::{TopicField, trec};
 
 use crate::error::{bail, quoted};
-use crate::input::{Field, Row, join_fields};
+use crate::input::{Field, Row, sorted_object};
 use crate::{Corpus, Input, Probes, Result, Source};
 use jiff::Timestamp;
 use serde_json::Value;
@@ -45,9 +45,9 @@ impl Imported {
             match self.exact_mem0.get(self.memories.memory(number).id()) {
                 Some(exact) => {
                     let row = Row::parse(canonical)?;
-                    let others =
-                        join_fields(row.exact_fields().filter(|(name, _)| *name != "mem0"));
-                    lines += &format!("{{{others},\"mem0\":{{{exact}}}}}");
+                    let whole =
+                        |(name, json)| (name, if name == "mem0" { exact.clone() } else { json });
+                    lines += &sorted_object(row.exact_fields().map(whole));
                 }
                 None => lines += canonical,
             }

@@ -20,7 +20,7 @@ pub(crate) use folder::all_files;
 pub(crate) use json::{Batch, Envelope};
 pub(crate) use kind::Kind;
 pub(crate) use page::Page;
-pub(crate) use row::{Field, Name, Row, join_fields, same_letters};
+pub(crate) use row::{Field, Name, Row, join_fields, same_letters, sorted_object};
 pub use value::parse as strict_json;
 
 use crate::error::bail;

@@ -2,6 +2,7 @@
 
 use super::scan::{EXACT_DIGITS, RawField, Scanner, Shape, Token};
 use super::value;
+use crate::canonical::{canonical_json, utf16_order};
 use crate::error::{bail, quoted};
 use crate::{Error, Result};
 use serde_json::Value;
@@ -218,7 +219,7 @@ impl<'a> Row<'a> {
             // A line break in JSON is only ever white space.
             let exact =
                 written.map(|long| long.1.split(['\n', '\r']).map(str::trim_ascii).collect());
-            (&**name, exact.unwrap_or_else(|| field.to_value().to_string()))
+            (&**name, exact.unwrap_or_else(|| canonical_json(&field.to_value())))
         })
     }
 
@@ -315,6 +316,13 @@ fn has_many_digits(json: &str) -> bool {
 /// Fields whose values are JSON already, as an object without its braces.
 pub(crate) fn join_fields<'n>(fields: impl Iterator<Item = (&'n str, String)>) -> String {
     Vec::from_iter(fields.map(|(name, json)| format!("{}:{json}", Value::from(name)))).join(",")
+}
+
+/// The same as an object, in the order of canonical JSON, in which a record of any size reads back.
+pub(crate) fn sorted_object<'n>(fields: impl Iterator<Item = (&'n str, String)>) -> String {
+    let mut fields = Vec::from_iter(fields);
+    fields.sort_unstable_by(|a, b| utf16_order(a.0, b.0));
+    format!("{{{}}}", join_fields(fields.into_iter()))
 }
 
 /// A name that is unknown, or not spelled exactly.

@@ -2,7 +2,7 @@
 
 use crate::error::{bail, quoted};
 use crate::import::{label, required};
-use crate::input::{Field, Row, join_fields};
+use crate::input::{Field, Row, sorted_object};
 use crate::near_names::is_slip_of;
 use crate::{Result, WrittenTime};
 
@@ -112,7 +112,7 @@ impl Entry {
             memory,
             exact: row
                 .has_long_integer()
-                .then(|| join_fields(row.exact_fields().filter(|(name, _)| !is_used(name)))),
+                .then(|| sorted_object(row.exact_fields().filter(|(name, _)| !is_used(name)))),
             created,
             owner_kind: owner.map(|(prefix, _)| prefix),
             app: set_in([row, &metadata], "app_id").and_then(Field::as_label).map(Into::into),
