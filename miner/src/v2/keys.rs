@@ -5,7 +5,7 @@ use super::edit::Edit;
 use super::fit::{Fit, Lesson};
 use slotwise_reader::POINT;
 use slotwise_reader::v2::BoundRanker;
-use slotwise_reader::v2::layout::{KEY_TERMS, KeyWord};
+use slotwise_reader::v2::layout::{KEY_TERMS, KeyWord, Part};
 use slotwise_validator::Judge;
 use slotwise_validator::v2::{Asked, Question, Reach, key_fits};
 use std::cmp::Reverse;
@@ -25,10 +25,22 @@ pub(super) fn is_answered(question: &Question, bound: &BoundRanker) -> bool {
     numbers.find(|&number| question.counts(number)).is_some_and(|first| question.grade(first) > 0)
 }
 
-/// The weakest key that puts the question's best answer first, and the state with it.
-fn key_for(fit: &Fit, question: &Question) -> Option<(Edit, BoundRanker)> {
-    let answers = question.relevant.iter().filter(|answer| fit.bound.returns(answer.0));
-    let number = answers.min_by_key(|answer| Reverse(answer.1))?.0;
+/// Its answers that can be returned, the best first.
+fn answers(fit: &Fit, question: &Question) -> Vec<usize> {
+    let mut answers =
+        Vec::from_iter(question.relevant.iter().filter(|answer| fit.bound.returns(answer.0)));
+    answers.sort_by_key(|answer| Reverse(answer.1));
+    answers.into_iter().map(|answer| answer.0).collect()
+}
+
+/// The weakest key that puts this answer before all that are none, and the state with it. `edit`
+/// says where a key is written.
+fn key_for(
+    fit: &Fit,
+    question: &Question,
+    number: usize,
+    edit: impl Fn(&KeyWord) -> Option<Edit>,
+) -> Option<(Edit, BoundRanker)> {
     let weighed = question.query.terms.iter().zip(fit.bound.ranker.weigh(&question.query));
     let mut terms = Vec::from_iter(weighed.map(|(term, (mass, _))| (Reverse(mass), term.hash)));
     terms.sort_unstable();
@@ -40,7 +52,7 @@ fn key_for(fit: &Fit, question: &Question) -> Option<(Edit, BoundRanker)> {
     terms.sort_unstable();
     terms.dedup();
     let mut key = KeyWord { cell: fit.bound.index.cell_of(number)?, weight: u8::MAX, terms };
-    let strongest = fit.edited(&[Edit::Key(key.clone())]);
+    let strongest = fit.edited(&[edit(&key)?]);
     let asked = Asked::new(question, &strongest);
     let scores = asked.scores(&strongest);
     let row = asked.found.row_of(number)?;
@@ -54,9 +66,9 @@ fn key_for(fit: &Fit, question: &Question) -> Option<(Edit, BoundRanker)> {
     // The gates refuse a key that would do as well at half its weight.
     let needed = pull - lead;
     key.weight = ((needed + MARGIN.min(needed / 2)) * 255 / pull + 1).clamp(1, 255) as u8;
-    let bound = fit.edited(&[Edit::Key(key.clone())]);
+    let bound = fit.edited(&[edit(&key)?]);
     (bound.words != fit.bound.words && key_fits(&bound, &key, &question.query))
-        .then_some((Edit::Key(key), bound))
+        .then_some((edit(&key)?, bound))
 }
 
 /// Keys for the lessons that fall shortest, while there is room. Each gains on the lessons as a whole.
@@ -74,7 +86,9 @@ pub(super) fn draw_answers(fit: &Fit, is_stopped: IsStopped) -> Vec<Edit> {
         if is_answered(question, &fit.bound) {
             continue;
         }
-        let Some((key, bound)) = key_for(&fit, question) else { continue };
+        let Some(&best) = answers(&fit, question).first() else { continue };
+        let in_its_place = |key: &KeyWord| Some(Edit::Key(key.clone()));
+        let Some((key, bound)) = key_for(&fit, question, best, in_its_place) else { continue };
         let rescored = fit.sheet.rescore(&fit.bound, &bound);
         let gains = rescored.iter().map(|(probe, new)| {
             weights.get(probe).unwrap_or(&0.0)
@@ -87,6 +101,34 @@ pub(super) fn draw_answers(fit: &Fit, is_stopped: IsStopped) -> Vec<Edit> {
         }
     }
     keys
+}
+
+/// Gives each answer that is not among a lesson's first results a key of its own, while there is room.
+pub(super) fn draw_other_answers(fit: &mut Fit) {
+    for lesson in fit.lessons.clone() {
+        for number in answers(fit, fit.question(lesson)) {
+            let question = fit.question(lesson);
+            let ranked = fit.bound.reading().rank(&question.query);
+            let results =
+                ranked.top(usize::MAX).into_iter().map(|row| ranked.found.numbers[row] as usize);
+            let mut leading =
+                results.take_while(|&other| question.grade(other) > 0 || !question.counts(other));
+            if leading.any(|other| other == number) {
+                continue;
+            }
+            // `Edit::Key` would take the place of the first answer's key, which has the same terms.
+            let beside_the_others = |key: &KeyWord| {
+                let places = || Part::Keys.words().zip(&fit.bound.ranker.keys);
+                let is_own = |old: &KeyWord| old.cell == key.cell && old.terms == key.terms;
+                let own = places().find(|(_, old)| old.as_ref().is_some_and(is_own));
+                let (at, _) = own.or_else(|| places().find(|(_, old)| old.is_none()))?;
+                Some(Edit::Word(at, key.word()))
+            };
+            if let Some((key, _)) = key_for(fit, question, number, beside_the_others) {
+                fit.write(&[key]);
+            }
+        }
+    }
 }
 
 /// The ids of the judge's probes that have an answer, but not as their first result.

@@ -68,7 +68,7 @@ fn make_room(fit: &Fit) -> Vec<Edit> {
     idle.take(lacking).map(|(at, _)| Edit::Word(at, Word::ZERO)).collect()
 }
 
-/// Draws each of these probes to its answer, while there is room.
+/// Draws each of these probes to its answers, while there is room.
 pub fn teach(validator: &Validator, words: &Words, probes: &[usize]) -> Words {
     let Some(scorer) = validator.v2_scorer() else { return words.clone() };
     let mut fit = Fit::new(scorer, words, 0, 0);
@@ -77,5 +77,6 @@ pub fn teach(validator: &Validator, words: &Words, probes: &[usize]) -> Words {
     for _ in 0..ROUNDS {
         fit.write(&keys::draw_answers(&fit, &|| false));
     }
+    keys::draw_other_answers(&mut fit);
     fit.bound.words
 }
