@@ -133,7 +133,7 @@ fn a_ledger_moves_to_recall_v2_with_its_marks_and_an_audit_follows() {
     let open = format!("epoch open --ledger L {CORPUS} --visible-probes {VISIBLE}");
     sandbox.run(0, "epoch seal --ledger L");
     let statuses = || {
-        ["fact-01-old", "note-08a"]
+        ["fact-03-old", "note-08a"]
             .map(|id| sandbox.json(0, &format!("explain {id} --ledger L"))["status"].clone())
     };
     assert_eq!(statuses(), ["stale", "forgotten"]);
@@ -151,7 +151,7 @@ fn a_ledger_moves_to_recall_v2_with_its_marks_and_an_audit_follows() {
     sandbox.run(0, "epoch export --ledger L -o export");
     sandbox.run(0, &format!("audit export {CORPUS} --corpus memories.jsonl --probes hidden.jsonl"));
     sandbox.run(0, "report --ledger L -o page.html");
-    assert!(sandbox.text("page.html").contains("fact-01-old"));
+    assert!(sandbox.text("page.html").contains("fact-03-old"));
 }
 
 #[test]

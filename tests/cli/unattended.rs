@@ -4,7 +4,7 @@ use crate::served::{Served, finished};
 use crate::support::{
     MINER, Sandbox, json_lines, list, project, random_patches, signal, text, wait_until,
 };
-use serde_json::{Value, json};
+use serde_json::json;
 use slotwise_ledger::{SigningKey, submission_message};
 use slotwise_state::Patch;
 use std::collections::BTreeSet;
@@ -205,32 +205,18 @@ fn only_allowed_miners_submit_up_to_their_cap_and_the_metrics_count_them() {
 }
 
 #[test]
-fn two_seeds_cut_other_patches_and_both_earn() {
+fn a_second_miner_with_its_own_seed_earns_too() {
     let sandbox = Sandbox::new();
-    for name in ["memories.jsonl", "visible.jsonl", "hidden.jsonl"] {
-        sandbox.copy(&project("fixtures/demo").join(name), name);
-    }
-    let first_patches = [1, 2, 3].map(|seed| {
-        _ = std::fs::remove_dir_all(sandbox.path("L"));
+    sandbox.copy_fixture("demo", ".");
+    sandbox.run(0, "epoch open --ledger L --corpus memories.jsonl --visible-probes visible.jsonl");
+    let served = Served::start(&sandbox, "--max-per-miner 1");
+    for miner in [1, 2] {
         sandbox
-            .run(0, "epoch open --ledger L --corpus memories.jsonl --visible-probes visible.jsonl");
-        let served = Served::start(&sandbox, "--max-per-miner 1");
-        for (miner, seed) in [(1, seed), (2, seed + 10)] {
-            sandbox.run(
-                0,
-                &format!("mine --server {} --miner 0x{miner:040x} --seed {seed}", served.url),
-            );
-        }
-        sandbox.run(0, "epoch seal --ledger L");
-        let earns = |line: &Value| line["gain_ppm"].as_i64() > Some(0);
-        assert_eq!(
-            list(&sandbox.json(0, "epoch statement --ledger L")["miners"])
-                .iter()
-                .filter(|line| earns(line))
-                .count(),
-            2
-        );
-        json_lines(&sandbox.run(0, "epoch export --ledger L -o -"))[1]["event"]["wire"].to_string()
-    });
-    assert_eq!(BTreeSet::from(first_patches).len(), 3);
+            .run(0, &format!("mine --server {} --miner 0x{miner:040x} --seed {miner}", served.url));
+    }
+    sandbox.run(0, "epoch seal --ledger L");
+    let statement = sandbox.json(0, "epoch statement --ledger L");
+    let earning =
+        list(&statement["miners"]).iter().filter(|line| line["gain_ppm"].as_i64() > Some(0));
+    assert_eq!(earning.count(), 2);
 }

@@ -36,9 +36,14 @@ impl History {
         let folder = tempfile::tempdir().unwrap();
         let mut ledger = Ledger::create(folder.path()).unwrap();
         ledger.open_epoch(&terms).unwrap();
-        let mined = slotwise_miner::mine(&validator, validator.rules().first_state(), None).patches;
+        // A ranker gains little on these records, so the patches of `v0` make up the number.
+        let v0 = Validator::v0(terms.corpus.clone()).unwrap();
+        let mined =
+            slotwise_miner::mine(&v0, State::genesis(), None).patches.into_iter().rev().step_by(2);
+        let ranked =
+            slotwise_miner::mine(&validator, validator.rules().first_state(), None).patches;
         let patches = Vec::from_iter(
-            mined.into_iter().rev().step_by(if recall { 1 } else { 2 }).map(|patch| (MINER, patch)),
+            ranked.into_iter().filter(|_| recall).chain(mined).map(|patch| (MINER, patch)),
         );
         ledger.submit(&patches[..3], true).unwrap();
         Self { folder, ledger, patches }
