@@ -1,4 +1,4 @@
-"""Reproduces the quality tables in docs/benchmarks.md.
+"""Reproduces the quality tables in docs/reference/benchmarks.md.
 
     python benches/quality.py DATASETS
 

@@ -10,7 +10,7 @@ from conftest import PROJECT
 
 BLOCK = re.compile(r"^```python\n(.*?)^```", re.DOTALL | re.MULTILINE)
 PAGES = [
-    p for p in [PROJECT / "README.md", *PROJECT.glob("docs/*.md")] if BLOCK.search(p.read_text())
+    p for p in [PROJECT / "README.md", *PROJECT.glob("docs/**/*.md")] if BLOCK.search(p.read_text())
 ]
 
 

@@ -2,7 +2,7 @@
 //!
 //! One [`Reader`] serves agents, validators and miners. It is built from memories and words alone,
 //! so it cannot see a label, and it uses only integers. It reads by the rules that the state names:
-//! `docs/recall-v2.md`, or else `docs/recall-v1.md`.
+//! `docs/reference/recall-v2.md`, or else `docs/reference/recall-v1.md`.
 
 mod alone;
 mod bm25;

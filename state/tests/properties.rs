@@ -62,7 +62,7 @@ struct WireFields {
     writes: Vec<(usize, Word)>,
 }
 
-/// The section "Patch" of `docs/formats.md`, with its checks in their order.
+/// The section "Patch" of `docs/reference/formats.md`, with its checks in their order.
 fn read_as_documented(wire: &[u8]) -> Result<WireFields, Code> {
     let require = |holds: bool, code: Code| if holds { Ok(()) } else { Err(code) };
     require(wire.len() >= 42, Code::Malformed)?;

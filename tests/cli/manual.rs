@@ -2,6 +2,7 @@
 #![cfg(unix)]
 
 use crate::support::{Sandbox, project};
+use std::path::{Path, PathBuf};
 
 /// A page's `sh` blocks. CI itself runs the README's commands that test and install.
 fn script(page: &str) -> String {
@@ -14,10 +15,21 @@ fn script(page: &str) -> String {
         .collect()
 }
 
-fn pages() -> Vec<std::path::PathBuf> {
-    let docs = project("docs").read_dir().unwrap().map(|entry| entry.unwrap().path());
-    let all = docs.chain(["README.md", "ARCHITECTURE.md"].map(project));
-    all.filter(|path| path.extension().is_some_and(|extension| extension == "md")).collect()
+/// The pages in and below a folder.
+fn pages_in(folder: &Path) -> Vec<PathBuf> {
+    let mut pages = Vec::new();
+    for path in folder.read_dir().unwrap().map(|entry| entry.unwrap().path()) {
+        if path.is_dir() {
+            pages.extend(pages_in(&path));
+        } else if path.extension().is_some_and(|extension| extension == "md") {
+            pages.push(path);
+        }
+    }
+    pages
+}
+
+fn pages() -> Vec<PathBuf> {
+    [pages_in(&project("docs")), ["README.md", "ARCHITECTURE.md"].map(project).into()].concat()
 }
 
 #[test]

@@ -34,7 +34,7 @@ test("ethers signs a submission and recovers the validator from its receipt", { 
   const reply = await (await fetch(`${url}/v1/cortex/submit`, { method: "POST", headers, body })).json();
   assert.equal(reply.newStateRoot, roots[1]);
 
-  // The receipt's hash, recomputed as docs/ledger.md describes it.
+  // The receipt's hash, recomputed as docs/reference/ledger.md describes it.
   const { hash, signature, ...hashed } = reply.receipt;
   const sorted = (_, value) => (value?.constructor === Object ? Object.fromEntries(Object.entries(value).sort()) : value);
   assert.equal(ethers.id(JSON.stringify(hashed, sorted)), hash);

@@ -1,6 +1,6 @@
 //! The `recall-v1` reader. It is frozen: a change that alters a score belongs in a new version.
 //!
-//! `docs/recall-v1.md` is its specification, and `ranking` follows that page step by step.
+//! `docs/reference/recall-v1.md` is its specification, and `ranking` follows that page step by step.
 
 pub(crate) mod bound;
 mod build;

@@ -1,6 +1,6 @@
 //! The `recall-v2` reader: the state is a learned ranker over words, vectors, threads and time.
 //!
-//! `docs/recall-v2.md` is its specification. A reading goes through `query`, `seeds`,
+//! `docs/reference/recall-v2.md` is its specification. A reading goes through `query`, `seeds`,
 //! `gather` and `bound`, in that order. A later version of the ranker is one more entry in `spec`.
 
 mod alike;

@@ -1,4 +1,4 @@
-"""Which memories a reading considers: "Reading" and "Candidates" in docs/recall-v2.md."""
+"""Which memories a reading considers: "Reading" and "Candidates" in docs/reference/recall-v2.md."""
 
 from collections.abc import Callable, Iterable
 from dataclasses import dataclass

@@ -1,4 +1,4 @@
-"""Memories, probes and the statistics of a scope: "Data" in docs/recall-v2.md.
+"""Memories, probes and the statistics of a scope: "Data" in docs/reference/recall-v2.md.
 
 Only the forms that the fixtures use are read: no V0 records, and vectors only in base64.
 """

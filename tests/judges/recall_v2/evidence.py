@@ -1,4 +1,4 @@
-"""The second half of S07: "Evidence" in docs/recall-v2.md.
+"""The second half of S07: "Evidence" in docs/reference/recall-v2.md.
 
 Each check yields what lacks evidence, in words.
 """

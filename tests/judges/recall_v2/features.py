@@ -1,4 +1,4 @@
-"""The values of a candidate: "Features" in docs/recall-v2.md."""
+"""The values of a candidate: "Features" in docs/reference/recall-v2.md."""
 
 from itertools import takewhile
 from math import isqrt

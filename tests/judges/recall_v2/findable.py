@@ -1,4 +1,4 @@
-"""S10: "Findable memories" in docs/recall-v2.md. With no shard, the seed is the parent root."""
+"""S10: "Findable memories" in docs/reference/recall-v2.md. With no shard, the seed is the parent root."""
 
 from collections.abc import Iterator
 

@@ -1,4 +1,4 @@
-"""The verdict on a patch, with no shard and threshold 0: "Gates" in docs/recall-v2.md."""
+"""The verdict on a patch, with no shard and threshold 0: "Gates" in docs/reference/recall-v2.md."""
 
 from collections.abc import Iterator
 from dataclasses import dataclass

@@ -1,4 +1,4 @@
-"""The dates that a query names: "Periods" in docs/recall-v2.md."""
+"""The dates that a query names: "Periods" in docs/reference/recall-v2.md."""
 
 import re
 

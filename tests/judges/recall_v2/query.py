@@ -1,4 +1,4 @@
-"""A query's terms and what they are worth: "A query's terms" in docs/recall-v2.md."""
+"""A query's terms and what they are worth: "A query's terms" in docs/reference/recall-v2.md."""
 
 import re
 from collections import Counter

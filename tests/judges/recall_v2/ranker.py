@@ -1,4 +1,4 @@
-"""The parts of a ranker and the marks of memories: "What a state says" in docs/recall-v2.md."""
+"""The parts of a ranker and the marks of memories: "What a state says" in docs/reference/recall-v2.md."""
 
 from dataclasses import dataclass
 from functools import cache

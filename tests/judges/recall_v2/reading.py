@@ -1,4 +1,4 @@
-"""Scores, order and UNKNOWN: "The score of a candidate" in docs/recall-v2.md."""
+"""Scores, order and UNKNOWN: "The score of a candidate" in docs/reference/recall-v2.md."""
 
 from functools import lru_cache
 from operator import mul

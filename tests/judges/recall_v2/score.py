@@ -1,4 +1,4 @@
-"""What a ranker is worth on a set of probes: "Score" in docs/recall-v1.md."""
+"""What a ranker is worth on a set of probes: "Score" in docs/reference/recall-v1.md."""
 
 from collections import defaultdict
 from operator import mul

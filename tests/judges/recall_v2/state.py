@@ -1,4 +1,4 @@
-"""The words of a state, its root, patches and conversion: docs/formats.md."""
+"""The words of a state, its root, patches and conversion: docs/reference/formats.md."""
 
 from dataclasses import dataclass
 from itertools import pairwise

@@ -1,4 +1,4 @@
-"""Text to pieces, words and terms: "Terms" in docs/recall-v2.md."""
+"""Text to pieces, words and terms: "Terms" in docs/reference/recall-v2.md."""
 
 import hashlib
 import re

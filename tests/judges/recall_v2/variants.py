@@ -1,4 +1,4 @@
-"""S12: "Variants" in docs/recall-v2.md."""
+"""S12: "Variants" in docs/reference/recall-v2.md."""
 
 from collections.abc import Callable, Iterator
 

@@ -1,4 +1,4 @@
-"""The first half of S07: "Well-formed words" in docs/recall-v2.md.
+"""The first half of S07: "Well-formed words" in docs/reference/recall-v2.md.
 
 Each check yields what is wrong, in words.
 """

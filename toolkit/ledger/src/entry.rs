@@ -1,4 +1,4 @@
-//! The entries of a ledger, and how they are hashed and signed. `docs/ledger.md` has the format.
+//! The entries of a ledger, and how they are hashed and signed. `docs/reference/ledger.md` has the format.
 
 use crate::{Credit, Signature, SigningKey};
 use serde::{Deserialize, Serialize};
