@@ -87,3 +87,8 @@ pub use slotwise_proxy::{Proxy, ProxySettings};
 pub use slotwise_server::{Server, ServerSettings, Tools};
 #[cfg(feature = "memory")]
 pub use slotwise_store::{StoreReport, report_store};
+
+/// A program that followed release 2 keeps working.
+#[cfg(doctest)]
+#[doc = include_str!("../fixtures/manual-2/crate.md")]
+struct Release2;

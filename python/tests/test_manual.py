@@ -1,4 +1,4 @@
-"""The manual's Python, a page at a time, as it is written."""
+"""The Python of this manual and of release 2's, a page at a time, as it is written."""
 
 import re
 import subprocess
@@ -9,12 +9,15 @@ import pytest
 from conftest import PROJECT
 
 BLOCK = re.compile(r"^```python\n(.*?)^```", re.DOTALL | re.MULTILINE)
-PAGES = [
-    p for p in [PROJECT / "README.md", *PROJECT.glob("docs/**/*.md")] if BLOCK.search(p.read_text())
+WRITTEN = [
+    PROJECT / "README.md",
+    *PROJECT.glob("docs/**/*.md"),
+    *PROJECT.glob("fixtures/manual-2/*.md"),
 ]
+PAGES = [page for page in WRITTEN if BLOCK.search(page.read_text())]
 
 
-@pytest.mark.parametrize("page", PAGES, ids=lambda page: page.name)
+@pytest.mark.parametrize("page", PAGES, ids=lambda page: str(page.relative_to(PROJECT)))
 def test_a_page_runs_and_is_well_typed(page, command, model):
     command("demo", "--out", "demo")
     Path("page.py").write_text("\n".join(BLOCK.findall(page.read_text())))

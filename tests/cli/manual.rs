@@ -34,8 +34,17 @@ fn pages() -> Vec<PathBuf> {
 
 #[test]
 fn every_command_in_the_manual_works_in_an_empty_folder() {
+    run_each(&pages());
+}
+
+#[test]
+fn every_command_in_the_manual_of_release_2_still_works() {
+    run_each(&pages_in(&project("fixtures/manual-2")));
+}
+
+fn run_each(pages: &[PathBuf]) {
     let scripts =
-        Vec::from_iter(pages().iter().map(|page| script(&std::fs::read_to_string(page).unwrap())));
+        Vec::from_iter(pages.iter().map(|page| script(&std::fs::read_to_string(page).unwrap())));
     assert!(scripts.iter().filter(|script| script.contains("slotwise ")).count() >= 5);
     let has_model = crate::embed::default_model::encoder().is_some();
     // A typed question is embedded.
