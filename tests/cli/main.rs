@@ -9,6 +9,7 @@ mod embed;
 mod epochs;
 mod feedback;
 mod indexed;
+mod layout;
 mod manual;
 mod mcp_client;
 mod memory;
