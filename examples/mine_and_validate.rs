@@ -3,7 +3,7 @@
 //! `cargo run --example mine_and_validate [CORPUS...]`
 
 use slotwise::layers::corpus::generate;
-use slotwise::{Corpus, Scorer, ScoringOptions, Sequence, Source, State};
+use slotwise::{Corpus, Scorer, ScoringOptions, Sequence, Source};
 
 fn main() -> Result<(), Box<dyn std::error::Error>> {
     let sources: Vec<Source> = std::env::args_os().skip(1).map(Source::from).collect();
@@ -14,10 +14,12 @@ fn main() -> Result<(), Box<dyn std::error::Error>> {
     };
     println!("{} records, content root {}", corpus.count(), corpus.content_root());
 
-    let scorer = Scorer::new(&ScoringOptions::new(corpus))?;
-    let run = slotwise::mine(&scorer, &State::genesis(), Default::default())?;
+    let options = ScoringOptions::new(corpus);
+    let start = options.first_state();
+    let scorer = Scorer::new(&options)?;
+    let run = slotwise::mine(&scorer, &start, Default::default())?;
 
-    let mut validation = scorer.validate(State::genesis(), Sequence::Chained);
+    let mut validation = scorer.validate(start, Sequence::Chained);
     for judged in validation.judge(&Vec::from_iter(run.patches.into_iter().map(Ok))) {
         if let Some(code) = judged.verdict.code() {
             return Err(format!("a patch is refused with {code}").into());

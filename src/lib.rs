@@ -1,4 +1,6 @@
-//! Mine, validate and read the CoreTex memory index.
+//! A long-term memory for AI agents, and a toolkit to mine and validate the CoreTex memory index.
+//!
+//! To give an agent a memory, start at the module `memory`. The rest of this page is the toolkit.
 //!
 //! A *corpus* holds an agent's memories. A *state* is a 32 KiB index over them, with a Merkle
 //! root. *Probes* are labelled questions, and a state is worth what they find through it. Miners
@@ -9,7 +11,7 @@
 //! # Mine, and read through the result
 //!
 //! ```
-//! use slotwise::{Corpus, Index, Probes, Question, Scorer, ScoringOptions, Sequence, State};
+//! use slotwise::{Corpus, Index, Probes, Question, Scorer, ScoringOptions, Sequence};
 //!
 //! let corpus = Corpus::parse(r#"
 //!     {"id": "old", "text": "Ann runs the Oslo office.", "epoch": 1}
@@ -20,11 +22,11 @@
 //! let mut options = ScoringOptions::new(corpus);
 //! options.probes = Some(probes.into());
 //! let scorer = Scorer::new(&options)?;
-//! let run = slotwise::mine(&scorer, &State::genesis(), Default::default())?;
+//! let run = slotwise::mine(&scorer, &options.first_state(), Default::default())?;
 //! assert_eq!(scorer.score(&run.state).score.ppm(), 1_000_000);
 //!
 //! // A validator accepts each patch, and arrives at the same state.
-//! let mut validation = scorer.validate(State::genesis(), Sequence::Chained);
+//! let mut validation = scorer.validate(options.first_state(), Sequence::Chained);
 //! let verdicts = validation.judge(&Vec::from_iter(run.patches.into_iter().map(Ok)));
 //! assert!(verdicts.iter().all(|judged| judged.verdict.accepted()));
 //! assert_eq!(validation.state(), &run.state);
@@ -38,14 +40,14 @@
 //! # Run an epoch
 //!
 //! ```
-//! use slotwise::{Address, Corpus, Ledger, Scorer, ScoringOptions, State};
+//! use slotwise::{Address, Corpus, Ledger, Scorer, ScoringOptions};
 //!
 //! # let scratch = tempfile::tempdir().unwrap();
 //! # let folder = scratch.path();
 //! let options = ScoringOptions::new(Corpus::parse(r#"{"id": "a", "truth": "Bins go out on Tuesday."}"#)?);
 //! slotwise::open_epoch(folder, &options, Default::default())?;
 //!
-//! let run = slotwise::mine(&Scorer::new(&options)?, &State::genesis(), Default::default())?;
+//! let run = slotwise::mine(&Scorer::new(&options)?, &options.first_state(), Default::default())?;
 //! let patches = Vec::from_iter(run.patches.into_iter().map(Ok));
 //! let mut ledger = Ledger::open(folder)?;
 //! for commit in slotwise::submit(&mut ledger, Address::new([0xA1; 20]), &patches, false) {
@@ -55,6 +57,17 @@
 //! assert!(ledger.audit(None, None)?.ok);
 //! # Ok::<(), slotwise::Error>(())
 //! ```
+//!
+//! # Features
+//!
+//! All are on by default.
+//!
+//! | Feature | Adds |
+//! |---|---|
+//! | `cli` | The `slotwise` command |
+//! | `embed` | The sentence encoder |
+//! | `server` | A ledger's HTTP server, and MCP for a mined index |
+//! | `memory` | The store, its server and its proxy. It needs the last two |
 //!
 //! # Errors and warnings
 //!
