@@ -18,6 +18,7 @@ mod operating;
 mod peers;
 mod ranker;
 mod recall;
+mod reference;
 mod released;
 mod research;
 mod served;
