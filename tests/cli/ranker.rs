@@ -143,8 +143,9 @@ fn a_ledger_moves_to_recall_v2_with_its_marks_and_an_audit_follows() {
     sandbox.run(0, "epoch status --ledger L --state-out live");
     sandbox.run(0, &format!("mine --state live {CORPUS} --probes {VISIBLE} --out run"));
     assert!(!sandbox.text("run/patches.hex").is_empty());
-    sandbox.run(0, &format!("epoch submit --ledger L --miner {MINER} run/patches.hex --rebase"));
-    sandbox.run(0, "epoch seal --ledger L");
+    // The miner does not know of the forgotten memory, so the ledger refuses some of its patches.
+    sandbox.run(1, &format!("epoch submit --ledger L --miner {MINER} run/patches.hex --rebase"));
+    assert!(sandbox.json(0, "epoch seal --ledger L")["accepted"].as_u64() > Some(0));
     sandbox.fails(&format!("{open} --rules v0"), &["--rules recall"]);
     assert_eq!(sandbox.json(0, &open)["rules"], "recall-v2");
     sandbox.run(0, "epoch seal --ledger L");
