@@ -29,7 +29,11 @@ fn pages_in(folder: &Path) -> Vec<PathBuf> {
 }
 
 fn pages() -> Vec<PathBuf> {
-    [pages_in(&project("docs")), ["README.md", "ARCHITECTURE.md"].map(project).into()].concat()
+    [
+        pages_in(&project("docs")),
+        ["README.md", "ARCHITECTURE.md", "CHANGELOG.md"].map(project).into(),
+    ]
+    .concat()
 }
 
 #[test]

@@ -79,8 +79,8 @@ const RUNS: &[(&str, &[&str])] = &[
         "shard list",
         &["shard list --corpus records.jsonl --shard-id 0x00000000000000000000000000000001"],
     ),
-    ("score, under v0", &["score state.bin --corpus records.jsonl"]),
-    ("score, on probes", &["score starter DATA", "score starter DATA --per-probe"]),
+    ("score: under v0", &["score state.bin --corpus records.jsonl"]),
+    ("score: on probes", &["score starter DATA", "score starter DATA --per-probe"]),
     ("compare", &["compare starter recall/state.bin DATA"]),
     ("experiment", &["experiment DATA --splits 1 --effort 0 --no-parts --out study"]),
     (
@@ -90,9 +90,9 @@ const RUNS: &[(&str, &[&str])] = &[
             "validate genesis junk --corpus records.jsonl",
         ],
     ),
-    ("mine, under v0", &["mine --corpus records.jsonl --out run"]),
+    ("mine: under v0", &["mine --corpus records.jsonl --out run"]),
     (
-        "mine, on probes",
+        "mine: on probes",
         &[
             "mine DATA --visible-probes recall/hidden.jsonl --out run",
             "mine --corpus recall/memories.jsonl --probes unpaid.jsonl --out run",
@@ -215,7 +215,8 @@ fn the_table_of_json_keys_is_what_the_commands_print() {
             assert!(matches!(output.status.code(), Some(0 | 1)), "{run}: {output:?}");
             replies.extend(json_lines(&String::from_utf8(output.stdout).unwrap()));
         }
-        _ = writeln!(page, "| `{name}` | {} |", keys_of(&replies));
+        let (command, case) = name.split_once(':').unwrap_or((name, ""));
+        _ = writeln!(page, "| `{command}`{case} | {} |", keys_of(&replies));
     }
     check_page("json-keys.md", &page);
 }
