@@ -35,7 +35,9 @@ class Datasets:
 
     @staticmethod
     def add_flags(parser: argparse.ArgumentParser) -> None:
-        parser.add_argument("sources", type=Path, help="see docs/reference/benchmarks.md for its layout")
+        parser.add_argument(
+            "sources", type=Path, help="see docs/reference/benchmarks.md for its layout"
+        )
         parser.add_argument("--slotwise", type=Path, default=Path("target/release/slotwise"))
         parser.add_argument("--cache", type=Path, default=Path("target/datasets"))
 

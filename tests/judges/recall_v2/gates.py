@@ -4,12 +4,12 @@ from collections.abc import Iterator
 from dataclasses import dataclass
 
 from change import Change
-from variants import spoiled
 from evidence import unsupported
 from findable import unfindable
 from ranker import Ranker
 from reading import read
 from score import ppm, total
+from variants import spoiled
 from well_formed import ill_formed
 
 from corpus import Probe
