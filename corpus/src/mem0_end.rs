@@ -1,18 +1,9 @@
 //! When a memory from mem0 stops being current, as its own fields say.
 
-use crate::WrittenTime;
+use crate::error::{bail, quoted};
 use crate::input::{Field, Name, Row};
+use crate::{Result, WrittenTime};
 use jiff::{Timestamp, tz::TimeZone};
-
-/// What a memory's fields say of its end.
-#[derive(Debug, Clone, Copy, PartialEq, Eq)]
-pub(crate) enum End {
-    Never,
-    /// One that was replaced has the least time there is.
-    At(Timestamp),
-    /// It has an expiry that is no date.
-    Unreadable,
-}
 
 /// mem0 keeps a memory through the whole of its last day, in UTC.
 fn expiry(field: &Field) -> Option<Timestamp> {
@@ -34,20 +25,21 @@ pub(crate) fn set_in<'r, 'a>(rows: [&'r Row<'a>; 2], name: &str) -> Option<&'r F
     rows.into_iter().filter_map(|row| Some(row.any_spelling(name)?.1)).find(|field| field.is_set())
 }
 
-impl End {
-    /// From a memory of an export, and its metadata.
-    pub(crate) fn of(rows: [&Row; 2]) -> Self {
-        if set_in(rows, "replaced_by").is_some() {
-            return Self::At(Timestamp::MIN);
-        }
-        match set_in(rows, "expiration_date").or_else(|| set_in(rows, "expires_at")) {
-            Some(field) => expiry(field).map_or(Self::Unreadable, Self::At),
-            None => Self::Never,
-        }
+/// When a memory ends, from its fields and its metadata. One that was replaced has the least time
+/// there is.
+pub(crate) fn end_of(rows: [&Row; 2]) -> Result<Option<Timestamp>> {
+    if set_in(rows, "replaced_by").is_some() {
+        return Ok(Some(Timestamp::MIN));
     }
-
-    pub(crate) fn time(self) -> Option<Timestamp> {
-        if let Self::At(time) = self { Some(time) } else { None }
+    let Some(field) = set_in(rows, "expiration_date").or_else(|| set_in(rows, "expires_at")) else {
+        return Ok(None);
+    };
+    match expiry(field) {
+        Some(end) => Ok(Some(end)),
+        None => {
+            let written = field.as_text().map_or_else(|| field.to_value().to_string(), Into::into);
+            bail!("the expiry must be null or a date like 2030-01-31, but is {}", quoted(&written))
+        }
     }
 }
 
@@ -59,5 +51,6 @@ pub(crate) fn end_of_record(record: &Row) -> Option<Timestamp> {
     let kept = record.other("mem0")?.to_value().to_string();
     let row = Row::parse(&kept).ok()?;
     let metadata = metadata_of(&row);
-    End::of([&row, &Row::parse(&metadata).unwrap_or_default()]).time()
+    // The importer refuses an expiry that is no date, but a committed corpus must still load.
+    end_of([&row, &Row::parse(&metadata).unwrap_or_default()]).ok().flatten()
 }

@@ -4,7 +4,7 @@
 mod support;
 
 use serde_json::{Value, json};
-use slotwise_corpus::{Source, import};
+use slotwise_corpus::{Input, Source, import};
 use std::time::{Duration, SystemTime};
 
 fn import(export: impl ToString) -> (import::Imported, Vec<String>) {
@@ -68,17 +68,25 @@ fn a_memory_is_out_of_date_once_replaced_or_past_its_last_day() {
         json!({"replacedBy": "4", "expiration_date": "2999-01-01"}),
         json!({"replaced_by": "", "expiration_date": null}),
         json!({"expiration_date": "9999-12-31"}),
-        json!({"expiration_date": "soon"}),
     ]));
     let at = |seconds| imported.out_of_date(SystemTime::UNIX_EPOCH + Duration::from_secs(seconds));
     assert_eq!(at(86_399), ["3"]);
     assert_eq!(at(86_400), ["1", "3"]);
     assert_eq!(at(172_799), ["1", "3"]);
     assert_eq!(at(172_800), ["0", "1", "2", "3"]);
-    assert!(
-        warnings.len() == 1 && warnings[0].contains("never comes: 1, such as \"6\""),
-        "{warnings:?}"
-    );
+    assert!(warnings.is_empty(), "{warnings:?}");
+}
+
+#[test]
+fn an_expiry_that_is_no_date_is_refused_and_not_taken_for_never() {
+    for expiry in [json!("09/01/2024"), json!("soon"), json!(1_704_758_400)] {
+        let export = json!([{"id": "a", "memory": "Gate code 11", "expiration_date": expiry}]);
+        let source = Source::bytes("export", export.to_string());
+        let refused = import::mem0(&source, &Input::default()).err().unwrap();
+        let message = refused.to_string();
+        assert!(message.contains("the expiry must be"), "{message}");
+        assert!(message.contains(expiry.to_string().trim_matches('"')), "{message}");
+    }
 }
 
 #[test]

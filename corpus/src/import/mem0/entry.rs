@@ -3,10 +3,9 @@
 use crate::error::{bail, quoted};
 use crate::import::{label, required};
 use crate::input::{Field, Row, sorted_object};
+use crate::mem0_end::{end_of, metadata_of, set_in};
 use crate::near_names::is_slip_of;
 use crate::{Result, WrittenTime};
-
-use crate::mem0_end::{End, metadata_of, set_in};
 use jiff::Timestamp;
 use serde_json::{Map, Value, json};
 
@@ -31,7 +30,6 @@ pub(super) struct Entry {
     pub(super) app: Option<String>,
     /// When it stops being current.
     pub(super) end: Option<Timestamp>,
-    pub(super) has_unreadable_expiry: bool,
     /// A field that is one slip from one that we read, and that one.
     pub(super) misspelt: Option<(String, &'static str)>,
 }
@@ -95,7 +93,7 @@ impl Entry {
         let id = required(row, &["id"])?;
         let (text, text_field) = text(row)?;
         let owner = owner(row)?.or_else(|| owner(&metadata).ok().flatten());
-        let end = End::of([row, &metadata]);
+        let end = end_of([row, &metadata])?;
         let used = [Some("id"), text_field, row.any_spelling("user_id").map(|(name, _)| name)];
         let is_used =
             |name: &str| used.iter().flatten().any(|used| used.eq_ignore_ascii_case(name));
@@ -116,8 +114,7 @@ impl Entry {
             created,
             owner_kind: owner.map(|(prefix, _)| prefix),
             app: set_in([row, &metadata], "app_id").and_then(Field::as_label).map(Into::into),
-            end: end.time(),
-            has_unreadable_expiry: end == End::Unreadable,
+            end,
             misspelt: misspelt(row),
         })
     }

@@ -55,15 +55,20 @@ fn shared_scope(entries: &[Entry]) -> Option<&str> {
 }
 
 fn doubts(entries: &[Entry], pages: &[Page]) -> impl Iterator<Item = String> {
-    let mut undated = entries.iter().filter(|entry| entry.has_unreadable_expiry);
     let doubts = [
-        shared_scope(entries).map(|scope| format!("the scope {} joins the memories of several apps or kinds of owner", quoted(scope))),
-        undated.next().map(|first| format!(
-            "memories whose expiry is not a date such as 2030-01-31, and so never comes: {}, such as {}",
-            1 + undated.count(), quoted(&first.id)
-        )),
-        entries.iter().find_map(|entry| entry.misspelt.as_ref()).map(|(name, meant)| format!("the field {} has no meaning; did you mean `{meant}`?", quoted(name))),
-        pages.iter().any(|page| page.has_relations).then(|| "the graph under `relations` is left out".to_owned()),
+        shared_scope(entries).map(|scope| {
+            format!(
+                "the scope {} joins the memories of several apps or kinds of owner",
+                quoted(scope)
+            )
+        }),
+        entries.iter().find_map(|entry| entry.misspelt.as_ref()).map(|(name, meant)| {
+            format!("the field {} has no meaning; did you mean `{meant}`?", quoted(name))
+        }),
+        pages
+            .iter()
+            .any(|page| page.has_relations)
+            .then(|| "the graph under `relations` is left out".to_owned()),
     ];
     doubts.into_iter().flatten()
 }
