@@ -179,11 +179,15 @@ impl Memory {
         self.extras.as_ref()?.speaker.as_deref()
     }
 
-    /// Whether its own record says that it was replaced, or has expired by `now`. Only a memory from
-    /// `import mem0` says so.
+    /// When its own record says that it stops being current. Only a memory from `import mem0` says
+    /// so, and one that was replaced has the least time there is.
+    pub fn end(&self) -> Option<jiff::Timestamp> {
+        self.extras.as_ref()?.end
+    }
+
+    /// Whether its [end](Self::end) has come by `now`.
     pub fn has_ended(&self, now: SystemTime) -> bool {
-        let end = self.extras.as_ref().and_then(|extras| extras.end);
-        end.is_some_and(|end| jiff::Timestamp::try_from(now).is_ok_and(|now| end <= now))
+        self.end().is_some_and(|end| jiff::Timestamp::try_from(now).is_ok_and(|now| end <= now))
     }
 
     /// When it was said.

@@ -173,6 +173,12 @@ fn expired_and_replaced_imports_are_stale_through_any_state() {
             assert_eq!(sandbox.json(0, &format!("explain a {reading}"))["status"], "stale");
         }
     }
+    for (file, store) in [("all.json", "a.db"), ("data/memories.jsonl", "b.db"), ("index", "c.db")]
+    {
+        sandbox.run(0, &format!("memory import {file} --store {store} --model none"));
+        let found = sandbox.json(0, &format!("memory recall 'gate code' --store {store}"));
+        assert_eq!(Vec::from_iter(list(&found["results"]).iter().map(|r| text(&r["id"]))), ["c"]);
+    }
     let marks = sandbox.json(0, "state show data/stale-marks.bin --corpus data");
     assert_eq!(marks["ranker"]["slots"][0]["ids"], json!(["a", "b", "d"]));
 }

@@ -16,7 +16,6 @@ pub use trec::{TopicField, trec};
 use crate::error::{bail, quoted};
 use crate::input::{Field, Row, sorted_object};
 use crate::{Corpus, Input, Probes, Result, Source};
-use jiff::Timestamp;
 use serde_json::Value;
 use std::collections::BTreeMap;
 use std::collections::btree_map::Entry;
@@ -30,8 +29,6 @@ pub struct Imported {
     pub probes: Probes,
     /// How many things were left out, by cause.
     pub skipped: BTreeMap<&'static str, usize>,
-    /// When each memory that does not last stops being current.
-    ends: BTreeMap<String, Timestamp>,
     /// By id, the fields under `mem0` that hold a long integer.
     exact_mem0: BTreeMap<String, String>,
 }
@@ -56,16 +53,12 @@ impl Imported {
         Ok(lines)
     }
 
-    /// When a memory stops being current. One that was replaced has the least time there is.
-    pub fn end_of(&self, id: &str) -> Option<Timestamp> {
-        self.ends.get(id).copied()
-    }
-
     /// The ids of the memories that were replaced, or have expired by `now`, in byte order.
     pub fn out_of_date(&self, now: SystemTime) -> Vec<&str> {
-        let extreme = if now < SystemTime::UNIX_EPOCH { Timestamp::MIN } else { Timestamp::MAX };
-        let now = Timestamp::try_from(now).unwrap_or(extreme);
-        self.ends.iter().filter(|(_, end)| **end <= now).map(|(id, _)| id.as_str()).collect()
+        let ended = self.memories.memories().iter().filter(|memory| memory.has_ended(now));
+        let mut ids = Vec::from_iter(ended.map(|memory| memory.id()));
+        ids.sort_unstable();
+        ids
     }
 }
 
@@ -74,7 +67,6 @@ struct Builder {
     memories: BTreeMap<String, Value>,
     probes: Vec<Value>,
     skipped: BTreeMap<&'static str, usize>,
-    ends: BTreeMap<String, Timestamp>,
     exact_mem0: BTreeMap<String, String>,
 }
 
@@ -105,7 +97,6 @@ impl Builder {
             memories: Corpus::load(&[source(&mut self.memories.values())], input)?,
             probes: Probes::load(&source(&mut self.probes.iter()), input)?,
             skipped: self.skipped,
-            ends: self.ends,
             exact_mem0: self.exact_mem0,
         })
     }

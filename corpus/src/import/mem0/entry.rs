@@ -28,8 +28,6 @@ pub(super) struct Entry {
     /// The prefix of its scope, which tells the kind of owner.
     pub(super) owner_kind: Option<&'static str>,
     pub(super) app: Option<String>,
-    /// When it stops being current.
-    pub(super) end: Option<Timestamp>,
     /// A field that is one slip from one that we read, and that one.
     pub(super) misspelt: Option<(String, &'static str)>,
 }
@@ -93,7 +91,8 @@ impl Entry {
         let id = required(row, &["id"])?;
         let (text, text_field) = text(row)?;
         let owner = owner(row)?.or_else(|| owner(&metadata).ok().flatten());
-        let end = end_of([row, &metadata])?;
+        // Readers take the end from the record, so it must be one that they can read.
+        end_of([row, &metadata])?;
         let used = [Some("id"), text_field, row.any_spelling("user_id").map(|(name, _)| name)];
         let is_used =
             |name: &str| used.iter().flatten().any(|used| used.eq_ignore_ascii_case(name));
@@ -114,7 +113,6 @@ impl Entry {
             created,
             owner_kind: owner.map(|(prefix, _)| prefix),
             app: set_in([row, &metadata], "app_id").and_then(Field::as_label).map(Into::into),
-            end,
             misspelt: misspelt(row),
         })
     }

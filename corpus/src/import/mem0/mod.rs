@@ -84,12 +84,11 @@ pub fn mem0(source: &Source, input: &Input) -> Result<Imported> {
     }
     entries.sort_by_key(|entry| entry.created);
     let mut builder = Builder::default();
-    for Entry { id, line, mut memory, end, exact, .. } in entries {
+    for Entry { id, line, mut memory, exact, .. } in entries {
         // A repeat, as overlapping pages give, keeps the first one's epoch.
         let first = builder.memories.get(&id).map(|first| first["epoch"].clone());
         memory["epoch"] = first.unwrap_or((builder.memories.len() + 1).into());
         builder.exact_mem0.extend(exact.map(|fields| (id.clone(), fields)));
-        builder.ends.extend(end.map(|end| (id.clone(), end)));
         builder
             .add_memory(id, memory)
             .map_err(|error| error.in_file(&source.name()).at_line(line))?;

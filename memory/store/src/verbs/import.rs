@@ -121,11 +121,7 @@ fn of_scope(corpus: &Corpus, scope: &str) -> Result<Vec<usize>> {
     Ok(numbers)
 }
 
-fn records(
-    corpus: &Corpus,
-    scope: &str,
-    end_of: impl Fn(&str) -> Option<jiff::Timestamp>,
-) -> Result<Batch> {
+fn records(corpus: &Corpus, scope: &str) -> Result<Batch> {
     let numbers = of_scope(corpus, scope)?;
     let mut links = Vec::new();
     let mut warned = BTreeSet::new();
@@ -160,7 +156,7 @@ fn records(
             .map_err(|error: crate::Error| fault(&error))?;
         let by = role.unwrap_or(by);
         let is_stale = field("is_stale").is_some_and(|stale| stale == true);
-        let end = end_of(&id).or(is_stale.then_some(jiff::Timestamp::MIN));
+        let end = memory.end().or(is_stale.then_some(jiff::Timestamp::MIN));
         let at = Moment::now();
         let expires = end
             .filter(|&end| end != jiff::Timestamp::MIN && end != jiff::Timestamp::MAX)
@@ -296,17 +292,10 @@ impl Scope {
                     .any(|(at, _)| text[at + key.len()..].trim_start().starts_with(':'))
             }) {
                 true => match Corpus::load(std::slice::from_ref(&source), &Input::default()) {
-                    Ok(corpus) if !text.contains("\"results\"") => {
-                        records(&corpus, &self.name, |_| None)
-                    }
-                    _ => mem0(&source, input)
-                        .map(|found| records(&found.memories, &self.name, |id| found.end_of(id)))?,
+                    Ok(corpus) if !text.contains("\"results\"") => records(&corpus, &self.name),
+                    _ => mem0(&source, input).map(|found| records(&found.memories, &self.name))?,
                 },
-                false => records(
-                    &Corpus::load(std::slice::from_ref(&source), input)?,
-                    &self.name,
-                    |_| None,
-                ),
+                false => records(&Corpus::load(std::slice::from_ref(&source), input)?, &self.name),
             };
         Ok((batch.map_err(named)?, false))
     }
