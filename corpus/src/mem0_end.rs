@@ -31,16 +31,25 @@ pub(crate) fn end_of(rows: [&Row; 2]) -> Result<Option<Timestamp>> {
     if set_in(rows, "replaced_by").is_some() {
         return Ok(Some(Timestamp::MIN));
     }
-    let Some(field) = set_in(rows, "expiration_date").or_else(|| set_in(rows, "expires_at")) else {
-        return Ok(None);
-    };
-    match expiry(field) {
-        Some(end) => Ok(Some(end)),
-        None => {
-            let written = field.as_text().map_or_else(|| field.to_value().to_string(), Into::into);
-            bail!("the expiry must be null or a date like 2030-01-31, but is {}", quoted(&written))
+    let mut ends = Vec::new();
+    for row in rows {
+        for name in ["expiration_date", "expires_at"] {
+            let Some((_, field)) = row.any_spelling(name).filter(|(_, field)| field.is_set())
+            else {
+                continue;
+            };
+            let Some(end) = expiry(field) else {
+                let written =
+                    field.as_text().map_or_else(|| field.to_value().to_string(), Into::into);
+                bail!(
+                    "the expiry must be null or a date like 2030-01-31, but is {}",
+                    quoted(&written)
+                )
+            };
+            ends.push(end);
         }
     }
+    Ok(ends.into_iter().min())
 }
 
 /// From a record that the importer wrote, which keeps those fields under `mem0`.

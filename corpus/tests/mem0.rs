@@ -64,7 +64,7 @@ fn a_memory_is_out_of_date_once_replaced_or_past_its_last_day() {
     let (imported, warnings) = import(memories(&[
         json!({"expiration_date": "1970-01-02"}),
         json!({"expirationDate": "1970-01-02T01:00:00+01:00"}),
-        json!({"metadata": {"expiration_date": "1970-01-02"}}),
+        json!({"expires_at": "2999-01-01", "metadata": {"expiration_date": "1970-01-02"}}),
         json!({"replacedBy": "4", "expiration_date": "2999-01-01"}),
         json!({"replaced_by": "", "expiration_date": null}),
         json!({"expiration_date": "9999-12-31"}),
