@@ -1,7 +1,7 @@
 //! `slotwise import`.
 
 use crate::cli::context::{Conclusion, Context};
-use crate::cli::text::{facts, heading, number, table};
+use crate::cli::text::{heading, known_facts, number, table};
 use anyhow::Result;
 use slotwise::{ImportFrom, TopicField, import};
 use std::path::PathBuf;
@@ -83,10 +83,15 @@ impl Command {
                 String::new()
             };
             let folder = paths.out.display().to_string();
-            facts([
-                ("memories", number(done.memories)),
-                ("probes", number(done.probes)),
-                ("written to", folder),
+            let out_of_date = (!done.out_of_date.is_empty()).then(|| {
+                let count = number(done.out_of_date.len());
+                format!("{count}; readers leave them out, and so does a score of stale-marks.bin")
+            });
+            known_facts([
+                ("memories", Some(number(done.memories))),
+                ("out of date", out_of_date),
+                ("probes", Some(number(done.probes))),
+                ("written to", Some(folder)),
             ]) + &causes
         })
     }
