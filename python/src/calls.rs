@@ -88,7 +88,9 @@ pub(crate) fn raised(error: Error) -> PyErr {
         Error::ScopeNeeded(_) => "; give `scope`",
         Error::NoQueries => "; give `probes`",
         Error::StateWithoutRules(_) => "; use `State.starter()`, or `upgrade()` it",
-        Error::RetiredRules(_) => "; drop `rules`, and move any state on with its `upgrade()`",
+        Error::RetiredRules(_) => {
+            "; give neither `rules` nor `state` to start from the starter, or first `upgrade()` your state"
+        }
         Error::ModelNeeded | Error::QueryModel(_) => "; give `model`, or `words_only=True`",
         Error::Setup(slotwise::layers::validator::SetupError::Vector(_)) => {
             "; `slotwise.embed` adds vectors"

@@ -8,6 +8,9 @@ use slotwise::layers::{chain, corpus, ledger};
 #[cfg(feature = "memory")]
 use slotwise::memory;
 
+const MOVE_LEDGER: &str = "a ledger's operator ends any open epoch with `slotwise epoch seal --ledger DIR`, \
+and moves on with `slotwise epoch open --rules recall --ledger DIR --corpus PATH --probes HIDDEN --visible-probes VISIBLE`";
+
 pub(crate) fn remedy(error: &anyhow::Error) -> Option<&'static str> {
     #[cfg(feature = "memory")]
     if let Some(error) = error.downcast_ref() {
@@ -31,7 +34,6 @@ fn of_store(error: &memory::Error) -> Option<&'static str> {
 fn of_job(error: &Error) -> Option<&'static str> {
     Some(match error.innermost() {
         Error::Ledger(error) => of_ledger(error)?,
-
         Error::Data(error) => of_data(error)?,
         Error::Setup(error) => of_setup(error)?,
         Error::Chain(chain::Error::SeveralContracts(_)) => "choose one with --address",
@@ -53,11 +55,9 @@ fn of_job(error: &Error) -> Option<&'static str> {
         Error::StateOfOtherRules(..) => "drop --rules",
         Error::StateWithoutRules(_) => "use `starter`, or convert it with `state upgrade`",
         Error::RetiredRules(_) => {
-            "drop --rules, and move any state on with `slotwise state upgrade OLD -o NEW`"
+            "give neither --rules nor --state to start from `starter`, or first convert your state with `slotwise state upgrade OLD -o NEW`"
         }
-        Error::RetiredEpoch(_) => {
-            "its operator moves it on with `slotwise epoch seal`, and then `slotwise epoch open --rules recall`"
-        }
+        Error::RetiredEpoch(_) => MOVE_LEDGER,
         Error::ModelNeeded | Error::QueryModel(_) => "give --model, or read with --words-only",
         Error::NoEncoder => "read with --words-only, or install with the feature `embed`",
         Error::HiddenCountNeeded => "give --hidden N",
@@ -74,9 +74,7 @@ fn of_ledger(error: &ledger::Error) -> Option<&'static str> {
         ledger::Error::PartialCopy(_) => "copy a ledger that is in use with `epoch backup`",
         ledger::Error::Sealed(_) => "open the next with `epoch open`",
         ledger::Error::StillOpen(_) => "end it with `epoch seal`",
-        ledger::Error::RetiredRules(_) => {
-            "`slotwise epoch open --rules recall` moves a sealed ledger or a state on, with its stale marks"
-        }
+        ledger::Error::RetiredRules(_) => MOVE_LEDGER,
         ledger::Error::OtherState => "drop --state",
         _ => return None,
     })

@@ -76,7 +76,19 @@ fn a_ledger_under_recall_v1_ends_its_epoch_and_then_only_moves_on() {
         sandbox.fails(&format!("epoch open {DATA} --ledger {flags}"), &remedy);
     }
     assert!(!sandbox.path("new").exists());
-    let moved = sandbox.json(0, &format!("epoch open {DATA} --ledger L --rules recall"));
+    // The command in the message works, once its capitals are filled in.
+    let refusal = sandbox.command(&format!("epoch open {DATA} --ledger L")).output().unwrap();
+    let message = String::from_utf8(refusal.stderr).unwrap();
+    let mut command = message.rsplit("`slotwise ").next().unwrap().replace('`', "");
+    for (name, value) in [
+        ("DIR", "L"),
+        ("PATH", "memories.jsonl"),
+        ("HIDDEN", "hidden.jsonl"),
+        ("VISIBLE", "visible.jsonl"),
+    ] {
+        command = command.replace(name, value);
+    }
+    let moved = sandbox.json(0, command.trim());
     assert_eq!(moved["rules"], Rules::NEWEST.as_str());
     sandbox.run(0, "audit --ledger L");
 }

@@ -30,7 +30,9 @@ pub enum Error {
     StateOfOtherRules(Rules, Rules),
     #[error("the state is not one of {0}")]
     StateWithoutRules(Rules),
-    #[error("{0} is no longer mined, since it pays for patches that do harm")]
+    #[error(
+        "{0}, which also reads any state that names no rules, is no longer mined, since it pays for patches that do harm"
+    )]
     RetiredRules(Rules),
     #[error("the server's epoch is under {0}, which is no longer mined")]
     RetiredEpoch(Rules),

@@ -258,6 +258,12 @@ pub fn experiment(
 impl Experiment {
     /// Runs it again on the same data. The figures are the same if the `trials` are.
     pub fn rerun(&self, options: &ScoringOptions, control: Control) -> Result<Self> {
+        if self.rules.is_retired() {
+            return Err(invalid(format!(
+                "the manifest is of {}, which is no longer mined, so it cannot be run again",
+                self.rules
+            )));
+        }
         let options = ScoringOptions { rules: Some(self.rules), ..options.clone() };
         let probes_root = options.probes_under(self.rules)?.map(|probes| probes.root());
         if options.corpus.content_root() != self.corpus_root {
