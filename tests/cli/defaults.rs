@@ -21,6 +21,8 @@ fn new_work_gets_the_newest_ranker_and_plain_v0_records_get_v0() {
         let opened = sandbox.json(0, &format!("epoch open --ledger {ledger} {DATA} {flag}"));
         assert_eq!((&opened["rules"], &opened["root"]), (&named["rules"], &named["start_root"]));
     }
+    let misaimed = sandbox.command(&format!("validate genesis run/patches.hex {DATA}")).output();
+    assert!(String::from_utf8(misaimed.unwrap().stderr).unwrap().contains("aimed at `starter`"));
     for (job, flag, rules) in [
         ("mine --out run", "", Rules::V0),
         ("mine --out run", "--rules recall", Rules::NEWEST),

@@ -6,7 +6,7 @@ use crate::cli::scoring::Scoring;
 use crate::cli::text::{number, safe, safe_json, short, signed};
 use anyhow::Result;
 use rayon::prelude::*;
-use slotwise::{Judged, Sequence, read_patches, read_state};
+use slotwise::{Judged, Sequence, read_patches, read_state, starter};
 use std::io::Write;
 use std::path::PathBuf;
 
@@ -54,6 +54,12 @@ impl Args {
         let state = read_state(&self.state)?;
         let patches = read_patches(&self.patches, &context.input())?;
         let scorer = self.scoring.load_for(&state, context)?;
+        if let Some(Ok(first)) = patches.first()
+            && first.parent() != state.root()
+            && first.parent() == starter().root()
+        {
+            tracing::warn!("the first patch is aimed at `starter`, and not at the given state");
+        }
         let json = context.json;
         let sequence = match (self.chain, self.rebase) {
             (false, _) => Sequence::Alone,
