@@ -22,7 +22,7 @@ pub(crate) fn is_ambiguous(preimage: &[u8], path: &Proof) -> bool {
         let pair = if position % 2 == 0 { [node, sibling] } else { [sibling, node] };
         let pair = pair.as_flattened();
         node = keccak(pair);
-        position = position / 2;
+        position /= 2;
         could_be_leaf(pair) || could_be_content_leaf(pair)
     })
 }

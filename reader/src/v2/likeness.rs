@@ -40,7 +40,7 @@ pub(super) fn agreement(found: &mut Candidates, scope: &Scope, places: &[u32]) {
             for &term in scope.distinct(places[row]) {
                 let rarity = i64::from(size - u32::from(commonness[term as usize]));
                 shared = shared + rarity * i64::from(holders[term as usize]);
-                whole = whole + rarity;
+                whole += rarity;
             }
             share(shared - leads(row) * whole, whole * others(row))
         });

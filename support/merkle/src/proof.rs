@@ -129,7 +129,7 @@ impl Proof {
             } else if self.shape == Shape::ZeroPadded || position + 1 < width {
                 node = self.shape.parent(&node, siblings.next()?);
             }
-            position = position / 2;
+            position /= 2;
             width = width.div_ceil(2);
         }
         (self.index < self.leaves && siblings.next().is_none()).then_some(node)

@@ -244,7 +244,7 @@ impl Writer<'_> {
                 || change.event.memories().iter().any(|id| is_gone(view.entry(id)))
                 || (has_forgotten && change.event == Event::Learned)
             {
-                counts.forgotten = counts.forgotten + is_memory;
+                counts.forgotten += is_memory;
                 *content = None;
             } else {
                 counts.imported += is_memory;

@@ -45,7 +45,7 @@ impl Journal {
                 .filter(|page| page.blocks.start == next && page.blocks.end <= blocks.end);
             let Some(page) = page else { break };
             next = page.blocks.end;
-            sound = sound + line.len();
+            sound += line.len();
             pages.push(page);
         }
         file.set_len(sound as u64)?;

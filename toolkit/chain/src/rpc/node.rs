@@ -87,7 +87,7 @@ impl<'a> Node<'a> {
             }
             std::thread::sleep(pause);
             step = LONGEST_PAUSE.min(2 * step);
-            waited = waited + pause;
+            waited += pause;
         }
     }
 

@@ -106,8 +106,8 @@ impl<'a> Pager<'a> {
             match self.whole_page(&(from..from + size))? {
                 Ok(logs) => {
                     take(Page { blocks: from..from + size, logs });
-                    from = from + size;
-                    in_a_row = in_a_row + 1;
+                    from += size;
+                    in_a_row += 1;
                     size =
                         size.saturating_mul(if in_a_row >= PAGES_BEFORE_GROWING { 2 } else { 1 });
                 }

@@ -193,8 +193,8 @@ impl<'a> Miner<'a> {
                     if reply["repeated"] == true
                         && self.challenge()?.parent_state_root == patch.parent() =>
                 {
-                    retries = retries + 1;
-                    setbacks = setbacks + 1;
+                    retries += 1;
+                    setbacks += 1;
                     continue;
                 }
                 (200, _) => {
