@@ -1,6 +1,6 @@
 """Fits the built-in state `starter`, and says whether the result is the one that ships.
 
-    cargo build --release --workspace --bins --example fit_starter
+    cargo build --release -p slotwise -p slotwise-miner --bins --example fit_starter
     python benches/starter.py DATASETS
 
 The fit is exact on any machine. The vectors are not: another processor rounds the model
