@@ -19,7 +19,7 @@ pub(crate) fn is_ambiguous(preimage: &[u8], path: &Proof) -> bool {
     let mut node = keccak(preimage);
     let mut position = path.index();
     siblings.into_iter().any(|sibling| {
-        let pair = if position % 2 == 0 { [node, sibling] } else { [sibling, node] };
+        let pair = if position.is_multiple_of(2) { [node, sibling] } else { [sibling, node] };
         let pair = pair.as_flattened();
         node = keccak(pair);
         position /= 2;

@@ -72,8 +72,8 @@ fn four_writers_lose_and_double_nothing_through_500_kills() {
             let status = child.wait().unwrap();
             assert!(status.success() || status.code().is_none(), "{status}");
             usual = if is_spared { started.elapsed() } else { usual };
-            number = number + u32::from(status.success());
-            kills = kills + u32::from(!status.success());
+            number += u32::from(status.success());
+            kills += u32::from(!status.success());
             if kills == 125 && status.success() {
                 break;
             }

@@ -39,7 +39,7 @@ pub(super) fn agreement(found: &mut Candidates, scope: &Scope, places: &[u32]) {
             let mut whole = 0;
             for &term in scope.distinct(places[row]) {
                 let rarity = i64::from(size - u32::from(commonness[term as usize]));
-                shared = shared + rarity * i64::from(holders[term as usize]);
+                shared += rarity * i64::from(holders[term as usize]);
                 whole += rarity;
             }
             share(shared - leads(row) * whole, whole * others(row))

@@ -49,8 +49,8 @@ fn derivatives(examples: &[Example]) -> Vec<Row> {
         let mut sum = vec![[0.0; N]; 1 + N];
         for example in run {
             let slopes = example.slopes();
-            for f in 0..N {
-                sum[0][f] += column(example, f).zip(&slopes).map(|(x, s)| x * s).sum::<f64>();
+            for (f, slope) in sum[0].iter_mut().enumerate() {
+                *slope += column(example, f).zip(&slopes).map(|(x, s)| x * s).sum::<f64>();
             }
             add_curvature(example, &slopes, &mut sum[1..]);
         }

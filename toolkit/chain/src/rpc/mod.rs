@@ -134,10 +134,10 @@ pub fn fetch(
     let mut inspection = Inspection { pager, blocks, unchecked: Vec::new(), is_caught: false };
     let logs = inspection.check_widths(pages).and_then(|logs| inspection.check_receipts(logs));
     // Pages that a node has contradicted must not be used again.
-    if logs.is_ok() || inspection.is_caught {
-        if let Some(journal) = journal {
-            journal.discard().unwrap_or_else(warn_of_the_cache);
-        }
+    if (logs.is_ok() || inspection.is_caught)
+        && let Some(journal) = journal
+    {
+        journal.discard().unwrap_or_else(warn_of_the_cache);
     }
     Ok(Fetched { logs: logs?, last_block, unchecked: inspection.unchecked })
 }
