@@ -37,6 +37,7 @@ pub use input::Trust;
 pub use input::decode_text;
 pub use input::strict_json;
 pub use input::{Input, Source};
+pub use mem0_end::mem0_ends;
 pub use memories::{Brief, Memories};
 pub use probe::MAX_QUERY_BYTES;
 pub use probe::{Probe, Probes, Queries};

@@ -25,31 +25,32 @@ pub(crate) fn set_in<'r, 'a>(rows: [&'r Row<'a>; 2], name: &str) -> Option<&'r F
     rows.into_iter().filter_map(|row| Some(row.any_spelling(name)?.1)).find(|field| field.is_set())
 }
 
-/// When a memory ends, from its fields and its metadata. One that was replaced has the least time
+/// Each end that a memory's fields and its metadata give. One that was replaced has the least time
 /// there is.
-pub(crate) fn end_of(rows: [&Row; 2]) -> Result<Option<Timestamp>> {
+fn ends(rows: [&Row; 2]) -> Vec<Result<Timestamp>> {
     if set_in(rows, "replaced_by").is_some() {
-        return Ok(Some(Timestamp::MIN));
+        return vec![Ok(Timestamp::MIN)];
     }
-    let mut ends = Vec::new();
-    for row in rows {
-        for name in ["expiration_date", "expires_at"] {
-            let Some((_, field)) = row.any_spelling(name).filter(|(_, field)| field.is_set())
-            else {
-                continue;
-            };
-            let Some(end) = expiry(field) else {
-                let written =
-                    field.as_text().map_or_else(|| field.to_value().to_string(), Into::into);
-                bail!(
-                    "the expiry must be null or a date like 2030-01-31, but is {}",
-                    quoted(&written)
-                )
-            };
-            ends.push(end);
-        }
-    }
-    Ok(ends.into_iter().min())
+    let fields = rows.into_iter().flat_map(|row| {
+        ["expiration_date", "expires_at"].into_iter().filter_map(|name| row.any_spelling(name))
+    });
+    let read = |(_, field): (&str, &Field)| {
+        let Some(end) = expiry(field) else {
+            let written = field.as_text().map_or_else(|| field.to_value().to_string(), Into::into);
+            bail!("the expiry must be null or a date like 2030-01-31, but is {}", quoted(&written))
+        };
+        Ok(end)
+    };
+    fields.filter(|(_, field)| field.is_set()).map(read).collect()
+}
+
+fn ends_of(row: &Row) -> Vec<Result<Timestamp>> {
+    ends([row, &Row::parse(&metadata_of(row)).unwrap_or_default()])
+}
+
+/// Refuses an expiry that is no date, which a reader would take for never.
+pub(crate) fn check_ends(row: &Row) -> Result<()> {
+    ends_of(row).into_iter().try_for_each(|end| end.map(drop))
 }
 
 /// From a record that the importer wrote, which keeps those fields under `mem0`.
@@ -58,8 +59,12 @@ pub(crate) fn end_of_record(record: &Row) -> Option<Timestamp> {
         return None;
     }
     let kept = record.other("mem0")?.to_value().to_string();
-    let row = Row::parse(&kept).ok()?;
-    let metadata = metadata_of(&row);
-    // The importer refuses an expiry that is no date, but a committed corpus must still load.
-    end_of([&row, &Row::parse(&metadata).unwrap_or_default()]).ok().flatten()
+    // A committed corpus must load, whatever its expiries say.
+    ends_of(&Row::parse(&kept).ok()?).into_iter().flatten().min()
+}
+
+/// Each end that a JSON object gives in mem0's words, at its top or as the importer keeps them.
+pub fn mem0_ends(json: &str) -> Vec<Result<Timestamp>> {
+    let row = Row::parse(json).unwrap_or_default();
+    ends_of(&row).into_iter().chain(end_of_record(&row).map(Ok)).collect()
 }

@@ -90,6 +90,14 @@ fn an_expiry_that_is_no_date_is_refused_and_not_taken_for_never() {
 }
 
 #[test]
+fn a_record_with_an_unreadable_expiry_keeps_its_readable_one() {
+    let kept = json!({"expiration_date": "soon", "metadata": {"expires_at": "1970-01-02"}});
+    let record = json!({"id": "a", "text": "Gate code 11", "source": "mem0", "mem0": kept});
+    let corpus = slotwise_corpus::Corpus::parse(record.to_string()).unwrap();
+    assert_eq!(corpus.memory(0).end().unwrap().as_second(), 172_800);
+}
+
+#[test]
 fn missing_pages_get_a_warning_and_a_whole_export_none() {
     let page = |id: u32, mut fields: Value| {
         fields["results"] = json!([{"id": id, "memory": "Keeps bees"}]);

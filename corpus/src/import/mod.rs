@@ -109,7 +109,7 @@ fn label(row: &Row, names: &[&str]) -> Result<Option<String>> {
     };
     match Field::as_label(field) {
         Some(label) => Ok(Some(label.into_owned())),
-        None => bail!("`{name}` must be a string or a whole number"),
+        None => bail!("`{name}` must be a string, or a whole number under 2^53"),
     }
 }
 

@@ -3,7 +3,7 @@
 use crate::error::{bail, quoted};
 use crate::import::{label, required};
 use crate::input::{Field, Row, sorted_object};
-use crate::mem0_end::{end_of, metadata_of, set_in};
+use crate::mem0_end::{check_ends, metadata_of, set_in};
 use crate::near_names::is_slip_of;
 use crate::{Result, WrittenTime};
 use jiff::Timestamp;
@@ -92,7 +92,7 @@ impl Entry {
         let (text, text_field) = text(row)?;
         let owner = owner(row)?.or_else(|| owner(&metadata).ok().flatten());
         // Readers take the end from the record, so it must be one that they can read.
-        end_of([row, &metadata])?;
+        check_ends(row)?;
         let used = [Some("id"), text_field, row.any_spelling("user_id").map(|(name, _)| name)];
         let is_used =
             |name: &str| used.iter().flatten().any(|used| used.eq_ignore_ascii_case(name));
