@@ -218,7 +218,9 @@ impl View {
             self.ended(memory, when).or_else(|| self.ended(self.support_of(memory, when)?, when))
         {
             ended
-        } else if saying.expires.is_some_and(|last| !when.valid_at.unwrap_or(when.now).is_by(last))
+        } else if memory
+            .expires()
+            .is_some_and(|last| !when.valid_at.unwrap_or(when.now).is_by(last))
         {
             Status::Expired
         } else if !when.has_reached(saying.valid_from, memory) {

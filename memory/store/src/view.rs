@@ -4,7 +4,8 @@ use crate::change::{Change, Content, Details, Event, Saying};
 use crate::database::{Database, Head, Link};
 use crate::error::{damaged, not_found};
 use crate::{Moment, Result, Role, quotes};
-use slotwise_corpus::{Memory, Stored, Vector};
+use jiff::Timestamp;
+use slotwise_corpus::{Memory, Stored, Vector, mem0_ends};
 use slotwise_reader::RankerSpec;
 use slotwise_reader::v2::BoundRanker;
 use slotwise_state::Words;
@@ -20,6 +21,8 @@ pub(crate) struct Entry {
     pub(crate) is_erased: bool,
     /// For a memory or a conflict, the places of the later changes about it.
     pub(crate) later: Vec<usize>,
+    /// The end that an imported memory's own fields give, unless a change records it.
+    kept_end: Option<Timestamp>,
 }
 
 impl Entry {
@@ -42,6 +45,15 @@ impl Entry {
     /// What came with it, if it is a memory.
     pub(crate) fn memory(&self) -> Option<&Saying> {
         if let Event::Remembered(saying) = &self.change.event { Some(saying) } else { None }
+    }
+
+    /// Its last moment. One that was replaced before it was imported has ended as it began.
+    pub(crate) fn expires(&self) -> Option<Moment> {
+        self.memory()?.expires.or_else(|| match self.kept_end? {
+            never if never == Timestamp::MAX => None,
+            replaced if replaced == Timestamp::MIN => Some(self.time()),
+            end => Some(Moment::in_utc(end)),
+        })
     }
 
     /// When the store came to know it.
@@ -151,7 +163,11 @@ impl View {
             other => other.memories(),
         };
         for &earlier in about.into_iter().filter_map(|id| self.by_id.get(id)) {
-            self.entries[earlier].later.push(place);
+            let entry = &mut self.entries[earlier];
+            entry.later.push(place);
+            if matches!(&change.event, Event::Ended(ending) if ending.memory == entry.id()) {
+                entry.kept_end.take_if(|end| *end == Timestamp::MIN);
+            }
         }
         let key_hash = match &change.event {
             Event::Withheld { key_hash } => Some(key_hash),
@@ -165,7 +181,9 @@ impl View {
         self.by_id.insert(change.id.clone(), place);
 
         let Content { text, details, bytes } = content.unwrap_or_default();
-        let entry = Entry { change, text, details, is_erased, later: Vec::new() };
+        let kept = details.metadata.iter().flat_map(|fields| mem0_ends(&fields.to_string()));
+        let kept_end = kept.flatten().min();
+        let entry = Entry { change, text, details, is_erased, later: Vec::new(), kept_end };
         match entry.change.event {
             Event::Remembered(_) if !is_erased => {
                 Arc::make_mut(&mut self.ranker.index)

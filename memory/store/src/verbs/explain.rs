@@ -178,7 +178,7 @@ impl View {
                 ending.valid_from.unwrap_or(entry.time())
             }
         });
-        let end = ends.chain(saying.expires).min_by_key(|end| end.epoch());
+        let end = ends.chain(memory.expires()).min_by_key(|end| end.epoch());
         // What ended before it began never held. A start that was only assumed gives way.
         let (valid_from, valid_until) = match end.filter(|&end| !valid_from.is_by(end)) {
             Some(early) => (saying.valid_from.unwrap_or(early), saying.valid_from.or(end)),

@@ -169,7 +169,7 @@ impl View {
         }
         let results = self.all_memories().filter(|memory| self.status(memory, now) == Status::Current).map(|memory| {
             let created = memory.time().to_string();
-let expires = memory.memory().and_then(|saying| saying.expires);
+            let expires = memory.expires();
             let created = if created.contains('T') { created } else { created + "T00:00:00Z" };
             json!({
                 "id": memory.id(), "memory": memory.text, "user_id": scope, "role": memory.role(), "created_at": created, "expiration_date": expires,

@@ -11,7 +11,7 @@ use rayon::prelude::*;
 use schemars::JsonSchema;
 use serde::Serialize;
 use serde_json::{Map, Value};
-use slotwise_corpus::{Corpus, Input, Memory, Source, Vector, decode_text, import::mem0};
+use slotwise_corpus::{Corpus, Input, Source, Vector, decode_text, import::mem0, mem0_ends};
 use slotwise_state::Words;
 use std::collections::BTreeSet;
 
@@ -96,10 +96,28 @@ fn own_export(header: Header, text: &str) -> Result<Batch> {
     }
 }
 
+/// A record's scope, or else its `user_id`, so that users' memories are never mixed.
+fn owner_of(corpus: &Corpus, number: usize) -> String {
+    #[derive(serde::Deserialize)]
+    struct Owned {
+        #[serde(alias = "userId")]
+        user_id: Value,
+    }
+    match corpus.memory(number).scope() {
+        "" => match serde_json::from_str(corpus.canonical(number)) {
+            Ok(Owned { user_id: Value::String(name) }) => name,
+            Ok(Owned { user_id: Value::Number(name) }) => name.to_string(),
+            _ => String::new(),
+        },
+        scope => scope.to_owned(),
+    }
+}
+
 /// The numbers of the records that are this scope's: all, if the file has but one scope.
 fn of_scope(corpus: &Corpus, scope: &str) -> Result<Vec<usize>> {
     let memories = corpus.memories();
-    let scopes = BTreeSet::from_iter(corpus.memories().iter().map(Memory::scope));
+    let owners = Vec::from_iter((0..memories.len()).map(|number| owner_of(corpus, number)));
+    let scopes = BTreeSet::from_iter(owners.iter().map(String::as_str));
     if scopes.len() > 1 && !scopes.contains(scope) {
         let some = Vec::from_iter(scopes.iter().take(5).map(|name| format!("{name:?}"))).join(", ");
         return Err(invalid(format!(
@@ -108,8 +126,7 @@ fn of_scope(corpus: &Corpus, scope: &str) -> Result<Vec<usize>> {
         )));
     }
     let mut numbers = Vec::from_iter(
-        (0..memories.len())
-            .filter(|&number| scopes.len() == 1 || memories[number].scope() == scope),
+        (0..memories.len()).filter(|&number| scopes.len() == 1 || owners[number] == scope),
     );
     numbers.sort_by_key(|&number| {
         (
@@ -156,7 +173,10 @@ fn records(corpus: &Corpus, scope: &str) -> Result<Batch> {
             .map_err(|error: crate::Error| fault(&error))?;
         let by = role.unwrap_or(by);
         let is_stale = field("is_stale").is_some_and(|stale| stale == true);
-        let end = memory.end().or(is_stale.then_some(jiff::Timestamp::MIN));
+        let ends = mem0_ends(corpus.canonical(number)).into_iter();
+        let ends =
+            ends.collect::<std::result::Result<Vec<_>, _>>().map_err(|error| fault(&error))?;
+        let end = ends.into_iter().chain(is_stale.then_some(jiff::Timestamp::MIN)).min();
         let at = Moment::now();
         let expires = end
             .filter(|&end| end != jiff::Timestamp::MIN && end != jiff::Timestamp::MAX)

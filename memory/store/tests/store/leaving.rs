@@ -1,6 +1,6 @@
 //! A store ranks as its snapshot does, and as its export does once imported.
 
-use crate::{Scratch, attempt, call, each};
+use crate::{Scratch, attempt, call, each, refusal, say};
 use proptest::prelude::*;
 use proptest::sample::Index;
 use serde_json::{Value, json};
@@ -132,4 +132,38 @@ fn a_role_in_a_file_is_read_or_refused() {
     assert!(crate::refusal(&scratch.scope(), "import", file("usr")).contains("a role is"));
     call(&scratch.scope(), "import", file(" User"));
     assert_eq!(each(&call(&scratch.scope(), "list", json!({})), "authority"), ["user"]);
+}
+
+#[test]
+fn a_mem0_list_that_says_text_keeps_its_owners_and_lifetimes() {
+    let scratch = Scratch::new();
+    let scope = scratch.scope();
+    let list = json!([
+        {"id": "a", "text": "Gate code 11", "user_id": "ann", "expiration_date": "2020-01-01"},
+        {"id": "b", "text": "Gate code 22", "user_id": "ann", "replaced_by": "c"},
+        {"id": "c", "text": "Gate code 33", "user_id": "ann"},
+        {"id": "d", "text": "Gate code 44", "userId": "bo"},
+    ]);
+    assert_eq!(call(&scope, "import", json!({"text": list.to_string()}))["other_scopes"], 1);
+    assert_eq!(each(&call(&scope, "recall", json!({"query": "gate code"})), "id"), ["c"]);
+    let vague = json!({"id": "e", "text": "Gate code 55", "expires_at": "soon"}).to_string();
+    assert!(refusal(&scope, "import", json!({"text": vague})).contains("the expiry must be"));
+}
+
+/// Release 2 kept these fields of `import mem0`'s records, and did not act on them.
+#[test]
+fn a_lifetime_that_a_store_only_kept_ends_its_memory() {
+    let scratch = Scratch::new();
+    let scope = scratch.scope();
+    let ids = ["11", "22", "33"].map(|code| say(&scope, &format!("Gate code {code}")));
+    let kept = [json!({"expiration_date": "2020-01-01"}), json!({"replaced_by": "x"}), json!({})];
+    let export = scope.export(slotwise_store::ExportFormat::Jsonl).unwrap();
+    let mut lines = Vec::from_iter(export.lines().map(|line| line.parse::<Value>().unwrap()));
+    for (line, kept) in lines[1..].iter_mut().zip(kept) {
+        line["metadata"] = json!({"source": "mem0", "mem0": kept});
+    }
+    let text = String::from_iter(lines.iter().map(|line| format!("{line}\n")));
+    let other = scratch.open().scope("bo").unwrap();
+    call(&other, "import", json!({"text": text}));
+    assert_eq!(each(&call(&other, "recall", json!({"query": "gate code"})), "id"), ids[2..]);
 }
