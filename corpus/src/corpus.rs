@@ -11,6 +11,7 @@ use crate::{
 use rayon::prelude::*;
 use slotwise_columns::{Checks, Column, Strings, is_index, saved};
 use slotwise_merkle::Node;
+use std::collections::BTreeSet;
 use std::sync::Arc;
 
 /// The leaves under each kept node of the content tree. A proof hashes only one such subtree.
@@ -195,6 +196,20 @@ impl Corpus {
     /// The corpus as JSON Lines that read back to the same roots.
     pub fn to_json_lines(&self) -> String {
         (0..self.count()).flat_map(|number| [self.canonical(number), "\n"]).collect()
+    }
+
+    /// The same corpus, less the records with these ids. `None` if no record is left.
+    pub fn without<'a>(&self, ids: impl IntoIterator<Item = &'a str>) -> Result<Option<Self>> {
+        let gone = BTreeSet::from_iter(ids.into_iter().filter_map(|id| self.find(id)));
+        if gone.is_empty() {
+            return Ok(Some(self.clone()));
+        } else if gone.len() == self.count() {
+            return Ok(None);
+        }
+        let kept = (0..self.count()).filter(|number| !gone.contains(number));
+        let lines = String::from_iter(kept.flat_map(|number| [self.canonical(number), "\n"]));
+        let input = Input::default().max_bytes(u64::MAX);
+        Self::load(&[Source::Bytes("corpus".into(), lines.into_bytes().into())], &input).map(Some)
     }
 
     /// The reference's root, if every record is a V0 record.

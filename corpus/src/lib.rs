@@ -23,6 +23,7 @@ mod records;
 mod scheme;
 mod slips;
 mod time;
+mod withheld;
 
 pub use canonical::canonical_json;
 pub use corpus::Corpus;
@@ -47,3 +48,4 @@ pub use record::{Authority, Family, Labels, Memory};
 pub use scheme::{ContentRoot, CorpusRoot, Scheme};
 pub use slips::Slip;
 pub use time::{Time, WrittenTime};
+pub use withheld::Withheld;

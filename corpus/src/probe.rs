@@ -90,17 +90,20 @@ impl Probe {
         Ok(probe)
     }
 
-    fn within(&self, corpus: &Corpus) -> Result<Option<Self>> {
-        let is_held = |id: &str| corpus.find(id).is_some();
-        if self.relevant.keys().chain(&self.forbidden).all(|id| is_held(id)) {
-            return Ok(Some(self.clone()));
-        }
-        let still_tests_something = if self.relevant().next().is_some() {
+    /// Whether it still tests something when only these memories are left.
+    pub(crate) fn outlasts(&self, is_held: &dyn Fn(&str) -> bool) -> bool {
+        if self.relevant().next().is_some() {
             self.relevant().any(|(id, _)| is_held(id))
         } else {
             self.forbidden.is_empty() || self.forbidden().any(is_held)
-        };
-        if !still_tests_something {
+        }
+    }
+
+    fn within(&self, is_held: &dyn Fn(&str) -> bool) -> Result<Option<Self>> {
+        if self.relevant.keys().chain(&self.forbidden).all(|id| is_held(id)) {
+            return Ok(Some(self.clone()));
+        }
+        if !self.outlasts(is_held) {
             return Ok(None);
         }
         let row = Row::parse(self.json())?;
@@ -126,7 +129,11 @@ impl Probe {
         Self { exact: self.exact.filter(|exact| *exact != canonical), canonical, ..self }
     }
 
-    fn json(&self) -> &str {
+    pub(crate) fn canonical(&self) -> &str {
+        &self.canonical
+    }
+
+    pub(crate) fn json(&self) -> &str {
         self.exact.as_ref().unwrap_or(&self.canonical)
     }
 
@@ -294,7 +301,13 @@ impl Probes {
     /// all its answers, or had only forbidden ids and loses them all: what was left of it would
     /// claim that the right answer is UNKNOWN.
     pub fn within(&self, corpus: &Corpus) -> Result<Self> {
-        let kept = self.probes.iter().filter_map(|probe| probe.within(corpus).transpose());
+        self.without(&|id| corpus.find(id).is_none())
+    }
+
+    /// As [`Probes::within`] a corpus that lacks the ids which pass a test.
+    pub fn without(&self, is_gone: &dyn Fn(&str) -> bool) -> Result<Self> {
+        let is_held = |id: &str| !is_gone(id);
+        let kept = self.probes.iter().filter_map(|probe| probe.within(&is_held).transpose());
         kept.collect::<Result<_>>().map(Self::from_sorted)
     }
 
