@@ -41,12 +41,17 @@ class _Verdict(TypedDict):
 
 
 class Verdict(_Verdict, total=False):
-    """A patch that applies has scores, and one that cannot be decoded has a `message`."""
+    """A patch that applies has scores, and one that cannot be decoded has a `message`.
+
+    A ranker's refusal has the `rule` that it breaks, and the `word` at fault unless it is several.
+    """
 
     baseline_ppm: int
     candidate_ppm: int
     delta_ppm: int
     new_root: str
+    word: int | None
+    rule: str
     message: str
 
 

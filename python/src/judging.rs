@@ -138,6 +138,10 @@ fn to_dict<'py>(
         dict.set_item(intern!(py, "delta_ppm"), effect.delta_ppm)?;
         dict.set_item(intern!(py, "new_root"), effect.new_root.to_string())?;
     }
+    if let Some(objection) = verdict.objection() {
+        dict.set_item(intern!(py, "word"), objection.word)?;
+        dict.set_item(intern!(py, "rule"), objection.rule)?;
+    }
     dict.set_item(intern!(py, "rules"), rules.as_str())?;
     message.iter().try_for_each(|message| dict.set_item("message", message))?;
     Ok(dict)

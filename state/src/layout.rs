@@ -108,6 +108,6 @@ pub fn reserved_mask(index: usize) -> Word {
 }
 
 #[inline]
-pub(crate) fn reserved_bits(index: usize, word: &Word) -> Word {
+pub fn reserved_bits(index: usize, word: &Word) -> Word {
     word.combine(&reserved_mask(index), |bits, mask| bits & mask)
 }

@@ -15,7 +15,7 @@ mod words;
 pub use code::Code;
 pub use file::StateError;
 pub use ids::{Checksum, KeyId, MemoryId};
-pub use layout::{Region, WORD_COUNT, reserved_mask};
+pub use layout::{Region, WORD_COUNT, reserved_bits, reserved_mask};
 pub use patch::{MAX_PATCH_WORDS, Patch, PatchHash, PatchSetRoot, WireError};
 pub use patch_json::PatchJson;
 pub use regions::{CodebookEntry, Entry, Header, Key, MemorySlot, Relation, TemporalEntry};

@@ -2,9 +2,9 @@
 
 use crate::validator::Scorer;
 use crate::verdict::Assessment;
-use crate::{Draw, Validator, Verdict, v0, v1, v2};
+use crate::{Draw, Objection, Validator, Verdict, v0, v1, v2};
 use rayon::prelude::*;
-use slotwise_state::{Code, Patch, Region, State, WireError};
+use slotwise_state::{Code, Patch, Region, State, WireError, Word, reserved_bits};
 
 /// Patches whose roots share vector lanes. Under `recall`, scoring outweighs that saving.
 const GROUP: usize = 64;
@@ -104,7 +104,22 @@ impl Judge {
             };
             Ok(assessment.verdict(threshold, root))
         });
-        judged.unwrap_or_else(Verdict::refused)
+        self.explained(patch, judged.unwrap_or_else(Verdict::refused))
+    }
+
+    /// Under a ranker's rules, gives a refusal the objection that its gate did not.
+    fn explained(&self, patch: &Patch, mut verdict: Verdict) -> Verdict {
+        if let (Tally::V2(_), Some(code), None) = (&self.tally, verdict.code(), verdict.objection) {
+            let is_at_fault = |&&(index, word): &&(usize, Word)| match code {
+                Code::HeaderWrite => Region::of(index) == Region::Header,
+                Code::ReservedWord => index >= Region::Reserved.words().start,
+                Code::ReservedBit => reserved_bits(index, &word) != Word::ZERO,
+                _ => patch.writes().len() == 1,
+            };
+            let word = patch.writes().iter().find(is_at_fault).map(|write| write.0);
+            verdict.objection = Some(Objection { word, rule: code.cause() });
+        }
+        verdict
     }
 
     /// A patch's delta and any gate that no gain outweighs, whether or not it applies. Writes to
@@ -137,9 +152,10 @@ impl Judge {
     fn group_verdicts(&self, patches: &[&Patch], draw: Option<&Draw>) -> Vec<Verdict> {
         let threshold = self.validator.threshold_ppm();
         let judged = patches.iter().zip(self.state.roots_after(patches)).map(|(patch, root)| {
-            root.map_or_else(Verdict::refused, |root| {
+            let verdict = root.map_or_else(Verdict::refused, |root| {
                 self.assess(patch, draw).0.verdict(threshold, root)
-            })
+            });
+            self.explained(patch, verdict)
         });
         judged.collect()
     }
@@ -159,6 +175,7 @@ impl Judge {
         };
         let header = patch.writes().iter().any(|&(index, _)| Region::of(index) == Region::Header);
         let harm = header.then_some(Code::HeaderWrite).or(assessment.harm);
-        (Assessment { harm, ..assessment }, update)
+        let objection = assessment.objection.filter(|_| !header);
+        (Assessment { harm, objection, ..assessment }, update)
     }
 }

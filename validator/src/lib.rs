@@ -17,4 +17,4 @@ pub use choice::RulesWanted;
 pub use judge::Judge;
 pub use rules::Rules;
 pub use validator::{Draw, Score, SetupError, Validator};
-pub use verdict::{Effect, Verdict};
+pub use verdict::{Effect, Objection, Verdict};

@@ -14,17 +14,37 @@ pub struct Effect {
     pub new_root: StateRoot,
 }
 
+/// Why a ranker's gates refuse a patch, in more detail than its code.
+#[derive(Debug, Clone, Copy, PartialEq, Eq)]
+#[non_exhaustive]
+pub struct Objection {
+    /// The index of the word at fault. `None` if it is several words together.
+    pub word: Option<usize>,
+    /// The rule that it breaks, for people.
+    pub rule: &'static str,
+}
+
+impl std::fmt::Display for Objection {
+    fn fmt(&self, f: &mut std::fmt::Formatter<'_>) -> std::fmt::Result {
+        match self.word {
+            Some(word) => write!(f, "word {word}: {}", self.rule),
+            None => write!(f, "its words together: {}", self.rule),
+        }
+    }
+}
+
 /// Whether a patch is accepted, and what it would do.
 #[derive(Debug, Clone, Copy, PartialEq, Eq)]
 pub struct Verdict {
     code: Option<Code>,
     effect: Option<Effect>,
+    pub(crate) objection: Option<Objection>,
 }
 
 impl Verdict {
     /// The verdict on a patch that could not be decoded or does not apply.
     pub fn refused(code: Code) -> Self {
-        Self { code: Some(code), effect: None }
+        Self { code: Some(code), effect: None, objection: None }
     }
 
     /// Whether it passed every gate.
@@ -35,6 +55,11 @@ impl Verdict {
     /// The first gate that it failed.
     pub fn code(&self) -> Option<Code> {
         self.code
+    }
+
+    /// Under a ranker's rules, the word and the rule behind a refusal.
+    pub fn objection(&self) -> Option<Objection> {
+        self.objection
     }
 
     /// Present once the patch applies, accepted or not.
@@ -54,6 +79,10 @@ impl Serialize for Verdict {
             map.serialize_entry("delta_ppm", &effect.delta_ppm)?;
             map.serialize_entry("new_root", &effect.new_root)?;
         }
+        if let Some(Objection { word, rule }) = &self.objection {
+            map.serialize_entry("word", word)?;
+            map.serialize_entry("rule", rule)?;
+        }
         map.end()
     }
 }
@@ -68,6 +97,8 @@ pub(crate) struct Assessment {
     pub(crate) whole_delta_ppm: Option<i64>,
     /// The first failed gate among those that no gain outweighs.
     pub(crate) harm: Option<Code>,
+    /// Set by the gates that know which word fails them.
+    pub(crate) objection: Option<Objection>,
 }
 
 impl Assessment {
@@ -83,6 +114,6 @@ impl Assessment {
     pub(crate) fn verdict(&self, threshold_ppm: i64, new_root: StateRoot) -> Verdict {
         let Self { baseline_ppm, candidate_ppm, delta_ppm, .. } = *self;
         let effect = Effect { baseline_ppm, candidate_ppm, delta_ppm, new_root };
-        Verdict { code: self.code(threshold_ppm), effect: Some(effect) }
+        Verdict { code: self.code(threshold_ppm), effect: Some(effect), objection: self.objection }
     }
 }

@@ -44,7 +44,8 @@ pub(super) fn row(place: usize, Judged { verdict, message, .. }: &Judged) -> Str
     });
     let (name, cause) =
         verdict.code().map_or(("accepted", ""), |code| (code.as_str(), code.cause()));
-    let cause = message.as_deref().unwrap_or(cause);
+    let objection = verdict.objection().map(|objection| objection.to_string());
+    let cause = message.as_deref().or(objection.as_deref()).unwrap_or(cause);
     let row = format!("{place:>7}  {name:<9}  {delta:>9}  {score:>9}  {root:<15}  {}", safe(cause));
     row.trim_end().to_owned()
 }

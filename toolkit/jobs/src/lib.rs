@@ -95,7 +95,7 @@ pub use slotwise_reader::{Hit, POINT, Status};
 pub use slotwise_shards::{Address, Secret, ShardId};
 pub use slotwise_state::{Code, Patch, State, StateRoot, WireError, Word, Words};
 pub use slotwise_validator::metric::ProbeScore;
-pub use slotwise_validator::{Judge, Rules, RulesWanted, Score, Validator, Verdict};
+pub use slotwise_validator::{Judge, Objection, Rules, RulesWanted, Score, Validator, Verdict};
 
 /// The layers under the jobs, for whatever no job covers.
 pub mod layers {

@@ -135,6 +135,7 @@ impl Tally {
         let is_protected = |number: u32| self.scorer.records[number as usize].1;
         let lost = changes.iter().any(|&(number, _, change)| change < 0 && is_protected(number));
         Assessment {
+            objection: None,
             baseline_ppm: round_ppm(before),
             candidate_ppm: round_ppm(after),
             delta_ppm: delta((before, after)),

@@ -198,6 +198,7 @@ impl Tally {
         };
         let (baseline, candidate) = self.judged.values(&update.judged, draw);
         let assessment = Assessment {
+            objection: None,
             baseline_ppm: round_ppm(baseline),
             candidate_ppm: round_ppm(candidate),
             delta_ppm: round_ppm(candidate - baseline),

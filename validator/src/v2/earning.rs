@@ -6,8 +6,10 @@ use slotwise_reader::v2::BoundRanker;
 use slotwise_reader::v2::layout::{Bridge, KeyWord, Part};
 use slotwise_state::Word;
 
-/// `seen` is how the change moves the visible probes.
-pub(super) fn has_an_idle_word(change: &Change, visible: &Sheet, seen: &Rescored) -> bool {
+pub(super) const RULE: &str = "each word must earn something on the visible probes, and a key or a bridge must do better than at half its weight";
+
+/// The first word that earns nothing. `seen` is how the change moves the visible probes.
+pub(super) fn idle_word(change: &Change, visible: &Sheet, seen: &Rescored) -> Option<usize> {
     let before = change.before;
     let after = change.after;
     let mut patched = visible.clone();
@@ -21,7 +23,7 @@ pub(super) fn has_an_idle_word(change: &Change, visible: &Sheet, seen: &Rescored
     };
     let does_as_well =
         |other: &BoundRanker| patched.value(&patched.rescore(after, other), None) >= value;
-    before.words.changes_to(&after.words).any(|(index, word)| {
+    let idle = before.words.changes_to(&after.words).find(|&(index, word)| {
         let without = with(index, before.words[index]);
         match Part::of(index) {
             None => {
@@ -55,5 +57,6 @@ pub(super) fn has_an_idle_word(change: &Change, visible: &Sheet, seen: &Rescored
             }
             Some(_) => does_as_well(&without),
         }
-    })
+    });
+    idle.map(|(index, _)| index)
 }

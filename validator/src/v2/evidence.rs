@@ -2,6 +2,7 @@
 
 use super::change::Change;
 use super::{Reach, Sheet};
+use crate::Objection;
 use slotwise_reader::cells::read_term_cell;
 use slotwise_reader::v2::layout::{Bridge, Floor, KEY_TERMS, KeyWord, Part, Tree, halves};
 use slotwise_reader::v2::{BoundRanker, Marks, Query, RankerSpec};
@@ -34,14 +35,34 @@ struct Case<'a> {
     remarked: &'a BTreeSet<usize>,
 }
 
-pub(super) fn is_borne_out(change: &Change, visible: &Sheet) -> bool {
+/// Fails with the rule that is broken.
+type Check = Result<(), &'static str>;
+
+fn require(holds: bool, rule: &'static str) -> Check {
+    if holds { Ok(()) } else { Err(rule) }
+}
+
+pub(super) fn check(change: &Change, visible: &Sheet) -> Result<(), Objection> {
     let Change { before, after, reweighed, remarked, .. } = change;
     let case = Case { before, after, visible, reweighed, remarked };
-    before.words.changes_to(&after.words).all(|(index, word)| case.admits_word(index, word))
-        && case.reweighed.iter().all(|&hash| case.admits_token(hash))
-        && case.remarked.iter().all(|&number| case.admits_mark(number))
-        && case.admits_weights()
-        && case.admits_floor()
+    let at = |word: Option<usize>| move |rule| Objection { word, rule };
+    for (index, word) in before.words.changes_to(&after.words) {
+        case.check_word(index, word).map_err(at(Some(index)))?;
+    }
+    if let Some(&hash) = reweighed.iter().find(|&&hash| !case.admits_token(hash)) {
+        let rule =
+            "a token must stay within 8 of the starter's for each visible probe that has its term";
+        return Err(at(case.word_of_token(hash))(rule));
+    }
+    for &number in remarked {
+        case.check_mark(number).map_err(|rule| at(case.word_of_mark(number))(rule))?;
+    }
+    if let Some(feature) = case.overreaching_weight() {
+        let rule = "a weight must stay within 32 of the starter's for each visible probe that exercises its feature";
+        return Err(at(Part::Weights.words().nth(feature / 16))(rule));
+    }
+    let rule = "only the floor that the probes are read by may change, and `together` must be at most `cover_share`";
+    require(case.admits_floor(), rule).map_err(at(Part::Floor.words().next()))
 }
 
 impl Case<'_> {
@@ -53,9 +74,32 @@ impl Case<'_> {
         Reach { sheet: self.visible, bound: self.before }
     }
 
-    fn admits_weights(&self) -> bool {
-        let new = self.after.ranker.weights;
-        new == self.before.ranker.weights || self.reach().weights(new) == new
+    fn overreaching_weight(&self) -> Option<usize> {
+        let new =
+            Some(self.after.ranker.weights).filter(|new| *new != self.before.ranker.weights)?;
+        self.reach().weights(new).iter().zip(new).position(|(&within, wanted)| within != wanted)
+    }
+
+    /// The first changed word that passes a test, as it was or as it is.
+    fn changed_word(&self, test: impl Fn(usize, Word) -> bool) -> Option<usize> {
+        let mut changes = self.before.words.changes_to(&self.after.words);
+        let found = changes.find(|&(at, new)| test(at, new) || test(at, self.before.words[at]));
+        found.map(|(at, _)| at)
+    }
+
+    fn word_of_token(&self, hash: u32) -> Option<usize> {
+        self.changed_word(|at, word| {
+            matches!(Part::of(at), Some((Part::Tokens, _)))
+                && word.cells().iter().any(|cell| cell >> 8 == hash)
+        })
+    }
+
+    /// The word that names the memory, or else the first that gives marks.
+    fn word_of_mark(&self, number: usize) -> Option<usize> {
+        let cell = self.after.index.cell_of(number);
+        let names = |word: Word| word.cells().into_iter().any(|member| Some(member) == cell);
+        self.changed_word(|at, word| Part::of(at).is_none() && names(word))
+            .or_else(|| self.changed_word(|at, _| Part::of(at).is_none()))
     }
 
     /// The probes are all read with vectors, or all without, so they exercise one of the floors.
@@ -75,29 +119,46 @@ impl Case<'_> {
         old.into_iter().zip(new).filter(|&(old, new)| old != new && new != 0).map(|pair| pair.1)
     }
 
-    fn admits_word(&self, index: usize, word: Word) -> bool {
+    fn check_word(&self, index: usize, word: Word) -> Check {
         match (Part::of(index), Region::locate(index)) {
-            (Some((Part::Weights, place)), _) => (16 * place..)
-                .zip(halves(word))
-                .all(|(feature, weight)| self.spec().bounded_weight(feature, weight) == weight),
-            (Some((Part::Floor, _)), _) => Floor::read(word).word() == word,
-            (Some((Part::Direction, _)), _) => true,
+            (Some((Part::Weights, place)), _) => require(
+                (16 * place..)
+                    .zip(halves(word))
+                    .all(|(feature, weight)| self.spec().bounded_weight(feature, weight) == weight),
+                "each weight must be within its bounds, with zeros after the last feature",
+            ),
+            (Some((Part::Floor, _)), _) => require(
+                Floor::read(word).word() == word,
+                "the floor is three values from 0 to 1024, and then zeros",
+            ),
+            (Some((Part::Direction, _)), _) => Ok(()),
+            _ if word == Word::ZERO => Ok(()),
             (Some((Part::Trees, _)), _) => {
-                word == Word::ZERO
-                    || Tree::read(self.spec(), word)
-                        .is_some_and(|tree| self.reach().tree(tree) == tree)
+                let tree =
+                    Tree::read(self.spec(), word).ok_or("a tree may not ask about that feature")?;
+                require(
+                    self.reach().tree(tree) == tree,
+                    "a leaf must stay within 8 for each visible probe that reaches it, and for each that meets or fails the tree's rarest split",
+                )
             }
-            (Some((Part::Keys, place)), _) => word == Word::ZERO || self.admits_key(place, word),
-            (Some((Part::Tokens, _)), _) => {
-                self.new_cells(index).all(|cell| self.admits_token_cell(cell))
-            }
-            _ if word == Word::ZERO => true,
-            (Some((Part::Bridges, _)), _) => self.admits_bridge(word),
-            (None, (Region::Slots, slot, 0)) => self.admits_slot(slot),
-            (None, (Region::Slots, slot, 2..)) => {
-                self.new_cells(index).all(|cell| self.admits_member(slot, cell))
-            }
-            _ => false,
+            (Some((Part::Keys, place)), _) => self.check_key(place, word),
+            (Some((Part::Tokens, _)), _) => require(
+                self.new_cells(index).all(|cell| self.admits_token_cell(cell)),
+                "a new token cell must weigh at least 8, change its term's weight, and be that term's only cell",
+            ),
+            (Some((Part::Bridges, _)), _) => require(
+                self.admits_bridge(word),
+                "a bridge must be the only one from a telling term to another term, and weigh at most 8 for each visible probe past the first that bears it out",
+            ),
+            (None, (Region::Slots, slot, 0)) => require(
+                self.admits_slot(slot),
+                "a slot must keep or clear its id, and its raise and the count of raising slots must be within their bounds",
+            ),
+            (None, (Region::Slots, slot, 2..)) => require(
+                self.new_cells(index).all(|cell| self.admits_member(slot, cell)),
+                "a new member must name a memory whose marks change, once among the stale or the raising slots",
+            ),
+            _ => Err("it is no part of a ranker, and may only change to zero"),
         }
     }
 
@@ -156,7 +217,7 @@ impl Case<'_> {
         })
     }
 
-    fn admits_mark(&self, number: usize) -> bool {
+    fn check_mark(&self, number: usize) -> Check {
         let old = self.before.marks().of(number);
         let new = self.after.marks().of(number);
         let questions = || self.visible.set.questions().iter();
@@ -169,13 +230,24 @@ impl Case<'_> {
             (true, false) => is_wanted,
             _ => true,
         };
-        dates_hold
-            && staleness_holds
-            && (new.raise <= old.raise || new.raise as usize <= RAISE_STEP * wanting)
+        require(
+            dates_hold,
+            "a memory's dates may only be cleared, and only if a visible probe wants it",
+        )?;
+        require(
+            staleness_holds,
+            "a memory is stale only if a visible temporal probe forbids it and none wants it, and current again only if one wants it",
+        )?;
+        require(
+            new.raise <= old.raise || new.raise as usize <= RAISE_STEP * wanting,
+            "a raise must be at most 256 for each visible probe that wants the memory",
+        )
     }
 
-    fn admits_key(&self, place: usize, word: Word) -> bool {
-        let Some(key) = KeyWord::read(word).filter(|key| key.word() == word) else { return false };
+    fn check_key(&self, place: usize, word: Word) -> Check {
+        let key = KeyWord::read(word).filter(|key| key.word() == word).ok_or(
+            "a key is a memory's cell, a weight above 0, and distinct hashes in ascending order",
+        )?;
         let is_live = |key: &Option<KeyWord>| {
             key.as_ref().is_some_and(|key| self.after.index.by_cell(key.cell).is_some())
         };
@@ -190,6 +262,13 @@ impl Case<'_> {
                         .all(|bound| key_fits(bound, &key, &question.query))
             })
         });
-        is_taught && (!evicts || self.after.ranker.keys.iter().all(is_live))
+        require(
+            is_taught,
+            "a key needs a visible probe that wants its memory and has all its terms, which must be seven or carry half of that probe's mass",
+        )?;
+        require(
+            !evicts || self.after.ranker.keys.iter().all(is_live),
+            "a key may take the place of another only when no place is free",
+        )
     }
 }

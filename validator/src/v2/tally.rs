@@ -5,7 +5,7 @@ use super::{Reach, Rescored, Scorer, Sheet, earning, evidence, findable, variant
 use crate::Draw;
 use crate::metric::round_ppm;
 use crate::revocation::alters_a_revocation;
-use crate::verdict::Assessment;
+use crate::verdict::{Assessment, Objection};
 use slotwise_reader::Library;
 use slotwise_reader::v2::BoundRanker;
 use slotwise_state::{Code, StateRoot, Word, Words};
@@ -60,24 +60,39 @@ impl Tally {
         Reach { sheet: self.visible.as_ref().unwrap_or(&self.judged), bound: &self.bound }
     }
 
-    fn harm(&self, update: &Update, writes: &[(usize, Word)], seed: &[u8]) -> Option<Code> {
+    fn harm(
+        &self,
+        update: &Update,
+        writes: &[(usize, Word)],
+        seed: &[u8],
+    ) -> Option<(Code, Option<Objection>)> {
         let change = Change::new(&self.bound, &update.bound);
         let (visible, seen) =
             self.visible.as_ref().map_or((&self.judged, &update.judged), |v| (v, &update.visible));
-        if alters_a_revocation(&self.bound.words, &update.bound.words, writes) {
-            Some(Code::Revocation)
-        } else if !evidence::is_borne_out(&change, visible) {
-            Some(Code::Unsound)
+        let revokes = |write: &&_| {
+            alters_a_revocation(
+                &self.bound.words,
+                &update.bound.words,
+                std::slice::from_ref(*write),
+            )
+        };
+        if let Some(&(word, _)) = writes.iter().find(revokes) {
+            Some((
+                Code::Revocation,
+                Some(Objection { word: Some(word), rule: Code::Revocation.cause() }),
+            ))
+        } else if let Err(objection) = evidence::check(&change, visible) {
+            Some((Code::Unsound, Some(objection)))
         } else if visible.loses_a_protected_answer(seen) {
-            Some(Code::ProtectedLoss)
+            Some((Code::ProtectedLoss, None))
         } else if visible.value(seen, None) < visible.value(&[], None) {
-            Some(Code::VisibleLoss)
-        } else if earning::has_an_idle_word(&change, visible, seen) {
-            Some(Code::IdleWord)
+            Some((Code::VisibleLoss, None))
+        } else if let Some(word) = earning::idle_word(&change, visible, seen) {
+            Some((Code::IdleWord, Some(Objection { word: Some(word), rule: earning::RULE })))
         } else if findable::loses_a_memory(&self.library, &change, seed) {
-            Some(Code::Unfindable)
+            Some((Code::Unfindable, None))
         } else {
-            variants::fare_worse(&change, &visible.set).then_some(Code::VariantLoss)
+            variants::fare_worse(&change, &visible.set).then_some((Code::VariantLoss, None))
         }
     }
 
@@ -97,12 +112,14 @@ impl Tally {
         let delta_ppm = |[baseline, candidate]: [i64; 2]| round_ppm(candidate - baseline);
         let seed = draw.map_or(&parent.as_bytes()[..], |draw| draw.id.as_bytes());
         let drawn = values(draw);
+        let (harm, objection) = self.harm(&update, writes, seed).unzip();
         let assessment = Assessment {
             baseline_ppm: round_ppm(drawn[0]),
             candidate_ppm: round_ppm(drawn[1]),
             delta_ppm: delta_ppm(drawn),
             whole_delta_ppm: draw.map(|_| delta_ppm(values(None))),
-            harm: self.harm(&update, writes, seed),
+            harm,
+            objection: objection.flatten(),
         };
         (assessment, update)
     }
