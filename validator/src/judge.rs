@@ -136,6 +136,15 @@ impl Judge {
         self.advance(patch, Update::None)
     }
 
+    /// The same judge at another state, at the cost of what differs.
+    #[must_use]
+    pub fn at(&self, state: State) -> Self {
+        let Tally::V2(tally) = &self.tally else { return self.validator.judge(state) };
+        let mut tally = tally.clone();
+        tally.apply(tally.rescore(state.words()));
+        Self { validator: self.validator.clone(), state, tally: Tally::V2(tally) }
+    }
+
     fn advance(&mut self, patch: &Patch, update: Update) -> Result<(), Code> {
         self.state.apply(patch)?;
         let words = self.state.words();

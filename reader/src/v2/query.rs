@@ -27,6 +27,13 @@ pub struct QueryTerm {
     pub(super) worth: u32,
 }
 
+impl QueryTerm {
+    /// How rare it is in its scope, before any token.
+    pub fn mass(&self) -> u32 {
+        self.mass
+    }
+}
+
 #[derive(Debug, Clone, Default)]
 pub struct Query {
     pub(super) scope: Option<u32>,
@@ -39,6 +46,11 @@ pub struct Query {
 }
 
 impl Query {
+    /// A query of terms that an index gave for this scope: on words alone, with no pair or period.
+    pub fn of_terms(scope: usize, terms: Vec<QueryTerm>) -> Self {
+        Self { scope: Some(scope as u32), terms, ..Self::default() }
+    }
+
     pub fn has(&self, hash: u32) -> bool {
         // With no early exit, there is no branch to mispredict.
         self.terms.iter().fold(false, |has, term| has | (term.hash == hash))
@@ -165,6 +177,39 @@ impl RankIndex {
                 .filter(|vector| Some(vector.len()) == self.dimensions())
                 .map(Widened::new),
         }
+    }
+
+    /// A memory's terms as a query would have them, in the order of their hashes. Of two with one
+    /// hash, it takes the least.
+    pub fn terms_of(&self, number: usize) -> Vec<QueryTerm> {
+        let (scope, place) = self.home(number);
+        let hash = |term: u32| scope.vocabulary.hashes[term as usize];
+        let mut terms = scope.distinct(place).to_vec();
+        terms.sort_unstable_by(|&a, &b| {
+            let by_text = || scope.vocabulary.term(a).cmp(scope.vocabulary.term(b));
+            hash(a).cmp(&hash(b)).then_with(by_text)
+        });
+        terms.dedup_by_key(|term| hash(*term));
+        terms.into_iter().map(|term| scope.weigh(&Ok(term), 2, &mut 0)).collect()
+    }
+
+    /// The least term of a scope with this hash, and the numbers of its holders in order. If the
+    /// scope has none, the term seeks nothing.
+    pub fn term_in(&self, scope: usize, hash: u32) -> (QueryTerm, Vec<usize>) {
+        let scope = self.scope(scope);
+        let alike = (0..).zip(scope.vocabulary.hashes.all()).filter(|held| *held.1 == hash);
+        let Some(term) = alike.map(|held| held.0).min_by_key(|&term| scope.vocabulary.term(term))
+        else {
+            return (
+                QueryTerm { hash, sought: None, mass: 2 * scope.idf(None), worth: 0 },
+                Vec::new(),
+            );
+        };
+        let places = scope.postings[term as usize].iter();
+        let mut holders =
+            Vec::from_iter(places.map(|held| scope.docs[held.0 as usize].number as usize));
+        holders.sort_unstable();
+        (scope.weigh(&Ok(term), 2, &mut 0), holders)
     }
 
     /// The query for the memory's rarest piece, on words alone, unless over `most` memories hold
