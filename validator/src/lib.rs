@@ -1,6 +1,7 @@
 //! What is this state worth, and is this patch accepted?
 
 mod choice;
+pub mod contest;
 mod judge;
 pub mod metric;
 pub mod questions;
