@@ -4,6 +4,7 @@ mod cut;
 mod edit;
 mod fit;
 mod floor;
+mod harmless;
 mod keys;
 mod learn;
 mod marks;

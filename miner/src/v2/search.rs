@@ -5,6 +5,7 @@
 
 use super::edit::{Batch, Edit};
 use super::fit::{Fit, Lesson};
+use super::harmless::harmless;
 use super::learn::{bridges, direction, examples, tokens, trees, weights};
 use super::{IsStopped, floor, keys, marks};
 use crate::statistics::{Gain, Interval};
@@ -223,6 +224,7 @@ pub(super) fn search(judge: &Judge, options: Options) -> Found {
             .any(|(after, fold)| after.bound.words != fold.fit.bound.words);
         if kept {
             let Some(batch) = made(&variants[variant], &whole) else { continue };
+            let batch = harmless(&whole, batch);
             let before = whole.bound.words.clone();
             whole.write(batch.all());
             has_moved = whole.bound.words != before;
