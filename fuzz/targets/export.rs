@@ -3,16 +3,17 @@
 
 use slotwise_corpus::{ContentRoot, Corpus, Probes};
 use slotwise_ledger::{Demands, Entry, EntryHash, Evidence, Result, SigningKey, audit_export};
+use std::collections::BTreeSet;
 use std::sync::Arc;
 
 struct Demo;
 
 impl Evidence for Demo {
-    fn corpus(&self, _: ContentRoot) -> Result<Arc<Corpus>> {
+    fn corpus(&self, _: ContentRoot, _: &BTreeSet<&str>) -> Result<Arc<Corpus>> {
         Ok(Corpus::parse(include_str!("../../fixtures/demo/memories.jsonl"))?.into())
     }
 
-    fn probes(&self, _: ContentRoot) -> Result<Arc<Probes>> {
+    fn probes(&self, _: ContentRoot, _: &BTreeSet<&str>) -> Result<Arc<Probes>> {
         Ok(Probes::parse(include_str!("../../fixtures/demo/hidden.jsonl"))?.into())
     }
 }

@@ -1,28 +1,30 @@
 //! Checks a history from nothing but its entries and its data, scoring everything again.
 
+use crate::arbiter::{Arbiter, EpochData};
 use crate::epoch_state::{EpochState, require};
-use crate::epoch_validator::{EpochValidator, withhold};
 use crate::error::invalid;
 use crate::links::{Checked, Links, check, check_miners, same};
-use crate::{Entry, EntryHash, Error, Event, Opening, Result};
+use crate::{Entry, EntryHash, Error, Event, Exposure, Result, Seal};
 use rayon::prelude::*;
 use serde::Serialize;
-use slotwise_corpus::{ContentRoot, Corpus, Probes, strict_json};
+use slotwise_corpus::{ContentRoot, Corpus, Probe, Probes, strict_json};
 use slotwise_shards::{Address, Secret};
-use slotwise_state::{Patch, StateRoot};
+use slotwise_state::StateRoot;
 use slotwise_validator::Draw;
+use std::collections::BTreeSet;
 use std::sync::Arc;
 
 /// Entries whose shards are drawn together, in parallel.
 const BATCH: usize = 256;
 
-/// Where an audit finds each epoch's data.
+/// Where an audit finds each epoch's data. An epoch leaves out the memories that were `forgotten`
+/// before it opened, so its operator's files may have them still.
 pub trait Evidence {
     /// The corpus with this content root.
-    fn corpus(&self, root: ContentRoot) -> Result<Arc<Corpus>>;
+    fn corpus(&self, root: ContentRoot, forgotten: &BTreeSet<&str>) -> Result<Arc<Corpus>>;
 
     /// The hidden probes with this root.
-    fn probes(&self, root: ContentRoot) -> Result<Arc<Probes>>;
+    fn probes(&self, root: ContentRoot, forgotten: &BTreeSet<&str>) -> Result<Arc<Probes>>;
 }
 
 /// The first entry that is wrong.
@@ -100,7 +102,9 @@ struct Auditor<'a> {
     /// That of the epoch with no seal, which only its validator has.
     live_secret: Option<Secret>,
     /// `None` while the epoch's secret is unknown.
-    validator: Option<EpochValidator>,
+    validator: Option<Arbiter>,
+    /// With the hidden probes of the epochs that are scored.
+    exposure: Exposure,
     /// Whether the open epoch has shown an outcome that could not be checked.
     owes_a_seal: bool,
     /// Whether an epoch that is not scored has withheld an outcome, which only the last one may.
@@ -126,6 +130,7 @@ pub(crate) fn run(
         only: epoch,
         live_secret,
         validator: None,
+        exposure: Exposure::default(),
         owes_a_seal: false,
         has_withheld: false,
         report,
@@ -163,10 +168,9 @@ impl Auditor<'_> {
                 .take(BATCH)
                 .map_while(|checked| checked.as_ref().ok()?.0.outcome.as_ref());
             let shards = Vec::from_iter(outcomes.map(|outcome| outcome.shard_id));
-            let draws: Vec<Draw> = self
-                .validator
-                .as_ref()
-                .map_or_else(Vec::new, |r| shards.par_iter().map(|&id| r.draw(id)).collect());
+            let draws: Vec<Draw> = self.validator.as_ref().map_or_else(Vec::new, |r| {
+                shards.par_iter().filter_map(|&id| r.draw(id)).collect()
+            });
             for (at, checked) in rest.iter().enumerate().take(shards.len().max(1)) {
                 self.step(links, checked.as_ref().map_err(String::clone)?, draws.get(at))?;
                 self.report.entries += 1;
@@ -182,11 +186,14 @@ impl Auditor<'_> {
         draw: Option<&Draw>,
     ) -> std::result::Result<(), Stop> {
         links.add(checked, |live| self.judge(live, entry, draw))?;
-        if let Event::Open(opening) = &entry.event {
+        if let (Event::Open(opening), Some(live)) = (&entry.event, &links.live) {
             self.validator = None;
             if self.scores(opening.epoch) {
-                self.validator = self.appoint(opening)?;
+                self.validator = self.appoint(live)?;
             }
+            let judging =
+                self.validator.as_ref().and_then(|arbiter| arbiter.data().probes.as_deref());
+            self.exposure.note(opening, judging).map_err(|error| error.to_string())?;
         }
         self.report.root = links.live.as_ref().map(|live| live.state.root());
         self.report.head = Some(entry.hash);
@@ -200,7 +207,9 @@ impl Auditor<'_> {
     }
 
     /// A wrong or damaged reveal leaves the epoch unscored, so that the fault is found at the seal.
-    fn appoint(&self, opening: &Opening) -> std::result::Result<Option<EpochValidator>, Stop> {
+    fn appoint(&self, live: &EpochState) -> std::result::Result<Option<Arbiter>, Stop> {
+        let opening = &live.opening;
+        let forgotten = live.forgotten_ids();
         let evidence = self.evidence;
         let revealed = self.entries[self.report.entries..].iter().flatten().find_map(
             |(entry, _)| match &entry.event {
@@ -214,14 +223,15 @@ impl Auditor<'_> {
         let Some(secret) = secret.filter(|secret| secret.commitment() == opening.commitment) else {
             return Ok(None);
         };
-        let corpus = evidence.corpus(opening.content_root).map_err(Stop::Error)?;
+        let corpus = evidence.corpus(opening.content_root, &forgotten).map_err(Stop::Error)?;
         let probes = opening.probe_root.map(|root| match opening.visible_probes() {
             Some(visible) if !opening.has_hidden_probes() => Ok(Probes::parse(visible)?.into()),
-            _ => evidence.probes(root),
+            _ => evidence.probes(root, &forgotten),
         });
-        let validator =
-            EpochValidator::new(opening, corpus, probes.transpose().map_err(Stop::Error)?, secret);
-        Ok(Some(validator.map_err(|error| error.to_string())?))
+        let data =
+            EpochData::new(opening, corpus, probes.transpose().map_err(Stop::Error)?, secret);
+        let arbiter = data.and_then(|data| Arbiter::new(opening, data, &forgotten));
+        Ok(Some(arbiter.map_err(|error| error.to_string())?))
     }
 
     fn judge(
@@ -240,31 +250,42 @@ impl Auditor<'_> {
         }
         match (&entry.event, &mut self.validator) {
             (Event::Submit(recorded), Some(validator)) => {
-                let (outcome, draw) = entry
-                    .outcome
-                    .as_ref()
-                    .zip(draw)
-                    .ok_or("its outcome is withheld after the seal")?;
+                let outcome =
+                    entry.outcome.as_ref().ok_or("its outcome is withheld after the seal")?;
                 require(
-                    outcome.shard_id == validator.shard_id(live, recorded.miner),
+                    outcome.shard_id == validator.data().shard_id(live, recorded.miner),
                     "its shard does not follow from the secret",
                 )?;
-                let patch = Patch::from_hex(outcome.wire.as_ref().unwrap_or(&recorded.wire))
-                    .map_err(|error| format!("its wire is bad: {error}"))?;
-                let mut expected = validator.judge(live, recorded.miner, &patch, draw);
-                expected.0.signature = recorded.signature;
+                let patch = entry.patch().ok_or("its wire is bad")?;
+                let expected = validator.judge(live, recorded.miner, &patch, draw);
+                let mut expected = expected.map_err(|error| error.to_string())?;
+                expected.submission.signature = recorded.signature;
+                expected.submission.open = recorded.open && live.contest.is_some();
                 // Format 1 withheld no wire.
-                if recorded.withheld.is_some() {
-                    withhold(&patch, &mut expected);
+                if recorded.withheld.is_some() && !expected.applies() {
+                    expected.withhold(&patch);
                 }
-                same(outcome, &expected.1).and(same(recorded, &expected.0))?;
+                same(outcome, &expected.outcome).and(same(recorded, &expected.submission))?;
                 self.report.scored += 1;
             }
             (Event::Submit(_), None) => {
                 self.owes_a_seal |= entry.outcome.is_some();
                 self.report.unscored += 1;
             }
-            (Event::Seal(recorded), Some(validator)) => same(recorded, &validator.seal(live))?,
+            (Event::Seal(recorded), Some(validator)) => {
+                // Without the earlier epochs' hidden probes, the seal's word is taken for those.
+                let listed = recorded.contest.iter().flat_map(|results| &results.used_probes);
+                let listed = BTreeSet::from_iter(
+                    listed.filter(|_| self.only.is_some_and(|only| only > 1)).map(String::as_str),
+                );
+                let is_used = |probe: &Probe| {
+                    listed.contains(probe.id()) || self.exposure.is_used(probe, recorded.epoch)
+                };
+                same_seal(
+                    recorded,
+                    &validator.seal(live, &is_used).map_err(|error| error.to_string())?,
+                )?;
+            }
             (Event::Seal(_), None) => {
                 return Err("its secret is not the one that was committed".into());
             }
@@ -272,4 +293,15 @@ impl Auditor<'_> {
         }
         Ok(())
     }
+}
+
+/// Names the innermost field that differs, since a contest's results are long.
+fn same_seal(recorded: &Seal, expected: &Seal) -> std::result::Result<(), String> {
+    if let Some((recorded, expected)) = recorded.contest.as_ref().zip(expected.contest.as_ref()) {
+        for (recorded, expected) in recorded.candidates.iter().zip(&expected.candidates) {
+            same(recorded, expected).map_err(|fault| format!("of {}, {fault}", expected.miner))?;
+        }
+        same(recorded, expected)?;
+    }
+    same(recorded, expected)
 }

@@ -15,6 +15,9 @@ use std::time::{Duration, Instant};
 const PATIENCE: Duration = Duration::from_secs(10);
 const PAUSE: Duration = Duration::from_millis(5);
 
+/// The first format that keeps a count of its entries, and folds its log in.
+const COUNTED: u32 = 2;
+
 const LANDMARKS: &str = "entries INDEXED BY landmarks WHERE kind <> 'submit' AND";
 
 pub(crate) struct Database(Connection, Watermark);
@@ -68,7 +71,7 @@ fn check(connection: &Connection, watermark: &Watermark) -> Result<()> {
         (Some(all), held) if held < all => {
             Err(Error::PartialCopy(format!("it has {held} of {all} entries")))
         }
-        (None, _) if has_log && format == FORMAT => Err(Error::PartialCopy(
+        (None, _) if has_log && format >= COUNTED => Err(Error::PartialCopy(
             "it was made while the ledger was in use, and lacks ledger.db-count".into(),
         )),
         _ => Ok(()),
@@ -78,7 +81,9 @@ fn check(connection: &Connection, watermark: &Watermark) -> Result<()> {
 impl Drop for Database {
     fn drop(&mut self) {
         // It fails while another process has the ledger open; then that one will do it.
-        if self.0.busy_timeout(Duration::ZERO).is_ok() && format(&self.0) == Ok(FORMAT) {
+        if self.0.busy_timeout(Duration::ZERO).is_ok()
+            && format(&self.0).is_ok_and(|format| format >= COUNTED)
+        {
             _ = self.0.pragma_update(None, "journal_mode", "DELETE");
         }
     }

@@ -1,17 +1,17 @@
 //! The entries of a ledger, and how they are hashed and signed. `docs/reference/ledger.md` has the format.
 
-use crate::{Credit, Signature, SigningKey};
+use crate::{Carried, Credit, Results, Signature, SigningKey};
 use serde::{Deserialize, Serialize};
 use serde_json::{Value, json};
 use slotwise_corpus::{ContentRoot, CorpusRoot, canonical_json};
 use slotwise_merkle::{hex_type, keccak};
 use slotwise_shards::{Address, Commitment, ShardId};
-use slotwise_state::{Code, PatchHash, PatchSetRoot, StateRoot, WORD_COUNT, Word};
+use slotwise_state::{Code, Patch, PatchHash, PatchSetRoot, StateRoot, WORD_COUNT, Word};
 use slotwise_validator::Rules;
 use std::collections::BTreeMap;
 use std::num::NonZeroUsize;
 
-pub(crate) const FORMAT: u32 = 2;
+pub(crate) const FORMAT: u32 = 3;
 
 hex_type!(
     /// The hash of an entry, which covers every entry before it.
@@ -27,6 +27,7 @@ pub struct Opening {
     pub rules: Rules,
     pub threshold_ppm: u32,
     pub shard_size: NonZeroUsize,
+    /// In a contest, for each miner.
     pub max_submissions: Option<u32>,
     pub commitment: Commitment,
     pub corpus_root: Option<CorpusRoot>,
@@ -42,6 +43,9 @@ pub struct Opening {
     /// In milliseconds since 1970, by the validator's clock. Format 1 has none.
     #[serde(default, skip_serializing_if = "Option::is_none")]
     pub opened_at_ms: Option<u64>,
+    /// Present if the epoch is a contest, as each under a ranker's rules is from format 3 on.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub contest: Option<Carried>,
 }
 
 /// The part of a submission that its miner may know at once.
@@ -51,18 +55,21 @@ pub struct Submission {
     pub epoch: u64,
     pub miner: Address,
     pub solve_index: u64,
-    /// In hex. It is empty if the patch did not apply: see `withheld`.
+    /// In hex. It is empty in a contest, and if the patch did not apply: see `withheld`.
     pub wire: String,
     pub accepted: bool,
-    /// The live root after it.
+    /// The live root after it, or in a contest that of its miner's candidate.
     pub root: StateRoot,
-    /// The hash of a patch that did not apply. Anyone could rebase its wire and take the credit, so
-    /// that is in the outcome.
+    /// The hash of a patch whose wire is in the outcome, since anyone could send that and take the
+    /// credit.
     #[serde(default, skip_serializing_if = "Option::is_none")]
     pub withheld: Option<PatchHash>,
     /// The miner's signature, if it gave one.
     #[serde(default, skip_serializing_if = "Option::is_none")]
     pub signature: Option<Signature>,
+    /// Whether it entered a contest through a server that lets anyone in.
+    #[serde(default, skip_serializing_if = "std::ops::Not::not")]
+    pub open: bool,
 }
 
 /// The part of a submission that is withheld until the seal.
@@ -73,13 +80,13 @@ pub struct Outcome {
     pub(crate) salt: Word,
     pub shard_id: ShardId,
     pub code: Option<Code>,
-    /// On the shard, once the patch applies.
+    /// Once the patch applies: on the shard, or in a contest on the visible probes.
     pub baseline_ppm: Option<i64>,
     pub candidate_ppm: Option<i64>,
     pub delta_ppm: Option<i64>,
-    /// What the whole set gained: 0 unless the patch was accepted.
+    /// What the whole set gained: 0 unless the patch was accepted, and always in a contest.
     pub gain_ppm: i64,
-    /// The wire of a patch that did not apply.
+    /// The wire, if the submission withholds it.
     #[serde(default, skip_serializing_if = "Option::is_none")]
     pub wire: Option<String>,
 }
@@ -132,6 +139,10 @@ pub(crate) fn writes(by_index: &BTreeMap<String, Word>) -> Option<Vec<(usize, Wo
     by_index.iter().map(|(index, word)| Some((place(index)?, *word))).collect()
 }
 
+pub(crate) fn by_index(writes: impl Iterator<Item = (usize, Word)>) -> BTreeMap<String, Word> {
+    writes.map(|(index, word)| (index.to_string(), word)).collect()
+}
+
 /// A change of the validator's key. The old key signs this entry, and the new one all after it.
 #[derive(Debug, Clone, Copy, PartialEq, Eq, Serialize, Deserialize)]
 #[non_exhaustive]
@@ -149,7 +160,7 @@ impl Handover {
     }
 }
 
-/// The score on the hidden probes that judged no patch.
+/// The score on the hidden probes that chose nothing. In a contest they pay.
 #[derive(Debug, Clone, Copy, PartialEq, Eq, Serialize, Deserialize)]
 #[non_exhaustive]
 pub struct SetAside {
@@ -168,6 +179,8 @@ pub struct Seal {
     pub patch_set_root: PatchSetRoot,
     pub miners: Vec<Credit>,
     pub set_aside: Option<SetAside>,
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub contest: Option<Box<Results>>,
 }
 
 /// What an entry records.
@@ -187,6 +200,9 @@ impl Event {
     /// The first format that can hold it.
     fn format(&self) -> u32 {
         match self {
+            Self::Open(opening) if opening.contest.is_some() => 3,
+            Self::Submit(Submission { open: true, .. })
+            | Self::Seal(Seal { contest: Some(_), .. }) => 3,
             Self::Open(opening) if opening.opened_at_ms.is_none() => 1,
             Self::Submit(Submission { withheld: None, signature: None, .. }) | Self::Forget(_) => 1,
             Self::Seal(seal) if seal.miners.iter().all(|credit| credit.reverted == 0) => 1,
@@ -247,6 +263,13 @@ impl Entry {
             hash,
             signature: key.sign(&hash.0),
         }
+    }
+
+    /// A submission's patch, unless its wire is withheld or bad.
+    pub fn patch(&self) -> Option<Patch> {
+        let Event::Submit(sent) = &self.event else { return None };
+        let withheld = self.outcome.as_ref().and_then(|outcome| outcome.wire.as_ref());
+        Patch::from_hex(withheld.unwrap_or(&sent.wire)).ok()
     }
 
     /// Who signed it, or what is wrong with its hashes or signature.

@@ -1,77 +1,17 @@
 //! What the entries so far add up to. It needs no corpus, and scores nothing.
 
+use crate::contest::Contest;
 use crate::{
-    Entry, EntryHash, Event, Forgetting, Handover, Opening, Reversal, Seal, SetAside, Submission,
+    Carried, Credit, Entry, EntryHash, Error, Event, Forgetting, Handover, Opening, Reversal, Seal,
+    Submission,
 };
-use serde::{Deserialize, Serialize};
-use slotwise_shards::{Address, Commitment};
+use slotwise_shards::Address;
 use slotwise_state::{Code, Patch, PatchHash, PatchSetRoot, State, StateRoot, Word, Words};
 use slotwise_validator::Rules;
-use std::collections::{BTreeMap, HashMap};
-
-/// After this many refusals in a row, the epoch has little more to give.
-const DRY_SPELL: u64 = 50;
+use std::collections::{BTreeMap, BTreeSet, HashMap};
 
 /// How many patches that do not apply an epoch records. They cost their senders nothing.
 const MAX_INAPPLICABLE: usize = 256;
-
-/// One miner's work in an epoch.
-#[derive(Debug, Clone, Copy, PartialEq, Eq, Serialize, Deserialize)]
-#[non_exhaustive]
-pub struct Credit {
-    pub miner: Address,
-    pub submissions: u64,
-    pub accepted: u64,
-    /// On the whole set, without the reverted patches. Under `recall` it is withheld until the seal.
-    pub gain_ppm: Option<i64>,
-    /// Of the accepted patches, those that were taken out again.
-    #[serde(default, skip_serializing_if = "is_zero")]
-    pub reverted: u64,
-}
-
-fn is_zero(count: &u64) -> bool {
-    *count == 0
-}
-
-impl Credit {
-    /// Takes away a reverted patch's gain, which is `None` if it is withheld.
-    pub(crate) fn revoke(&mut self, gain_ppm: Option<i64>) {
-        self.reverted += 1;
-        self.gain_ppm = self.gain_ppm.zip(gain_ppm).map(|(sum, gain)| sum.saturating_sub(gain));
-    }
-}
-
-/// An epoch as anyone may see it. Before the seal it holds nothing hidden.
-#[derive(Debug, Clone, PartialEq, Serialize)]
-#[non_exhaustive]
-pub struct Status {
-    pub epoch: u64,
-    pub rules: Rules,
-    pub sealed: bool,
-    #[serde(skip_serializing_if = "Option::is_none")]
-    pub opened_at_ms: Option<u64>,
-    pub root: StateRoot,
-    pub commitment: Commitment,
-    pub threshold_ppm: u32,
-    pub max_submissions: Option<u32>,
-    pub submissions: u64,
-    /// While it is open, the submissions that count toward the cap: those that applied.
-    #[serde(skip_serializing_if = "Option::is_none")]
-    pub toward_cap: Option<usize>,
-    pub accepted: usize,
-    pub forgotten: usize,
-    pub head: EntryHash,
-    pub signer: Address,
-    pub miners: Vec<Credit>,
-    /// Set when gains have dried up.
-    pub notice: Option<String>,
-    #[serde(skip_serializing_if = "Option::is_none")]
-    pub secret: Option<Word>,
-    #[serde(skip_serializing_if = "Option::is_none")]
-    pub patch_set_root: Option<PatchSetRoot>,
-    #[serde(skip_serializing_if = "Option::is_none")]
-    pub set_aside: Option<SetAside>,
-}
 
 /// One epoch's entries, and the forgotten set.
 #[derive(Debug, Clone)]
@@ -84,8 +24,9 @@ pub(crate) struct EpochState {
     pub(crate) next_index: u64,
     pub(crate) head: EntryHash,
     pub(crate) forgotten: BTreeMap<String, Forgetting>,
-    /// The index of each patch's entry.
-    pub(crate) seen: HashMap<PatchHash, u64>,
+    /// The index of each patch's entry, by [`EpochState::sighting`].
+    pub(crate) seen: HashMap<(Option<Address>, PatchHash), u64>,
+    /// The patches that moved the live root. In a contest they are the winner's, from the seal on.
     pub(crate) accepted: Vec<Patch>,
     /// The words of each accepted patch and each reversal, and the root after it.
     pub(crate) steps: Vec<(Vec<(usize, Word)>, StateRoot)>,
@@ -96,7 +37,8 @@ pub(crate) struct EpochState {
     /// Each miner's submissions that count toward a cap, and all those that do not.
     counted: HashMap<Address, u32>,
     inapplicable: usize,
-    refusals_in_a_row: u64,
+    pub(crate) refusals_in_a_row: u64,
+    pub(crate) contest: Option<Contest>,
     pub(crate) seal: Option<Seal>,
 }
 
@@ -120,7 +62,13 @@ impl EpochState {
             opening.rules.ranker().is_none() || Rules::named_by(&start) == Some(opening.rules),
             "its state does not name its rules",
         )?;
+        require(
+            entry.format < 3 || opening.contest.is_some() == opening.rules.ranker().is_some(),
+            "an epoch is a contest if its rules are a ranker's, and only then",
+        )?;
+        let contest = opening.contest.as_ref().map(|carried| Contest::open(carried, &start));
         Ok(Self {
+            contest: contest.map(|contest| contest.ok_or("a word's index is bad")).transpose()?,
             opening: (**opening).clone(),
             signer: opening.signer,
             start,
@@ -164,14 +112,22 @@ impl EpochState {
                 )?;
                 let may_move = self.opening.rules.may_move_to(next.rules);
                 let rules = if may_move { next.rules } else { self.opening.rules };
-                let start = State::new(rules.adopt(self.state.words())).root();
+                let start = State::new(rules.adopt(self.state.words()));
                 require(
-                    next.parent_root == start,
+                    next.parent_root == start.root(),
                     "it does not start from the last epoch's state",
                 )?;
                 require(
                     (next.rules, next.signer) == (rules, self.signer),
                     "it changes the rules or the signer",
+                )?;
+                let carries_on = match &next.contest {
+                    Some(carried) => *carried == self.carried(rules, start.words()),
+                    None => self.contest.is_none(),
+                };
+                require(
+                    carries_on,
+                    "it does not carry on the last contest's paid state and debts",
                 )?;
                 *self = Self::open(entry, self.forgotten.clone())?;
             }
@@ -197,6 +153,7 @@ impl EpochState {
             }
             Event::Seal(seal) => {
                 is_open(seal.epoch)?;
+                self.end_contest(seal)?;
                 self.seal = Some(seal.clone());
             }
         }
@@ -211,6 +168,7 @@ impl EpochState {
             "its solve index is wrong",
         )?;
         let hash = match submission.withheld {
+            _ if self.contest.is_some() => self.enter(entry, submission)?,
             Some(hash) => {
                 require(
                     submission.wire.is_empty() && !submission.accepted,
@@ -225,8 +183,12 @@ impl EpochState {
             }
             None => self.count(submission)?,
         };
-        require(self.seen.insert(hash, entry.index).is_none(), "its patch was already submitted")?;
-        require(submission.root == self.state.root(), "its root is wrong")?;
+        let sighting = self.sighting(submission.miner, hash);
+        require(
+            self.seen.insert(sighting, entry.index).is_none(),
+            "its patch was already submitted",
+        )?;
+        require(submission.root == self.root_for(submission.miner), "its root is wrong")?;
         if submission.accepted {
             self.gains.insert(entry.index, entry.outcome.as_ref().map(|outcome| outcome.gain_ppm));
         }
@@ -256,13 +218,47 @@ impl EpochState {
         self.refusals_in_a_row = if submission.accepted { 0 } else { self.refusals_in_a_row + 1 };
         let hash = patch.hash();
         if submission.accepted {
-            self.state
-                .apply(&patch)
-                .map_err(|code| format!("its patch does not apply: {}", code.cause()))?;
-            self.steps.push((patch.writes().to_vec(), self.state.root()));
-            self.accepted.push(patch);
+            self.advance(patch)?;
         }
         Ok(hash)
+    }
+
+    fn advance(&mut self, patch: Patch) -> Result<(), String> {
+        self.state
+            .apply(&patch)
+            .map_err(|code| format!("its patch does not apply: {}", code.cause()))?;
+        self.steps.push((patch.writes().to_vec(), self.state.root()));
+        self.accepted.push(patch);
+        Ok(())
+    }
+
+    /// Counts a contest's submission toward its miner's cap, and adds it to the candidate.
+    fn enter(&mut self, entry: &Entry, submission: &Submission) -> Result<PatchHash, String> {
+        let hash = submission.withheld.filter(|_| submission.wire.is_empty());
+        require(!self.has_reached_cap(submission.miner), "it is past its miner's cap")?;
+        *self.counted.entry(submission.miner).or_default() += 1;
+        if let Some(contest) = &mut self.contest {
+            contest.submit(entry, submission, &self.state)?;
+        }
+        Ok(hash.ok_or("its wire is not withheld")?)
+    }
+
+    /// Makes the winner the live state, and the shares the miners' credit.
+    fn end_contest(&mut self, seal: &Seal) -> Result<(), String> {
+        require(
+            seal.contest.is_some() == self.contest.is_some(),
+            "only a contest has results, and each has",
+        )?;
+        let Some((mut contest, results)) = self.contest.take().zip(seal.contest.as_ref()) else {
+            return Ok(());
+        };
+        for patch in contest.adopted(results)? {
+            self.advance(patch)?;
+        }
+        contest.seal(results, &self.state);
+        self.contest = Some(contest);
+        self.miners = seal.miners.iter().map(|credit| (credit.miner, *credit)).collect();
+        require(seal.root == self.state.root(), "its root is wrong")
     }
 
     /// Whether these are the right words takes every epoch to tell, so `Links` checks that.
@@ -274,6 +270,22 @@ impl EpochState {
         }
         self.state = State::new(words);
         require(reversal.root == self.state.root(), "its root is wrong")?;
+        if let Some(contest) = &mut self.contest {
+            contest.forget_paid(&writes);
+            if self.seal.is_none() {
+                contest.withdraw(reversal, &self.state);
+            }
+        }
+        if let Some(results) = self.seal.as_ref().and_then(|seal| seal.contest.as_ref()) {
+            let own = reversal.patches.iter().filter(|patch| patch.epoch == reversal.epoch);
+            for credit in self
+                .miners
+                .values_mut()
+                .filter(|credit| results.takes_back(credit.miner, own.clone()))
+            {
+                credit.gain_ppm = Some(0);
+            }
+        }
         self.steps.push((writes, reversal.root));
         self.reversals += 1;
         for patch in &reversal.patches {
@@ -294,8 +306,41 @@ impl EpochState {
         self.counted.get(&miner).copied().unwrap_or(0)
     }
 
-    fn toward_cap(&self) -> usize {
-        self.seen.len() - self.inapplicable
+    pub(crate) fn toward_cap(&self) -> usize {
+        match self.contest {
+            Some(_) => self.counted.values().max().map_or(0, |&most| most as usize),
+            None => self.seen.len() - self.inapplicable,
+        }
+    }
+
+    /// What makes two submissions the same. In a contest, each miner may send the same bytes.
+    pub(crate) fn sighting(
+        &self,
+        miner: Address,
+        patch: PatchHash,
+    ) -> (Option<Address>, PatchHash) {
+        (self.contest.as_ref().map(|_| miner), patch)
+    }
+
+    /// The root that this miner's next patch builds on.
+    pub(crate) fn root_for(&self, miner: Address) -> StateRoot {
+        let running = self.contest.as_ref().filter(|_| self.seal.is_none());
+        running.map_or(self.state.root(), |contest| contest.root_of(miner, &self.state))
+    }
+
+    pub(crate) fn as_contest(&self) -> crate::Result<&Contest> {
+        self.contest.as_ref().ok_or_else(|| Error::Damaged("the epoch is no contest".into()))
+    }
+
+    /// What a contest that follows this epoch takes over.
+    pub(crate) fn carried(&self, rules: Rules, parent: &Words) -> Carried {
+        let contest = self.contest.as_ref();
+        contest
+            .map_or_else(Carried::default, |last| last.carried(parent, rules == self.opening.rules))
+    }
+
+    pub(crate) fn forgotten_ids(&self) -> BTreeSet<&str> {
+        self.forgotten.keys().map(String::as_str).collect()
     }
 
     pub(crate) fn solve_index(&self, miner: Address) -> u64 {
@@ -303,7 +348,14 @@ impl EpochState {
     }
 
     pub(crate) fn is_full(&self) -> bool {
-        self.opening.max_submissions.is_some_and(|cap| self.toward_cap() >= cap as usize)
+        self.contest.is_none()
+            && self.opening.max_submissions.is_some_and(|cap| self.toward_cap() >= cap as usize)
+    }
+
+    /// Whether a miner has used up what a contest allows each.
+    pub(crate) fn has_reached_cap(&self, miner: Address) -> bool {
+        self.contest.is_some()
+            && self.opening.max_submissions.is_some_and(|cap| self.counted_of(miner) >= cap)
     }
 
     pub(crate) fn credits(&self) -> Vec<Credit> {
@@ -336,45 +388,5 @@ impl EpochState {
             .flat_map(|step| &step.0)
             .for_each(|&(index, word)| words[index] = word);
         Some(words)
-    }
-
-    pub(crate) fn status(&self) -> Status {
-        let mut miners = self.credits();
-        for credit in miners.iter_mut().filter(|_| self.withholds_scores()) {
-            credit.gain_ppm = None;
-        }
-        let notice = match self.refusals_in_a_row {
-            _ if self.seal.is_some() => None,
-            _ if self.is_full() => {
-                Some("the epoch has reached its cap on submissions; seal it".to_owned())
-            }
-            run @ DRY_SPELL.. => Some(format!(
-                "gains have dried up: the last {run} submissions were refused; consider sealing"
-            )),
-            _ => None,
-        };
-        let opening = &self.opening;
-        let seal = self.seal.as_ref();
-        Status {
-            epoch: opening.epoch,
-            rules: opening.rules,
-            sealed: seal.is_some(),
-            opened_at_ms: opening.opened_at_ms,
-            root: self.state.root(),
-            commitment: opening.commitment,
-            threshold_ppm: opening.threshold_ppm,
-            max_submissions: opening.max_submissions,
-            submissions: self.seen.len() as u64,
-            toward_cap: seal.is_none().then(|| self.toward_cap()),
-            accepted: self.accepted.len(),
-            forgotten: self.forgotten.len(),
-            head: self.head,
-            signer: self.signer,
-            miners,
-            notice,
-            secret: seal.map(|seal| seal.secret),
-            patch_set_root: seal.map(|seal| seal.patch_set_root),
-            set_aside: seal.and_then(|seal| seal.set_aside),
-        }
     }
 }

@@ -11,8 +11,10 @@ pub struct History {
     /// The first entry whose hashes, signature or place do not hold.
     pub fault: Option<Fault>,
     /// The entries that set the state: openings without their probes, accepted submissions and
-    /// reversals.
+    /// reversals. Of a contest, only the winner's submissions are here, from its seal on.
     pub changes: Vec<Entry>,
+    /// The accepted submissions of an open contest.
+    entered: Vec<Entry>,
 }
 
 impl History {
@@ -27,18 +29,30 @@ impl History {
             }
             // What a damaged entry claims is still worth showing, beside the fault.
             let entry = checked.map(|checked| checked.0).or_else(|_| serde_json::from_str(line));
-            let entry = entry.ok().map(|mut entry| {
-                if let Event::Open(opening) = &mut entry.event {
-                    opening.visible_probes = None;
-                }
-                entry
-            });
-            self.changes.extend(entry.filter(|entry| match &entry.event {
-                Event::Open(_) | Event::Revert(_) => true,
-                Event::Submit(submission) => submission.accepted,
-                Event::Forget(_) | Event::Seal(_) | Event::Rekey(_) => false,
-            }));
+            if let Ok(entry) = entry {
+                self.note(entry);
+            }
         }
         self.read += lines.len() as u64;
+    }
+
+    fn note(&mut self, mut entry: Entry) {
+        match &mut entry.event {
+            Event::Open(opening) => {
+                opening.visible_probes = None;
+                self.changes.push(entry);
+            }
+            Event::Submit(sent) if sent.accepted && sent.withheld.is_some() => {
+                self.entered.push(entry)
+            }
+            Event::Submit(sent) if sent.accepted => self.changes.push(entry),
+            Event::Revert(_) => self.changes.push(entry),
+            Event::Seal(seal) => {
+                let adopted = seal.contest.as_ref().map_or(&[][..], |results| &results.adopted);
+                self.changes
+                    .extend(self.entered.drain(..).filter(|sent| adopted.contains(&sent.index)));
+            }
+            Event::Submit(_) | Event::Forget(_) | Event::Rekey(_) => {}
+        }
     }
 }

@@ -89,7 +89,14 @@ impl Links {
         let live = match self.live.take() {
             None => {
                 require(entry.previous == EntryHash::default(), "the first entry follows another")?;
-                EpochState::open(entry, Default::default())?
+                let live = EpochState::open(entry, Default::default())?;
+                let carries_nothing = live
+                    .opening
+                    .contest
+                    .as_ref()
+                    .is_none_or(|carried| *carried == Default::default());
+                require(carries_nothing, "the first contest carries on from another")?;
+                live
             }
             Some(mut live) => {
                 judge(&live)?;

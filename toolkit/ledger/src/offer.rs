@@ -9,6 +9,11 @@ pub fn submission_message(ledger: EntryHash, epoch: u64, patch: PatchHash) -> St
     format!("slotwise submission\nledger {ledger}\nepoch {epoch}\npatch {patch}")
 }
 
+/// The text that a miner signs with EIP-191 to read from a contest's server.
+pub fn reading_message(ledger: EntryHash, epoch: u64) -> String {
+    format!("slotwise read\nledger {ledger}\nepoch {epoch}")
+}
+
 /// A miner's patch. If it has a signature, that has been checked.
 #[derive(Debug, Clone)]
 pub struct Offer {
@@ -16,11 +21,18 @@ pub struct Offer {
     pub(crate) patch: Patch,
     /// With the epoch that it was made for.
     pub(crate) signed: Option<(u64, Signature)>,
+    pub(crate) is_open: bool,
 }
 
 impl Offer {
     pub fn new(miner: Address, patch: Patch) -> Self {
-        Self { miner, patch, signed: None }
+        Self { miner, patch, signed: None, is_open: false }
+    }
+
+    /// Marks it as sent to a server that lets anyone in, so that its contest is not shared out.
+    #[must_use]
+    pub fn from_anyone(self) -> Self {
+        Self { is_open: true, ..self }
     }
 
     /// `None` unless the miner signed this patch for this ledger and epoch.
@@ -34,7 +46,7 @@ impl Offer {
 /// Why an offer was not recorded.
 #[derive(Debug, Clone, Copy, PartialEq, Eq)]
 pub enum Unrecorded {
-    /// It does not apply, and the epoch has recorded its share of those.
+    /// It does not apply, and the epoch is a contest or has recorded its share of those.
     Inapplicable(Code),
     EpochFull,
     MinerFull,
@@ -42,9 +54,15 @@ pub enum Unrecorded {
     Late,
     /// The same bytes were accepted in this epoch, and reverted.
     Reverted,
+    /// The same bytes were in a candidate that has been started again.
+    Replaced,
 }
 
 impl Unrecorded {
+    /// Each reason that is no code of a gate.
+    pub const BARS: [Self; 5] =
+        [Self::EpochFull, Self::MinerFull, Self::Late, Self::Reverted, Self::Replaced];
+
     pub const fn code(self) -> &'static str {
         match self {
             Self::Inapplicable(code) => code.as_str(),
@@ -52,6 +70,7 @@ impl Unrecorded {
             Self::MinerFull => "MINER_FULL",
             Self::Late => "SEALED",
             Self::Reverted => "REVERTED",
+            Self::Replaced => "REPLACED",
         }
     }
 
@@ -62,6 +81,9 @@ impl Unrecorded {
             Self::MinerFull => "the miner has reached its cap on submissions in this epoch",
             Self::Late => "it was signed for an epoch that is sealed",
             Self::Reverted => "this patch was accepted before, and has been reverted",
+            Self::Replaced => {
+                "these bytes were in an earlier candidate; send the patch with another claimed delta"
+            }
         }
     }
 }

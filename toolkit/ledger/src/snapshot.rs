@@ -26,6 +26,26 @@ impl<'a> Snapshot<'a> {
         self.0.seal.is_some()
     }
 
+    /// Whether each miner builds a candidate of its own.
+    pub fn is_contest(self) -> bool {
+        self.0.contest.is_some()
+    }
+
+    /// The root that this miner's next patch builds on: its candidate's, or else the live one.
+    pub fn root_for(self, miner: Address) -> StateRoot {
+        self.0.root_for(miner)
+    }
+
+    /// The words of the candidate with this root, if it is the reader's own or the contest is sealed.
+    pub fn candidate(self, root: StateRoot, reader: Option<Address>) -> Option<Words> {
+        let contest = self.0.contest.as_ref()?;
+        let mut shown = contest
+            .candidates
+            .iter()
+            .filter(|(miner, _)| self.is_sealed() || Some(**miner) == reader);
+        shown.find(|(_, each)| each.root == root).map(|(_, each)| each.words(&contest.parent))
+    }
+
     /// The live state.
     pub fn state(self) -> &'a State {
         &self.0.state
@@ -36,7 +56,7 @@ impl<'a> Snapshot<'a> {
         &self.0.start
     }
 
-    /// The accepted patches in order, those that were reverted too.
+    /// The patches that moved the live root in order, those that were reverted too.
     pub fn accepted(self) -> impl Iterator<Item = &'a Patch> {
         self.0.accepted.iter()
     }

@@ -1,6 +1,8 @@
 //! Which accepted patch changed each word, and from what, so that any of them can be undone.
 
+use crate::entry::by_index;
 use crate::{Entry, Event, Reversal, Undone};
+use slotwise_shards::Address;
 use slotwise_state::{Patch, State, Word, Words};
 use slotwise_validator::Rules;
 use std::collections::{BTreeMap, BTreeSet};
@@ -14,11 +16,33 @@ struct Era {
     changes: BTreeMap<usize, Vec<(u64, Word)>>,
 }
 
+impl Era {
+    fn apply(&mut self, entry: u64, patch: &Patch) {
+        for &(at, word) in patch.writes() {
+            if let Some(&before) = self.words.as_slice().get(at).filter(|&&before| before != word) {
+                self.changes.entry(at).or_default().push((entry, before));
+                self.words[at] = word;
+            }
+        }
+    }
+}
+
+/// Patches that are reverted together or not at all.
+#[derive(PartialEq, Eq, PartialOrd, Ord)]
+enum Unit {
+    Patch(u64),
+    /// All that a miner had accepted in one contest.
+    Candidate(u64, Address),
+}
+
 #[derive(Debug, Clone, Default)]
 pub(crate) struct Trail {
     /// The accepted patches that have not been reverted, by their entries' indices.
     standing: BTreeMap<u64, Undone>,
     eras: Vec<Era>,
+    /// The epochs that are contests, and the accepted patches of one that is open.
+    contests: BTreeSet<u64>,
+    entered: BTreeMap<u64, Patch>,
 }
 
 impl Trail {
@@ -26,6 +50,7 @@ impl Trail {
     pub(crate) fn record(&mut self, entry: &Entry) {
         match (&entry.event, self.eras.last_mut()) {
             (Event::Open(opening), last) => {
+                self.contests.extend(opening.contest.as_ref().map(|_| opening.epoch));
                 let converted =
                     opening.words().filter(|words| last.is_none_or(|era| era.words != *words));
                 self.eras.extend(converted.map(|words| Era {
@@ -35,14 +60,12 @@ impl Trail {
                 }));
             }
             (Event::Submit(sent), Some(era)) if sent.accepted => {
-                let patch = Patch::from_hex(&sent.wire);
-                for &(at, word) in patch.iter().flat_map(Patch::writes) {
-                    if let Some(&before) =
-                        era.words.as_slice().get(at).filter(|&&before| before != word)
-                    {
-                        era.changes.entry(at).or_default().push((entry.index, before));
-                        era.words[at] = word;
+                match entry.patch() {
+                    Some(patch) if self.contests.contains(&sent.epoch) => {
+                        self.entered.insert(entry.index, patch);
                     }
+                    Some(patch) => era.apply(entry.index, &patch),
+                    None => {}
                 }
                 let undone = Undone {
                     entry: entry.hash,
@@ -51,6 +74,14 @@ impl Trail {
                     miner: sent.miner,
                 };
                 self.standing.insert(entry.index, undone);
+            }
+            (Event::Seal(seal), Some(era)) => {
+                let entered = std::mem::take(&mut self.entered);
+                for index in seal.contest.iter().flat_map(|results| &results.adopted) {
+                    if let Some(patch) = entered.get(index) {
+                        era.apply(*index, patch);
+                    }
+                }
             }
             (Event::Revert(reversal), _) => _ = self.undo(&reversal.patches),
             _ => {}
@@ -88,6 +119,19 @@ impl Trail {
         self.standing.get(&index).copied()
     }
 
+    fn unit(&self, patch: &Undone) -> Unit {
+        match self.contests.contains(&patch.epoch) {
+            true => Unit::Candidate(patch.epoch, patch.miner),
+            false => Unit::Patch(patch.index),
+        }
+    }
+
+    /// The standing patches that go together with any of these.
+    fn with_their_units(&self, patches: impl Iterator<Item = Undone>) -> Vec<Undone> {
+        let units = BTreeSet::from_iter(patches.map(|patch| self.unit(&patch)));
+        self.standing.values().copied().filter(|patch| units.contains(&self.unit(patch))).collect()
+    }
+
     /// What reverting the standing patches that pass a test would do. `None` if there are none.
     pub(crate) fn reversal(
         &self,
@@ -95,16 +139,18 @@ impl Trail {
         reason: String,
         is_chosen: impl Fn(&Undone) -> bool,
     ) -> Option<Reversal> {
-        let mut patches = Vec::from_iter(self.standing.values().copied().filter(is_chosen));
+        let mut patches = self.with_their_units(self.standing.values().copied().filter(is_chosen));
         let mut after = self.clone();
         let lost = after.undo(&patches);
         let changes = after.eras.iter().flat_map(|era| era.changes.values().flatten());
-        let with_words_left = BTreeSet::from_iter(changes.map(|change| change.0));
+        let with_words_left = BTreeSet::from_iter(
+            changes.filter_map(|change| Some(self.unit(&after.patch(change.0)?))),
+        );
         // A patch with no word left could be sent again, and be paid twice.
         let (overwritten, emptied): (Vec<_>, Vec<_>) = (lost.into_iter())
             .filter_map(|index| after.patch(index))
-            .partition(|patch| with_words_left.contains(&patch.index));
-        patches.extend(emptied);
+            .partition(|patch| with_words_left.contains(&self.unit(patch)));
+        patches.extend(self.with_their_units(emptied.into_iter()));
         patches.sort_by_key(|patch| patch.index);
         let old = &self.eras.last()?.words;
         let new = &after.eras.last()?.words;
@@ -113,7 +159,7 @@ impl Trail {
             reason,
             patches,
             overwritten: overwritten.iter().map(|patch| patch.index).collect(),
-            words: old.changes_to(new).map(|(at, word)| (at.to_string(), word)).collect(),
+            words: by_index(old.changes_to(new)),
             root: State::new(new.clone()).root(),
         })
     }

@@ -4,7 +4,7 @@ use super::Ledger;
 use crate::epoch_state::EpochState;
 use crate::error::invalid;
 use crate::files::{Files, at};
-use crate::{EntryHash, Evidence, Result};
+use crate::{EntryHash, Result};
 use serde::Serialize;
 use slotwise_io::{DRAFT_PREFIX, folder_of, sync_folder};
 use slotwise_state::StateRoot;

@@ -1,6 +1,6 @@
 //! What an operator should be told about a new epoch.
 
-use super::{Ledger, question_of};
+use super::Ledger;
 use crate::epoch_state::EpochState;
 use crate::{Opening, Result, Terms};
 use slotwise_corpus::{Corpus, Probe};
@@ -8,6 +8,7 @@ use slotwise_reader::Library;
 use slotwise_reader::v1::Effects;
 use slotwise_state::Words;
 use slotwise_validator::Rules;
+use slotwise_validator::contest::{LEAST_FRESH, question_of};
 use std::collections::{BTreeSet, HashSet};
 
 /// The ids of the memories that a state retires, and of those whose marks have lapsed.
@@ -19,40 +20,46 @@ fn marked(corpus: &Corpus, words: &Words) -> [BTreeSet<String>; 2] {
 }
 
 impl Ledger {
-    /// Hidden probes that miners may already know.
-    pub(super) fn known_probes(&mut self, terms: &Terms, opening: &Opening) -> Result<Vec<String>> {
-        let Some(hidden) = terms.probes.as_ref().filter(|_| opening.has_hidden_probes()) else {
-            return Ok(Vec::new());
-        };
-        let count = |test: &dyn Fn(&Probe) -> bool| {
-            hidden.as_slice().iter().filter(|probe| test(probe)).count()
-        };
+    /// How many fresh questions a contest's hidden probes ask, and what keeps it from paying.
+    pub(super) fn fresh_questions(
+        &mut self,
+        terms: &Terms,
+        opening: &Opening,
+    ) -> Result<(usize, Vec<String>)> {
+        if opening.contest.is_none() {
+            return Ok((0, Vec::new()));
+        }
+        let hidden = terms.probes.as_ref().filter(|_| opening.has_hidden_probes());
+        let hidden = hidden.map_or(&[][..], |hidden| hidden.as_slice());
+        let count =
+            |test: &dyn Fn(&Probe) -> bool| hidden.iter().filter(|probe| test(probe)).count();
         let shown = terms.visible_probes.iter().flat_map(|probes| probes.as_slice());
         let shown = HashSet::<[u8; 32]>::from_iter(shown.map(question_of));
         let exposure = self.exposure()?;
-        let reused = count(&|probe| exposure.last_judged(probe).is_some());
-        let published = count(&|probe| exposure.was_visible(probe));
-        let visible = count(&|probe| shown.contains(&question_of(probe)));
-        let doubts = [
+        let unused = hidden.iter().filter(|probe| !exposure.is_used(probe, opening.epoch));
+        let fresh = (&unused.map(question_of).collect() - &shown).len();
+        let known = [
             (
-                reused > 0,
-                format!(
-                    "{reused} hidden probes are reused from an earlier epoch, whose verdicts told miners about them"
-                ),
+                count(&|probe| exposure.last_judged(probe).is_some()),
+                "are reused from an earlier epoch",
             ),
             (
-                published > 0,
-                format!(
-                    "{published} hidden probes were published as visible ones in an earlier epoch"
-                ),
+                count(&|probe| exposure.was_visible(probe)),
+                "were published as visible ones in an earlier epoch",
             ),
-            (visible > 0, format!("{visible} hidden probes are also visible")),
-            (
-                terms.visible_probes.is_none(),
-                "with no visible probes, remote miners have nothing to learn from".to_owned(),
-            ),
+            (count(&|probe| shown.contains(&question_of(probe))), "are also visible"),
         ];
-        Ok(doubts.into_iter().filter(|doubt| doubt.0).map(|doubt| doubt.1).collect())
+        let known = known.into_iter().filter(|(count, _)| *count > 0);
+        let mut warnings = Vec::from_iter(
+            known.map(|(count, how)| format!("{count} hidden probes {how}, and so are not fresh")),
+        );
+        if fresh < LEAST_FRESH {
+            warnings.push(format!("the epoch will pay nothing: it has {fresh} fresh hidden probes, and needs {LEAST_FRESH}"));
+        }
+        if terms.visible_probes.is_none() {
+            warnings.push("with no visible probes, miners have nothing to learn from, and no patch can be accepted".into());
+        }
+        Ok((fresh, warnings))
     }
 
     /// The memories that were stale, and are current in the next corpus.

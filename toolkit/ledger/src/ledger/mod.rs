@@ -2,7 +2,6 @@
 
 mod backup;
 mod doubts;
-mod exposure;
 mod indexing;
 mod opening;
 mod orders;
@@ -12,27 +11,26 @@ mod statement;
 mod submitting;
 
 pub use backup::Backup;
-pub use exposure::{Exposure, question_of};
 pub use orders::{Reverted, Target};
 pub use statement::{Earning, Statement};
 pub use submitting::Answer;
 
+use crate::arbiter::{Arbiter, EpochData};
 use crate::audit::{self, Audit, Demands, Evidence};
 use crate::database::Database;
 use crate::epoch_state::EpochState;
-use crate::epoch_validator::EpochValidator;
 use crate::error::invalid;
 use crate::files::Files;
 use crate::links::check_lines;
 use crate::{
-    Entry, EntryHash, Error, Event, Fault, History, Opening, Outcome, Result, SigningKey, Snapshot,
-    Status,
+    Entry, EntryHash, Error, Event, Exposure, Fault, History, Opening, Outcome, Result, SigningKey,
+    Snapshot, Status,
 };
-use slotwise_corpus::{ContentRoot, Corpus, Input, Probes, Trust};
+use slotwise_corpus::{ContentRoot, Corpus, Input, Probes, Trust, Withheld};
 use slotwise_shards::{Address, Secret, ShardId};
 use slotwise_state::Code;
 use slotwise_validator::Validator;
-use std::collections::BTreeMap;
+use std::collections::{BTreeMap, BTreeSet, HashMap};
 use std::fs::TryLockError;
 use std::path::Path;
 use std::sync::Arc;
@@ -46,7 +44,7 @@ pub struct Ledger {
     /// Each is read when it is first needed.
     live: Option<EpochState>,
     key: Option<SigningKey>,
-    validator: Option<EpochValidator>,
+    validator: Option<Arbiter>,
     exposure: Exposure,
 }
 
@@ -134,14 +132,33 @@ impl Ledger {
             .ok_or_else(|| Error::NoLedger(self.files.0.clone()))
     }
 
-    /// The corpus with this root as JSON Lines, unchecked.
-    pub fn corpus_lines(&self, root: ContentRoot) -> Result<String> {
-        Ok(self.files.assemble(root)?.0)
+    /// The live epoch's corpus as JSON Lines, unchecked, with each forgotten record as its leaf alone.
+    pub fn corpus_lines(&mut self) -> Result<String> {
+        let live = self.take_live_epoch()?;
+        let live = self.live.insert(live);
+        let root = live.opening.content_root;
+        let mut stubs = HashMap::new();
+        for id in live.forgotten.keys() {
+            stubs.extend(self.files.line_of(root, id)?.map(|line| {
+                let stub = Withheld::line(id, &line);
+                (line, stub)
+            }));
+        }
+        let lines = self.files.assemble(root)?.0;
+        Ok(lines
+            .lines()
+            .flat_map(|line| [stubs.get(line).map_or(line, String::as_str), "\n"])
+            .collect())
+    }
+
+    /// The probes with this root.
+    pub fn probes(&self, root: ContentRoot) -> Result<Arc<Probes>> {
+        Ok(Probes::load(&self.files.data(root).into(), &unlimited())?.into())
     }
 
     /// An epoch's corpus.
     pub fn corpus(&self, opening: &Opening) -> Result<Arc<Corpus>> {
-        let corpus = Evidence::corpus(self, opening.content_root)?;
+        let corpus = Evidence::corpus(self, opening.content_root, &BTreeSet::new())?;
         let intact = corpus.content_root() == opening.content_root;
         intact.then_some(corpus).ok_or_else(|| {
             Error::Damaged(format!("its copy of the corpus {} has changed", opening.content_root))
@@ -162,20 +179,21 @@ impl Ledger {
         revealed.map_or_else(|| self.secret(&live.opening), Ok)
     }
 
-    fn take_validator(&mut self, live: &EpochState) -> Result<EpochValidator> {
+    fn take_validator(&mut self, live: &EpochState) -> Result<Arbiter> {
         let opening = &live.opening;
         if let Some(validator) =
-            self.validator.take().filter(|validator| validator.epoch == opening.epoch)
+            self.validator.take().filter(|validator| validator.data().epoch == opening.epoch)
         {
             return Ok(validator);
         }
         let secret = self.secret_of(live)?;
         let probes = opening.probe_root.map(|root| self.probes(root)).transpose()?;
-        EpochValidator::new(opening, self.corpus_to_judge_on(opening)?, probes, secret)
+        let data = EpochData::new(opening, self.corpus_to_judge_on(opening)?, probes, secret)?;
+        Arbiter::new(opening, data, &live.forgotten_ids())
     }
 
     /// Looks at the live epoch with its validator.
-    fn consult<T>(&mut self, look: impl FnOnce(&EpochState, &EpochValidator) -> T) -> Result<T> {
+    fn consult<T>(&mut self, look: impl FnOnce(&EpochState, &mut Arbiter) -> T) -> Result<T> {
         let live = self.take_live_epoch()?;
         let validator = self.take_validator(&live)?;
         Ok(look(self.live.insert(live), self.validator.insert(validator)))
@@ -207,11 +225,20 @@ impl Ledger {
         Self::open(&self.files.0)
     }
 
-    /// The live epoch's validator, and that of its probes set aside. Their scores are secret
-    /// until the seal.
-    #[doc(hidden)]
-    pub fn validators(&mut self) -> Result<(Validator, Option<Validator>)> {
-        self.consult(|live, validator| validator.validators(live))
+    /// The live epoch's validators: of what is public; and once it is sealed, of the hidden probes
+    /// that chose and of those set aside.
+    pub fn panels(&mut self) -> Result<[Option<Validator>; 3]> {
+        self.consult(|live, arbiter| arbiter.panels(live))?
+    }
+
+    /// The questions of every epoch, brought up to date at the cost of the epochs not yet seen.
+    pub fn exposure(&mut self) -> Result<&Exposure> {
+        while let Some(opening) = self.opening_of(self.exposure.epochs as u64 + 1)? {
+            // A lost copy of old probes must not keep the next epoch from opening.
+            let judging = opening.probe_root.and_then(|root| self.probes(root).ok());
+            self.exposure.note(&opening, judging.as_deref())?;
+        }
+        Ok(&self.exposure)
     }
 
     /// Does some work under the write lock, and makes all of it durable or none.
@@ -240,13 +267,16 @@ impl Ledger {
         Ok(entry)
     }
 
-    /// Ends the epoch and reveals its secret. Sealing again changes nothing.
+    /// Ends the epoch, reveals its secret, and decides a contest. Sealing again changes nothing.
     pub fn seal(&mut self) -> Result<Status> {
         self.consult(|_, _| ())?;
         self.transact(|ledger| {
             let mut live = ledger.take_live_epoch()?;
             if live.seal.is_none() {
-                let seal = ledger.take_validator(&live)?.seal(&live);
+                let mut arbiter = ledger.take_validator(&live)?;
+                let exposure = ledger.exposure()?;
+                let seal =
+                    arbiter.seal(&live, &|probe| exposure.is_used(probe, live.opening.epoch))?;
                 ledger.append(&mut live, Event::Seal(seal), None)?;
             }
             let status = live.status();
@@ -339,11 +369,11 @@ impl Ledger {
 }
 
 impl Evidence for Ledger {
-    fn corpus(&self, root: ContentRoot) -> Result<Arc<Corpus>> {
+    fn corpus(&self, root: ContentRoot, _: &BTreeSet<&str>) -> Result<Arc<Corpus>> {
         Ok(Corpus::load(&[self.files.source(root)?], &unlimited().trusting(Trust::None))?.into())
     }
 
-    fn probes(&self, root: ContentRoot) -> Result<Arc<Probes>> {
-        Ok(Probes::load(&self.files.data(root).into(), &unlimited())?.into())
+    fn probes(&self, root: ContentRoot, _: &BTreeSet<&str>) -> Result<Arc<Probes>> {
+        self.probes(root)
     }
 }

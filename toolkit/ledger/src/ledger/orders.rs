@@ -1,6 +1,7 @@
 //! What an operator orders, with a reason that is published.
 
 use super::Ledger;
+use crate::epoch_state::EpochState;
 use crate::error::invalid;
 use crate::trail::Trail;
 use crate::{EntryHash, Event, Forgetting, Result, Status, Undone, without_quotations};
@@ -9,6 +10,7 @@ use slotwise_columns::catching_damage;
 use slotwise_corpus::{Corpus, Trust};
 use slotwise_shards::Address;
 use slotwise_state::StateRoot;
+use std::collections::BTreeMap;
 
 const MAX_REASON_BYTES: usize = 4096;
 
@@ -16,7 +18,7 @@ const MAX_REASON_BYTES: usize = 4096;
 #[derive(Debug, Clone, Copy, PartialEq, Eq)]
 #[non_exhaustive]
 pub enum Target {
-    /// The one whose entry has this hash.
+    /// The one whose entry has this hash, or in a contest its whole candidate.
     Entry(EntryHash),
     /// All of this miner's, from every epoch.
     Miner(Address),
@@ -45,19 +47,28 @@ fn check_reason(reason: &str) -> Result<()> {
     }
 }
 
-fn without_texts<'a>(reason: &str, corpus: &Corpus, ids: impl Iterator<Item = &'a str>) -> String {
-    let texts = ids.filter_map(|id| Some(corpus.memory(corpus.find(id)?).text()));
-    texts.fold(reason.to_owned(), |kept, text| without_quotations(&kept, text))
+fn without_texts(reason: &str, texts: &[String]) -> String {
+    texts.iter().fold(reason.to_owned(), |kept, text| without_quotations(&kept, text))
 }
 
 impl Ledger {
+    /// Each is read from the corpus in which it was forgotten, since later ones leave it out.
+    fn forgotten_texts(&self, live: &EpochState) -> Vec<String> {
+        let mut roots = BTreeMap::new();
+        let text = |order: &Forgetting| {
+            let root = || Some(self.opening_of(order.epoch).ok()??.content_root);
+            let root = (*roots.entry(order.epoch).or_insert_with(root))?;
+            Some(self.memory_in(root, &order.id).ok()??.text().to_owned())
+        };
+        live.forgotten.values().filter_map(text).collect()
+    }
+
     /// Takes accepted patches out of the live state, from any epoch, and their credit with them.
     /// Each word that they changed goes back to what it was before, even if a later patch changed
     /// it too. That patch keeps its other words and its credit; with no word left, it is reverted too.
+    /// In a contest, a miner's patches go together, and the winner's take the whole pot with them.
     pub fn revert(&mut self, target: Target, reason: &str) -> Result<Reverted> {
         check_reason(reason)?;
-        let opening = self.snapshot()?.opening().clone();
-        let corpus = self.indexed_corpus(&opening, Trust::Checked)?;
         let mut trail = Trail::default();
         let mut read = 0;
         let mut follow = |ledger: &Self, trail: &mut Trail| {
@@ -72,7 +83,7 @@ impl Ledger {
         self.transact(|ledger| {
             let mut live = ledger.take_live_epoch()?;
             follow(ledger, &mut trail)?;
-            let reason = without_texts(reason, &corpus, live.forgotten.keys().map(String::as_str));
+            let reason = without_texts(reason, &ledger.forgotten_texts(&live));
             let is_chosen = |patch: &Undone| [Target::Entry(patch.entry), Target::Miner(patch.miner)].contains(&target);
             let reversal = trail.reversal(live.opening.epoch, reason, is_chosen).ok_or_else(|| {
                 invalid(match target {
@@ -80,6 +91,10 @@ impl Ledger {
                     Target::Miner(miner) => format!("{miner} has no accepted patch, or all were already reverted"),
                 })
             })?;
+            let building = live.status().candidates.filter(|_| live.seal.is_none() && !reversal.words.is_empty());
+            if let Some(count @ 1..) = building {
+                tracing::warn!("{count} candidates were built on the reverted words, and must be sent again");
+            }
             let head = ledger.append(&mut live, Event::Revert(reversal.clone()), None)?.hash;
             let crate::Reversal { root, patches, words, overwritten, .. } = reversal;
             let overwritten = overwritten.into_iter().filter_map(|at| trail.patch(at)).collect();
@@ -97,14 +112,15 @@ impl Ledger {
         self.transact(|ledger| {
             let mut live = ledger.take_live_epoch()?;
             if !live.forgotten.contains_key(id) {
-                let ids = || live.forgotten.keys().map(String::as_str).chain([id]);
-                let redacted =
-                    |corpus: &Corpus| corpus.find(id).map(|_| without_texts(reason, corpus, ids()));
-                let reason = catching_damage(|| redacted(&corpus))
-                    .or_else(|_| ledger.corpus(&opening).map(|copy| redacted(&copy)))?;
-                let reason = reason.ok_or_else(|| {
+                let text =
+                    |corpus: &Corpus| corpus.find(id).map(|at| corpus.memory(at).text().to_owned());
+                let text = catching_damage(|| text(&corpus))
+                    .or_else(|_| ledger.corpus(&opening).map(|copy| text(&copy)))?;
+                let mut texts = ledger.forgotten_texts(&live);
+                texts.push(text.ok_or_else(|| {
                     invalid(format!("the epoch's corpus has no memory with the id {id:?}"))
-                })?;
+                })?);
+                let reason = without_texts(reason, &texts);
                 let order = Forgetting { epoch: live.opening.epoch, id: id.to_owned(), reason };
                 ledger.append(&mut live, Event::Forget(order), None)?;
             }

@@ -56,6 +56,8 @@ impl Ledger {
             secret: Some(seal.secret),
             patch_set_root: Some(seal.patch_set_root),
             set_aside: seal.set_aside,
+            candidates: seal.contest.as_ref().map(|results| results.candidates.len()),
+            contest: seal.contest,
             miners: seal.miners,
             ..status
         })
@@ -73,22 +75,36 @@ impl Ledger {
             .collect())
     }
 
+    /// Takes what a reversal undoes out of the credit of an epoch that was sealed before it.
+    pub(super) fn take_back(&self, seal: &mut Seal, reversal: &Reversal) -> Result<()> {
+        let undone = reversal.patches.iter().filter(|patch| patch.epoch == seal.epoch);
+        for patch in undone.clone() {
+            let gain = self.database.entry(patch.index)?.outcome.map(|outcome| outcome.gain_ppm);
+            for credit in seal.miners.iter_mut().filter(|credit| credit.miner == patch.miner) {
+                credit.revoke(gain);
+            }
+        }
+        if let Some(results) = &seal.contest {
+            for credit in seal
+                .miners
+                .iter_mut()
+                .filter(|credit| results.takes_back(credit.miner, undone.clone()))
+            {
+                credit.gain_ppm = Some(0);
+            }
+        }
+        Ok(())
+    }
+
     /// The seals from `first` up to `next`, less the credit that was reverted between each and `end`.
     pub(super) fn seals(&self, first: u64, next: u64, end: u64) -> Result<Vec<Seal>> {
         let reverts = self.database.entries(Some("revert"), first, end)?;
         let mut seals = Vec::new();
         for sealed in self.database.entries(Some("seal"), first, next)? {
             let Event::Seal(mut seal) = sealed.event else { continue };
-            let undone = reverts.iter().flat_map(|entry| match &entry.event {
-                Event::Revert(reversal) if entry.index > sealed.index => &reversal.patches[..],
-                _ => &[],
-            });
-            for patch in undone.filter(|patch| patch.epoch == seal.epoch) {
-                let gain =
-                    self.database.entry(patch.index)?.outcome.map(|outcome| outcome.gain_ppm);
-                let credits = seal.miners.iter_mut().filter(|credit| credit.miner == patch.miner);
-                for credit in credits {
-                    credit.revoke(gain);
+            for entry in reverts.iter().filter(|entry| entry.index > sealed.index) {
+                if let Event::Revert(reversal) = &entry.event {
+                    self.take_back(&mut seal, reversal)?;
                 }
             }
             seals.push(seal);

@@ -11,9 +11,9 @@ use std::collections::BTreeMap;
 #[non_exhaustive]
 pub struct Earning {
     pub miner: Address,
-    /// The sum of what its patches gained on the whole set.
+    /// The sum of what its patches gained on the whole set, and of its shares in contests.
     pub gain_ppm: i64,
-    /// The accepted patches that make up the gain.
+    /// Its accepted patches that stand.
     pub patches: u64,
     /// Accepted patches whose gain is withheld until their epoch's seal.
     pub pending: u64,
@@ -41,6 +41,30 @@ pub struct Statement {
 }
 
 impl Ledger {
+    /// What reverts took from sealed epochs: the epoch, the one that is charged, the miner and the
+    /// amount. A revert is charged to the next epoch to be sealed, whether or not that is open.
+    fn taken_back(&self, end: u64) -> Result<Vec<(u64, u64, Address, i64)>> {
+        let places = self.database.places("seal")?;
+        let sealed = self.database.entries(Some("seal"), 0, end)?.into_iter();
+        let mut seals = Vec::from_iter(sealed.filter_map(|entry| {
+            if let Event::Seal(seal) = entry.event { Some(seal) } else { None }
+        }));
+        let mut taken = Vec::new();
+        for entry in self.database.entries(Some("revert"), 0, end)? {
+            let Event::Revert(reversal) = entry.event else { continue };
+            let charged = places.partition_point(|&seal| seal < entry.index) as u64 + 1;
+            for seal in seals.iter_mut().filter(|seal| seal.epoch < charged) {
+                let before = seal.miners.clone();
+                self.take_back(seal, &reversal)?;
+                for (old, new) in before.iter().zip(&seal.miners).filter(|(old, new)| old != new) {
+                    let lost = old.gain_ppm.unwrap_or(0) - new.gain_ppm.unwrap_or(0);
+                    taken.push((seal.epoch, charged, old.miner, lost));
+                }
+            }
+        }
+        Ok(taken)
+    }
+
     /// The credit of one epoch, or of all. It shows no hidden score before the seal.
     pub fn statement(&mut self, epoch: Option<u64>) -> Result<Statement> {
         let live = self.snapshot()?;
@@ -65,29 +89,14 @@ impl Ledger {
             line.gain_ppm += credit.gain_ppm.unwrap_or(0);
             line.payable_ppm = line.gain_ppm;
         }
-        let mut adjust = |miner: Address, restored: i64, taken_back: i64| {
-            let line = miners.entry(miner).or_insert(Earning { miner, ..Earning::default() });
-            line.taken_back_ppm += taken_back;
-            line.payable_ppm += restored - taken_back;
-        };
-        let seals = self.database.places("seal")?;
-        for entry in self.database.entries(Some("revert"), 0, end)? {
-            let Event::Revert(reversal) = entry.event else { continue };
-            // A revert that follows a seal is charged to the next epoch, whether or not that is open.
-            let charged = seals.partition_point(|&seal| seal < entry.index) as u64 + 1;
-            for patch in reversal.patches.iter().filter(|patch| patch.epoch < charged) {
-                let gain = || {
-                    Result::Ok(
-                        self.database
-                            .entry(patch.index)?
-                            .outcome
-                            .map_or(0, |outcome| outcome.gain_ppm),
-                    )
-                };
-                if epoch == Some(patch.epoch) {
-                    adjust(patch.miner, gain()?, 0);
-                } else if epoch == Some(charged) {
-                    adjust(patch.miner, 0, gain()?);
+        for (from, charged, miner, lost) in self.taken_back(end)? {
+            if [Some(from), Some(charged)].contains(&epoch) {
+                let line = miners.entry(miner).or_insert(Earning { miner, ..Earning::default() });
+                if epoch == Some(from) {
+                    line.payable_ppm += lost;
+                } else {
+                    line.taken_back_ppm += lost;
+                    line.payable_ppm -= lost;
                 }
             }
         }
