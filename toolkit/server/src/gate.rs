@@ -1,4 +1,4 @@
-//! Who may submit, and how often.
+//! Who may submit and read, and how often.
 
 use crate::rate::Limiter;
 use crate::{Result, ServerSettings};
@@ -18,6 +18,8 @@ pub(crate) fn locked<T>(mutex: &Mutex<T>) -> MutexGuard<'_, T> {
 
 pub(crate) struct Gate {
     pub(crate) require_signatures: bool,
+    /// Whether its operator declared it open to anyone.
+    is_declared_open: bool,
     pub(crate) max_per_miner: Option<NonZeroU32>,
     /// The file of allowed addresses, and what it last held.
     allowed: Option<(PathBuf, Mutex<BTreeSet<Address>>)>,
@@ -28,6 +30,7 @@ impl Gate {
     pub(crate) fn new(settings: &ServerSettings) -> Self {
         Self {
             require_signatures: settings.needs_signatures(),
+            is_declared_open: settings.open,
             max_per_miner: settings.max_per_miner,
             allowed: None,
             limiter: Limiter::new(settings.rate).into(),
@@ -52,6 +55,16 @@ impl Gate {
             *locked(addresses) = new;
         }
         Ok(())
+    }
+
+    /// Whether strangers can reach it, though its operator has not said what to do about them.
+    pub(crate) fn is_undecided(&self) -> bool {
+        self.require_signatures && self.allowed.is_none() && !self.is_declared_open
+    }
+
+    /// Whether one party could enter under many addresses.
+    pub(crate) fn is_open(&self) -> bool {
+        self.is_declared_open || self.is_undecided()
     }
 
     fn allows(&self, miner: Address) -> bool {

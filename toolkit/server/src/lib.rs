@@ -5,6 +5,7 @@ mod app;
 
 mod gate;
 mod metrics;
+mod readers;
 mod reading;
 
 mod rate;

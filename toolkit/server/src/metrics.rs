@@ -97,10 +97,15 @@ impl Metrics {
             ),
             (
                 "epoch_submissions",
-                "Its submissions that count toward the cap.",
+                "Its submissions that count toward the cap; in a contest, of the miner with the most.",
                 live.toward_cap.map(|count| count as f64),
             ),
             ("epoch_max_submissions", "Its cap.", live.max_submissions.map(f64::from)),
+            (
+                "epoch_candidates",
+                "The candidates in its contest.",
+                live.candidates.map(|count| count as f64),
+            ),
             ("epoch_accepted_patches", "Its accepted patches.", Some(live.accepted as f64)),
             (
                 "epoch_miners",

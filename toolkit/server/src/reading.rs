@@ -11,8 +11,9 @@ use tokio::sync::{mpsc, oneshot};
 /// What the reading thread holds.
 pub(crate) struct ReadState {
     pub(crate) ledger: Ledger,
-    /// The corpus that was last asked for, which may have taken many files to assemble.
-    pub(crate) corpus: Option<(ContentRoot, Bytes)>,
+    /// The corpus that was last asked for, which may have taken many files to assemble. It goes
+    /// by its root and the count of forgotten memories.
+    pub(crate) corpus: Option<((ContentRoot, usize), Bytes)>,
 }
 
 type Job = Box<dyn FnOnce(&mut ReadState) + Send>;

@@ -26,9 +26,10 @@ pub(crate) fn failed(error: Error) -> Refusal {
 
 pub(crate) fn unrecorded(why: Unrecorded) -> Refusal {
     let status = match why {
-        Unrecorded::Inapplicable(Code::WrongParent) | Unrecorded::Late | Unrecorded::Reverted => {
-            StatusCode::CONFLICT
-        }
+        Unrecorded::Inapplicable(Code::WrongParent)
+        | Unrecorded::Late
+        | Unrecorded::Reverted
+        | Unrecorded::Replaced => StatusCode::CONFLICT,
         Unrecorded::Inapplicable(_) => StatusCode::UNPROCESSABLE_ENTITY,
         Unrecorded::EpochFull | Unrecorded::MinerFull => StatusCode::TOO_MANY_REQUESTS,
     };

@@ -2,6 +2,7 @@
 
 use crate::app::{App, miner};
 use crate::metrics::{Metrics, TEXT_FORMAT};
+use crate::readers;
 use crate::reading::ReadState;
 use crate::refusal::{failed, malformed};
 use crate::submit::submit;
@@ -14,11 +15,13 @@ use axum::response::{IntoResponse, Response};
 use axum::routing::{get, post};
 use axum::{Json, Router};
 use serde_json::{Value, json};
+use slotwise_corpus::Probes;
 use slotwise_jobs::internal::{Challenge, corpus_root};
 use slotwise_ledger::Ledger;
 use slotwise_merkle::hex;
 use slotwise_serve::{LoggedCode, Refusal, Reply, not_found};
 
+use slotwise_shards::Address;
 use slotwise_state::StateRoot;
 use std::sync::Arc;
 
@@ -46,15 +49,17 @@ impl App {
     }
 
     pub(crate) fn router(self) -> Router {
+        let app = Arc::new(self);
         let routes = Router::new()
             .route("/challenge", get(challenge))
-            .route("/submit", post(submit))
             .route("/state", get(state))
             .route("/substrate/{root}", get(substrate))
             .route("/corpus/{root}", get(corpus))
             .route("/probes/{root}", get(probes))
             .route("/forgotten", get(forgotten))
-            .route("/epoch/{number}", get(epoch));
+            .route("/epoch/{number}", get(epoch))
+            .route_layer(middleware::from_fn_with_state(app.clone(), readers::admit))
+            .route("/submit", post(submit));
         Router::new()
             .route("/healthz", get(async || Json(json!({"ok": true}))))
             .route("/metrics", get(metrics))
@@ -68,8 +73,8 @@ impl App {
                     "submit takes POST, and the rest GET",
                 )
             })
-            .layer(middleware::from_fn_with_state(self.metrics.clone(), time_and_log))
-            .with_state(Arc::new(self))
+            .layer(middleware::from_fn_with_state(app.metrics.clone(), time_and_log))
+            .with_state(app)
     }
 }
 
@@ -133,26 +138,35 @@ async fn challenge(State(app): State<Arc<App>>, headers: HeaderMap) -> Reply<Jso
     .await
 }
 
-async fn state(State(app): State<Arc<App>>) -> Reply<Json<Value>> {
-    app.read(|ledger| {
+/// The miner that a read names, if any. In a contest it is shown its own candidate.
+fn reader(headers: &HeaderMap) -> Reply<Option<Address>> {
+    headers.contains_key("x-miner").then(|| miner(headers)).transpose()
+}
+
+async fn state(State(app): State<Arc<App>>, headers: HeaderMap) -> Reply<Json<Value>> {
+    let reader = reader(&headers)?;
+    app.read(move |ledger| {
         let live = ledger.snapshot().map_err(failed)?;
+        let root = reader.map_or(live.state().root(), |miner| live.root_for(miner));
         Ok(Json(json!({
-            "epoch": live.opening().epoch, "parentStateRoot": live.state().root(),
+            "epoch": live.opening().epoch, "parentStateRoot": root,
             "experienceCorpusRoot": corpus_root(live), "secretRevealed": live.is_sealed(),
         })))
     })
     .await
 }
 
-async fn substrate(State(app): State<Arc<App>>, Path(text): Path<String>) -> Reply<Vec<u8>> {
+async fn substrate(
+    State(app): State<Arc<App>>,
+    Path(text): Path<String>,
+    headers: HeaderMap,
+) -> Reply<Vec<u8>> {
     let root = StateRoot::new(root(&text)?);
+    let reader = reader(&headers)?;
     app.read(move |ledger| {
-        Ok(ledger
-            .snapshot()
-            .map_err(failed)?
-            .words_at(root)
-            .ok_or_else(|| not_found("state in this epoch"))?
-            .pack())
+        let live = ledger.snapshot().map_err(failed)?;
+        let words = live.words_at(root).or_else(|| live.candidate(root, reader));
+        Ok(words.ok_or_else(|| not_found("state in this epoch"))?.pack())
     })
     .await
 }
@@ -166,11 +180,15 @@ async fn corpus(State(app): State<Arc<App>>, Path(text): Path<String>) -> Reply<
         if ![corpus_root(live).as_bytes(), content_root.as_bytes()].contains(&&root) {
             return Err(not_found("corpus in this epoch"));
         }
-        let kept = corpus.take().filter(|kept| kept.0 == content_root).map(|kept| kept.1);
-        let lines = kept
-            .map_or_else(|| ledger.corpus_lines(content_root).map(Bytes::from), Ok)
-            .map_err(failed)?;
-        Ok(corpus.insert((content_root, lines)).1.clone())
+        let version = (content_root, live.forgotten().len());
+        let kept = corpus.take().filter(|kept| kept.0 == version).map(|kept| kept.1);
+        let lines =
+            kept.map_or_else(|| ledger.corpus_lines().map(Bytes::from), Ok).map_err(failed)?;
+        // The next epoch may have opened in between.
+        if ledger.snapshot().map_err(failed)?.opening().content_root != content_root {
+            return Err(not_found("corpus in this epoch"));
+        }
+        Ok(corpus.insert((version, lines)).1.clone())
     })
     .await
 }
@@ -178,10 +196,16 @@ async fn corpus(State(app): State<Arc<App>>, Path(text): Path<String>) -> Reply<
 async fn probes(State(app): State<Arc<App>>, Path(text): Path<String>) -> Reply<Response> {
     let root = root(&text)?;
     app.download(move |held| {
-        let opening = held.ledger.snapshot().map_err(failed)?.opening();
+        let live = held.ledger.snapshot().map_err(failed)?;
+        let opening = live.opening();
         let named = opening.visible_probe_root.is_some_and(|visible| *visible.as_bytes() == root);
         let lines = opening.visible_probes().filter(|_| named);
-        Ok(lines.ok_or_else(|| not_found("visible probes in this epoch"))?.to_owned().into())
+        let lines = lines.ok_or_else(|| not_found("visible probes in this epoch"))?;
+        if live.forgotten().is_empty() {
+            return Ok(lines.to_owned().into());
+        }
+        let probes = Probes::parse(lines).map_err(|error| failed(error.into()))?;
+        Ok(probes.to_lines_withholding(&|id| live.forgotten().contains_key(id)).into())
     })
     .await
 }

@@ -34,8 +34,8 @@ impl Server {
         Ok(Self { listener, ledger, gate: Gate::new(&settings), scheduler: None, _lock })
     }
 
-    /// Takes submissions only from the addresses in this file, and only signed ones. The file is
-    /// read again each second.
+    /// Takes submissions only from the addresses in this file, and only signed ones. In a contest
+    /// the same holds for reads. The file is read again each second.
     pub fn allowing(mut self, file: impl Into<PathBuf>) -> Result<Self> {
         self.gate.allow_only(file.into())?;
         Ok(self)
@@ -46,6 +46,17 @@ impl Server {
         Ok(Self { scheduler: Some(Scheduler::new(self.ledger.reopen()?, schedule)?), ..self })
     }
 
+    /// Fails if it would serve a contest to strangers without a list of miners or being declared
+    /// open. [`Server::run`] checks this too.
+    pub fn check(&mut self) -> Result<()> {
+        let live = self.ledger.snapshot()?;
+        let will_open_one = self.scheduler.is_some() && live.opening().rules.ranker().is_some();
+        match self.gate.is_undecided() && (live.is_contest() || will_open_one) {
+            true => Err(Error::MinersNeeded),
+            false => Ok(()),
+        }
+    }
+
     /// Where it listens.
     pub fn address(&self) -> SocketAddr {
         self.listener.address
@@ -54,10 +65,11 @@ impl Server {
     /// Serves until `stop` says so, then finishes what is in flight. `log` gets a line of JSON
     /// for each request, event and warning.
     pub fn run(
-        self,
+        mut self,
         stop: impl Fn() -> bool,
         log: impl Fn(String) + Send + Sync + 'static,
     ) -> Result<()> {
+        self.check()?;
         let log = slotwise_serve::log::to(log);
         let _logging = tracing::dispatcher::set_default(&log);
         let mut ledger = self.ledger;

@@ -12,6 +12,9 @@ pub struct ServerSettings {
     pub rate: u32,
     /// Signatures are always required on an address other than loopback.
     pub require_signatures: bool,
+    /// Whether any address may enter a contest. The best candidate then takes the whole pot. A
+    /// server of contests that requires signatures needs this, or a list of miners.
+    pub open: bool,
     /// The most submissions from one miner in an epoch. Patches that do not apply are not counted.
     pub max_per_miner: Option<NonZeroU32>,
 }
@@ -22,6 +25,7 @@ impl Default for ServerSettings {
             listen: (Ipv4Addr::LOCALHOST, 8420).into(),
             rate: 50,
             require_signatures: false,
+            open: false,
             max_per_miner: None,
         }
     }

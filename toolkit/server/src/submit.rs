@@ -40,6 +40,7 @@ async fn authenticate(
     signature: Option<Signature>,
 ) -> Reply<Offer> {
     let offer = Offer::new(miner, patch.clone());
+    let offer = if app.gate.is_open() { offer.from_anyone() } else { offer };
     let known = app.epoch.load(Relaxed);
     if signature.is_none() && !app.gate.require_signatures {
         return Ok(offer);
@@ -100,7 +101,13 @@ fn describe(patch: &Patch, answer: Answer, corpus_root: CorpusRoot) -> Reply<Val
         } else {
             StatusCode::UNPROCESSABLE_ENTITY
         };
-        return Err(Refusal { details: body, ..Refusal::new(status, code.as_str(), code.cause()) });
+        let mut message = code.cause().to_owned();
+        if let Some(objection) = answer.objection {
+            body["word"] = json!(objection.word);
+            body["rule"] = objection.rule.into();
+            message = objection.to_string();
+        }
+        return Err(Refusal { details: body, ..Refusal::new(status, code.as_str(), message) });
     }
     if let Event::Submit(submission) = &receipt.event {
         body["newStateRoot"] = json!(submission.root);
