@@ -3,7 +3,7 @@
 use crate::cli::context::{Conclusion, Context, spinner};
 use crate::cli::interrupt;
 use crate::cli::search::Search;
-use crate::cli::text::{facts, number};
+use crate::cli::text::{facts, number, safe};
 use anyhow::{Context as _, Result};
 use slotwise::{Address, Notice, Remote, RemoteRun, SigningKey, read_key};
 use std::io::Write;
@@ -15,7 +15,7 @@ use std::time::{Duration, Instant};
 #[command(next_help_heading = "Mining against a server")]
 #[command(group(clap::ArgGroup::new("identity").args(["miner", "key_file"]).multiple(true)))]
 pub(super) struct RemoteArgs {
-    /// Fetch everything from this server, and submit to it
+    /// Fetch everything from this server, and submit to it. Exits with 1 if nothing got in
     #[arg(long, value_name = "URL", requires = "identity", conflicts_with_all = ["out", "state", "Scoring"])]
     server: Option<String>,
     /// Who gets the credit [default: the key's address]
@@ -27,7 +27,8 @@ pub(super) struct RemoteArgs {
     /// Seconds to wait for a server that has gone away [default: 60; with --follow, for good]
     #[arg(long, value_name = "S", requires = "server")]
     patience: Option<u32>,
-    /// Keep mining through epochs and restarts, until Ctrl-C. --time-limit is then for each search
+    /// Keep mining through epochs and restarts, until Ctrl-C, and say how each candidate fared.
+    /// --time-limit is then for each search
     #[arg(long, requires = "server")]
     follow: bool,
 }
@@ -61,6 +62,15 @@ impl RemoteArgs {
                     "epoch {epoch}: {ended}; {accepted} accepted and {refused} refused so far"
                 );
             }),
+            Notice::Fared(fared) => bar.suspend(|| {
+                let share = number(fared.share_ppm);
+                _ = writeln!(
+                    std::io::stderr(),
+                    "epoch {} is sealed; its share is {share} ppm. {}",
+                    fared.epoch,
+                    safe(&fared.story)
+                );
+            }),
             _ => {}
         };
         interrupt::ask_first();
@@ -75,6 +85,7 @@ impl RemoteArgs {
                 ("root", run.root.to_string()),
                 ("ended", run.ended.to_owned()),
             ])
-        })
+        })?;
+        Ok((run.accepted > 0).into())
     }
 }

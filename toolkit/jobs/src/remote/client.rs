@@ -4,11 +4,12 @@ use super::protocol::Challenge;
 use super::{Notice, Remote};
 use crate::error::protocol;
 use crate::{Error, Result};
+use serde::Deserialize;
 use serde::de::DeserializeOwned;
 use serde_json::{Value, json};
-use slotwise_corpus::{Corpus, Input, Probes, Source};
+use slotwise_corpus::{Corpus, Input, Probes, Source, Withheld};
 use slotwise_io::HttpError;
-use slotwise_ledger::submission_message;
+use slotwise_ledger::{EntryHash, Results, reading_message, submission_message};
 use slotwise_state::{Patch, State, StateRoot, Words};
 use slotwise_validator::Validator;
 use std::cell::Cell;
@@ -24,7 +25,20 @@ pub(super) struct Run<'a> {
     pub(super) stop: &'a dyn Fn() -> bool,
     pub(super) tell: &'a dyn Fn(Notice),
     pub(super) patience: Cell<Duration>,
+    /// The ledger and the epoch that reads are signed for, once the server has asked for that.
+    pub(super) pass: Cell<Option<Pass>>,
 }
+
+/// What a server says when it refuses a read that is not signed for its live epoch.
+#[derive(Debug, Clone, Copy, PartialEq, Deserialize)]
+#[serde(rename_all = "camelCase")]
+pub(super) struct Pass {
+    ledger_id: EntryHash,
+    epoch: u64,
+}
+
+/// An epoch's memories and visible probes, less what is forgotten.
+pub(super) type Data = (Corpus, Option<Probes>);
 
 pub(super) fn parse<T: DeserializeOwned>(body: &[u8]) -> Result<T> {
     serde_json::from_slice(body)
@@ -65,20 +79,26 @@ impl Run<'_> {
 
     /// `None` if the server has no such thing, as happens when its epoch has just changed.
     fn get(&self, path: &str, limit: u64) -> Result<Option<Vec<u8>>> {
-        let Remote { http, base, miner, .. } = self.remote;
+        let Remote { http, base, miner, key, .. } = self.remote;
         let request = || {
-            http.finish(
-                http.agent
-                    .get(format!("{base}/{path}"))
-                    .header("x-miner", miner.to_string())
-                    .call(),
-                limit,
-            )
+            let mut request =
+                http.agent.get(format!("{base}/{path}")).header("x-miner", miner.to_string());
+            if let Some((key, pass)) = key.as_ref().zip(self.pass.get()) {
+                let signature = key.sign(reading_message(pass.ledger_id, pass.epoch).as_bytes());
+                request = request.header("x-signature", String::from(signature));
+            }
+            http.finish(request.call(), limit)
         };
-        match self.patiently(request)? {
-            (200, body) => Ok(Some(body)),
-            (404, _) if path.contains('/') => Ok(None),
-            (status, body) => Err(refusal(status, &body)),
+        loop {
+            let (status, body) = self.patiently(request)?;
+            match (status, (status == 401).then(|| parse::<Pass>(&body))) {
+                (200, _) => return Ok(Some(body)),
+                (404, _) if path.contains('/') => return Ok(None),
+                (_, Some(Ok(_))) if key.is_none() => return Err(Error::KeyNeeded),
+                (_, Some(Ok(pass)))
+                    if self.pass.replace(Some(pass)) != Some(pass) && !(self.stop)() => {}
+                _ => return Err(refusal(status, &body)),
+            }
         }
     }
 
@@ -106,53 +126,66 @@ impl Run<'_> {
         }
     }
 
-    pub(super) fn validator(&self, challenge: &Challenge) -> Result<Option<Validator>> {
-        let Some(lines) =
-            self.get(&format!("corpus/{}", challenge.content_root), MAX_CORPUS_BYTES)?
+    fn lines(&self, path: &str) -> Result<Option<(String, Withheld)>> {
+        let text = self.get(path, MAX_CORPUS_BYTES)?.map(String::from_utf8).transpose();
+        Ok(text.map_err(protocol)?.map(|lines| Withheld::take_from(&lines)))
+    }
+
+    /// `None` if the challenge is out of date.
+    pub(super) fn data(&self, challenge: &Challenge) -> Result<Option<Data>> {
+        let Some((lines, forgotten)) = self.lines(&format!("corpus/{}", challenge.content_root))?
         else {
             return Ok(None);
         };
-        let corpus = Corpus::load(
-            &[Source::Bytes("the server's corpus".into(), lines.into())],
-            &Input::default(),
-        )
-        .map_err(protocol)?;
-        if corpus.content_root() != challenge.content_root
-            || corpus.default_root().1 != *challenge.experience_corpus_root.as_bytes()
+        let source = Source::Bytes("the server's corpus".into(), lines.into_bytes().into());
+        let corpus = Corpus::load(&[source], &Input::default()).map_err(protocol)?;
+        // A leaf stands for its record only under the content root.
+        let has_default_root =
+            corpus.default_root().1 == *challenge.experience_corpus_root.as_bytes();
+        if forgotten.root_with_corpus(&corpus) != challenge.content_root
+            || (forgotten.is_empty() && !has_default_root)
         {
             return Err(protocol(
                 "the server's corpus does not have the root that its challenge names",
             ));
         }
         if !challenge.rules.uses_probes() {
-            let validator =
-                Validator::new(challenge.rules, corpus, None, None).map_err(protocol)?;
-            return Ok(Some(validator.with_threshold(challenge.threshold_ppm)));
+            return Ok(Some((corpus, None)));
         }
         let root = challenge
             .visible_probes_root
             .ok_or_else(|| protocol("the epoch has no visible probes to learn from"))?;
-        let Some(lines) = self.get(&format!("probes/{root}"), MAX_CORPUS_BYTES)? else {
+        let Some((lines, withheld)) = self.lines(&format!("probes/{root}"))? else {
             return Ok(None);
         };
-        let probes =
-            Some(Probes::parse(lines).map_err(protocol)?).filter(|probes| probes.root() == root);
-        let probes = probes.ok_or_else(|| {
-            protocol("the server's probes do not have the root that its challenge names")
-        })?;
-        let forgotten: Value = parse(&self.get("forgotten", MAX_REPLY_BYTES)?.unwrap_or_default())?;
-        let forgotten = Vec::from_iter(
-            forgotten["ids"]
-                .as_array()
-                .into_iter()
-                .flatten()
-                .filter_map(|id| corpus.find(id.as_str()?)),
-        );
-        let validator = Validator::new(challenge.rules, corpus, Some(probes.into()), None)
-            .map_err(protocol)?
-            .forgetting(&forgotten);
-        // A patch far under the threshold on the visible probes would only use up the epoch's cap.
-        Ok(Some(validator.with_threshold(challenge.threshold_ppm / 2)))
+        let probes = Probes::parse(lines).map_err(protocol)?;
+        if withheld.root_with_probes(&probes) != root {
+            return Err(protocol(
+                "the server's probes do not have the root that its challenge names",
+            ));
+        }
+        let probes = probes.without(&|id| forgotten.holds(id)).map_err(protocol)?;
+        Ok(Some((corpus, Some(probes))))
+    }
+
+    pub(super) fn validator(&self, challenge: &Challenge) -> Result<Option<Validator>> {
+        let Some((corpus, probes)) = self.data(challenge)? else { return Ok(None) };
+        // Where hidden probes judge each patch, one far under the threshold on the visible ones
+        // would only use up the cap.
+        let is_exact = probes.is_none() || challenge.contest_root.is_some();
+        let threshold = challenge.threshold_ppm / if is_exact { 1 } else { 2 };
+        let validator = Validator::new(challenge.rules, corpus, probes.map(Into::into), None);
+        Ok(Some(validator.map_err(protocol)?.with_threshold(threshold)))
+    }
+
+    /// How a contest ended. `None` until its seal.
+    pub(super) fn results(&self, epoch: u64) -> Result<Option<Results>> {
+        #[derive(Deserialize)]
+        struct Status {
+            contest: Option<Results>,
+        }
+        let status = self.get(&format!("epoch/{epoch}"), MAX_REPLY_BYTES)?;
+        Ok(status.map(|body| parse::<Status>(&body)).transpose()?.and_then(|status| status.contest))
     }
 
     pub(super) fn submit(&self, challenge: &Challenge, patch: &Patch) -> Result<(u16, Vec<u8>)> {

@@ -1,12 +1,13 @@
 //! Searching, and offering what was found one patch at a time, for an epoch or for good.
+//! A contest is entered in `entering`.
 
 use super::client::{PAUSE, Run, parse, refusal};
-use super::protocol::Challenge;
+use super::protocol::{Challenge, Terms};
 use super::{Notice, RemoteRun};
 use crate::error::protocol;
 use crate::{Error, Result};
 use serde_json::Value;
-use slotwise_ledger::{Entry, EntryHash, Event, Unrecorded};
+use slotwise_ledger::{Entry, Event, Unrecorded};
 use slotwise_miner::{Options, Proposer};
 use slotwise_shards::Shard;
 use slotwise_state::Patch;
@@ -17,24 +18,16 @@ const SEALED: &str = Unrecorded::Late.code();
 const REVERTED: &str = Unrecorded::Reverted.code();
 const EPOCH_FULL: &str = Unrecorded::EpochFull.code();
 const MINER_FULL: &str = Unrecorded::MinerFull.code();
-/// Under `v0` we judge as the server does, so this many refusals in a row mean that it will not do.
-const MAX_SETBACKS: usize = 10;
+/// Under `v0` and in a contest we judge as the server does, so this many refusals in a row mean that it will not do.
+pub(super) const MAX_SETBACKS: usize = 10;
 /// How often a follower with nothing to do asks for news, and how long it waits after an error.
-const POLL: Duration = Duration::from_millis(500);
+pub(super) const POLL: Duration = Duration::from_millis(500);
 const AFTER_AN_ERROR: Duration = Duration::from_secs(5);
-
-/// When this changes, a new search is worth making: the ledger, the epoch, and the counts of
-/// forgotten memories and of reversals.
-type Terms = (EntryHash, u64, usize, usize);
-
-fn terms(challenge: &Challenge) -> Terms {
-    (challenge.ledger_id, challenge.epoch, challenge.forgotten_count, challenge.reversals)
-}
 
 /// What a resting miner waits for. Under `v0` a search is quick, so any new root will do. Its own
 /// count of submissions falls only if the ledger was restored from a backup.
 fn is_news(seen: &Challenge, now: &Challenge) -> bool {
-    terms(seen) != terms(now)
+    seen.terms() != now.terms()
         || now.solve_index < seen.solve_index
         || (!now.rules.uses_probes() && seen.parent_state_root != now.parent_state_root)
 }
@@ -69,29 +62,39 @@ impl Work {
     fn serves(&self, challenge: &Challenge) -> bool {
         let is_like = (self.terms.0, self.judge.validator().rules())
             == (challenge.ledger_id, challenge.rules);
-        self.terms == terms(challenge) || (is_like && self.proposer.is_some() && !self.is_begun)
+        self.terms == challenge.terms() || (is_like && self.proposer.is_some() && !self.is_begun)
     }
 }
 
 pub(super) struct Miner<'a> {
-    server: Run<'a>,
-    options: Options<'a>,
+    pub(super) server: Run<'a>,
+    pub(super) options: Options<'a>,
     pub(super) report: RemoteRun,
     /// The last challenge that let this miner in.
     challenge: Option<Challenge>,
     /// The last entry that it was credited with, since a reply may come twice.
     credited: Option<u64>,
+    /// The contest that it entered, until it has told how that ended.
+    pub(super) entered: Option<u64>,
 }
 
 impl<'a> Miner<'a> {
     pub(super) fn new(server: Run<'a>, options: Options<'a>) -> Self {
-        Self { server, options, report: RemoteRun::default(), challenge: None, credited: None }
+        Self {
+            server,
+            options,
+            report: RemoteRun::default(),
+            challenge: None,
+            credited: None,
+            entered: None,
+        }
     }
 
-    fn challenge(&mut self) -> Result<Challenge> {
+    pub(super) fn challenge(&mut self) -> Result<Challenge> {
         let challenge = self.server.challenge()?;
         self.report.root = challenge.parent_state_root;
         self.report.epoch = challenge.epoch;
+        self.tell_results(&challenge)?;
         if challenge.admission.allowed == Some(false) {
             Err(protocol(format!(
                 "{} is not among the server's allowed miners",
@@ -115,10 +118,9 @@ impl<'a> Miner<'a> {
         let judge = validator.judge(state);
         let proposer =
             challenge.rules.uses_probes().then(|| Proposer::search(&judge, self.options));
-        // With the same seed the next search would find again what was refused.
-        self.options.seed = self.options.seed.wrapping_add(1 << 32);
+        self.change_seed();
         Ok(Some(Work {
-            terms: terms(challenge),
+            terms: challenge.terms(),
             judge,
             proposer,
             is_begun: false,
@@ -126,9 +128,14 @@ impl<'a> Miner<'a> {
         }))
     }
 
+    /// With the same seed the next search would find again what was refused.
+    pub(super) fn change_seed(&mut self) {
+        self.options.seed = self.options.seed.wrapping_add(1 << 32);
+    }
+
     /// Brings the work up to date. `false` if the challenge is out of date.
     fn catch_up(&self, work: &mut Work, challenge: &Challenge) -> Result<bool> {
-        work.is_outdated |= std::mem::replace(&mut work.terms, terms(challenge)) != work.terms;
+        work.is_outdated |= std::mem::replace(&mut work.terms, challenge.terms()) != work.terms;
         if work.judge.state().root() != challenge.parent_state_root {
             let Some(state) = self.server.state(challenge.parent_state_root)? else {
                 return Ok(false);
@@ -139,7 +146,7 @@ impl<'a> Miner<'a> {
     }
 
     /// Another miner may have sent the same bytes first.
-    fn note_acceptance(&mut self, reply: &Value) -> Result<()> {
+    pub(super) fn note_acceptance(&mut self, reply: &Value) -> Result<()> {
         let receipt: Entry = parse(reply["receipt"].to_string().as_bytes())?;
         let is_ours = matches!(&receipt.event, Event::Submit(first) if first.miner == self.server.remote.miner);
         if is_ours && self.credited.replace(receipt.index) != Some(receipt.index) {
@@ -155,7 +162,10 @@ impl<'a> Miner<'a> {
         let mut retries = 0;
         loop {
             let challenge = self.challenge()?;
-            if challenge.sealed && !self.may_outwait_a_seal(known.as_ref()) {
+            if challenge.contest_root.is_some() {
+                drop(known);
+                return self.enter(challenge);
+            } else if challenge.sealed && !self.may_outwait_a_seal(known.as_ref()) {
                 return Ok("the epoch is sealed");
             } else if (self.server.stop)() {
                 return Ok("stopped");
@@ -221,7 +231,7 @@ impl<'a> Miner<'a> {
                     continue;
                 }
                 // It was signed for an epoch that has long ended.
-                (401, _) if terms(&self.challenge()?) != terms(&challenge) => continue,
+                (401, _) if self.challenge()?.terms() != challenge.terms() => continue,
                 _ => return Err(refusal(status, &body)),
             }
             retries = 0;

@@ -1,15 +1,19 @@
 //! Mines against a server's live state, knowing only its URL.
 
+mod by_hand;
 mod client;
+mod entering;
 mod mining;
 pub(crate) mod protocol;
+
+pub use by_hand::RemoteEpoch;
 
 use crate::error::protocol;
 use crate::{Error, Result};
 use client::Run;
 use mining::Miner;
 use slotwise_io::Http;
-use slotwise_ledger::SigningKey;
+use slotwise_ledger::{Entrant, Results, SigningKey};
 use slotwise_miner::Options;
 use slotwise_shards::Address;
 use slotwise_state::StateRoot;
@@ -31,6 +35,39 @@ pub enum Notice {
     Searching(u64),
     /// A follower has nothing to do for now. The run so far says why.
     Resting(RemoteRun),
+    /// A contest that this miner entered has been sealed.
+    Fared(Fared),
+}
+
+/// How a miner's candidate fared at a seal.
+#[derive(Debug, Clone, PartialEq, Eq, serde::Serialize)]
+#[non_exhaustive]
+pub struct Fared {
+    pub epoch: u64,
+    pub share_ppm: i64,
+    /// How and why, for people.
+    pub story: String,
+    /// `None` if it had no candidate at the seal.
+    pub candidate: Option<Entrant>,
+}
+
+impl Fared {
+    fn new(epoch: u64, results: &Results, miner: Address) -> Self {
+        let candidate = results.of(miner).cloned();
+        let mut story = candidate.as_ref().map_or_else(
+            || "The miner had no candidate at the seal.".into(),
+            |own| results.story(own),
+        );
+        if !results.pays {
+            story += " The epoch had too few fresh probes to pay anyone.";
+        }
+        Self {
+            epoch,
+            share_ppm: candidate.as_ref().map_or(0, |own| own.share_ppm),
+            story,
+            candidate,
+        }
+    }
 }
 
 /// What a run achieved.
@@ -40,7 +77,7 @@ pub struct RemoteRun {
     /// Patches credited to this miner.
     pub accepted: usize,
     pub refused: usize,
-    /// The live root at the end.
+    /// The live root at the end, or in an open contest that of the miner's candidate.
     pub root: StateRoot,
     pub epoch: u64,
     /// Why it ended.
@@ -58,7 +95,7 @@ pub struct Remote {
 }
 
 impl Remote {
-    /// With a key, each submission is signed.
+    /// With a key, each submission is signed, and each read that the server wants signed.
     pub fn new(url: &str, miner: Address, key: Option<SigningKey>) -> Result<Self> {
         if let Some(other) =
             key.as_ref().map(SigningKey::address).filter(|address| *address != miner)
@@ -106,8 +143,10 @@ impl Remote {
     ) -> Result<RemoteRun> {
         let patience =
             if self.follows { self.patience() } else { self.patience().min(FIRST_PATIENCE) };
-        let mut miner =
-            Miner::new(Run { remote: self, stop, tell, patience: patience.into() }, options);
+        let mut miner = Miner::new(
+            Run { remote: self, stop, tell, patience: patience.into(), pass: None.into() },
+            options,
+        );
         match if self.follows { miner.follow() } else { miner.mine() } {
             Err(Error::Unreachable(..)) if stop() => {
                 Ok(RemoteRun { ended: "stopped", ..miner.report })

@@ -45,6 +45,9 @@ pub struct Challenge {
     signer: Address,
     #[serde(default)]
     pub(crate) reversals: usize,
+    /// In a contest, the root that candidates start from. `parent_state_root` is then the miner's own.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub(crate) contest_root: Option<StateRoot>,
     #[serde(flatten)]
     pub(crate) admission: Admission,
 }
@@ -63,19 +66,30 @@ pub fn corpus_root(live: Snapshot) -> CorpusRoot {
     live.opening().corpus_root.unwrap_or(CorpusRoot::new(*live.opening().content_root.as_bytes()))
 }
 
+/// When this changes, a new search is worth making: the ledger, the epoch, and the counts of
+/// forgotten memories and of reversals.
+pub(crate) type Terms = (EntryHash, u64, usize, usize);
+
 impl Challenge {
+    pub(crate) fn terms(&self) -> Terms {
+        (self.ledger_id, self.epoch, self.forgotten_count, self.reversals)
+    }
+
     pub fn new(
         live: Snapshot,
         miner: Address,
         shard_id: ShardId,
         ledger_id: EntryHash,
-        admission: Admission,
+        mut admission: Admission,
     ) -> Self {
         let opening = live.opening();
+        let of_the_epoch =
+            opening.max_submissions.filter(|_| live.is_contest()).and_then(NonZeroU32::new);
+        admission.max_per_miner = admission.max_per_miner.into_iter().chain(of_the_epoch).min();
         Self {
             lane: "cortex".into(),
             epoch: opening.epoch,
-            parent_state_root: live.state().root(),
+            parent_state_root: live.root_for(miner),
             experience_corpus_root: corpus_root(live),
             core_version_hash: Word::new(keccak(opening.rules.as_str().as_bytes())),
             patch_objective: "MIXED".into(),
@@ -95,6 +109,7 @@ impl Challenge {
             ledger_id,
             signer: live.signer(),
             reversals: live.reversals(),
+            contest_root: live.is_contest().then(|| live.state().root()),
             admission,
         }
     }
