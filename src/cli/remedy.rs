@@ -61,6 +61,9 @@ fn of_job(error: &Error) -> Option<&'static str> {
         Error::ModelNeeded | Error::QueryModel(_) => "give --model, or read with --words-only",
         Error::NoEncoder => "read with --words-only, or install with the feature `embed`",
         Error::HiddenCountNeeded => "give --hidden N",
+        Error::MinersNeeded => {
+            "give --allow FILE; or --open, under which the best candidate takes the whole pot"
+        }
         Error::KeyNeeded => "give the miner's key with --key-file",
         _ => return None,
     })

@@ -1,14 +1,15 @@
 //! `slotwise epoch`.
 
+use super::epoch_status::show;
 use super::{PATCHES_HELP, STATE_HELP};
 use crate::cli::context::{Conclusion, Context, progress};
 use crate::cli::ledger::Folder;
 use crate::cli::scoring::Scoring;
-use crate::cli::text::{facts, known_facts, number, safe, short, signed, table};
+use crate::cli::text::{facts, number, safe, short, table};
 use anyhow::Result;
 use slotwise::{
-    Address, EpochOptions, EpochStatus, Ledger, Patches, Reduced, Submitted, epoch_status,
-    export_epoch_data, export_ledger, open_epoch, read_key, read_patches, read_secret, read_state,
+    Address, EpochOptions, Ledger, Patches, Reduced, Submitted, epoch_status, export_epoch_data,
+    export_ledger, open_epoch, read_key, read_patches, read_secret, read_state,
 };
 use std::io::Write;
 use std::path::PathBuf;
@@ -30,7 +31,8 @@ A later epoch keeps the rules of the last. --rules recall moves a ledger to the 
         /// The epoch's secret, as 32 bytes or hex [default: a random one]
         #[arg(long, value_name = "FILE")]
         secret_file: Option<PathBuf>,
-        /// The most submissions in the epoch [default: with hidden probes, ten for each, and at least 2000]
+        /// The most submissions from each miner in a contest [default: 1000], or under v0 from all
+        /// [default: no cap]
         #[arg(long, value_name = "N", value_parser = clap::value_parser!(u32).range(1..))]
         max_submissions: Option<u32>,
         #[command(flatten)]
@@ -47,7 +49,7 @@ A later epoch keeps the rules of the last. --rules recall moves a ledger to the 
         miner: Address,
         #[arg(help = PATCHES_HELP)]
         patches: PathBuf,
-        /// Aim each patch at the live root, so that one refusal does not void the rest
+        /// Aim each patch at the miner's candidate, or under v0 the live root, so that one refusal does not void the rest
         #[arg(long)]
         rebase: bool,
     },
@@ -65,7 +67,7 @@ A later epoch keeps the rules of the last. --rules recall moves a ledger to the 
         #[arg(long, value_name = "FILE", conflicts_with = "epoch")]
         state_out: Option<PathBuf>,
     },
-    /// End the epoch and reveal its secret
+    /// End the epoch, reveal its secret, and decide a contest
     #[command(after_help = "Example:\n  slotwise epoch seal --ledger ledger")]
     Seal(Folder),
     Revert(super::revert::Args),
@@ -247,70 +249,4 @@ fn row(place: usize, submitted: &Submitted) -> String {
     let entry = submitted.entry_hash.map_or("not recorded".to_owned(), short);
     let again = if submitted.repeated { "(as before) " } else { "" };
     format!("{place:>6}  {code:<10}  {entry:<15}  {again}{cause}")
-}
-
-pub(super) fn show(context: &mut Context, status: &EpochStatus) -> Result<Conclusion> {
-    context.report(status, || {
-        let cap = status
-            .max_submissions
-            .map(|cap| match status.toward_cap {
-                Some(counted) => format!(" ({} toward a cap of {})", number(counted), number(cap)),
-                None => format!(" (the cap was {})", number(cap)),
-            })
-            .unwrap_or_default();
-        let set_aside = status.set_aside.map(|s| {
-            format!(
-                "{} ppm before, {} after, on {} probes",
-                number(s.baseline_ppm),
-                number(s.score_ppm),
-                s.probes
-            )
-        });
-        let rows = [
-            (
-                "epoch",
-                Some(format!(
-                    "{} ({})",
-                    status.epoch,
-                    if status.sealed { "sealed" } else { "open" }
-                )),
-            ),
-            (
-                "rules",
-                Some(format!("{}, threshold {} ppm", status.rules, number(status.threshold_ppm))),
-            ),
-            ("root", Some(status.root.to_string())),
-            (
-                "accepted",
-                Some(format!(
-                    "{} of {} submissions{cap}",
-                    number(status.accepted),
-                    number(status.submissions)
-                )),
-            ),
-            ("forgotten", (status.forgotten > 0).then(|| number(status.forgotten))),
-            ("commitment", Some(status.commitment.to_string())),
-            ("secret", status.secret.map(|secret| secret.to_string())),
-            ("patch-set root", status.patch_set_root.map(|root| root.to_string())),
-            ("set aside", set_aside),
-            ("head", Some(status.head.to_string())),
-            ("signer", Some(status.signer.to_string())),
-            ("notice", status.notice.clone()),
-        ];
-        let miners = status.miners.iter().map(|credit| {
-            [
-                credit.miner.to_string(),
-                number(credit.submissions),
-                number(credit.accepted),
-                number(credit.reverted),
-                credit.gain_ppm.map_or("withheld".into(), signed),
-            ]
-        });
-        let miners = if status.miners.is_empty() {
-            String::new()
-        } else {
-            table(["miner", ">submitted", ">accepted", ">reverted", ">gain ppm"], miners)
-        };
-        known_facts(rows) + "\n" + &miners
-    })
 }

@@ -8,6 +8,7 @@ pub(crate) mod demo;
 #[cfg(feature = "embed")]
 pub(crate) mod embed;
 pub(crate) mod epoch;
+mod epoch_status;
 pub(crate) mod experiment;
 pub(crate) mod explain;
 pub(crate) mod forget;
@@ -38,5 +39,5 @@ pub(crate) mod validate;
 pub(crate) mod verify;
 
 const STATE_HELP: &str =
-    "A state file (packed, hex or JSON), `-`, or the word `genesis` or `starter`";
+    "A state file (packed, hex or JSON), `-`, or the word `genesis`, `starter` or `unfitted`";
 const PATCHES_HELP: &str = "Hex wires, one a line; one binary wire; JSON patches; or `-`";

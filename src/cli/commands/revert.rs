@@ -12,7 +12,8 @@ use slotwise::{Address, EntryHash, RevertTarget};
 --miner 0x00000000000000000000000000000000000000a1 --reason \"buried a true memory\"\n
 Each word that they changed goes back to what it was before. A later patch that changed the
 same word loses that word, and keeps its other words and its credit. With no word left, it is
-reverted too. First take the sender off the server's --allow list, or it will send more.")]
+reverted too. In a contest a miner's patches go together, and the winner's take the whole pot.
+First take the sender off the server's --allow list, or it will send more.")]
 #[command(group(clap::ArgGroup::new("target").required(true)))]
 pub(crate) struct Args {
     #[command(flatten)]

@@ -26,11 +26,14 @@ pub(crate) struct Args {
     /// Require signatures on loopback too, as behind a proxy
     #[arg(long)]
     require_signatures: bool,
-    /// Take only signed submissions from the addresses in this file, one a line. It may be edited
-    /// while the server runs
+    /// Take only signed submissions from the addresses in this file, one a line; in a contest,
+    /// reads too. It may be edited while the server runs
     #[arg(long, value_name = "FILE")]
     allow: Option<PathBuf>,
-    /// The most submissions from one miner in an epoch [default: no cap]
+    /// Let any address enter a contest. The best candidate then takes the whole pot
+    #[arg(long, conflicts_with = "allow")]
+    open: bool,
+    /// The most submissions from one miner in an epoch [default: a contest's own cap, or none]
     #[arg(long, value_name = "N")]
     max_per_miner: Option<NonZeroU32>,
     #[command(flatten)]
@@ -51,7 +54,7 @@ struct ScheduleArgs {
     /// A file or folder of records; repeat it for more [default: the last epoch's]
     #[arg(long, value_name = "PATH", requires = "epoch_length")]
     corpus: Vec<PathBuf>,
-    /// Probes to draw fresh hidden ones from [default: use the last epoch's again]
+    /// Probes to draw fresh hidden ones from [default: the last epoch's, which pay nothing]
     #[arg(long, value_name = "FILE", requires = "epoch_length")]
     pool: Option<PathBuf>,
     /// How many to draw [default: as many as the live epoch has]
@@ -80,6 +83,7 @@ impl Args {
         settings.listen = self.listen;
         settings.rate = self.rate;
         settings.require_signatures = self.require_signatures;
+        settings.open = self.open;
         settings.max_per_miner = self.max_per_miner;
         let mut server = Server::bind(self.folder.open()?, settings)?;
         if let Some(file) = self.allow {
@@ -88,6 +92,7 @@ impl Args {
         if let Some(schedule) = self.schedule.schedule(context) {
             server = server.with_schedule(schedule)?;
         }
+        server.check()?;
         listening::announce(context, server.address())?;
         server.run(interrupt::requested, listening::log)?;
         Ok(Conclusion::Yes)

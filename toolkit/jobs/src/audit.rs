@@ -6,6 +6,7 @@ use slotwise_corpus::{ContentRoot, Corpus, Input, Probes, Source, Trust};
 use slotwise_ledger::{Audit, Demands, EntryHash, Evidence};
 use slotwise_shards::Address;
 use std::cell::Cell;
+use std::collections::BTreeSet;
 use std::sync::Arc;
 
 /// What an auditor has, and what it insists on.
@@ -56,19 +57,38 @@ impl Given<'_> {
 }
 
 impl Evidence for Given<'_> {
-    fn corpus(&self, root: ContentRoot) -> slotwise_ledger::Result<Arc<Corpus>> {
+    fn corpus(
+        &self,
+        root: ContentRoot,
+        forgotten: &BTreeSet<&str>,
+    ) -> slotwise_ledger::Result<Arc<Corpus>> {
         let all = &self.options.corpora;
         let runs = (1..=all.len()).flat_map(|length| all.windows(length));
+        let as_opened = |run| {
+            let corpus = Corpus::load(run, &self.input.clone().trusting(Trust::None))?;
+            if corpus.content_root() == root {
+                return Ok(corpus);
+            }
+            Ok(corpus.without(forgotten.iter().copied())?.unwrap_or(corpus))
+        };
         self.matching(
-            runs.map(|run| Corpus::load(run, &self.input.clone().trusting(Trust::None))),
+            runs.map(as_opened),
             |corpus| corpus.content_root() == root,
             |fault| Error::CorpusNeeded(root, fault),
         )
     }
 
-    fn probes(&self, root: ContentRoot) -> slotwise_ledger::Result<Arc<Probes>> {
+    fn probes(
+        &self,
+        root: ContentRoot,
+        forgotten: &BTreeSet<&str>,
+    ) -> slotwise_ledger::Result<Arc<Probes>> {
+        let as_opened = |file| match Probes::load(file, self.input)? {
+            probes if probes.root() == root => Ok(probes),
+            probes => probes.without(&|id| forgotten.contains(id)),
+        };
         self.matching(
-            self.options.probes.iter().map(|file| Probes::load(file, self.input)),
+            self.options.probes.iter().map(as_opened),
             |probes| probes.root() == root,
             |fault| Error::ProbesNeeded(root, fault),
         )

@@ -11,7 +11,7 @@ use slotwise_reader::v1::{Effects, ONE};
 use slotwise_reader::{Library, Status};
 use slotwise_shards::Address;
 use slotwise_state::{
-    Checksum, Key, KeyId, MemoryId, MemorySlot, Patch, PatchHash, Relation, StateRoot, Words,
+    Checksum, Key, KeyId, MemoryId, MemorySlot, PatchHash, Relation, StateRoot, Words,
 };
 use std::sync::PoisonError;
 use std::time::SystemTime;
@@ -148,7 +148,7 @@ fn trace(
                 }
             }
             Event::Submit(submission) if submission.accepted => {
-                let Ok(patch) = Patch::from_hex(&submission.wire) else { continue };
+                let Some(patch) = entry.patch() else { continue };
                 for &(index, word) in
                     patch.writes().iter().filter(|w| w.0 < slotwise_state::WORD_COUNT)
                 {

@@ -4,7 +4,7 @@
 use crate::error::invalid;
 use crate::{Error, Result, ScoringOptions, write};
 use serde::Serialize;
-use slotwise_ledger::{Answer, EntryHash, Evidence, Ledger, Offer, Status, Terms, Unrecorded};
+use slotwise_ledger::{Answer, EntryHash, Ledger, Offer, Status, Terms, Unrecorded};
 use slotwise_shards::{Address, Secret};
 use slotwise_state::{Patch, State, WireError};
 use slotwise_text::safe_json;
@@ -22,6 +22,7 @@ pub struct EpochOptions {
     pub state: Option<State>,
     /// By default, 32 random bytes.
     pub secret: Option<Secret>,
+    /// In a contest, for each miner.
     pub max_submissions: Option<u32>,
 }
 
@@ -88,7 +89,7 @@ pub fn epoch_status(ledger: &mut Ledger, epoch: Option<u64>) -> Result<Status> {
 #[non_exhaustive]
 pub struct Submitted {
     pub accepted: bool,
-    /// A gate's code, or `EPOCH_FULL`.
+    /// A gate's code, or why it was not recorded.
     pub code: Option<&'static str>,
     /// `None` if it was not recorded.
     pub entry_hash: Option<EntryHash>,
@@ -105,7 +106,7 @@ impl Submitted {
     }
 
     fn of(ruling: std::result::Result<Answer, Unrecorded>) -> Self {
-        let Answer { code, receipt, repeated, .. } = match ruling {
+        let Answer { code, objection, receipt, repeated, .. } = match ruling {
             Ok(answer) => answer,
             Err(why) => return Self::unrecorded(why.code(), why.cause().to_owned()),
         };
@@ -114,13 +115,16 @@ impl Submitted {
             code: code.map(|code| code.as_str()),
             entry_hash: Some(receipt.hash),
             repeated,
-            cause: code.map_or("", |code| code.cause()).to_owned(),
+            cause: objection.map_or_else(
+                || code.map_or("", |code| code.cause()).to_owned(),
+                |why| why.to_string(),
+            ),
         }
     }
 }
 
 /// Judges and records patches in order. Each item is one durable commit, made when it is asked for.
-/// With `rebase`, each patch is first aimed at the live root.
+/// With `rebase`, each patch is first aimed at the live root, or in a contest at the miner's candidate.
 pub fn submit<'a>(
     ledger: &'a mut Ledger,
     miner: Address,
@@ -187,8 +191,15 @@ pub fn export_epoch_data(
         tracing::warn!("epoch {epoch} is open, so its hidden probes are left out");
     }
     let hidden = hidden.filter(|_| sealed).map(|root| ledger.probes(root)).transpose()?;
+    let corpus = ledger.corpus(&opening)?;
+    let forgotten = ledger.snapshot()?.forgotten().keys();
+    if let count @ 1.. = forgotten.filter(|id| corpus.find(id).is_some()).count() {
+        tracing::warn!(
+            "the corpus of epoch {epoch} holds {count} memories that have since been forgotten; an audit needs them, so give it only to those who may read them"
+        );
+    }
     let texts = [
-        ("memories.jsonl", Some(ledger.corpus(&opening)?.to_json_lines())),
+        ("memories.jsonl", Some(corpus.to_json_lines())),
         ("visible.jsonl", opening.visible_probes().map(str::to_owned)),
         ("hidden.jsonl", hidden.map(|probes| probes.to_json_lines())),
     ];

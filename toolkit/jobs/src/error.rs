@@ -76,6 +76,10 @@ pub enum Error {
     HiddenCountNeeded,
     #[error("this server requires signatures")]
     KeyNeeded,
+    #[error(
+        "a contest that requires signatures must list its miners, or be declared open to anyone"
+    )]
+    MinersNeeded,
     #[error("cannot listen on {0}: {1}")]
     Listen(std::net::SocketAddr, std::io::Error),
     #[error("cannot reach {0}: {1}")]

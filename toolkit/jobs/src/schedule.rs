@@ -3,9 +3,10 @@
 use crate::error::{invalid, within};
 use crate::{Error, Result, input};
 use slotwise_corpus::{Corpus, Input, Probe, Probes, Source};
-use slotwise_ledger::{Exposure, Ledger, Status, Terms, question_of, random};
+use slotwise_ledger::{Exposure, Ledger, Status, Terms, random};
 use slotwise_merkle::keccak_joined;
 use slotwise_text::number;
+use slotwise_validator::contest::question_of;
 use slotwise_validator::{SetupError, Validator};
 use std::collections::HashSet;
 use std::num::NonZeroUsize;
@@ -186,7 +187,7 @@ impl Scheduler {
         let each = self.schedule.hidden.map_or(1, NonZeroUsize::get);
         if let Some(fresh) = self.fresh.filter(|fresh| fresh / each < LOW_POOL_EPOCHS) {
             tracing::warn!(
-                "the pool is running dry: it has {} fresh probes, and each epoch takes {}. Add some, or used ones will judge again",
+                "the pool is running dry: it has {} fresh probes, and each epoch takes {}. Add some, or used ones will be drawn, which pay nothing",
                 number(fresh),
                 number(each)
             );
@@ -227,7 +228,9 @@ impl Scheduler {
                 schedule.hidden =
                     schedule.hidden.or_else(|| NonZeroUsize::new(hidden?.as_slice().len()));
                 let count = schedule.hidden.ok_or(Error::HiddenCountNeeded)?.get();
-                let pool = load(path, &terms.corpus, &input)?;
+                let forgotten = self.ledger.snapshot()?.forgotten();
+                let pool =
+                    load(path, &terms.corpus, &input)?.without(&|id| forgotten.contains_key(id))?;
                 let (drawn, fresh) = draw(&pool, count, visible.as_ref(), self.ledger.exposure()?)?;
                 if drawn.as_slice().len() < count {
                     tracing::warn!(

@@ -8,7 +8,7 @@ use maud::{Markup, html};
 use slotwise_corpus::Probe;
 use slotwise_ledger::{Entry, EntryHash, Event};
 use slotwise_shards::Address;
-use slotwise_state::{Patch, WORD_COUNT, Words};
+use slotwise_state::{WORD_COUNT, Words};
 use std::collections::BTreeMap;
 
 /// More memories than this are folded away.
@@ -66,7 +66,7 @@ pub(super) fn actions(index: &Index, changes: &[Entry], visible: &[Probe]) -> Ve
             Event::Submit(sent) => (
                 sent.epoch,
                 Actor::Miner(sent.miner, None),
-                Patch::from_hex(&sent.wire).ok().map(|patch| patch.writes().to_vec()),
+                entry.patch().map(|patch| patch.writes().to_vec()),
             ),
             Event::Revert(reversal) => {
                 let undone = Vec::from_iter(reversal.patches.iter().map(|patch| patch.index));
@@ -138,7 +138,7 @@ pub(super) fn section(actions: &[Action]) -> Markup {
     html! {
         section {
             h2 { "What each patch did" }
-            @if actions.is_empty() { p { "No patch has been accepted." } }
+            @if actions.is_empty() { p { "No patch has changed the live state." } }
             @for (place, epoch) in actions.chunk_by(|a, b| a.epoch == b.epoch).rev().enumerate() {
                 details open[place == 0] {
                     summary { "Epoch " (epoch[0].epoch) }

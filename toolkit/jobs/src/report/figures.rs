@@ -2,30 +2,53 @@
 
 use crate::series::Series;
 use maud::{Markup, html};
-use slotwise_state::{Region, Word, Words};
+use slotwise_reader::RankerSpec;
+use slotwise_reader::v2::layout::Part;
+use slotwise_state::{Region, WORD_COUNT, Word, Words};
 use slotwise_text::number;
 
 const COLUMNS: usize = 32;
-const REGION_COLOURS: [&str; 7] =
-    ["#64748b", "#2878c8", "#e07b12", "#12a07a", "#c2569b", "#7c5cd6", "#9aa3af"];
+const COLOURS: [&str; 10] = [
+    "#64748b", "#2878c8", "#e07b12", "#12a07a", "#c2569b", "#7c5cd6", "#d43d3d", "#b59a00",
+    "#0f9fb5", "#8a5a2b",
+];
+const UNUSED_COLOUR: &str = "#9aa3af";
 
-/// The 1,024 words in rows of 32, coloured by region and pale where zero.
+/// The name and the words of each part of a state. The last is of those that hold nothing.
+fn parts(words: &Words) -> Vec<(String, Vec<usize>)> {
+    let region = |region: Region| (region.name().to_owned(), region.words().collect());
+    if RankerSpec::named_by(words).is_none() {
+        return Region::ALL.map(region).into();
+    }
+    let mut parts =
+        vec![region(Region::Header), ("marks and raises".into(), Region::Slots.words().collect())];
+    parts
+        .extend(Part::ALL.map(|part| (format!("{part:?}").to_lowercase(), part.words().collect())));
+    parts.push(("spans".into(), Region::Temporal.words().collect()));
+    let is_unused = |index: &usize| parts.iter().all(|(_, own): &(_, Vec<_>)| !own.contains(index));
+    parts.push(("unused".into(), (0..WORD_COUNT).filter(is_unused).collect()));
+    parts
+}
+
+/// The 1,024 words in rows of 32, coloured by part and pale where zero.
 pub(super) fn word_map(words: &Words) -> Markup {
-    let filled =
-        |region: Region| region.words().filter(|&index| words[index] != Word::ZERO).count();
+    let parts = parts(words);
+    let colours = COLOURS.into_iter().take(parts.len() - 1).chain([UNUSED_COLOUR]);
+    let parts = Vec::from_iter(colours.zip(parts));
+    let filled = |own: &[usize]| own.iter().filter(|&&index| words[index] != Word::ZERO).count();
     html! {
         svg.map viewBox="0 0 320 320" role="img" aria-label="Which of the 1,024 words are filled" {
-            @for (colour, region) in REGION_COLOURS.into_iter().zip(Region::ALL) {
+            @for (colour, (_, own)) in &parts {
                 g fill=(colour) {
-                    @for index in region.words() {
+                    @for &index in own {
                         rect opacity=[(words[index] == Word::ZERO).then_some(".16")] x=(index % COLUMNS * 10) y=(index / COLUMNS * 10) width="9" height="9" {}
                     }
                 }
             }
         }
         ul.legend {
-            @for (colour, region) in REGION_COLOURS.into_iter().zip(Region::ALL) {
-                li { span style={ "color: " (colour) } { "■ " } (region.name()) " " small { (filled(region)) "/" (region.words().len()) } }
+            @for (colour, (name, own)) in &parts {
+                li { span style={ "color: " (colour) } { "■ " } (name) " " small { (filled(own)) "/" (own.len()) } }
             }
         }
     }

@@ -24,24 +24,18 @@ pub(crate) struct LedgerFigures {
 
 impl LedgerFigures {
     pub(crate) fn read(mut ledger: Ledger) -> Result<Self> {
-        let (judging, set_aside) = ledger.validators()?;
+        let [public, choosing, set_aside] = ledger.panels()?;
         let live = ledger.snapshot()?;
         let opening = live.opening();
         let steps = Vec::from_iter(live.steps());
         let visible = opening.visible_probes().map(Probes::parse).transpose()?.unwrap_or_default();
-        let public = !opening.rules.uses_probes() || opening.visible_probe_root.is_some();
-        let shown = [
-            (
-                if opening.rules.uses_probes() { "visible" } else { "whole corpus" },
-                public.then(|| judging.visible_only()),
-            ),
-            ("held out (set aside)", set_aside.filter(|_| live.is_sealed())),
-            (
-                "hidden (judging)",
-                (live.is_sealed() && opening.has_hidden_probes()).then_some(judging),
-            ),
-        ];
-        let series = shown.into_iter().filter_map(|(name, validator)| {
+        let names = match (opening.rules.uses_probes(), live.is_contest()) {
+            (false, _) => ["whole corpus", "", ""],
+            (true, false) => ["visible", "held out (set aside)", "hidden (judging)"],
+            (true, true) => ["visible", "hidden (paying)", "hidden (choosing)"],
+        };
+        let shown = names.into_iter().zip([public, set_aside, choosing]);
+        let series = shown.filter_map(|(name, validator)| {
             Some(Series::replayed(name, &validator?, None, live.start(), &steps))
         });
         let series = series.collect::<Result<_>>()?;

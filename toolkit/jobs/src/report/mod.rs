@@ -2,6 +2,7 @@
 
 mod actions;
 mod claims;
+mod contest;
 mod experiment;
 mod figures;
 mod history;
@@ -223,7 +224,7 @@ fn of_ledger(history: &LedgerFigures) -> String {
         note: (live.rules.uses_probes() && !live.sealed)
             .then_some("Scores on hidden probes are withheld until the seal."),
         own,
-        wide: actions::section(&history.actions),
+        wide: html! { (contest::section(&history.epochs)) (actions::section(&history.actions)) },
         slots: &history.slots,
     };
     page.render()
