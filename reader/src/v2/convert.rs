@@ -1,6 +1,7 @@
 //! The states that name a ranker: the built-in one, and those made from a state of other rules.
 
-use super::layout::Part;
+use super::features::Feature;
+use super::layout::{Part, from_halves};
 use super::spec::RankerSpec;
 use slotwise_state::{Entry, Header, MemorySlot, TemporalEntry, Word, Words};
 
@@ -12,6 +13,18 @@ impl RankerSpec {
     pub fn unranked(&self) -> Words {
         let mut words = Words::genesis();
         words.set_entry(0, &Header { core_version_hash: self.hash(), ..words.entry(0) });
+        words
+    }
+
+    /// A state that was fitted on nothing. It ranks by BM25 alone.
+    pub fn unfitted(&self) -> Words {
+        let mut weights = [0; 16];
+        // Four points for the best match, so that a key or a raise is of the usual size.
+        weights[Feature::MatchOfBest as usize] = 256;
+        let mut words = self.unranked();
+        for at in Part::Weights.words().take(1) {
+            words[at] = from_halves(&weights);
+        }
         words
     }
 

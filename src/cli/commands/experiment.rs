@@ -37,7 +37,7 @@ pub(crate) struct Args {
 #[derive(clap::Args)]
 #[command(next_help_heading = "Plan")]
 struct Plan {
-    /// The state to start from [default: starter]
+    /// The state to start from; `unfitted` was fitted on nothing [default: starter]
     #[arg(long)]
     state: Option<PathBuf>,
     /// recall (the newest ranker) or recall-v2 [default: those of the state; else recall]
@@ -49,6 +49,9 @@ struct Plan {
     /// The probes in a hundred that each split hides
     #[arg(long, value_name = "N", default_value_t = ExperimentPlan::default().hidden_percent)]
     hidden_percent: u8,
+    /// Keep probes that share an answer on one side of each split
+    #[arg(long)]
+    by_answer: bool,
     /// Percentages of the visible probes to mine on, besides 100
     #[arg(long, value_name = "N,N", value_delimiter = ',', default_values_t = ExperimentPlan::default().shares)]
     shares: Vec<u8>,
@@ -76,6 +79,7 @@ impl Plan {
         let mut plan = ExperimentPlan::default();
         plan.splits = self.splits;
         plan.hidden_percent = self.hidden_percent;
+        plan.by_answer = self.by_answer;
         plan.shares = self.shares;
         plan.parts = !self.no_parts;
         plan.seed = self.seed;
@@ -180,10 +184,11 @@ impl Args {
         let reproduced = earlier.map(|earlier| is_reproduced(&earlier, &done));
         context.report(&json!({"rules": done.rules, "splits": done.plan.splits, "means": means, "reproduced": reproduced}), || {
             let rows = means.iter().map(|mean| {
-                [mean.variant.to_string(), number(mean.score_ppm), signed(mean.delta_ppm), signed(mean.least_delta_ppm), signed(mean.most_delta_ppm)]
+                let [ndcg, recall] = [mean.ndcg_at_10, mean.recall_at_10].map(|mean| mean.map_or_else(String::new, |mean| format!("{mean:.3}")));
+                [mean.variant.to_string(), number(mean.score_ppm), signed(mean.delta_ppm), signed(mean.least_delta_ppm), signed(mean.most_delta_ppm), ndcg, recall]
             });
             let sameness = |same| if same { "the manifest's" } else { "not the manifest's" }.to_owned();
-            table(["ppm on hidden probes", ">mean", ">gain", ">least", ">most"], rows) + "\n" + &known_facts([
+            table(["ppm on hidden probes", ">mean", ">gain", ">least", ">most", ">nDCG@10", ">recall@10"], rows) + "\n" + &known_facts([
                 ("rules", Some(done.rules.to_string())), ("splits", Some(number(done.plan.splits))),
                 ("figures", reproduced.map(sameness)), ("written to", Some(self.out.display().to_string())),
             ])

@@ -4,7 +4,10 @@ use crate::cli::context::{Conclusion, Context};
 use crate::cli::text::{facts, number};
 use anyhow::Result;
 use serde_json::json;
-use slotwise::{load_probes, prune_probes, qrels, read_salt, split_probes, trec_qrels, write_file};
+use slotwise::{
+    load_probes, prune_probes, qrels, read_salt, split_probes, split_probes_by_answer, trec_qrels,
+    write_file,
+};
 use std::io::Write;
 use std::path::PathBuf;
 
@@ -22,6 +25,9 @@ pub(crate) enum Command {
         /// Any text or bytes; keep it from miners
         #[arg(long, value_name = "FILE")]
         salt_file: PathBuf,
+        /// Keep probes that share an answer together too
+        #[arg(long)]
+        by_answer: bool,
         /// The folder for visible.jsonl and hidden.jsonl
         #[arg(long, value_name = "DIR")]
         out: PathBuf,
@@ -51,23 +57,32 @@ pub(crate) enum Command {
 impl Command {
     pub(crate) fn run(self, context: &mut Context) -> Result<Conclusion> {
         match self {
-            Self::Split { file, hidden_percent, salt_file, out } => {
+            Self::Split { file, hidden_percent, salt_file, by_answer, out } => {
                 let salt = read_salt(&salt_file)?;
-                let split = split_probes(
-                    &load_probes(&file, None, &context.input())?,
-                    hidden_percent,
-                    &salt,
-                );
+                let divide = if by_answer { split_probes_by_answer } else { split_probes };
+                let split =
+                    divide(&load_probes(&file, None, &context.input())?, hidden_percent, &salt);
                 split.save(&out, Some(&file))?;
+                let sharing = split.sharing_an_answer();
                 let [visible, hidden] =
                     [split.visible, split.hidden].map(|probes| probes.as_slice().len());
-                context.report(&json!({"visible": visible, "hidden": hidden}), || {
-                    facts([
-                        ("visible", number(visible)),
-                        ("hidden", number(hidden)),
-                        ("written to", out.display().to_string()),
-                    ])
-                })
+                context.report(
+                    &json!({"visible": visible, "hidden": hidden, "sharing_an_answer": sharing}),
+                    || {
+                        facts([
+                            ("visible", number(visible)),
+                            (
+                                "hidden",
+                                format!(
+                                    "{}, of which {} share an answer with a visible one",
+                                    number(hidden),
+                                    number(sharing)
+                                ),
+                            ),
+                            ("written to", out.display().to_string()),
+                        ])
+                    },
+                )
             }
             Self::Prune { file, corpus, output } => {
                 let probes = load_probes(&file, None, &context.input())?;

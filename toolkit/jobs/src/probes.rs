@@ -3,9 +3,13 @@
 use crate::error::{invalid, within};
 use crate::{Result, write};
 use serde::Serialize;
-use slotwise_corpus::{Corpus, Input, Probes, Source};
+use slotwise_corpus::{Corpus, Input, Probe, Probes, Source};
 use slotwise_shards::percentile;
+use std::collections::{BTreeMap, BTreeSet};
 use std::path::Path;
+
+/// In points of a percentage.
+const FAR_FROM_ASKED: usize = 15;
 
 /// Reads probes, of which there must be some. With a corpus they are checked against it; without
 /// one, the file may also hold V0 records to make them from.
@@ -49,8 +53,48 @@ pub struct Split {
 /// Hides about this many in a hundred, by a salted hash of the query, so that equal queries stay
 /// together.
 pub fn split_probes(probes: &Probes, hidden_percent: u8, salt: &[u8]) -> Split {
-    let (hidden, visible) =
-        probes.partition(|probe| percentile(salt, probe.query()) < hidden_percent);
+    split_by(probes, |probe| percentile(salt, probe.query()) < hidden_percent)
+}
+
+/// As [`split_probes`], but probes that share an answer stay together too, so that knowing the
+/// visible answers by heart gains nothing. Each such group goes by its least query.
+pub fn split_probes_by_answer(probes: &Probes, hidden_percent: u8, salt: &[u8]) -> Split {
+    let leaders = least_linked_queries(probes.as_slice());
+    let split = split_by(probes, |probe| percentile(salt, leaders[probe.query()]) < hidden_percent);
+    let hidden = 100 * split.hidden.as_slice().len() / probes.as_slice().len().max(1);
+    if hidden.abs_diff(hidden_percent.into()) > FAR_FROM_ASKED {
+        tracing::warn!(
+            "{hidden}% of the probes are hidden, since so many are linked by their answers"
+        );
+    }
+    split
+}
+
+/// For each query, the least of those that a chain of shared answers leads to.
+fn least_linked_queries(probes: &[Probe]) -> BTreeMap<&str, &str> {
+    let mut answers = BTreeMap::<_, Vec<_>>::new();
+    let mut askers = BTreeMap::<_, Vec<_>>::new();
+    for probe in probes {
+        answers.entry(probe.query()).or_default().extend(probe.relevant().map(|(id, _)| id));
+        for (id, _) in probe.relevant() {
+            askers.entry(id).or_default().push(probe.query());
+        }
+    }
+    let mut leaders = BTreeMap::new();
+    while let Some((&least, _)) = answers.first_key_value() {
+        let mut linked = vec![least];
+        while let Some(query) = linked.pop() {
+            leaders.insert(query, least);
+            for id in answers.remove(query).into_iter().flatten() {
+                linked.extend(askers.remove(id).into_iter().flatten());
+            }
+        }
+    }
+    leaders
+}
+
+fn split_by(probes: &Probes, is_hidden: impl Fn(&Probe) -> bool) -> Split {
+    let (hidden, visible) = probes.partition(is_hidden);
     if hidden.as_slice().is_empty() || visible.as_slice().is_empty() {
         tracing::warn!("one side of the split is empty");
     }
@@ -58,6 +102,14 @@ pub fn split_probes(probes: &Probes, hidden_percent: u8, salt: &[u8]) -> Split {
 }
 
 impl Split {
+    /// How many hidden probes have an answer that a visible one has too.
+    pub fn sharing_an_answer(&self) -> usize {
+        let shown = self.visible.as_slice().iter().flat_map(Probe::relevant);
+        let shown = BTreeSet::from_iter(shown.map(|(id, _)| id));
+        let shares = |probe: &&Probe| probe.relevant().any(|(id, _)| shown.contains(id));
+        self.hidden.as_slice().iter().filter(shares).count()
+    }
+
     /// Writes `visible.jsonl` and `hidden.jsonl`, unless one of them is the file `origin`.
     pub fn save(&self, folder: &Path, origin: Option<&Path>) -> Result<()> {
         let names = ["visible.jsonl", "hidden.jsonl"];

@@ -52,12 +52,14 @@ pub fn read_text(source: impl Into<Source>) -> Result<String> {
     })
 }
 
-/// Reads a state: packed, hex or JSON. The paths `genesis` and `starter` name the built-in ones.
+/// Reads a state: packed, hex or JSON. The paths `genesis`, `starter` and `unfitted` name
+/// the built-in ones.
 pub fn read_state(source: impl Into<Source>) -> Result<State> {
     let source = source.into();
     match &source {
         Source::Path(path) if path.as_os_str() == "genesis" => return Ok(State::genesis()),
         Source::Path(path) if path.as_os_str() == "starter" => return Ok(crate::starter()),
+        Source::Path(path) if path.as_os_str() == "unfitted" => return Ok(crate::unfitted()),
         _ => {}
     }
     small(&source, |bytes| match decode_text(bytes).map(|text| State::from_text(&text)) {

@@ -108,3 +108,8 @@ pub fn diff_states(a: &State, b: &State) -> StateDiff {
     });
     StateDiff { root_a: a.root(), root_b: b.root(), changed: changed.collect() }
 }
+
+/// A state of the newest ranker that was fitted on nothing. It ranks by BM25 alone.
+pub fn unfitted() -> State {
+    State::new(slotwise_reader::RankerSpec::newest().unfitted())
+}

@@ -6,7 +6,7 @@ use crate::{Result, read, report, write};
 use serde::Deserialize;
 use std::path::Path;
 
-const COLUMNS: &str = "split,state,share,part,visible_probes,hidden_probes,score_ppm,delta_ppm,low_ppm,high_ppm,expected_ppm,root\n";
+const COLUMNS: &str = "split,state,share,part,visible_probes,hidden_probes,score_ppm,delta_ppm,low_ppm,high_ppm,expected_ppm,root,ndcg_at_10,recall_at_10\n";
 
 /// No cell holds a user's text, so none needs quoting.
 fn csv_row(trial: &Trial) -> String {
@@ -15,12 +15,16 @@ fn csv_row(trial: &Trial) -> String {
         Variant::Start => "start,0,".to_owned(),
         Variant::Mined { share } => format!("mined,{share},"),
         Variant::Without { part } => format!("without,100,{part}"),
+        Variant::Bm25 => "bm25,0,".to_owned(),
     };
     let optional = [trial.low_ppm, trial.high_ppm, trial.expected_ppm]
         .map(|ppm| ppm.map(|ppm| ppm.to_string()).unwrap_or_default());
+    let measures = [trial.ndcg_at_10, trial.recall_at_10]
+        .map(|mean| mean.map(|mean| mean.to_string()).unwrap_or_default());
     format!(
-        "{split},{variant},{visible_probes},{hidden_probes},{score_ppm},{delta_ppm},{},{root}\n",
-        optional.join(",")
+        "{split},{variant},{visible_probes},{hidden_probes},{score_ppm},{delta_ppm},{},{root},{}\n",
+        optional.join(","),
+        measures.join(",")
     )
 }
 

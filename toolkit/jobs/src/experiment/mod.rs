@@ -5,17 +5,17 @@ mod parts;
 
 use crate::compare::between;
 use crate::error::invalid;
-use crate::{Error, Result, Scorer, ScoringOptions, mine, split_probes};
+use crate::{Error, Result, Scorer, ScoringOptions, mine, split_probes, split_probes_by_answer};
 use serde::{Deserialize, Serialize};
 use slotwise_corpus::{ContentRoot, Probe, Probes};
 use slotwise_merkle::keccak_joined;
 use slotwise_miner::{Control, Options, Progress};
 use slotwise_state::{State, StateRoot};
-use slotwise_validator::{Rules, RulesWanted};
+use slotwise_validator::{Rules, RulesWanted, Score};
 use std::collections::BTreeSet;
 use std::path::PathBuf;
 
-const FORMAT: u32 = 1;
+const FORMAT: u32 = 2;
 const MAX_SPLITS: usize = 1000;
 
 /// What to try. The same plan and data give the same figures on any machine.
@@ -24,6 +24,9 @@ const MAX_SPLITS: usize = 1000;
 pub struct ExperimentPlan {
     pub splits: usize,
     pub hidden_percent: u8,
+    /// Whether probes that share an answer stay on one side.
+    #[serde(default)]
+    pub by_answer: bool,
     /// The percentages of the visible probes to mine on, besides all of them.
     pub shares: Vec<u8>,
     /// Whether each part of the mined state is switched off in turn.
@@ -36,7 +39,15 @@ pub struct ExperimentPlan {
 impl Default for ExperimentPlan {
     fn default() -> Self {
         let Options { seed, effort, .. } = Options::default();
-        Self { splits: 5, hidden_percent: 30, shares: vec![25, 50], parts: true, seed, effort }
+        Self {
+            splits: 5,
+            hidden_percent: 30,
+            by_answer: false,
+            shares: vec![25, 50],
+            parts: true,
+            seed,
+            effort,
+        }
     }
 }
 
@@ -54,6 +65,8 @@ pub enum Variant {
     Without {
         part: String,
     },
+    /// The baseline: BM25 on the same terms, with nothing fitted.
+    Bm25,
 }
 
 impl std::fmt::Display for Variant {
@@ -63,12 +76,13 @@ impl std::fmt::Display for Variant {
             Self::Mined { share: 100 } => write!(f, "mined"),
             Self::Mined { share } => write!(f, "mined on {share}%"),
             Self::Without { part } => write!(f, "without {part}"),
+            Self::Bm25 => write!(f, "BM25"),
         }
     }
 }
 
 /// One state on one split's hidden probes.
-#[derive(Debug, Clone, PartialEq, Eq, Serialize, Deserialize)]
+#[derive(Debug, Clone, PartialEq, Serialize, Deserialize)]
 #[non_exhaustive]
 pub struct Trial {
     /// From 1.
@@ -86,9 +100,12 @@ pub struct Trial {
     /// The gain that the miner expected.
     pub expected_ppm: Option<i64>,
     pub root: StateRoot,
+    /// Over the answerable probes, to six places. A manifest of format 1 has neither.
+    pub ndcg_at_10: Option<f64>,
+    pub recall_at_10: Option<f64>,
 }
 
-/// How to make one split again with [`split_probes`].
+/// How to make one split again with [`split_probes`] or [`split_probes_by_answer`].
 #[derive(Debug, Clone, PartialEq, Eq, Serialize, Deserialize)]
 #[non_exhaustive]
 pub struct SplitRecord {
@@ -98,7 +115,7 @@ pub struct SplitRecord {
 }
 
 /// One variant over all the splits. Splits share probes, so it has a range and no interval.
-#[derive(Debug, Clone, PartialEq, Eq, Serialize)]
+#[derive(Debug, Clone, PartialEq, Serialize)]
 #[non_exhaustive]
 pub struct VariantMean {
     #[serde(flatten)]
@@ -107,6 +124,8 @@ pub struct VariantMean {
     pub delta_ppm: i64,
     pub least_delta_ppm: i64,
     pub most_delta_ppm: i64,
+    pub ndcg_at_10: Option<f64>,
+    pub recall_at_10: Option<f64>,
 }
 
 /// A finished experiment. As JSON it is the manifest.
@@ -144,6 +163,11 @@ impl ExperimentPlan {
     }
 }
 
+/// So that it reads back from a manifest as it was.
+fn six_places(mean: f64) -> f64 {
+    (mean * 1e6).round() / 1e6
+}
+
 /// Mines on the visible side of each split, and measures on the hidden side. It fails with
 /// [`Error::Stopped`] if `control` ends it, since half a search would not be reproducible.
 pub fn experiment(
@@ -177,7 +201,8 @@ pub fn experiment(
     let mut trials = Vec::new();
     for split in 1..=plan.splits {
         let salt = format!("experiment {} split {split}", plan.seed);
-        let sides = split_probes(probes, plan.hidden_percent, salt.as_bytes());
+        let divide = if plan.by_answer { split_probes_by_answer } else { split_probes };
+        let sides = divide(probes, plan.hidden_percent, salt.as_bytes());
         let lot =
             |probe: &Probe| keccak_joined(&[salt.as_bytes(), b" share ", probe.query().as_bytes()]);
         let lots = Vec::from_iter(BTreeSet::from_iter(sides.visible.as_slice().iter().map(lot)));
@@ -196,7 +221,14 @@ pub fn experiment(
         let hidden = whole.on_probes(sides.hidden.clone())?;
         let mut measure = |variant, state: &State, visible: Option<&Probes>, expected_ppm| {
             let compared = between((&hidden, start), (&hidden, state));
+            let measures = match hidden.score(state).score {
+                Score::Recall(score) => [score.measures.ndcg_at_10, score.measures.recall_at_10],
+                Score::V0(_) => [None; 2],
+            };
+            let [ndcg_at_10, recall_at_10] = measures.map(|mean| mean.map(six_places));
             trials.push(Trial {
+                ndcg_at_10,
+                recall_at_10,
                 split,
                 variant,
                 visible_probes: visible.map_or(0, |probes| probes.as_slice().len()),
@@ -232,6 +264,9 @@ pub fn experiment(
             {
                 measure(Variant::Without { part }, &state, Some(visible), None);
             }
+        }
+        if let Some(spec) = whole.validator.rules().ranker() {
+            measure(Variant::Bm25, &State::new(spec.unfitted()), None, None);
         }
         splits.push(SplitRecord {
             salt,
@@ -277,7 +312,17 @@ impl Experiment {
                 self.probes_root
             )));
         }
-        experiment(&options, &self.start, &self.plan, control)
+        let mut again = experiment(&options, &self.start, &self.plan, control)?;
+        // It gives the figures that the manifest has, so that the two can be compared.
+        if self.format == 1 {
+            again.format = 1;
+            again.trials.retain(|trial| trial.variant != Variant::Bm25);
+            for trial in &mut again.trials {
+                trial.ndcg_at_10 = None;
+                trial.recall_at_10 = None;
+            }
+        }
+        Ok(again)
     }
 
     /// Each variant's mean over the splits.
@@ -289,7 +334,12 @@ impl Experiment {
                     as i64
             };
             let deltas = || all().map(|trial| trial.delta_ppm);
+            let measure = |of: fn(&Trial) -> Option<f64>| {
+                Some(six_places(all().map(of).sum::<Option<f64>>()? / all().count() as f64))
+            };
             VariantMean {
+                ndcg_at_10: measure(|trial| trial.ndcg_at_10),
+                recall_at_10: measure(|trial| trial.recall_at_10),
                 variant: first.variant.clone(),
                 score_ppm: mean(|trial| trial.score_ppm),
                 delta_ppm: mean(|trial| trial.delta_ppm),

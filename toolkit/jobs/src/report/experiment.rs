@@ -59,7 +59,7 @@ fn learning_curve(means: &[VariantMean]) -> Markup {
     let share = |mean: &VariantMean| match mean.variant {
         Variant::Start => Some(0),
         Variant::Mined { share } => Some(i64::from(share)),
-        Variant::Without { .. } => None,
+        Variant::Without { .. } | Variant::Bm25 => None,
     };
     let points = Vec::from_iter(means.iter().filter_map(|mean| Some((share(mean)?, mean))));
     let axis = Axis::around(
@@ -111,7 +111,7 @@ pub(crate) fn of_experiment(experiment: &Experiment) -> String {
     let body = html! {
         p { "Under the " (experiment.rules) " rules, on the corpus " code { (experiment.corpus_root) } }
         main {
-            (tiles(ends.chain([(format!("splits, {}% hidden", experiment.plan.hidden_percent), number(experiment.plan.splits))])))
+            (tiles(ends.chain([(format!("splits, {}% hidden{}", experiment.plan.hidden_percent, if experiment.plan.by_answer { ", by answer" } else { "" }), number(experiment.plan.splits))])))
             div.pair {
                 (ranges("Gain in ppm, split by split", "Each with its paired 95% interval.", by_split.collect()))
                 (learning_curve(&means))
@@ -121,10 +121,10 @@ pub(crate) fn of_experiment(experiment: &Experiment) -> String {
                     (ranges("Gain in ppm, with a part switched off", "A part that is off has the start's words. The mean over the splits, from the least to the most.", parts.collect()))
                 }
                 section {
-                    h2 { "Means over the splits, in ppm" }
+                    h2 { "Means over the splits" }
                     table {
-                        tr { th { "state" } th.n { "score" } th.n { "gain" } }
-                        @for mean in &means { tr { td { (mean.variant) } td.n { (number(mean.score_ppm)) } td.n { (signed(mean.delta_ppm)) } } }
+                        tr { th { "state" } th.n { "score, ppm" } th.n { "gain" } th.n { "nDCG@10" } th.n { "recall@10" } }
+                        @for mean in &means { tr { td { (mean.variant) } td.n { (number(mean.score_ppm)) } td.n { (signed(mean.delta_ppm)) } @for measure in [mean.ndcg_at_10, mean.recall_at_10] { td.n { @if let Some(measure) = measure { (format!("{measure:.3}")) } } } } }
                     }
                 }
             }
