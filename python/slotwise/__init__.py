@@ -1,6 +1,6 @@
 """Mine, validate and read the CoreTex memory index."""
 
-from . import results
+from . import kit, results
 from ._jobs import Index, Judge, compare, embed, mine, recall, score, validate
 from ._memory import Memory
 from ._native import VERSION, Corpus, Patch, Probes, Run, State, set_threads, verify
@@ -21,6 +21,7 @@ __all__ = [
     "State",
     "compare",
     "embed",
+    "kit",
     "mine",
     "recall",
     "results",

@@ -95,3 +95,24 @@ class Hit(TypedDict):
 class Recalled(TypedDict):
     unknown: bool
     results: list[Hit]
+
+
+class Feature(TypedDict):
+    name: str
+    weight: int
+    in_trees: bool
+
+
+class Submitted(TypedDict):
+    accepted: bool
+    code: str | None
+    message: str
+    entry_hash: str | None
+    repeated: bool
+
+
+class Fared(TypedDict):
+    epoch: int
+    share_ppm: int
+    story: str
+    candidate: dict[str, Any] | None

@@ -86,6 +86,7 @@ pub(crate) fn bad(cause: impl ToString) -> PyErr {
 pub(crate) fn raised(error: Error) -> PyErr {
     let remedy = match error.innermost() {
         Error::ScopeNeeded(_) => "; give `scope`",
+        Error::KeyNeeded => "; give `key_file`",
         Error::NoQueries => "; give `probes`",
         Error::StateWithoutRules(_) => "; use `State.starter()`, or `upgrade()` it",
         Error::RetiredRules(_) => {

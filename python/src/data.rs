@@ -149,18 +149,22 @@ impl Probes {
     }
 
     /// The visible probes and the hidden ones, as `probes split` gives them with this salt in a file.
-    #[pyo3(signature = (salt, hidden_percent=30))]
-    fn split(&self, py: Python, salt: &str, hidden_percent: i64) -> PyResult<(Self, Self)> {
+    #[pyo3(signature = (salt, hidden_percent=30, *, by_answer=false))]
+    fn split(
+        &self,
+        py: Python,
+        salt: &str,
+        hidden_percent: i64,
+        by_answer: bool,
+    ) -> PyResult<(Self, Self)> {
         let percent = u8::try_from(hidden_percent)
             .ok()
             .filter(|percent| *percent <= 100)
             .ok_or_else(|| bad("hidden_percent is from 0 to 100"))?;
+        let divide =
+            if by_answer { slotwise::split_probes_by_answer } else { slotwise::split_probes };
         let split = short(py, || {
-            Ok(slotwise::split_probes(
-                &self.0,
-                percent,
-                &slotwise::read_salt(Source::bytes("salt", salt))?,
-            ))
+            Ok(divide(&self.0, percent, &slotwise::read_salt(Source::bytes("salt", salt))?))
         })?;
         Ok((Self(split.visible.into()), Self(split.hidden.into())))
     }

@@ -3,6 +3,7 @@
 mod calls;
 mod data;
 mod judging;
+mod kit;
 mod memory;
 mod reading;
 mod states;
@@ -18,6 +19,7 @@ mod _native {
         calls::set_threads,
         data::{Corpus, Probes, embed, verify},
         judging::{Run, Scoring, Tally},
+        kit::{Server, feature_matrix, features, key, term_hashes, tokens, tree, weights},
         memory::Scope,
         reading::Reader,
         states::{Patch, State},

@@ -64,6 +64,12 @@ impl State {
         Self(slotwise::starter())
     }
 
+    /// A ranker that was fitted on nothing. It ranks by BM25 alone.
+    #[staticmethod]
+    fn unfitted() -> Self {
+        Self(slotwise::unfitted())
+    }
+
     #[getter]
     fn root(&self) -> String {
         self.0.root().to_string()

@@ -16,7 +16,7 @@ mod experiment;
 mod feedback;
 mod import;
 mod index;
-
+pub mod kit;
 mod mine;
 mod patch;
 mod probes;
@@ -61,19 +61,21 @@ pub use import::{ImportFrom, ImportSummary, import};
 pub use index::Index;
 pub use mine::mine;
 pub use patch::{PatchFault, Patches, apply_patches, describe_patch};
-pub use probes::{Pruned, Split, load_probes, prune_probes, split_probes};
+pub use probes::{Pruned, Split, load_probes, prune_probes, split_probes, split_probes_by_answer};
 pub use proof::{InclusionProof, Verified, prove_record, prove_word, verify};
 pub use ranker::{KeyListing, RankerListing, SlotListing, TreeListing};
 pub use read::{
     input, read_addresses, read_key, read_patches, read_proof, read_salt, read_secret, read_state,
 };
 pub use recall::{Question, Recalled, Treatment};
-pub use remote::{Notice, Remote, RemoteRun};
+pub use remote::{Fared, Notice, Remote, RemoteEpoch, RemoteRun};
 pub use report::{Report, draw_state, report_ledger, report_run};
 pub use run::{Run, RunSummary};
 pub use schedule::Schedule;
 pub use scoring::{Scored, Scorer, ScoringOptions};
-pub use state::{Listing, StateDiff, WordChange, diff_states, list_state, starter, upgrade_state};
+pub use state::{
+    Listing, StateDiff, WordChange, diff_states, list_state, starter, unfitted, upgrade_state,
+};
 pub use trec::{qrels, trec_qrels, trec_run};
 pub use validate::{Judged, Reduced, Rejected, Sequence, Validation};
 pub use write::{write_file, write_state};
@@ -87,8 +89,9 @@ pub use slotwise_corpus::{
 #[cfg(feature = "embed")]
 pub use slotwise_embed::{DEFAULT_MODEL, Encoder};
 pub use slotwise_ledger::{
-    Audit, Backup, Earning, EntryHash, Ledger, Reverted, SigningKey, Statement,
-    Status as EpochStatus, Target as RevertTarget, submission_message,
+    Audit, Backup, Earning, Entrant, EntryHash, Ledger, Results as ContestResults, Reverted,
+    SigningKey, Statement, Status as EpochStatus, Target as RevertTarget, reading_message,
+    submission_message,
 };
 pub use slotwise_miner::{Interval, Options as SearchOptions, Progress};
 pub use slotwise_reader::{Hit, POINT, Status};
