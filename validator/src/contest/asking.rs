@@ -13,6 +13,8 @@ const GROUP: usize = 16;
 const OF_ONE_MEMORY: usize = 3;
 /// The holders of each term of a key that are looked at.
 const POOL: usize = 128;
+/// A key that needs more telling terms than this draws only rewordings of the probe that taught it.
+const MOST_NEEDED: usize = 3;
 const SAMPLE: u64 = 96;
 /// An answer further down is worth nothing.
 const DEPTH: usize = 5;
@@ -134,6 +136,11 @@ impl Asker<'_> {
     pub(super) fn about_key(self, key: &KeyWord) -> Vec<Canary> {
         let index = &self.plain.index;
         let Some(own) = index.by_cell(key.cell) else { return Vec::new() };
+        let slight = key.terms.iter().filter(|&&hash| !self.plain.ranker.is_telling(hash)).count();
+        let needed = key.terms.len() / 2 + 1;
+        if needed > MOST_NEEDED + slight {
+            return Vec::new();
+        }
         let mass = |term: &QueryTerm| term.mass() * u32::from(self.plain.ranker.token(term.hash));
         let mut terms =
             Vec::from_iter(key.terms.iter().map(|&hash| index.term_in(index.scope_of(own), hash)));
@@ -141,7 +148,7 @@ impl Asker<'_> {
         let asked = |number: usize| {
             let (mut held, mut missing): (Vec<_>, Vec<_>) =
                 terms.iter().partition(|(_, holders)| holders.binary_search(&number).is_ok());
-            missing.truncate((key.terms.len() / 2 + 1).saturating_sub(held.len()));
+            missing.truncate(needed.saturating_sub(held.len()));
             let [has, lacks] =
                 [&held, &missing].map(|part| part.iter().map(|term| mass(&term.0)).sum::<u32>());
             held.extend(missing);

@@ -4,16 +4,21 @@ use super::asking::{Asker, Canary};
 use crate::metric::FULL;
 use crate::v2::is_raising;
 use rayon::prelude::*;
+use slotwise_merkle::keccak_joined;
 use slotwise_reader::v2::layout::{KeyWord, Part};
 use slotwise_reader::v2::{BoundRanker, RankerSpec};
 use slotwise_state::{Entry, MemorySlot, Words};
 use std::collections::BTreeSet;
 
-/// A group falls clearly if it loses this many whole answers, and this much of its mean value.
+/// A group falls clearly if it loses this many whole answers a round, and this much of its mean value.
 const ANSWERS: i64 = 2;
-const FALL_PPM: i64 = 200_000;
+const FALL_PPM: i64 = 150_000;
+const SAMPLE_FALL_PPM: i64 = 100_000;
 /// A named group is let go if this many of its first canaries lose nothing.
-const FIRST: usize = 5;
+const FIRST: usize = 8;
+/// One round is too rough to condemn a candidate that has hundreds of groups. So a named group is
+/// drawn again while it shows half of the fall that is looked for.
+const ROUNDS: u8 = 4;
 
 /// The words without the cells that name a term or raise a memory, which can learn probes by heart.
 pub(super) fn without_cells(spec: &RankerSpec, words: &Words) -> Words {
@@ -49,6 +54,7 @@ pub enum Group {
 pub struct Fall {
     pub group: Group,
     pub questions: usize,
+    rounds: u8,
     /// Out of [`FULL`] for each question.
     lost: i64,
 }
@@ -61,7 +67,24 @@ impl Fall {
 
     /// Whether it is this many hundredths of a clear fall.
     pub fn reaches(self, percent: i64) -> bool {
-        100 * self.lost >= percent * ANSWERS * FULL as i64 && 100 * self.ppm() >= percent * FALL_PPM
+        let least_ppm = if self.group == Group::Sample { SAMPLE_FALL_PPM } else { FALL_PPM };
+        let least_lost = ANSWERS * i64::from(self.rounds) * FULL as i64;
+        100 * self.lost >= percent * least_lost && 100 * self.ppm() >= percent * least_ppm
+    }
+
+    /// Adds what each canary is worth less through the candidate.
+    fn add_round(&mut self, canaries: &[Canary], candidate: &BoundRanker, before: &BoundRanker) {
+        self.rounds += 1;
+        for canary in canaries {
+            let value = canary.value(candidate);
+            if value < FULL as i64 {
+                self.lost += (canary.value(before) - value).max(0);
+            }
+            self.questions += 1;
+            if self.questions == FIRST && self.lost == 0 {
+                break;
+            }
+        }
     }
 }
 
@@ -102,15 +125,18 @@ impl<'a> Canaries<'a> {
     pub fn clear_fall(&self, candidate: &BoundRanker) -> Option<Fall> {
         let bare = candidate.through(&without_cells(candidate.spec(), &candidate.words));
         let falls = self.groups(candidate).into_par_iter();
-        falls.map(|group| self.fall(group, candidate, &bare)).find_first(|fall| fall.reaches(100))
+        falls
+            .map(|group| self.fall(group, candidate, &bare, 100))
+            .find_first(|fall| fall.reaches(100))
     }
 
-    /// What each group loses, in order.
-    pub fn falls(&self, candidate: &BoundRanker) -> Vec<Fall> {
+    /// The groups that show this many hundredths of a clear fall, in order.
+    pub fn falls(&self, candidate: &BoundRanker, percent: i64) -> Vec<Fall> {
         let bare = candidate.through(&without_cells(candidate.spec(), &candidate.words));
         self.groups(candidate)
             .into_par_iter()
-            .map(|group| self.fall(group, candidate, &bare))
+            .map(|group| self.fall(group, candidate, &bare, percent))
+            .filter(|fall| fall.reaches(percent))
             .collect()
     }
 
@@ -140,29 +166,43 @@ impl<'a> Canaries<'a> {
 
     /// `bare` is the candidate without cells. A named group is measured from that, so that only its
     /// cells are blamed, and small losses cannot add up over epochs.
-    fn fall(&self, group: Group, candidate: &BoundRanker, bare: &BoundRanker) -> Fall {
-        let asker = Asker { plain: &self.plain, secret: self.secret };
-        let of = |canaries: &mut dyn Iterator<Item = Canary>| {
-            let mut current = canaries.filter(|canary| candidate.returns(canary.source));
-            losses(group, &mut current, candidate, bare)
+    fn fall(
+        &self,
+        group: Group,
+        candidate: &BoundRanker,
+        bare: &BoundRanker,
+        percent: i64,
+    ) -> Fall {
+        let of = |before: &BoundRanker, draw: &dyn Fn(Asker) -> Vec<Canary>| {
+            let mut fall = Fall { group, questions: 0, rounds: 0, lost: 0 };
+            while fall.rounds == 0 || (fall.rounds < ROUNDS && fall.reaches(percent / 2)) {
+                let secret = &keccak_joined(&[self.secret, &[fall.rounds]]);
+                fall.add_round(&draw(Asker { plain: &self.plain, secret }), candidate, before);
+            }
+            fall
+        };
+        let of_current = |draw: &dyn Fn(Asker) -> Vec<Canary>| {
+            of(bare, &|asker| {
+                draw(asker).into_iter().filter(|canary| candidate.returns(canary.source)).collect()
+            })
         };
         match group {
             Group::Key(word) => {
                 let key = KeyWord::read(candidate.words[word]);
-                of(&mut key.iter().flat_map(|key| asker.about_key(key)))
+                of_current(&|asker| key.iter().flat_map(|key| asker.about_key(key)).collect())
             }
             Group::Term(hash) => {
-                let about = of(&mut asker.about_term(hash));
+                let about = of_current(&|asker| asker.about_term(hash).collect());
                 let is_heavier = candidate.ranker.token(hash) > bare.ranker.token(hash);
-                let beside = is_heavier.then(|| of(&mut asker.beside_term(hash)));
-                beside.filter(|beside| beside.lost > about.lost).unwrap_or(about)
+                match is_heavier && !about.reaches(percent) {
+                    true => of_current(&|asker| asker.beside_term(hash).collect()),
+                    false => about,
+                }
             }
             Group::Memory(number) if candidate.returns(number) => {
-                of(&mut asker.beside_memory(number))
+                of_current(&|asker| asker.beside_memory(number).collect())
             }
-            Group::Memory(number) => {
-                losses(group, &mut asker.about_memory(number), candidate, self.parent)
-            }
+            Group::Memory(number) => of(self.parent, &|asker| asker.about_memory(number).collect()),
             Group::Sample => self.sample_fall(candidate),
         }
     }
@@ -180,27 +220,6 @@ impl<'a> Canaries<'a> {
             lost = [0, 1].map(|at| lost[at] + values[at] - value);
         }
         let lost = if lost[0] > 0 { lost[0].max(lost[1]) } else { 0 };
-        Fall { group: Group::Sample, questions, lost }
+        Fall { group: Group::Sample, questions, rounds: 1, lost }
     }
-}
-
-/// The sum of what each canary is worth less through the candidate.
-fn losses(
-    group: Group,
-    canaries: &mut dyn Iterator<Item = Canary>,
-    candidate: &BoundRanker,
-    before: &BoundRanker,
-) -> Fall {
-    let mut fall = Fall { group, questions: 0, lost: 0 };
-    for canary in canaries {
-        let value = canary.value(candidate);
-        if value < FULL as i64 {
-            fall.lost += (canary.value(before) - value).max(0);
-        }
-        fall.questions += 1;
-        if fall.questions == FIRST && fall.lost == 0 {
-            break;
-        }
-    }
-    fall
 }
