@@ -31,6 +31,8 @@ pub(super) struct Fit {
     pub(super) seed: u64,
     /// Searches for memories by their own words, which the gates need to keep working.
     pub(super) guards: Arc<[Question]>,
+    /// The edits so far.
+    pub(super) written: Vec<Edit>,
 }
 
 impl Fit {
@@ -72,7 +74,15 @@ impl Fit {
                 .is_some_and(|row| found.get(Feature::Restated, row) == 0)
         };
         let guards = searches.filter(is_gated).collect::<Vec<_>>().into();
-        Self { sheet: tally.sheet.clone(), bound, lessons, sample, seed, guards }
+        Self {
+            sheet: tally.sheet.clone(),
+            bound,
+            lessons,
+            sample,
+            seed,
+            guards,
+            written: Vec::new(),
+        }
     }
 
     pub(super) fn question(&self, lesson: Lesson) -> &Question {
@@ -106,7 +116,9 @@ impl Fit {
     }
 
     pub(super) fn write<'a>(&mut self, edits: impl IntoIterator<Item = &'a Edit>) {
-        let bound = self.edited(edits);
+        let first = self.written.len();
+        self.written.extend(edits.into_iter().cloned());
+        let bound = self.edited(&self.written[first..]);
         self.sheet.apply(self.sheet.rescore(&self.bound, &bound));
         self.bound = bound;
     }

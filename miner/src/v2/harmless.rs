@@ -2,14 +2,24 @@
 
 use super::edit::{Batch, Edit};
 use super::fit::Fit;
-use slotwise_merkle::keccak;
+use slotwise_merkle::keccak_joined;
 use slotwise_reader::v2::BoundRanker;
+use slotwise_state::Words;
 use slotwise_validator::contest::{Canaries, Group};
 use slotwise_validator::v2::Questions;
 use std::collections::BTreeSet;
 
-/// The seal draws other canaries, so a fall of this many hundredths of a clear one is too near.
-const NEAR: i64 = 60;
+/// The seal draws other canaries, so a plan keeps well away from a clear fall. In hundredths of one.
+const NEAR: i64 = 50;
+/// Patches are cut again if what they add up to still comes this near.
+const TOO_NEAR: i64 = 65;
+/// A result with few cells is cheap to check, so it is checked in more draws.
+const GROUPS_IN_ALL: usize = 250;
+const MOST_DRAWS: u8 = 6;
+
+fn names_something(edit: &Edit) -> bool {
+    matches!(edit, Edit::Key(_) | Edit::Token(..) | Edit::Bridge(_) | Edit::Raise(..))
+}
 
 fn is_blamed(edit: &Edit, group: Group, after: &BoundRanker) -> bool {
     match (edit, group) {
@@ -21,19 +31,54 @@ fn is_blamed(edit: &Edit, group: Group, after: &BoundRanker) -> bool {
     }
 }
 
-/// `fit` is the state that the batch is written into.
-pub(super) fn harmless(fit: &Fit, mut batch: Batch) -> Batch {
-    let names_something = |edit: &Edit| {
-        matches!(edit, Edit::Key(_) | Edit::Token(..) | Edit::Bridge(_) | Edit::Raise(..))
-    };
-    if !batch.edits.iter().any(names_something) {
-        return batch;
+/// Tells the edits that do harm when they are written into one parent.
+pub(super) struct Watch {
+    parent: BoundRanker,
+    shown_stale: BTreeSet<usize>,
+    seed: u64,
+}
+
+impl Watch {
+    pub(super) fn new(start: &Fit) -> Self {
+        let shown_stale = Questions::shown_stale(start.questions());
+        Self { parent: start.bound.clone(), shown_stale, seed: start.seed }
     }
-    let shown_stale: BTreeSet<usize> = Questions::shown_stale(fit.questions());
-    let after = fit.edited(batch.all());
-    let secret = keccak(&fit.seed.to_be_bytes());
-    let falls = Canaries::new(&fit.bound, &shown_stale, &secret).falls(&after);
-    let near = Vec::from_iter(falls.into_iter().filter(|fall| fall.reaches(NEAR)));
-    batch.edits.retain(|edit| !near.iter().any(|fall| is_blamed(edit, fall.group, &after)));
-    batch
+
+    fn blamed(&self, edits: &[&Edit], after: &BoundRanker, draw: u8, near: i64) -> Vec<Edit> {
+        if !edits.iter().any(|edit| names_something(edit)) {
+            return Vec::new();
+        }
+        let secret = keccak_joined(&[&self.seed.to_be_bytes(), &[draw]]);
+        let falls = Canaries::new(&self.parent, &self.shown_stale, &secret).falls(after, near);
+        let is_near = |edit: &&Edit| falls.iter().any(|fall| is_blamed(edit, fall.group, after));
+        edits.iter().copied().filter(is_near).cloned().collect()
+    }
+
+    /// Those of a plan's edits that come near a clear fall, in any of so many draws.
+    pub(super) fn in_plan(&self, start: &Fit, edits: &[Edit], draws: u8) -> Vec<Edit> {
+        let mut harmful = Vec::new();
+        for draw in 0..draws {
+            let kept = Vec::from_iter(edits.iter().filter(|edit| !harmful.contains(*edit)));
+            harmful.extend(self.blamed(&kept, &start.edited(kept.iter().copied()), draw, NEAR));
+        }
+        harmful
+    }
+
+    /// The gates refuse parts of a plan, and what is left may do other harm than the whole did.
+    pub(super) fn in_result(&self, plan: &[Batch], result: &Words, attempt: u8) -> Vec<Edit> {
+        let edits = Vec::from_iter(plan.iter().flat_map(|batch| &batch.edits));
+        let cells = edits.iter().filter(|edit| names_something(edit)).count();
+        let draws = (GROUPS_IN_ALL / cells.max(1)).clamp(1, MOST_DRAWS.into()) as u8;
+        let after = self.parent.through(result);
+        let first = MOST_DRAWS * (attempt + 1);
+        (first..first + draws)
+            .flat_map(|draw| self.blamed(&edits, &after, draw, TOO_NEAR))
+            .collect()
+    }
+}
+
+pub(super) fn leave_out(plan: &mut [Batch], harmful: &[Edit]) {
+    for batch in plan {
+        batch.edits.retain(|edit| !harmful.contains(edit));
+    }
 }

@@ -20,12 +20,34 @@ use slotwise_validator::{Draw, Judge};
 /// Says whether the search has been ended. A long step asks often, and may then return anything.
 type IsStopped<'a> = &'a (dyn Fn() -> bool + Sync);
 
+/// How often a plan is cut again without what its result showed to be harmful.
+const MOST_RECUTS: u8 = 3;
+
 /// Advances the judge as far as it can, and notes each patch in `mined`.
 pub(crate) fn mine(judge: &mut Judge, draw: Option<&Draw>, options: Options, mined: &mut Mined) {
-    let found = search::search(judge, options);
+    let mut found = search::search(judge, options);
     (mined.cross_validated_ppm, mined.expected_gain_ppm) = found.expected.unzip();
     mined.findings = found.findings;
-    let mut proposer = Proposer::from_plan(found.plan);
+    let start = (judge.clone(), mined.clone());
+    for attempt in 0..=MOST_RECUTS {
+        cut(judge, draw, options, Proposer::from_plan(found.plan.clone()), mined);
+        let watch = found.watch.as_ref().filter(|_| attempt < MOST_RECUTS);
+        let harmful =
+            watch.map(|watch| watch.in_result(&found.plan, judge.state().words(), attempt));
+        let Some(harmful) = harmful.filter(|harmful| !harmful.is_empty()) else { break };
+        harmless::leave_out(&mut found.plan, &harmful);
+        (*judge, *mined) = start.clone();
+    }
+    mined.left_out = keys::left_out(judge);
+}
+
+fn cut(
+    judge: &mut Judge,
+    draw: Option<&Draw>,
+    options: Options,
+    mut proposer: Proposer,
+    mined: &mut Mined,
+) {
     loop {
         if (options.control)(Progress { trying: "cutting patches", done: 1, total: 1 }).is_break() {
             proposer.hurry();
@@ -38,5 +60,4 @@ pub(crate) fn mine(judge: &mut Judge, draw: Option<&Draw>, options: Options, min
         mined.patches.push(patch);
         mined.scores_ppm.push(judge.score_ppm(draw));
     }
-    mined.left_out = keys::left_out(judge);
 }

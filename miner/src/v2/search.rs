@@ -5,7 +5,7 @@
 
 use super::edit::{Batch, Edit};
 use super::fit::{Fit, Lesson};
-use super::harmless::harmless;
+use super::harmless::{Watch, leave_out};
 use super::learn::{bridges, direction, examples, tokens, trees, weights};
 use super::{IsStopped, floor, keys, marks};
 use crate::statistics::{Gain, Interval};
@@ -28,12 +28,16 @@ const TREES: usize = 8;
 /// How firmly weights are held where they start, in probes.
 const SHRINK: f64 = 2.0;
 
+/// How often canaries are drawn for what is sent. A fold only estimates, and draws once.
+const CANARY_DRAWS: u8 = 2;
+
 const LEAST_RESTATED: usize = 8;
 
 #[derive(Default)]
 pub(super) struct Found {
     pub(super) plan: Vec<Batch>,
     pub(super) findings: Vec<Finding>,
+    pub(super) watch: Option<Watch>,
     /// The score on new probes, and the gain.
     pub(super) expected: Option<(i64, Interval)>,
 }
@@ -224,7 +228,6 @@ pub(super) fn search(judge: &Judge, options: Options) -> Found {
             .any(|(after, fold)| after.bound.words != fold.fit.bound.words);
         if kept {
             let Some(batch) = made(&variants[variant], &whole) else { continue };
-            let batch = harmless(&whole, batch);
             let before = whole.bound.words.clone();
             whole.write(batch.all());
             has_moved = whole.bound.words != before;
@@ -244,6 +247,14 @@ pub(super) fn search(judge: &Judge, options: Options) -> Found {
             folds[fold].fit = trials[variant][fold].clone();
         }
     }
+    let watch = found.watch.insert(Watch::new(&start));
+    leave_out(&mut found.plan, &watch.in_plan(&start, &whole.written, CANARY_DRAWS));
+    folds.par_iter_mut().filter(|_| !has_ended.load(Relaxed)).for_each(|fold| {
+        let left_out = watch.in_plan(&start, &fold.fit.written, 1);
+        if !left_out.is_empty() {
+            fold.fit = start.with(fold.fit.written.iter().filter(|edit| !left_out.contains(edit)));
+        }
+    });
     let held_out =
         folds.iter().flat_map(|fold| fold.held_out.iter().map(move |&lesson| (fold, lesson)));
     let gain =
