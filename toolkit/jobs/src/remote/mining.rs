@@ -148,9 +148,15 @@ impl<'a> Miner<'a> {
     /// Another miner may have sent the same bytes first.
     pub(super) fn note_acceptance(&mut self, reply: &Value) -> Result<()> {
         let receipt: Entry = parse(reply["receipt"].to_string().as_bytes())?;
-        let is_ours = matches!(&receipt.event, Event::Submit(first) if first.miner == self.server.remote.miner);
-        if is_ours && self.credited.replace(receipt.index) != Some(receipt.index) {
+        let Event::Submit(first) = &receipt.event else { return Ok(()) };
+        if first.miner == self.server.remote.miner
+            && self.credited.replace(receipt.index) != Some(receipt.index)
+        {
             self.report.accepted += 1;
+            // A restore that loses this submission must count as news.
+            if let Some(seen) = &mut self.challenge {
+                seen.solve_index = first.solve_index + 1;
+            }
         }
         Ok(())
     }
