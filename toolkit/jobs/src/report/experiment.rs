@@ -5,6 +5,10 @@ use crate::{Experiment, Variant, VariantMean};
 use maud::{Markup, html};
 use slotwise_text::{number, safe, signed};
 
+/// Of a plot, in pixels. The margin holds half of the widest label, which is centred on its tick.
+const WIDTH: i64 = 520;
+const MARGIN: i64 = 45;
+
 /// A scale in ppm that includes zero, with round ticks.
 struct Axis {
     low: i64,
@@ -35,18 +39,18 @@ impl Axis {
 /// A line for each label, from its low value to its high one, with a dot between them.
 fn ranges(title: &str, note: &str, rows: Vec<(String, [i64; 3])>) -> Markup {
     let axis = Axis::around(rows.iter().flat_map(|row| row.1));
-    let x = |ppm| axis.place(ppm, 130, 395);
+    let x = |ppm| axis.place(ppm, 140, WIDTH - MARGIN);
     let bottom = 26 * rows.len() + 6;
     html! {
         section {
             h2 { (title) }
-            svg viewBox={ "0 0 430 " (bottom + 24) } role="img" aria-label=(title) {
+            svg viewBox={ "0 0 " (WIDTH) " " (bottom + 24) } role="img" aria-label=(title) {
                 @for ppm in axis.ticks() {
                     line.grid[ppm != 0].estimate[ppm == 0] x1=(x(ppm)) x2=(x(ppm)) y1="0" y2=(bottom) {}
                     text x=(x(ppm)) y=(bottom + 18) text-anchor="middle" { (signed(ppm)) }
                 }
                 @for (y, (label, [low, value, high])) in (16..).step_by(26).zip(rows) {
-                    text x="120" y=(y + 4) text-anchor="end" { (safe(&label)) }
+                    text x="130" y=(y + 4) text-anchor="end" { (safe(&label)) }
                     g.c1 { line.range x1=(x(low)) x2=(x(high)) y1=(y) y2=(y) {} circle cx=(x(value)) cy=(y) r="4" { title { (signed(value)) } } }
                 }
             }
@@ -65,15 +69,15 @@ fn learning_curve(means: &[VariantMean]) -> Markup {
     let axis = Axis::around(
         points.iter().flat_map(|(_, mean)| [mean.least_delta_ppm, mean.most_delta_ppm]),
     );
-    let x = |share: i64| 80 + share * 33 / 10;
+    let x = |share: i64| 100 + share * (WIDTH - MARGIN - 100) / 100;
     let y = |ppm| axis.place(ppm, 200, 10);
     html! {
         section {
             h2 { "Gain in ppm, by the share of probes mined on" }
-            svg viewBox="0 0 430 228" role="img" aria-label="The gain against the share of the visible probes" {
+            svg viewBox={ "0 0 " (WIDTH) " 228" } role="img" aria-label="The gain against the share of the visible probes" {
                 @for ppm in axis.ticks() {
                     line.grid[ppm != 0].estimate[ppm == 0] x1=(x(0)) x2=(x(100)) y1=(y(ppm)) y2=(y(ppm)) {}
-                    text x="70" y=(y(ppm) + 4) text-anchor="end" { (signed(ppm)) }
+                    text x="90" y=(y(ppm) + 4) text-anchor="end" { (signed(ppm)) }
                 }
                 g.c1 {
                     polyline points={ @for (share, mean) in &points { (x(*share)) "," (y(mean.delta_ppm)) " " } } {}
