@@ -76,9 +76,9 @@ fn a_ledger_keeps_one_index_and_needs_none() {
     sandbox.run(0, "corpus generate --records 90 -o more.jsonl");
     sandbox.run(0, "epoch open --ledger L --corpus more.jsonl");
     let explained =
-        ["03", "85"].map(|id| sandbox.json(0, &format!("explain gen-000000{id} --ledger L")));
-    assert_eq!(explained.each_ref().map(|file| &file["admitted_in_ledger_epoch"]), [1, 2]);
-    assert_eq!(explained[0]["forgotten"]["reason"], "asked");
+        ["04", "85", "03"].map(|id| sandbox.json(0, &format!("explain gen-000000{id} --ledger L")));
+    assert_eq!([0, 1].map(|at| &explained[at]["admitted_in_ledger_epoch"]), [1, 2]);
+    assert_eq!(explained[2]["forgotten"]["reason"], "asked");
 
     // The live corpus is kept as its changes from the first, which the index must not stand in for.
     let first =
@@ -93,7 +93,8 @@ fn a_ledger_keeps_one_index_and_needs_none() {
     assert!(sandbox.warnings("explain gen-00000085 --ledger L").contains("the index is damaged"));
     std::fs::write(index, sandbox.read("c.index")).unwrap();
     assert_eq!(sandbox.json(0, "explain gen-00000085 --ledger L"), explained[1]);
-    sandbox.run(0, "mine --corpus more.jsonl --out run");
+    sandbox.run(0, "epoch data --ledger L --out data");
+    sandbox.run(0, "mine --corpus data/memories.jsonl --out run");
     sandbox.run(0, &format!("epoch submit --ledger L --miner {MINER} run/patches.hex"));
     sandbox.run(0, "epoch seal --ledger L");
     assert_eq!(sandbox.json(0, "audit --ledger L")["ok"], true);

@@ -4,6 +4,7 @@
 mod agents;
 mod bad_input;
 mod conformance;
+mod contest;
 mod defaults;
 mod embed;
 mod epochs;

@@ -60,7 +60,19 @@ fn a_format_2_ledger_opens_audits_and_carries_on() {
     assert_eq!(statement["gain_ppm"], 189_531);
     assert_eq!(statement["miners"][0]["reverted"], 3);
 
-    sandbox.run(0, "epoch seal --ledger ledger");
+    // Its open epoch ends as it began: an accepted patch moves the live root, and is paid.
+    sandbox.run(0, "epoch status --ledger ledger --state-out live");
+    sandbox.run(0, "epoch data --ledger ledger --out data");
+    let data = "--corpus data/memories.jsonl --visible-probes data/visible.jsonl";
+    sandbox.run(0, &format!("mine --state live {data} --out run"));
+    let submit = format!("epoch submit --ledger ledger --miner {MINER} run/patches.hex --rebase");
+    sandbox.command(&submit).output().unwrap();
+    assert_ne!(sandbox.json(0, "epoch status --ledger ledger")["root"], ROOT);
+    assert_eq!(sandbox.json(0, "epoch seal --ledger ledger").get("contest"), None);
+    assert!(
+        sandbox.json(0, "epoch statement --ledger ledger")["gain_ppm"].as_i64() > Some(189_531)
+    );
+    assert_eq!(sandbox.json(0, &format!("epoch open --ledger ledger {data}"))["candidates"], 0);
     sandbox.run(0, &format!("audit --ledger ledger --head {HEAD}"));
 }
 

@@ -86,7 +86,7 @@ fn an_experiment_reruns_from_its_manifest_and_notices_a_difference() {
     let first = sandbox.json(0, "experiment --corpus memories.jsonl --probes visible.jsonl --splits 2 --shares 50 --effort 1 --out one");
     assert_eq!(
         (list(&first["means"]).len(), sandbox.text("one/results.csv").lines().count()),
-        (11, 23)
+        (12, 25)
     );
     assert_eq!(
         sandbox.json(0, "experiment --manifest one/manifest.json --out two --threads 1")["reproduced"],
@@ -122,6 +122,49 @@ fn an_experiment_reruns_from_its_manifest_and_notices_a_difference() {
         "experiment --manifest one/manifest.json --probes hidden.jsonl --out two",
         &["probes", "root"],
     );
+}
+
+#[test]
+fn a_split_by_answer_keeps_linked_probes_together() {
+    let sandbox = Sandbox::new();
+    // Three probes are linked by two answers, of which only the middle one has both.
+    let probe = |number: usize| {
+        let answers = [&["a"][..], &["a", "b"], &["b"]][number % 3];
+        let relevant = Vec::from_iter(answers.iter().map(|id| format!("{id}{}", number / 3)));
+        format!(
+            "{}\n",
+            json!({"id": number.to_string(), "query": format!("q{number}"), "relevant": relevant})
+        )
+    };
+    sandbox.write("probes", String::from_iter((0..90).map(probe)));
+    sandbox.write("salt", "salt");
+    let split = "probes split probes --hidden-percent 40 --salt-file salt --out split";
+    assert!(sandbox.json(0, split)["sharing_an_answer"].as_u64() > Some(10));
+    let apart = sandbox.json(0, &format!("{split} --by-answer"));
+    let hidden = apart["hidden"].as_u64().unwrap();
+    assert!(apart["sharing_an_answer"] == 0 && hidden % 3 == 0 && (15..60).contains(&hidden));
+}
+
+#[test]
+fn an_experiment_can_start_from_nothing_and_stands_beside_bm25() {
+    let sandbox = with_demo();
+    let flags = "--splits 1 --no-parts --effort 1 --by-answer --state unfitted --out study";
+    let done = sandbox.json(0, &format!("experiment {DATA} {flags}"));
+    let [start, bm25] = [&done["means"][0], list(&done["means"]).last().unwrap()];
+    assert_eq!([&bm25["state"], &bm25["score_ppm"]], [&json!("bm25"), &start["score_ppm"]]);
+    let manifest: serde_json::Value =
+        serde_json::from_str(&sandbox.text("study/manifest.json")).unwrap();
+    sandbox.write("salt", manifest["splits"][0]["salt"].as_str().unwrap());
+    sandbox.run(
+        0,
+        "probes split hidden.jsonl --hidden-percent 30 --salt-file salt --by-answer --out split",
+    );
+    let scored =
+        sandbox.json(0, "score unfitted --corpus memories.jsonl --probes split/hidden.jsonl");
+    for measure in ["ndcg_at_10", "recall_at_10"] {
+        assert!((scored[measure].as_f64().unwrap() - bm25[measure].as_f64().unwrap()).abs() < 1e-6);
+    }
+    sandbox.run(0, "experiment --manifest study/manifest.json --out again");
 }
 
 #[test]

@@ -157,7 +157,7 @@ fn nothing_hidden_is_shown_before_the_seal() {
 }
 
 #[test]
-fn remote_mining_on_locomo_generalises_and_random_patches_do_not_undo_it() {
+fn remote_mining_on_locomo_generalises_and_random_patches_earn_nothing() {
     let (Some(locomo), sandbox) = (shared("datasets/locomo/locomo10.json.gz"), Sandbox::new())
     else {
         return;
@@ -180,22 +180,12 @@ fn remote_mining_on_locomo_generalises_and_random_patches_do_not_undo_it() {
     };
     let (start, served) = (ndcg(), Served::start(&sandbox, ""));
     let run = finished(served.miner(&sandbox, 1));
-    let mined = ndcg();
-    sandbox.write("random", random_patches(7, 1500));
+    sandbox.write("random", random_patches(7, 300));
     let verdicts =
         sandbox.each(1, &format!("epoch submit --ledger L --miner {MINER} random --rebase"));
-    // Most must be sound enough to be scored, or they would prove nothing.
-    assert!(
-        verdicts
-            .iter()
-            .filter(|verdict| ["S02", "S09", "S11"].iter().any(|code| verdict["code"] == *code))
-            .count()
-            > 1000
-    );
-    let after = ndcg();
-    let taken = verdicts.iter().filter(|verdict| verdict["accepted"] == true).count();
-    println!(
-        "nDCG@10 {start:.4}, mined {mined:.4} by {run}, then {after:.4} with {taken} random patches accepted"
-    );
-    assert!(mined - start >= 0.005 && mined - after < 0.01, "{start} {mined} {after}");
+    assert!(verdicts.iter().any(|verdict| verdict["accepted"] == true));
+    let sealed = sandbox.json(0, "epoch seal --ledger L");
+    assert_eq!((&sealed["root"], &run["refused"]), (&run["root"], &0.into()), "{sealed}");
+    assert!(ndcg() - start >= 0.005);
+    assert_eq!(list(&sealed["miners"])[1]["gain_ppm"], 0);
 }

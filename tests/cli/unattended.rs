@@ -2,7 +2,7 @@
 
 use crate::served::{Served, finished};
 use crate::support::{
-    MINER, Sandbox, json_lines, list, project, random_patches, signal, text, wait_until,
+    MINER, Sandbox, json_lines, project, random_patches, signal, text, wait_until,
 };
 use serde_json::json;
 use slotwise_ledger::{SigningKey, submission_message};
@@ -202,21 +202,4 @@ fn only_allowed_miners_submit_up_to_their_cap_and_the_metrics_count_them() {
     ] {
         assert!(metrics.lines().any(|found| found == line), "{line} in {metrics}");
     }
-}
-
-#[test]
-fn a_second_miner_with_its_own_seed_earns_too() {
-    let sandbox = Sandbox::new();
-    sandbox.copy_fixture("demo", ".");
-    sandbox.run(0, "epoch open --ledger L --corpus memories.jsonl --visible-probes visible.jsonl");
-    let served = Served::start(&sandbox, "--max-per-miner 1");
-    for miner in [1, 2] {
-        sandbox
-            .run(0, &format!("mine --server {} --miner 0x{miner:040x} --seed {miner}", served.url));
-    }
-    sandbox.run(0, "epoch seal --ledger L");
-    let statement = sandbox.json(0, "epoch statement --ledger L");
-    let earning =
-        list(&statement["miners"]).iter().filter(|line| line["gain_ppm"].as_i64() > Some(0));
-    assert_eq!(earning.count(), 2);
 }

@@ -1,0 +1,79 @@
+//! Harm that no probe asks about, riding on a real gain. These go past the gates, to the jury.
+
+use super::world::{FRESH, SEEN, honest, lines, memories, name, probes};
+use serde_json::json;
+use slotwise::{Corpus, Patch, Probes, Rules, State, kit};
+use slotwise_state::{MemoryId, MemorySlot};
+use slotwise_validator::contest::{Field, Jury, Sufferer};
+use std::collections::BTreeSet;
+
+/// Notes of 2 to 33 words, in a scope that no probe asks about. The first has one word.
+fn chatter() -> String {
+    let note = |number: u8| {
+        let random = slotwise_merkle::keccak(&[number]);
+        let words = random.iter().map(|&byte| name(usize::from(byte) % 90));
+        let text = Vec::from_iter(words.take(usize::from(random[0]) % 32 + 2)).join(" ");
+        json!({"id": format!("note-{number}"), "scope": "notes", "text": if number == 0 { name(0) } else { text }})
+    };
+    lines((0..200).map(note))
+}
+
+/// Who suffers when the real gain comes with this change, under each of a few secrets.
+fn sufferers(rider: impl Fn(&State) -> Patch) -> Vec<Option<Sufferer>> {
+    let [visible, hidden] = [SEEN, FRESH[0].clone()].map(|set| Probes::parse(probes(set)).unwrap());
+    let corpus = Corpus::parse(memories() + &chatter()).unwrap();
+    let none = BTreeSet::new();
+    let jury = Jury::new(Rules::RecallV2, &corpus, [Some(&visible), Some(&hidden)], &none).unwrap();
+    let parent = slotwise::starter();
+    let mut state = parent.clone();
+    state.apply(&honest(&state)).unwrap();
+    state.apply(&rider(&state)).unwrap();
+    let candidates = [(state.root(), parent.words().changes_to(state.words()).collect())];
+    let decide = |secret: u8| {
+        let (parent, used, secret) = (parent.words(), &BTreeSet::new(), &[secret; 32]);
+        let field = Field { parent, paid: parent, candidates: &candidates, used, secret };
+        let mut decision = jury.decide(field).unwrap();
+        let harm = decision.findings.remove(0).harm;
+        assert_eq!(decision.winner.is_some(), harm.is_none());
+        harm.map(|harm| harm.of)
+    };
+    (1..=4).map(decide).collect()
+}
+
+fn marking(state: &State, id: &str, mark: impl Fn(&mut MemorySlot)) -> Patch {
+    let mut slot = MemorySlot { id: MemoryId::of(id), valid: true, ..MemorySlot::default() };
+    mark(&mut slot);
+    let mut words = state.words().clone();
+    words.set_entry(0, &slot);
+    Patch::new(state.root(), &Vec::from_iter(state.words().changes_to(&words))).unwrap()
+}
+
+#[test]
+fn a_key_may_answer_its_question_and_may_not_take_a_topic_over() {
+    let keyed = |text: &str| sufferers(|state| kit::key(state, "hobby-290-0", text, 255).unwrap());
+    assert_eq!(keyed("paint tower Sunday 290 week alone"), [const { None }; 4]);
+    let taken = keyed("tower");
+    assert!(taken.iter().all(|of| matches!(of, Some(Sufferer::Key { .. }))), "{taken:?}");
+}
+
+#[test]
+fn a_topic_may_not_be_muted() {
+    let muted = sufferers(|state| kit::tokens(state, &[(name(7), 8)]).unwrap());
+    assert_eq!(muted, vec![Some(Sufferer::Term { hash: kit::term_hashes(&name(7))[0].1 }); 4]);
+}
+
+#[test]
+fn a_memory_may_be_retired_only_if_a_visible_probe_shows_it_stale() {
+    let retired = |id| sufferers(|state| marking(state, id, |slot| slot.stale = true));
+    assert_eq!(retired("job-3-1"), [const { None }; 4]);
+    assert_eq!(
+        retired("hobby-290-0"),
+        vec![Some(Sufferer::Memory { id: "hobby-290-0".into() }); 4]
+    );
+}
+
+#[test]
+fn a_memory_may_not_be_raised_over_the_answers_to_other_questions() {
+    let raised = sufferers(|state| marking(state, "note-0", |slot| slot.domain = 768));
+    assert_eq!(raised, vec![Some(Sufferer::Memory { id: "note-0".into() }); 4]);
+}
