@@ -106,10 +106,9 @@ impl Probe {
         if !self.outlasts(is_held) {
             return Ok(None);
         }
-        let row = Row::parse(self.json())?;
-        let trim = |(name, json): (_, String)| {
+        let trim = |name: &str, json: String| {
             if ![Name::Relevant, Name::Forbidden].map(Name::as_str).contains(&name) {
-                return Ok((name, json));
+                return Ok(json);
             }
             let mut ids = strict_json(&json)?;
             match &mut ids {
@@ -117,12 +116,18 @@ impl Probe {
                 Value::Object(grades) => grades.retain(|id, _| is_held(id)),
                 _ => {}
             }
-            Ok((name, ids.to_string()))
+            Ok(ids.to_string())
         };
-        let fields = row.exact_fields().map(trim).collect::<Result<Vec<_>>>()?;
-        let trimmed = sorted_object(fields.into_iter());
-        let canonical = canonical_json(&strict_json(&trimmed)?);
-        Ok(Some(Self::read(&Row::parse(&trimmed)?)?.with_canonical(canonical)))
+        self.edited(trim).map(Some)
+    }
+
+    /// With the JSON of each field put through `edit`, which also gets its name.
+    fn edited(&self, edit: impl Fn(&str, String) -> Result<String>) -> Result<Self> {
+        let row = Row::parse(self.json())?;
+        let fields = row.exact_fields().map(|(name, json)| Ok((name, edit(name, json)?)));
+        let edited = sorted_object(fields.collect::<Result<Vec<_>>>()?.into_iter());
+        let canonical = canonical_json(&strict_json(&edited)?);
+        Ok(Self::read(&Row::parse(&edited)?)?.with_canonical(canonical))
     }
 
     fn with_canonical(self, canonical: String) -> Self {
@@ -302,6 +307,16 @@ impl Probes {
     /// claim that the right answer is UNKNOWN.
     pub fn within(&self, corpus: &Corpus) -> Result<Self> {
         self.without(&|id| corpus.find(id).is_none())
+    }
+
+    /// The same probes with other queries.
+    pub fn reworded(&self, query: impl Fn(&Probe) -> String) -> Result<Self> {
+        let reword = |probe: &Probe| {
+            let is_query = |name: &str| name == Name::Query.as_str();
+            let new = || Value::from(query(probe)).to_string();
+            probe.edited(|name, json| Ok(if is_query(name) { new() } else { json }))
+        };
+        self.probes.iter().map(reword).collect::<Result<_>>().map(Self::from_sorted)
     }
 
     /// As [`Probes::within`] a corpus that lacks the ids which pass a test.
