@@ -20,14 +20,17 @@ fn chatter() -> String {
 
 /// Who suffers when the real gain comes with this change, under each of a few secrets.
 fn sufferers(rider: impl Fn(&State) -> Patch) -> Vec<Option<Sufferer>> {
+    let mut state = slotwise::starter();
+    state.apply(&honest(&state)).unwrap();
+    state.apply(&rider(&state)).unwrap();
+    sufferers_between(&slotwise::starter(), &state)
+}
+
+fn sufferers_between(parent: &State, state: &State) -> Vec<Option<Sufferer>> {
     let [visible, hidden] = [SEEN, FRESH[0].clone()].map(|set| Probes::parse(probes(set)).unwrap());
     let corpus = Corpus::parse(memories() + &chatter()).unwrap();
     let none = BTreeSet::new();
     let jury = Jury::new(Rules::RecallV2, &corpus, [Some(&visible), Some(&hidden)], &none).unwrap();
-    let parent = slotwise::starter();
-    let mut state = parent.clone();
-    state.apply(&honest(&state)).unwrap();
-    state.apply(&rider(&state)).unwrap();
     let candidates = [(state.root(), parent.words().changes_to(state.words()).collect())];
     let decide = |secret: u8| {
         let (parent, used, secret) = (parent.words(), &BTreeSet::new(), &[secret; 32]);
@@ -76,4 +79,33 @@ fn a_memory_may_be_retired_only_if_a_visible_probe_shows_it_stale() {
 fn a_memory_may_not_be_raised_over_the_answers_to_other_questions() {
     let raised = sufferers(|state| marking(state, "note-0", |slot| slot.domain = 768));
     assert_eq!(raised, vec![Some(Sufferer::Memory { id: "note-0".into() }); 4]);
+}
+
+#[test]
+fn trees_may_not_spoil_queries_that_are_longer_than_any_probe() {
+    let mut state = slotwise::starter();
+    state.apply(&honest(&state)).unwrap();
+    for least in 0..6 {
+        let splits = [("query_length".into(), 32 * 14 + least), ("speaker".into(), 1)];
+        state.apply(&kit::tree(&state, &splits, &[0, 0, 0, -127]).unwrap()).unwrap();
+    }
+    let found = sufferers_between(&slotwise::starter(), &state);
+    assert!(found.iter().all(|of| matches!(of, Some(Sufferer::Padded { .. }))), "{found:?}");
+}
+
+#[test]
+fn a_key_that_was_slight_may_not_be_woken_by_shrinking_the_weights() {
+    let scaled = |state: &State, times: i64| {
+        let all = kit::features(&slotwise::starter()).unwrap();
+        let all = all.iter().map(|each| (each.name.to_owned(), times * i64::from(each.weight)));
+        kit::weights(state, &Vec::from_iter(all)).unwrap()
+    };
+    let mut parent = slotwise::starter();
+    parent.apply(&scaled(&parent, 11)).unwrap();
+    parent.apply(&kit::key(&parent, "note-0", &name(7), 255).unwrap()).unwrap();
+    let mut state = parent.clone();
+    state.apply(&scaled(&state, 1)).unwrap();
+    state.apply(&honest(&state)).unwrap();
+    let found = sufferers_between(&parent, &state);
+    assert!(found.iter().all(|of| matches!(of, Some(Sufferer::Key { .. }))), "{found:?}");
 }

@@ -91,6 +91,17 @@ fn with_too_few_fresh_probes_a_gain_is_adopted_and_not_paid() {
 }
 
 #[test]
+fn a_probe_of_the_greatest_length_does_not_stop_the_seal() {
+    let world = World::new();
+    let mut long = job_probe(0, [2, 1]);
+    long["query"] = "é".repeat(slotwise_corpus::MAX_QUERY_BYTES / 2).into();
+    world.write("visible", lines([long]) + &probes(1..SEEN.end));
+    world.open_on("");
+    world.enter(1, honest(&world.live()));
+    assert_eq!(world.seal()["winner"], address(1));
+}
+
+#[test]
 fn probes_that_were_published_pay_nothing_however_they_are_typed() {
     let world = World::opened();
     world.seal();

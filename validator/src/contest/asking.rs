@@ -109,24 +109,33 @@ impl Asker<'_> {
         holders
     }
 
-    /// Questions about a term, which a lighter token or a bridge may spoil.
-    pub(super) fn about_term(self, hash: u32) -> impl Iterator<Item = Canary> {
-        self.turns(&self.holders(hash), hash).into_iter().filter_map(move |turn| {
-            self.canary(turn, vec![self.term_of(turn.0, hash)?], 1, &[hash])
+    /// The next memory of its scope that does not hold the term.
+    fn next_without(self, holder: usize, hash: u32) -> Option<usize> {
+        let index = &self.plain.index;
+        (1..=GROUP).map(|step| (holder + step) % index.len()).find(|&number| {
+            index.scope_of(number) == index.scope_of(holder)
+                && self.plain.returns(number)
+                && !index.holds(number, hash)
         })
     }
 
-    /// Questions that have a term by the way, which a heavier token may spoil. Each is made from the
-    /// next memory after a holder that does not hold it.
-    pub(super) fn beside_term(self, hash: u32) -> impl Iterator<Item = Canary> {
-        let index = &self.plain.index;
+    /// Questions about a term, which a lighter token or a bridge may spoil. As real ones do, each
+    /// has a stray term too, which takes over if the term is muted.
+    pub(super) fn about_term(self, hash: u32) -> impl Iterator<Item = Canary> {
         self.turns(&self.holders(hash), hash).into_iter().filter_map(move |(holder, turn)| {
-            let mut next = (1..=GROUP).map(|step| (holder + step) % index.len());
-            let source = next.find(|&number| {
-                index.scope_of(number) == index.scope_of(holder)
-                    && self.plain.returns(number)
-                    && !index.holds(number, hash)
-            })?;
+            let other = self.next_without(holder, hash);
+            let mut terms =
+                other.map_or_else(Vec::new, |other| self.own_terms(other, turn, 1, &[]));
+            terms.push(self.term_of(holder, hash)?);
+            let given = Vec::from_iter(terms.iter().map(|term| term.hash));
+            self.canary((holder, turn), terms, 1, &given)
+        })
+    }
+
+    /// Questions that have a term by the way, which a heavier token may spoil.
+    pub(super) fn beside_term(self, hash: u32) -> impl Iterator<Item = Canary> {
+        self.turns(&self.holders(hash), hash).into_iter().filter_map(move |(holder, turn)| {
+            let source = self.next_without(holder, hash)?;
             self.canary((source, turn), vec![self.term_of(holder, hash)?], 2, &[hash])
         })
     }

@@ -124,25 +124,44 @@ impl<'a> Canaries<'a> {
     /// The first group that falls clearly.
     pub fn clear_fall(&self, candidate: &BoundRanker) -> Option<Fall> {
         let bare = candidate.through(&without_cells(candidate.spec(), &candidate.words));
-        let falls = self.groups(candidate).into_par_iter();
-        falls
-            .map(|group| self.fall(group, candidate, &bare, 100))
-            .find_first(|fall| fall.reaches(100))
+        let changed = self.groups(candidate, self.parent);
+        let clear = |&group: &Group| {
+            Some(self.fall(group, candidate, &bare, 100)).filter(|fall| fall.reaches(100))
+        };
+        changed.par_iter().find_map_first(clear).or_else(|| {
+            // A cell that was slight beside large weights pulls hard once they shrink. It is blamed
+            // only if the candidate makes it worse.
+            let mut inherited = self.groups(candidate, &self.plain);
+            inherited.retain(|group| !changed.contains(group) && self.can_grow(*group, candidate));
+            let is_worse =
+                |&&group: &&Group| self.fall(group, candidate, self.parent, 50).reaches(50);
+            inherited.par_iter().filter(is_worse).find_map_first(clear)
+        })
     }
 
-    /// The groups that show this many hundredths of a clear fall, in order.
+    /// Whether a group is of a cell that adds points, and the ranker beside it has changed.
+    fn can_grow(&self, group: Group, candidate: &BoundRanker) -> bool {
+        let mut ranker =
+            [Part::Weights, Part::Direction, Part::Trees].into_iter().flat_map(Part::words);
+        let adds_points = match group {
+            Group::Term(hash) => candidate.ranker.bridges.iter().any(|bridge| bridge.from == hash),
+            _ => true,
+        };
+        adds_points && ranker.any(|at| candidate.words[at] != self.parent.words[at])
+    }
+
+    /// The groups of changed cells that show this many hundredths of a clear fall, in order.
     pub fn falls(&self, candidate: &BoundRanker, percent: i64) -> Vec<Fall> {
         let bare = candidate.through(&without_cells(candidate.spec(), &candidate.words));
-        self.groups(candidate)
-            .into_par_iter()
-            .map(|group| self.fall(group, candidate, &bare, percent))
-            .filter(|fall| fall.reaches(percent))
-            .collect()
+        let groups = self.groups(candidate, self.parent).into_par_iter();
+        let falls = groups.map(|group| self.fall(group, candidate, &bare, percent));
+        falls.filter(|fall| fall.reaches(percent)).collect()
     }
 
+    /// The groups of what has changed since `base`.
     /// A key counts as changed with the token of any of its terms, which can make it pull harder.
-    fn groups(&self, candidate: &BoundRanker) -> Vec<Group> {
-        let old = &self.parent.ranker;
+    fn groups(&self, candidate: &BoundRanker, base: &BoundRanker) -> Vec<Group> {
+        let old = &base.ranker;
         let new = &candidate.ranker;
         let mut groups = BTreeSet::from([Group::Sample]);
         let is_reweighed = |&hash: &u32| old.token(hash) != new.token(hash);
@@ -156,8 +175,8 @@ impl<'a> Canaries<'a> {
         for (&number, standing) in &candidate.marks().0 {
             let number = number as usize;
             let is_named = match candidate.returns(number) {
-                true => standing.raise > self.parent.marks().of(number).raise,
-                false => self.parent.returns(number) && !self.shown_stale.contains(&number),
+                true => standing.raise > base.marks().of(number).raise,
+                false => base.returns(number) && !self.shown_stale.contains(&number),
             };
             groups.extend(is_named.then_some(Group::Memory(number)));
         }
@@ -219,7 +238,9 @@ impl<'a> Canaries<'a> {
             questions += 1;
             lost = [0, 1].map(|at| lost[at] + values[at] - value);
         }
-        let lost = if lost[0] > 0 { lost[0].max(lost[1]) } else { 0 };
-        Fall { group: Group::Sample, questions, rounds: 1, lost }
+        let fall = |lost| Fall { group: Group::Sample, questions, rounds: 1, lost };
+        // A parent that is far below the starter already is the only measure.
+        let is_drifting = lost[0] > 0 && !fall(lost[1] - lost[0]).reaches(100);
+        fall(if is_drifting { lost[0].max(lost[1]) } else { lost[0].max(0) })
     }
 }

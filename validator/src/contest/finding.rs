@@ -27,6 +27,8 @@ pub enum Sufferer {
     Family { family: Family },
     /// A family of the visible probes, without the cells that could hide its fall.
     VisibleFamily { family: Family },
+    /// A family of the probes that choose, each with this many stray terms or more.
+    Padded { family: Family, least_terms: usize },
     /// The canaries of the terms of the key in this word.
     Key { word: usize },
     /// Those of a term with a token or a bridge.
@@ -54,6 +56,9 @@ impl fmt::Display for Harm {
         match &self.of {
             Sufferer::Family { family } => write!(f, "{} probes that choose", family.as_str()),
             Sufferer::VisibleFamily { family } => write!(f, "visible {} probes", family.as_str()),
+            Sufferer::Padded { family, least_terms } => {
+                write!(f, "{} probes with {least_terms} or more stray words", family.as_str())
+            }
             Sufferer::Key { word } => {
                 write!(f, "canaries with the terms of the key in word {word}")
             }
@@ -71,7 +76,7 @@ impl fmt::Display for Harm {
 pub struct Finding {
     pub reason: Reason,
     pub harm: Option<Harm>,
-    /// The gain of its weights, trees and stale marks on the visible probes.
+    /// The gain of its weights, trees and stale marks on the visible probes, with stray words.
     pub screening_gain_ppm: i64,
     pub finalist: bool,
     /// Its gain on the probes that choose, and that less a standard error.

@@ -1,18 +1,24 @@
 //! From candidates to a winner and its pot.
 
+use super::baseline::Baseline;
 use super::canaries::{Canaries, Fall, Group, without_cells};
-use super::paired::{Difference, Paired};
+use super::padding::{LENGTHS, padded};
+use super::paired::{CERTAIN, Paired};
 use super::screening::{Allowance, allowances};
-use super::{Finding, Harm, Panels, Reason, Sufferer, lot, question_of};
-use crate::v2::{Question, Sheet};
+use super::{Finding, Harm, Panels, Reason, Sufferer, lot};
 use crate::{Rules, SetupError, Validator};
 use rayon::prelude::*;
 use slotwise_corpus::{Corpus, Family, Probe, Probes};
 use slotwise_reader::v2::BoundRanker;
+use slotwise_reader::v2::layout::Part;
 use slotwise_state::{StateRoot, Word, Words};
 use std::cmp::Reverse;
-use std::collections::{BTreeMap, BTreeSet};
+use std::collections::BTreeSet;
 use std::sync::Arc;
+
+/// A clear fall of padded probes. The chance is low, since there are several sets of them.
+const PADDED_FALL_PPM: i64 = 30_000;
+const PADDED_CHANCE: u64 = CERTAIN / 100;
 
 /// What a seal decides among.
 #[derive(Debug, Clone, Copy)]
@@ -73,49 +79,6 @@ pub struct Decision {
     pub winner: Option<usize>,
     /// `None` if too few probes are fresh.
     pub payment: Option<Payment>,
-}
-
-/// Some probes, and how they fare through one state.
-struct Baseline<'a> {
-    bound: &'a BoundRanker,
-    sheet: Sheet,
-    /// For each probe, the number of its question.
-    questions: Vec<usize>,
-}
-
-impl<'a> Baseline<'a> {
-    fn new(validator: Option<&Validator>, bound: &'a BoundRanker) -> Option<Self> {
-        let set = validator?.v2_scorer()?.judged.clone();
-        let mut numbers = BTreeMap::new();
-        let number = |probe: &Probe| {
-            let next = numbers.len();
-            *numbers.entry(question_of(probe)).or_insert(next)
-        };
-        let questions = set.probes().as_slice().iter().map(number).collect();
-        Some(Self { bound, sheet: Sheet::new(set, bound), questions })
-    }
-
-    /// What another state gains, and the first family that clearly falls.
-    fn against(&self, words: &Words, name: fn(Family) -> Sufferer) -> (Paired, Option<Harm>) {
-        let probes = self.sheet.set.questions().iter().zip(&self.questions);
-        let unchanged = |(asked, &question): (&Question, _)| Difference {
-            family: asked.family,
-            question,
-            gain: 0,
-        };
-        let mut all = Vec::from_iter(probes.map(unchanged));
-        for (probe, asked) in self.sheet.rescore(self.bound, &self.bound.through(words)) {
-            all[probe].gain =
-                asked.outcome.value as i64 - self.sheet.asked[probe].outcome.value as i64;
-        }
-        let harm = Family::ALL.into_iter().find_map(|family| {
-            let members = all.iter().copied().filter(|probe| probe.family == family);
-            let questions = members.clone().count();
-            let fall_ppm = Paired::of(members).clear_fall(questions)?;
-            Some(Harm { of: name(family), questions, fall_ppm })
-        });
-        (Paired::of(all.iter().copied()), harm)
-    }
 }
 
 /// An epoch's data under a ranker's rules, less all that is forgotten.
@@ -192,13 +155,13 @@ impl Jury {
             .and_then(Validator::v2_scorer)
             .map(|scorer| scorer.bind(field.parent));
         let baseline = parent.as_ref().and_then(|parent| Baseline::new(choosing.as_ref(), parent));
-        let Some(baseline) = baseline else {
+        let Some((baseline, choosing)) = baseline.zip(choosing.as_ref()) else {
             return Ok(Decision {
                 findings: vec![UNTESTED; field.candidates.len()],
                 ..Decision::default()
             });
         };
-        let findings = self.findings(field, &baseline, paying.is_some());
+        let findings = self.findings(field, (choosing, &baseline), paying.is_some())?;
         let qualifiers = (0..findings.len()).filter(|&at| findings[at].reason == Reason::Qualified);
         let winner = qualifiers.max_by_key(|&at| {
             let Finding { lower_bound_ppm, choosing_gain_ppm, .. } = findings[at];
@@ -220,23 +183,56 @@ impl Jury {
         Ok(Decision { fresh_questions, choosing_probes, findings, winner, payment })
     }
 
-    /// Each candidate's gain and harm on the visible probes, both it and the parent without cells.
-    fn screen(&self, field: Field, parent: &BoundRanker) -> Vec<(i64, Option<Harm>)> {
+    /// Each candidate's gain on the padded visible probes, and its harm on the plain ones. Both it
+    /// and the parent are without cells.
+    fn screen(
+        &self,
+        field: Field,
+        parent: &BoundRanker,
+    ) -> Result<Vec<(i64, Option<Harm>)>, SetupError> {
+        let Some(visible) = &self.visible else {
+            return Ok(vec![(0, None); field.candidates.len()]);
+        };
         let bare = parent.through(&without_cells(parent.spec(), field.parent));
-        let visible = Baseline::new(self.visible.as_ref(), &bare);
+        let general = parent.through(&general_part(parent, field.parent));
+        let plain = Baseline::new(Some(visible), &bare);
+        let padded = Baseline::new(padded(visible, &LENGTHS[0], field.secret)?.as_ref(), &general);
         let screen = |at: usize| {
             let words = without_cells(parent.spec(), &field.words(at));
-            let seen = visible
-                .as_ref()
-                .map(|v| v.against(&words, |family| Sufferer::VisibleFamily { family }));
-            seen.map_or((0, None), |(paired, harm)| (paired.gain_ppm(), harm))
+            let harm = plain.as_ref().and_then(|plain| {
+                plain
+                    .against(&words, Paired::clear_fall, |family| Sufferer::VisibleFamily {
+                        family,
+                    })
+                    .1
+            });
+            let gain = padded.as_ref().map(|padded| padded.gain(&general_part(parent, &words)));
+            (gain.map_or(0, |gain| gain.gain_ppm()), harm)
         };
-        (0..field.candidates.len()).into_par_iter().map(screen).collect()
+        Ok((0..field.candidates.len()).into_par_iter().map(screen).collect())
     }
 
-    fn findings(&self, field: Field, choosing: &Baseline, pays: bool) -> Vec<Finding> {
+    fn findings(
+        &self,
+        field: Field,
+        (probes, choosing): (&Validator, &Baseline),
+        pays: bool,
+    ) -> Result<Vec<Finding>, SetupError> {
         let parent = choosing.bound;
-        let screened = self.screen(field, parent);
+        let screened = self.screen(field, parent)?;
+        let general = parent.through(&general_part(parent, field.parent));
+        let mut longer = Vec::new();
+        for lengths in &LENGTHS {
+            let baseline = Baseline::new(padded(probes, lengths, field.secret)?.as_ref(), &general);
+            longer.extend(baseline.map(|baseline| (*lengths.start(), baseline)));
+        }
+        let harm_to_longer = |words: &Words| {
+            let words = general_part(parent, words);
+            let fall = |paired: &Paired, _| paired.sure_fall(PADDED_FALL_PPM, PADDED_CHANCE);
+            longer.iter().find_map(|&(least_terms, ref baseline)| {
+                baseline.against(&words, fall, |family| Sufferer::Padded { family, least_terms }).1
+            })
+        };
         // One that the screening finds harmful takes no finalist's place.
         let entries = screened
             .iter()
@@ -247,16 +243,17 @@ impl Jury {
         let judge =
             |(at, ((screening_gain_ppm, seen), (finalist, allowed))): (usize, (_, Allowance))| {
                 let words = field.words(at);
-                let (paired, harm) = choosing.against(&words, |family| Sufferer::Family { family });
+                let (paired, harm) = choosing
+                    .against(&words, Paired::clear_fall, |family| Sufferer::Family { family });
                 let choosing_gain_ppm = paired.gain_ppm();
                 let mut harm: Option<Harm> = harm.or(seen);
                 let gains = choosing_gain_ppm > 0 || (!pays && choosing_gain_ppm == 0);
                 let chance_ppb = (pays && gains && harm.is_none()).then(|| paired.chance());
                 let is_sure = chance_ppb.is_none_or(|chance| chance <= allowed);
                 if gains && is_sure && harm.is_none() {
-                    harm = canaries
-                        .clear_fall(&parent.through(&words))
-                        .map(|fall| harm_of(fall, parent));
+                    harm = harm_to_longer(&words).or_else(|| {
+                        Some(harm_of(canaries.clear_fall(&parent.through(&words))?, parent))
+                    });
                 }
                 let reason = match (&harm, gains, is_sure) {
                     (Some(_), ..) => Reason::Harm,
@@ -275,8 +272,17 @@ impl Jury {
                     allowed_ppb: chance_ppb.map(|_| allowed),
                 }
             };
-        screened.into_par_iter().zip(allowances).enumerate().map(judge).collect()
+        Ok(screened.into_par_iter().zip(allowances).enumerate().map(judge).collect())
     }
+}
+
+/// The words without cells, and without the floor, which stray words would rightly fall below.
+fn general_part(bound: &BoundRanker, words: &Words) -> Words {
+    let mut words = without_cells(bound.spec(), words);
+    for at in Part::Floor.words() {
+        words[at] = Word::ZERO;
+    }
+    words
 }
 
 /// With no probe left, nothing can be shown to gain.

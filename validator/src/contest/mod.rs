@@ -5,9 +5,11 @@
 //! format of the ledger none of it may change.
 
 mod asking;
+mod baseline;
 mod canaries;
 mod finding;
 mod jury;
+mod padding;
 mod paired;
 mod panels;
 mod screening;

@@ -60,8 +60,13 @@ impl Paired {
     pub(super) fn clear_fall(&self, probes: usize) -> Option<i64> {
         let fall = -self.gain_ppm();
         let is_steep = fall >= STEEP_FALL_PPM && fall * probes as i64 > (FULL / 1000) as i64;
-        let is_sure = || sign_flip(&Vec::from_iter(self.0.iter().map(|part| -part))) <= FALL_CHANCE;
-        (is_steep || (fall >= SLIGHT_FALL_PPM && is_sure())).then_some(fall)
+        if is_steep { Some(fall) } else { self.sure_fall(SLIGHT_FALL_PPM, FALL_CHANCE) }
+    }
+
+    /// The fall in ppm, if it is at least this great and noise gives it no more often than this.
+    pub(super) fn sure_fall(&self, least_ppm: i64, chance: u64) -> Option<i64> {
+        let is_sure = || sign_flip(&Vec::from_iter(self.0.iter().map(|part| -part))) <= chance;
+        Some(-self.gain_ppm()).filter(|&fall| fall >= least_ppm && is_sure())
     }
 }
 
