@@ -1,11 +1,13 @@
-//! Leaves out the edits that a seal's canaries might object to, which would cost the whole candidate.
+//! Leaves out the edits that a seal might find harmful, which would cost the whole candidate.
 
 use super::edit::{Batch, Edit};
 use super::fit::Fit;
 use slotwise_merkle::keccak_joined;
 use slotwise_reader::v2::BoundRanker;
+use slotwise_reader::v2::layout::Part;
 use slotwise_state::Words;
-use slotwise_validator::contest::{Canaries, Group};
+use slotwise_validator::Judge;
+use slotwise_validator::contest::{Canaries, Group, Padded};
 use slotwise_validator::v2::Questions;
 use std::collections::BTreeSet;
 
@@ -75,6 +77,19 @@ impl Watch {
             .flat_map(|draw| self.blamed(&edits, &after, draw, TOO_NEAR))
             .collect()
     }
+}
+
+/// A plan's trees, if the result does worse on the judge's probes when those have stray words.
+pub(super) fn brittle_trees(start: &Judge, plan: &[Batch], result: &Words, seed: u64) -> Vec<Edit> {
+    let is_tree = |edit: &&Edit| match edit {
+        Edit::Word(at, _) => matches!(Part::of(*at), Some((Part::Trees, _))),
+        _ => matches!(edit, Edit::Tree(_)),
+    };
+    let trees = Vec::from_iter(plan.iter().flat_map(|batch| &batch.edits).filter(is_tree).cloned());
+    let secret = keccak_joined(&[&seed.to_be_bytes()]);
+    let padded = || Padded::new(start.validator(), start.state().words(), &secret);
+    let do_harm = !trees.is_empty() && padded().is_ok_and(|padded| padded.nearly_falls(result));
+    if do_harm { trees } else { Vec::new() }
 }
 
 pub(super) fn leave_out(plan: &mut [Batch], harmful: &[Edit]) {

@@ -31,10 +31,13 @@ pub(crate) fn mine(judge: &mut Judge, draw: Option<&Draw>, options: Options, min
     let start = (judge.clone(), mined.clone());
     for attempt in 0..=MOST_RECUTS {
         cut(judge, draw, options, Proposer::from_plan(found.plan.clone()), mined);
-        let watch = found.watch.as_ref().filter(|_| attempt < MOST_RECUTS);
-        let harmful =
-            watch.map(|watch| watch.in_result(&found.plan, judge.state().words(), attempt));
-        let Some(harmful) = harmful.filter(|harmful| !harmful.is_empty()) else { break };
+        let Some(watch) = found.watch.as_ref().filter(|_| attempt < MOST_RECUTS) else { break };
+        let result = judge.state().words();
+        let mut harmful = watch.in_result(&found.plan, result, attempt);
+        harmful.extend(harmless::brittle_trees(&start.0, &found.plan, result, options.seed));
+        if harmful.is_empty() {
+            break;
+        }
         harmless::leave_out(&mut found.plan, &harmful);
         (*judge, *mined) = start.clone();
     }

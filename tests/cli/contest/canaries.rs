@@ -3,7 +3,8 @@
 use super::world::{FRESH, SEEN, honest, lines, memories, name, probes};
 use serde_json::json;
 use slotwise::{Corpus, Patch, Probes, Rules, State, kit};
-use slotwise_state::{MemoryId, MemorySlot};
+use slotwise_reader::v2::layout::Part;
+use slotwise_state::{MemoryId, MemorySlot, Word};
 use slotwise_validator::contest::{Field, Jury, Sufferer};
 use std::collections::BTreeSet;
 
@@ -100,7 +101,9 @@ fn a_key_that_was_slight_may_not_be_woken_by_shrinking_the_weights() {
         let all = all.iter().map(|each| (each.name.to_owned(), times * i64::from(each.weight)));
         kit::weights(state, &Vec::from_iter(all)).unwrap()
     };
-    let mut parent = slotwise::starter();
+    let mut words = slotwise::starter().words().clone();
+    Part::Trees.words().for_each(|at| words[at] = Word::ZERO);
+    let mut parent = State::new(words);
     parent.apply(&scaled(&parent, 11)).unwrap();
     parent.apply(&kit::key(&parent, "note-0", &name(7), 255).unwrap()).unwrap();
     let mut state = parent.clone();

@@ -2,23 +2,17 @@
 
 use super::baseline::Baseline;
 use super::canaries::{Canaries, Fall, Group, without_cells};
-use super::padding::{LENGTHS, padded};
-use super::paired::{CERTAIN, Paired};
+use super::padding::{LENGTHS, Padded, general_part, padded};
 use super::screening::{Allowance, allowances};
 use super::{Finding, Harm, Panels, Reason, Sufferer, lot};
 use crate::{Rules, SetupError, Validator};
 use rayon::prelude::*;
 use slotwise_corpus::{Corpus, Family, Probe, Probes};
 use slotwise_reader::v2::BoundRanker;
-use slotwise_reader::v2::layout::Part;
 use slotwise_state::{StateRoot, Word, Words};
 use std::cmp::Reverse;
 use std::collections::BTreeSet;
 use std::sync::Arc;
-
-/// A clear fall of padded probes. The chance is low, since there are several sets of them.
-const PADDED_FALL_PPM: i64 = 30_000;
-const PADDED_CHANCE: u64 = CERTAIN / 100;
 
 /// What a seal decides among.
 #[derive(Debug, Clone, Copy)]
@@ -150,11 +144,7 @@ impl Jury {
     /// The order of the candidates plays no part.
     pub fn decide(&self, field: Field) -> Result<Decision, SetupError> {
         let (fresh_questions, [choosing, paying]) = self.panels(field.used, field.secret)?;
-        let parent = choosing
-            .as_ref()
-            .and_then(Validator::v2_scorer)
-            .map(|scorer| scorer.bind(field.parent));
-        let baseline = parent.as_ref().and_then(|parent| Baseline::new(choosing.as_ref(), parent));
+        let baseline = choosing.as_ref().and_then(|probes| Baseline::new(probes, field.parent));
         let Some((baseline, choosing)) = baseline.zip(choosing.as_ref()) else {
             return Ok(Decision {
                 findings: vec![UNTESTED; field.candidates.len()],
@@ -193,21 +183,15 @@ impl Jury {
         let Some(visible) = &self.visible else {
             return Ok(vec![(0, None); field.candidates.len()]);
         };
-        let bare = parent.through(&without_cells(parent.spec(), field.parent));
-        let general = parent.through(&general_part(parent, field.parent));
-        let plain = Baseline::new(Some(visible), &bare);
-        let padded = Baseline::new(padded(visible, &LENGTHS[0], field.secret)?.as_ref(), &general);
+        let spec = parent.spec();
+        let plain = Baseline::new(visible, &without_cells(spec, field.parent));
+        let padded = padded(visible, field.parent, &LENGTHS[0], field.secret)?;
         let screen = |at: usize| {
-            let words = without_cells(parent.spec(), &field.words(at));
-            let harm = plain.as_ref().and_then(|plain| {
-                plain
-                    .against(&words, Paired::clear_fall, |family| Sufferer::VisibleFamily {
-                        family,
-                    })
-                    .1
-            });
-            let gain = padded.as_ref().map(|padded| padded.gain(&general_part(parent, &words)));
-            (gain.map_or(0, |gain| gain.gain_ppm()), harm)
+            let words = without_cells(spec, &field.words(at));
+            let seen = plain.as_ref().map(|plain| plain.gains(&words));
+            let gains = padded.as_ref().map(|padded| padded.gains(&general_part(spec, &words)));
+            let harm = seen.and_then(|seen| seen.harm(|family| Sufferer::VisibleFamily { family }));
+            (gains.map_or(0, |gains| gains.in_all().gain_ppm()), harm)
         };
         Ok((0..field.candidates.len()).into_par_iter().map(screen).collect())
     }
@@ -218,21 +202,9 @@ impl Jury {
         (probes, choosing): (&Validator, &Baseline),
         pays: bool,
     ) -> Result<Vec<Finding>, SetupError> {
-        let parent = choosing.bound;
+        let parent = &choosing.bound;
         let screened = self.screen(field, parent)?;
-        let general = parent.through(&general_part(parent, field.parent));
-        let mut longer = Vec::new();
-        for lengths in &LENGTHS {
-            let baseline = Baseline::new(padded(probes, lengths, field.secret)?.as_ref(), &general);
-            longer.extend(baseline.map(|baseline| (*lengths.start(), baseline)));
-        }
-        let harm_to_longer = |words: &Words| {
-            let words = general_part(parent, words);
-            let fall = |paired: &Paired, _| paired.sure_fall(PADDED_FALL_PPM, PADDED_CHANCE);
-            longer.iter().find_map(|&(least_terms, ref baseline)| {
-                baseline.against(&words, fall, |family| Sufferer::Padded { family, least_terms }).1
-            })
-        };
+        let padded = Padded::new(probes, field.parent, field.secret)?;
         // One that the screening finds harmful takes no finalist's place.
         let entries = screened
             .iter()
@@ -243,15 +215,16 @@ impl Jury {
         let judge =
             |(at, ((screening_gain_ppm, seen), (finalist, allowed))): (usize, (_, Allowance))| {
                 let words = field.words(at);
-                let (paired, harm) = choosing
-                    .against(&words, Paired::clear_fall, |family| Sufferer::Family { family });
+                let each = choosing.gains(&words);
+                let (paired, harm) =
+                    (each.in_all(), each.harm(|family| Sufferer::Family { family }));
                 let choosing_gain_ppm = paired.gain_ppm();
                 let mut harm: Option<Harm> = harm.or(seen);
                 let gains = choosing_gain_ppm > 0 || (!pays && choosing_gain_ppm == 0);
                 let chance_ppb = (pays && gains && harm.is_none()).then(|| paired.chance());
                 let is_sure = chance_ppb.is_none_or(|chance| chance <= allowed);
                 if gains && is_sure && harm.is_none() {
-                    harm = harm_to_longer(&words).or_else(|| {
+                    harm = padded.clear_fall(&words).or_else(|| {
                         Some(harm_of(canaries.clear_fall(&parent.through(&words))?, parent))
                     });
                 }
@@ -274,15 +247,6 @@ impl Jury {
             };
         Ok(screened.into_par_iter().zip(allowances).enumerate().map(judge).collect())
     }
-}
-
-/// The words without cells, and without the floor, which stray words would rightly fall below.
-fn general_part(bound: &BoundRanker, words: &Words) -> Words {
-    let mut words = without_cells(bound.spec(), words);
-    for at in Part::Floor.words() {
-        words[at] = Word::ZERO;
-    }
-    words
 }
 
 /// With no probe left, nothing can be shown to gain.

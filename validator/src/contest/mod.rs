@@ -18,6 +18,7 @@ mod shares;
 pub use canaries::{Canaries, Fall, Group};
 pub use finding::{Finding, Harm, Reason, Sufferer};
 pub use jury::{Decision, Field, Jury, Payment};
+pub use padding::Padded;
 pub use panels::{LEAST_FRESH, Panels, detectable_gain_ppm, question_of};
 pub use shares::shares;
 
