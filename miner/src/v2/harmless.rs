@@ -7,7 +7,7 @@ use slotwise_reader::v2::BoundRanker;
 use slotwise_reader::v2::layout::Part;
 use slotwise_state::Words;
 use slotwise_validator::Judge;
-use slotwise_validator::contest::{Canaries, Group, Padded};
+use slotwise_validator::contest::{Canaries, Group, Reworded};
 use slotwise_validator::v2::Questions;
 use std::collections::BTreeSet;
 
@@ -79,7 +79,7 @@ impl Watch {
     }
 }
 
-/// A plan's trees, if the result does worse on the judge's probes when those have stray words.
+/// A plan's trees, if the result does worse on the judge's probes once those are put in other ways.
 pub(super) fn brittle_trees(start: &Judge, plan: &[Batch], result: &Words, seed: u64) -> Vec<Edit> {
     let is_tree = |edit: &&Edit| match edit {
         Edit::Word(at, _) => matches!(Part::of(*at), Some((Part::Trees, _))),
@@ -87,8 +87,9 @@ pub(super) fn brittle_trees(start: &Judge, plan: &[Batch], result: &Words, seed:
     };
     let trees = Vec::from_iter(plan.iter().flat_map(|batch| &batch.edits).filter(is_tree).cloned());
     let secret = keccak_joined(&[&seed.to_be_bytes()]);
-    let padded = || Padded::new(start.validator(), start.state().words(), &secret);
-    let do_harm = !trees.is_empty() && padded().is_ok_and(|padded| padded.nearly_falls(result));
+    let reworded = || Reworded::new(start.validator(), start.state().words(), &secret);
+    let do_harm =
+        !trees.is_empty() && reworded().is_ok_and(|reworded| reworded.nearly_falls(result));
     if do_harm { trees } else { Vec::new() }
 }
 

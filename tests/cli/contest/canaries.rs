@@ -91,7 +91,21 @@ fn trees_may_not_spoil_queries_that_are_longer_than_any_probe() {
         state.apply(&kit::tree(&state, &splits, &[0, 0, 0, -127]).unwrap()).unwrap();
     }
     let found = sufferers_between(&slotwise::starter(), &state);
-    assert!(found.iter().all(|of| matches!(of, Some(Sufferer::Padded { .. }))), "{found:?}");
+    assert!(found.iter().all(|of| matches!(of, Some(Sufferer::Reworded { .. }))), "{found:?}");
+}
+
+#[test]
+fn trees_may_not_spoil_queries_that_quote_a_memory() {
+    let mut state = slotwise::starter();
+    state.apply(&honest(&state)).unwrap();
+    // No memory holds nearly all of a probe that is this long.
+    for least in 0..6 {
+        let splits =
+            [("speaker".into(), 1), ("cover".into(), 900 + least), ("query_length".into(), 32 * 6)];
+        state.apply(&kit::tree(&state, &splits, &[0, 0, 0, -127, 0, 0, 0, 0]).unwrap()).unwrap();
+    }
+    let found = sufferers_between(&slotwise::starter(), &state);
+    assert!(found.iter().all(|of| matches!(of, Some(Sufferer::Reworded { .. }))), "{found:?}");
 }
 
 #[test]

@@ -47,6 +47,15 @@ impl Baseline {
 pub(super) struct Gains(Vec<Difference>);
 
 impl Gains {
+    /// Both must be of one baseline.
+    pub(super) fn less(&self, other: &Self) -> Self {
+        let less = |(own, other): (&Difference, &Difference)| Difference {
+            gain: own.gain - other.gain,
+            ..*own
+        };
+        Self(self.0.iter().zip(&other.0).map(less).collect())
+    }
+
     pub(super) fn in_all(&self) -> Paired {
         Paired::of(self.0.iter().copied())
     }

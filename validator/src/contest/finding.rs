@@ -1,5 +1,6 @@
 //! What a seal says of one candidate.
 
+use super::Form;
 use serde::{Deserialize, Serialize};
 use slotwise_corpus::Family;
 use std::fmt;
@@ -27,8 +28,8 @@ pub enum Sufferer {
     Family { family: Family },
     /// A family of the visible probes, without the cells that could hide its fall.
     VisibleFamily { family: Family },
-    /// A family of the probes that choose, each with this many stray terms or more.
-    Padded { family: Family, least_terms: usize },
+    /// A family of the probes that choose, in another form and with this many stray terms or more.
+    Reworded { family: Family, form: Form, least_strays: usize },
     /// The canaries of the terms of the key in this word.
     Key { word: usize },
     /// Those of a term with a token or a bridge.
@@ -56,8 +57,18 @@ impl fmt::Display for Harm {
         match &self.of {
             Sufferer::Family { family } => write!(f, "{} probes that choose", family.as_str()),
             Sufferer::VisibleFamily { family } => write!(f, "visible {} probes", family.as_str()),
-            Sufferer::Padded { family, least_terms } => {
-                write!(f, "{} probes with {least_terms} or more stray words", family.as_str())
+            Sufferer::Reworded { family, form, least_strays } => {
+                let how = match form {
+                    Form::Whole => "asked",
+                    Form::Nameless => "asked without names",
+                    Form::Thinned => "asked in half of their words",
+                    Form::Quoted => "asked in their answers' words",
+                };
+                write!(
+                    f,
+                    "{} probes, {how} with {least_strays} or more stray words,",
+                    family.as_str()
+                )
             }
             Sufferer::Key { word } => {
                 write!(f, "canaries with the terms of the key in word {word}")

@@ -2,8 +2,9 @@
 
 use super::baseline::Baseline;
 use super::canaries::{Canaries, Fall, Group, without_cells};
-use super::padding::{LENGTHS, Padded, general_part, padded};
+use super::rewording::{Reworded, Set, general_part};
 use super::screening::{Allowance, allowances};
+use super::wording::WORDINGS;
 use super::{Finding, Harm, Panels, Reason, Sufferer, lot};
 use crate::{Rules, SetupError, Validator};
 use rayon::prelude::*;
@@ -185,11 +186,12 @@ impl Jury {
         };
         let spec = parent.spec();
         let plain = Baseline::new(visible, &without_cells(spec, field.parent));
-        let padded = padded(visible, field.parent, &LENGTHS[0], field.secret)?;
+        let padded = Set::new(&WORDINGS[0], visible, field.parent, field.secret)?;
         let screen = |at: usize| {
             let words = without_cells(spec, &field.words(at));
             let seen = plain.as_ref().map(|plain| plain.gains(&words));
-            let gains = padded.as_ref().map(|padded| padded.gains(&general_part(spec, &words)));
+            let gains =
+                padded.as_ref().map(|padded| padded.baseline.gains(&general_part(spec, &words)));
             let harm = seen.and_then(|seen| seen.harm(|family| Sufferer::VisibleFamily { family }));
             (gains.map_or(0, |gains| gains.in_all().gain_ppm()), harm)
         };
@@ -204,7 +206,7 @@ impl Jury {
     ) -> Result<Vec<Finding>, SetupError> {
         let parent = &choosing.bound;
         let screened = self.screen(field, parent)?;
-        let padded = Padded::new(probes, field.parent, field.secret)?;
+        let reworded = Reworded::new(probes, field.parent, field.secret)?;
         // One that the screening finds harmful takes no finalist's place.
         let entries = screened
             .iter()
@@ -224,7 +226,7 @@ impl Jury {
                 let chance_ppb = (pays && gains && harm.is_none()).then(|| paired.chance());
                 let is_sure = chance_ppb.is_none_or(|chance| chance <= allowed);
                 if gains && is_sure && harm.is_none() {
-                    harm = padded.clear_fall(&words).or_else(|| {
+                    harm = reworded.clear_fall(&words).or_else(|| {
                         Some(harm_of(canaries.clear_fall(&parent.through(&words))?, parent))
                     });
                 }

@@ -9,18 +9,20 @@ mod baseline;
 mod canaries;
 mod finding;
 mod jury;
-mod padding;
 mod paired;
 mod panels;
+mod rewording;
 mod screening;
 mod shares;
+mod wording;
 
 pub use canaries::{Canaries, Fall, Group};
 pub use finding::{Finding, Harm, Reason, Sufferer};
 pub use jury::{Decision, Field, Jury, Payment};
-pub use padding::Padded;
 pub use panels::{LEAST_FRESH, Panels, detectable_gain_ppm, question_of};
+pub use rewording::Reworded;
 pub use shares::shares;
+pub use wording::Form;
 
 use slotwise_merkle::keccak_joined;
 
