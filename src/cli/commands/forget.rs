@@ -10,7 +10,8 @@ use serde_json::json;
 #[derive(clap::Args)]
 #[command(
     after_help = "Example:\n  slotwise forget note-08a --ledger ledger --reason \"Priya asked\"\n
-The text stays in the committed corpus, which miners and auditors can read."
+Miners no longer get the text, and later epochs leave it out. It stays in the ledger's folder,
+for audits of the epochs that had it."
 )]
 pub(crate) struct Args {
     /// The memory's id
