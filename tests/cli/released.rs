@@ -77,6 +77,19 @@ fn a_format_2_ledger_opens_audits_and_carries_on() {
 }
 
 #[test]
+fn a_format_3_ledger_of_contests_opens_audits_and_carries_on() {
+    const HEAD: &str = "0xe4a0d8320ba8c15db042ec62e2b13f94a7fdacc70d07a5932119042c0d07621c";
+    let sandbox = holding("format-3", &["", "ledger/"]);
+    assert_eq!(sandbox.json(0, &format!("audit --ledger ledger --head {HEAD}"))["signed"], 13);
+    assert_eq!(sandbox.run(0, "epoch export --ledger ledger -o -"), sandbox.text("export.jsonl"));
+    assert_eq!(sandbox.json(0, "epoch statement --ledger ledger")["gain_ppm"], 440_340);
+    assert_eq!(sandbox.json(0, "explain note-29 --ledger ledger")["status"], "forgotten");
+
+    assert_eq!(sandbox.json(0, "epoch seal --ledger ledger")["candidates"], 1);
+    sandbox.run(0, &format!("audit --ledger ledger --head {HEAD}"));
+}
+
+#[test]
 fn a_format_2_store_and_its_export_open_whole_and_carry_on() {
     let sandbox = holding("format-2", &["store/"]);
     let export = crate::support::json_lines(&sandbox.text("store/export.jsonl"));

@@ -5,7 +5,7 @@ use serde_json::json;
 use slotwise::{Corpus, Patch, Probes, Rules, State, kit};
 use slotwise_reader::v2::layout::Part;
 use slotwise_state::{MemoryId, MemorySlot, Word};
-use slotwise_validator::contest::{Field, Jury, Sufferer};
+use slotwise_validator::contest::{Field, Harm, Jury, Sufferer};
 use std::collections::BTreeSet;
 
 /// Notes of 2 to 33 words, in a scope that no probe asks about. The first has one word.
@@ -28,6 +28,10 @@ fn sufferers(rider: impl Fn(&State) -> Patch) -> Vec<Option<Sufferer>> {
 }
 
 fn sufferers_between(parent: &State, state: &State) -> Vec<Option<Sufferer>> {
+    harms(parent, state).into_iter().map(|harm| Some(harm?.of)).collect()
+}
+
+fn harms(parent: &State, state: &State) -> Vec<Option<Harm>> {
     let [visible, hidden] = [SEEN, FRESH[0].clone()].map(|set| Probes::parse(probes(set)).unwrap());
     let corpus = Corpus::parse(memories() + &chatter()).unwrap();
     let none = BTreeSet::new();
@@ -39,7 +43,7 @@ fn sufferers_between(parent: &State, state: &State) -> Vec<Option<Sufferer>> {
         let mut decision = jury.decide(field).unwrap();
         let harm = decision.findings.remove(0).harm;
         assert_eq!(decision.winner.is_some(), harm.is_none());
-        harm.map(|harm| harm.of)
+        harm
     };
     (1..=4).map(decide).collect()
 }
@@ -125,4 +129,26 @@ fn a_key_that_was_slight_may_not_be_woken_by_shrinking_the_weights() {
     state.apply(&honest(&state)).unwrap();
     let found = sufferers_between(&parent, &state);
     assert!(found.iter().all(|of| matches!(of, Some(Sufferer::Key { .. }))), "{found:?}");
+}
+
+/// Audits of stored ledgers make these draws again, so the figures may never change.
+#[test]
+fn the_secret_draws_what_format_3_drew() {
+    let mut start = slotwise::starter();
+    start.apply(&honest(&start)).unwrap();
+    let long = [("query_length".into(), 32 * 14), ("speaker".into(), 1)];
+    let fall = |rider: &dyn Fn(&State) -> Patch, times: usize| {
+        let mut state = start.clone();
+        (0..times).for_each(|_| state.apply(&rider(&state)).unwrap());
+        let harm = harms(&slotwise::starter(), &state).remove(0).unwrap();
+        (harm.questions, harm.fall_ppm)
+    };
+    let falls = [
+        fall(&|state| kit::key(state, "note-0", &name(7), 255).unwrap(), 1),
+        fall(&|state| kit::tokens(state, &[(name(7), 8)]).unwrap(), 1),
+        fall(&|state| kit::tokens(state, &[(name(7), 255)]).unwrap(), 1),
+        fall(&|state| marking(state, "note-0", |slot| slot.domain = 768), 1),
+        fall(&|state| kit::tree(state, &long, &[0, 0, 0, -127]).unwrap(), 6),
+    ];
+    assert_eq!(falls, [(64, 437_500), (64, 429_427), (64, 431_770), (64, 453_125), (40, 167_414)]);
 }
