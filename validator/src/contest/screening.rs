@@ -10,7 +10,9 @@ const IN_ALL: u64 = CERTAIN / 100 * 16;
 /// probes, so they must not be able to shut a good candidate out.
 const FOR_THE_REST: u64 = CERTAIN / 100 * 4;
 const MOST_FINALISTS: usize = 4;
-/// A finalist gains at least this fraction of what the best one does.
+/// A finalist gains at least this much, which noise seldom does, and this fraction of what the
+/// best one does.
+const LEAST_GAIN_PPM: i64 = 5000;
 const FRACTION: i64 = 4;
 
 /// Whether a candidate is a finalist, and the greatest chance with which it passes.
@@ -21,15 +23,11 @@ pub(super) fn allowances(candidates: &[(i64, u64)]) -> Vec<Allowance> {
     let mut order = Vec::from_iter(0..candidates.len());
     order.sort_by_key(|&at| (Reverse(candidates[at].0), candidates[at].1));
     let best = order.first().map_or(0, |&at| candidates[at].0);
-    order.retain(|&at| candidates[at].0 > 0 && FRACTION * candidates[at].0 >= best);
+    order.retain(|&at| candidates[at].0 >= LEAST_GAIN_PPM && FRACTION * candidates[at].0 >= best);
     order.truncate(MOST_FINALISTS);
     let finalists = order.len() as u64;
     let rest = candidates.len() as u64 - finalists;
-    let kept = match (finalists, rest) {
-        (_, 0) => 0,
-        (0, _) => IN_ALL,
-        _ => FOR_THE_REST,
-    };
+    let kept = if rest == 0 { 0 } else { FOR_THE_REST };
     let allowance = |at| match order.contains(&at) {
         true => (true, (IN_ALL - kept) / finalists),
         false => (false, kept / rest),
@@ -54,7 +52,7 @@ mod tests {
     proptest! {
         #[test]
         fn everyone_has_a_chance_and_together_no_more_than_16_percent(
-            field in proptest::collection::vec((-9..99i64, any::<u64>()), 0..60),
+            field in proptest::collection::vec((-9000..99_000i64, any::<u64>()), 0..60),
         ) {
             let each = allowances(&field);
             prop_assert!(each.iter().all(|allowance| allowance.1 > 0));
