@@ -10,7 +10,7 @@ use std::collections::BTreeSet;
 
 /// The canaries of a group, and the most that are made from one memory.
 const GROUP: usize = 16;
-const OF_ONE_MEMORY: usize = 3;
+const OF_ONE_MEMORY: usize = 4;
 /// The holders of each term of a key that are looked at.
 const POOL: usize = 128;
 /// A key that needs more telling terms than this draws only rewordings of the probe that taught it.

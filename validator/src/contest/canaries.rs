@@ -126,15 +126,16 @@ impl<'a> Canaries<'a> {
         let bare = candidate.through(&without_cells(candidate.spec(), &candidate.words));
         let changed = self.groups(candidate, self.parent);
         let clear = |&group: &Group| {
-            Some(self.fall(group, candidate, &bare, 100)).filter(|fall| fall.reaches(100))
+            Some(self.fall(group, candidate, [&bare; 2], 100)).filter(|fall| fall.reaches(100))
         };
         changed.par_iter().find_map_first(clear).or_else(|| {
             // A cell that was slight beside large weights pulls hard once they shrink. It is blamed
             // only if the candidate makes it worse.
             let mut inherited = self.groups(candidate, &self.plain);
             inherited.retain(|group| !changed.contains(group) && self.can_grow(*group, candidate));
-            let is_worse =
-                |&&group: &&Group| self.fall(group, candidate, self.parent, 50).reaches(50);
+            let is_worse = |&&group: &&Group| {
+                self.fall(group, candidate, [&bare, self.parent], 50).reaches(50)
+            };
             inherited.par_iter().filter(is_worse).find_map_first(clear)
         })
     }
@@ -154,7 +155,7 @@ impl<'a> Canaries<'a> {
     pub fn falls(&self, candidate: &BoundRanker, percent: i64) -> Vec<Fall> {
         let bare = candidate.through(&without_cells(candidate.spec(), &candidate.words));
         let groups = self.groups(candidate, self.parent).into_par_iter();
-        let falls = groups.map(|group| self.fall(group, candidate, &bare, percent));
+        let falls = groups.map(|group| self.fall(group, candidate, [&bare; 2], percent));
         falls.filter(|fall| fall.reaches(percent)).collect()
     }
 
@@ -183,28 +184,26 @@ impl<'a> Canaries<'a> {
         groups.into_iter().collect()
     }
 
-    /// `bare` is the candidate without cells. A named group is measured from that, so that only its
-    /// cells are blamed, and small losses cannot add up over epochs.
+    /// `bare` is the candidate without cells, and a named group is drawn from what that returns. It
+    /// is measured from `before`: if that is `bare` too, only cells are blamed, and small losses
+    /// cannot add up over epochs.
     fn fall(
         &self,
         group: Group,
         candidate: &BoundRanker,
-        bare: &BoundRanker,
+        [bare, before]: [&BoundRanker; 2],
         percent: i64,
     ) -> Fall {
-        let of = |before: &BoundRanker, draw: &dyn Fn(Asker) -> Vec<Canary>| {
-            let mut fall = Fall { group, questions: 0, rounds: 0, lost: 0 };
-            while fall.rounds == 0 || (fall.rounds < ROUNDS && fall.reaches(percent / 2)) {
-                let secret = &keccak_joined(&[self.secret, &[fall.rounds]]);
-                fall.add_round(&draw(Asker { plain: &self.plain, secret }), candidate, before);
-            }
-            fall
-        };
-        let of_current = |draw: &dyn Fn(Asker) -> Vec<Canary>| {
-            of(bare, &|asker| {
-                draw(asker).into_iter().filter(|canary| candidate.returns(canary.source)).collect()
-            })
-        };
+        let drawn =
+            |plain: &BoundRanker, before: &BoundRanker, draw: &dyn Fn(Asker) -> Vec<Canary>| {
+                let mut fall = Fall { group, questions: 0, rounds: 0, lost: 0 };
+                while fall.rounds == 0 || (fall.rounds < ROUNDS && fall.reaches(percent / 2)) {
+                    let secret = &keccak_joined(&[self.secret, &[fall.rounds]]);
+                    fall.add_round(&draw(Asker { plain, secret }), candidate, before);
+                }
+                fall
+            };
+        let of_current = |draw: &dyn Fn(Asker) -> Vec<Canary>| drawn(bare, before, draw);
         match group {
             Group::Key(word) => {
                 let key = KeyWord::read(candidate.words[word]);
@@ -221,7 +220,9 @@ impl<'a> Canaries<'a> {
             Group::Memory(number) if candidate.returns(number) => {
                 of_current(&|asker| asker.beside_memory(number).collect())
             }
-            Group::Memory(number) => of(self.parent, &|asker| asker.about_memory(number).collect()),
+            Group::Memory(number) => {
+                drawn(&self.plain, self.parent, &|asker| asker.about_memory(number).collect())
+            }
             Group::Sample => self.sample_fall(candidate),
         }
     }
