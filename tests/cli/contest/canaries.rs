@@ -150,5 +150,5 @@ fn the_secret_draws_what_format_3_drew() {
         fall(&|state| marking(state, "note-0", |slot| slot.domain = 768), 1),
         fall(&|state| kit::tree(state, &long, &[0, 0, 0, -127]).unwrap(), 6),
     ];
-    assert_eq!(falls, [(64, 437_500), (64, 429_427), (64, 431_770), (64, 453_125), (40, 167_414)]);
+    assert_eq!(falls, [(64, 429_687), (64, 523_177), (64, 375_260), (64, 453_125), (40, 167_414)]);
 }

@@ -60,7 +60,9 @@ impl Asker<'_> {
 
     /// A group's memories, each with the number of its canary.
     fn turns(self, memories: &[usize], subject: u32) -> Vec<(usize, u64)> {
-        let drawn = self.spaced(memories, GROUP, subject);
+        let mut drawn = self.spaced(memories, GROUP, subject);
+        // Neighbours are alike, and the first few must stand for all.
+        drawn.sort_by_cached_key(|&number| self.lot("order", &[number as u64]));
         let count = GROUP.min(OF_ONE_MEMORY * drawn.len());
         drawn.into_iter().cycle().zip(0..).take(count).collect()
     }
@@ -170,11 +172,13 @@ impl Asker<'_> {
         pool.retain(|&number| {
             number != own && self.plain.returns(number) && asked(number).is_some()
         });
+        // A question that the key's own memory answers would show nothing.
+        let but = Vec::from_iter(index.hashes_of(own).chain(key.terms.iter().copied()));
         let canary = |turn: (usize, u64)| {
             let terms = Vec::from_iter(asked(turn.0)?.into_iter().map(|(term, _)| term.clone()));
             let telling =
                 terms.iter().filter(|term| self.plain.ranker.is_telling(term.hash)).count();
-            self.canary(turn, terms, telling.div_ceil(2), &key.terms)
+            self.canary(turn, terms, telling.div_ceil(2), &but)
         };
         self.turns(&Vec::from_iter(pool), key.cell).into_iter().filter_map(canary).collect()
     }

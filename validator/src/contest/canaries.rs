@@ -11,7 +11,7 @@ use slotwise_state::{Entry, MemorySlot, Words};
 use std::collections::BTreeSet;
 
 /// A group falls clearly if it loses this many whole answers a round, and this much of its mean value.
-const ANSWERS: i64 = 2;
+const ANSWERS: i64 = 1;
 const FALL_PPM: i64 = 150_000;
 const SAMPLE_FALL_PPM: i64 = 100_000;
 /// A named group is let go if this many of its first canaries lose nothing.
