@@ -49,13 +49,17 @@ class Datasets:
         command = [str(self.binary), *map(str, arguments)]
         return subprocess.run(command, check=check, stdout=subprocess.PIPE, text=True).stdout
 
+    def imported(self, name: str) -> Path:
+        if name not in IMPORTED:
+            return self.sources / name
+        importer, path = IMPORTED[name]
+        self.run("import", importer, self.sources / path, "--out", self.cache / f"{name}-imported")
+        return self.cache / f"{name}-imported"
+
     def embedded(self, name: str) -> Path:
-        folder, source = self.cache / name, self.sources / name
+        folder = self.cache / name
         if not all((folder / file).exists() for file in FILES):
-            if name in IMPORTED:
-                importer, path = IMPORTED[name]
-                source = self.cache / f"{name}-imported"
-                self.run("import", importer, self.sources / path, "--out", source)
+            source = self.imported(name)
             folder.mkdir(parents=True, exist_ok=True)
             for file in FILES:
                 self.run("embed", next(source.glob(f"{file}*")), "-o", folder / file)

@@ -4,8 +4,8 @@
 
 The corpus grows with each epoch, and backups are taken while it is served. Miners reach the server
 through a relay that notes each acknowledged entry. It fails if one of those is lost, a backup does
-not audit, the statement is not the ledger's gain, or memory grows. Nothing is killed in the last
-third, so that a leak has time to show. It reads memory from /proc, and so needs Linux.
+not audit, the statement is not what the seals gave, or the heap in use grows. Nothing is killed in
+the last third, so that a leak has time to show. It needs glibc and a C compiler.
 """
 
 import argparse
@@ -21,17 +21,14 @@ import time
 from collections import Counter
 from http.server import BaseHTTPRequestHandler, ThreadingHTTPServer
 from pathlib import Path
-from statistics import median
 from typing import Any
 
 from labelled import Json, read_lines, write_lines
+from live_heap import LiveHeap, check_the_check
 
 MINERS = 3
 # The share of the memories that the first epoch has.
 FIRST_SHARE = 0.7
-# The corpus itself grows by a tenth while memory is watched.
-MOST_GROWTH = 1.25
-LEAST_EPOCHS_WATCHED = 6
 
 
 class Relay(ThreadingHTTPServer):
@@ -73,19 +70,21 @@ class Soak:
         self.relay = Relay(port)
         threading.Thread(target=self.relay.serve_forever, daemon=True).start()
         self.commands = {
-            "server": f"serve --ledger ledger --listen 127.0.0.1:{port} --require-signatures"
+            "server": f"serve --ledger ledger --listen 127.0.0.1:{port} --allow allowed"
             f" --epoch-length {flags.epoch_seconds}s --corpus corpus.jsonl --pool split/hidden.jsonl"
             f" --hidden {flags.hidden} --visible-probes split/visible.jsonl"
         }
+        addresses = []
         for seed in range(1, MINERS + 1):
             self.commands[f"miner-{seed}"] = (
                 f"mine --server http://127.0.0.1:{self.relay.server_port} --follow"
                 f" --key-file {seed}.key --seed {seed} --effort 1"
             )
-            self.run(f"key new -o {seed}.key")
+            addresses.append(self.run(f"key new -o {seed}.key")["address"])
+        (folder / "allowed").write_text("\n".join(addresses))
         self.running: dict[str, subprocess.Popen[bytes]] = {}
         self.kills: Counter[str] = Counter()
-        self.megabytes: dict[str, list[float]] = {name: [] for name in self.commands}
+        self.heaps = {name: LiveHeap(folder, name) for name in self.commands}
         # Each backup, and the entries that were acknowledged before it was begun.
         self.backups: dict[str, set[str]] = {}
         self.faults: list[str] = []
@@ -123,7 +122,9 @@ class Soak:
     def start(self, name: str) -> None:
         with (self.folder / f"{name}.log").open("ab") as log:
             words = [self.flags.slotwise.resolve(), *self.commands[name].split()]
-            self.running[name] = subprocess.Popen(words, cwd=self.folder, stdout=log, stderr=log)
+            self.running[name] = subprocess.Popen(
+                words, cwd=self.folder, stdout=log, stderr=log, env=self.heaps[name].environment()
+            )
 
     def kill(self, name: str) -> None:
         self.running[name].kill()
@@ -136,11 +137,6 @@ class Soak:
         name = f"backup-{len(self.backups)}"
         self.backups[name] = set(self.relay.acknowledged)
         self.run(f"epoch backup --ledger ledger -o {name}")
-
-    def watch_memory(self) -> None:
-        for name, process in self.running.items():
-            status = Path(f"/proc/{process.pid}/status").read_text()
-            self.megabytes[name].append(int(status.split("VmRSS:")[1].split()[0]) / 1000)
 
     def serve(self) -> None:
         for name in self.commands:
@@ -157,8 +153,8 @@ class Soak:
             is_calm = 3 * epoch > 2 * epochs
             if epoch > seen:
                 self.grow(self.memories, seen := epoch)
-                if is_calm:
-                    self.watch_memory()
+                for heap in self.heaps.values() if is_calm else []:
+                    heap.end_period()
             time.sleep(2 * pause * self.chance.random())
             if len(self.backups) < self.flags.backups * epoch // epochs:
                 self.back_up()
@@ -189,21 +185,23 @@ class Soak:
         if not acknowledged:
             self.faults.append("no miner submitted anything")
 
-        gains: Counter[str] = Counter()
-        for entry in (entry for entry in entries if entry["event"].get("accepted")):
-            gains[entry["event"]["miner"]] += entry["outcome"]["gain_ppm"]
+        shares: Counter[str] = Counter()
+        seals = [entry["event"]["contest"] for entry in entries if entry["event"]["kind"] == "seal"]
+        for candidate in (candidate for seal in seals for candidate in seal["candidates"]):
+            shares[candidate["miner"]] += candidate["share_ppm"]
         statement = self.run("epoch statement --ledger ledger")
-        paid = {line["miner"]: line["gain_ppm"] for line in statement["miners"]}
-        print(f"gain {gains.total()} ppm; the statement has {list(paid.values())}")
-        if paid != gains or statement["gain_ppm"] != gains.total():
-            self.faults.append("the statement is not the ledger's gain")
+        paid = Counter({line["miner"]: line["gain_ppm"] for line in statement["miners"]})
+        pots, won = sum(seal["pot_ppm"] for seal in seals), sum(bool(s["winner"]) for s in seals)
+        print(f"{won} winners, pots of {pots} ppm; the statement has {list(paid.values())}")
+        if paid != shares or not shares.total() == statement["gain_ppm"] <= pots:
+            self.faults.append("the statement is not what the seals gave")
 
-        for name, sizes in self.megabytes.items():
-            if len(sizes) >= LEAST_EPOCHS_WATCHED:
-                early, late = median(sizes[: len(sizes) // 2]), median(sizes[len(sizes) // 2 :])
-                print(f"{name}: {early:.0f} MB, then {late:.0f} MB;", *map(round, sizes))
-                if late > MOST_GROWTH * early:
-                    self.faults.append(f"the memory of {name} grows")
+        for name, heap in self.heaps.items():
+            print(f"{name}, MB of heap in use:", *(f"{size:.1f}" for size in heap.megabytes))
+            if heap.grows() is None:
+                print("  too few epochs to tell whether it grows")
+            elif heap.grows():
+                self.faults.append(f"the memory of {name} grows")
 
 
 def main() -> None:
@@ -218,6 +216,7 @@ def main() -> None:
     parser.add_argument("--seed", type=int, default=1)
     with tempfile.TemporaryDirectory() as folder:
         soak = Soak(parser.parse_args(), Path(folder))
+        check_the_check(Path(folder))
         try:
             soak.serve()
         finally:
