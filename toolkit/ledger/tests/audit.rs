@@ -54,7 +54,8 @@ impl History {
         let mut history = Self::new(recall);
         let ledger = &mut history.ledger;
         ledger.forget("gen-00000000", "asked to").unwrap();
-        ledger.submit(&history.patches[3..4], false).unwrap();
+        // Only a live epoch records a patch that does not apply.
+        ledger.submit(&history.patches[3..4], recall).unwrap();
         ledger.seal().unwrap();
         let mut terms = Terms::new(Corpus::parse(generate(96, 2).collect::<String>()).unwrap());
         terms.probes = recall.then(|| Probes::from_records(&terms.corpus).unwrap().into());
