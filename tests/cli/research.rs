@@ -142,7 +142,9 @@ fn a_split_by_answer_keeps_linked_probes_together() {
     assert!(sandbox.json(0, split)["sharing_an_answer"].as_u64() > Some(10));
     let apart = sandbox.json(0, &format!("{split} --by-answer"));
     let hidden = apart["hidden"].as_u64().unwrap();
-    assert!(apart["sharing_an_answer"] == 0 && hidden % 3 == 0 && (15..60).contains(&hidden));
+    assert!(
+        apart["sharing_an_answer"] == 0 && hidden.is_multiple_of(3) && (15..60).contains(&hidden)
+    );
 }
 
 #[test]
