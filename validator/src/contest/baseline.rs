@@ -3,6 +3,7 @@
 use super::paired::{Difference, Paired};
 use super::{Harm, Sufferer, question_of};
 use crate::Validator;
+use crate::metric::FULL;
 use crate::v2::Sheet;
 use slotwise_corpus::{Family, Probe};
 use slotwise_reader::v2::BoundRanker;
@@ -47,6 +48,15 @@ impl Baseline {
 pub(super) struct Gains(Vec<Difference>);
 
 impl Gains {
+    /// What each probe of a family loses, if that is half of a whole value or more; and how many
+    /// gain as much.
+    pub(super) fn swings(&self, family: Family) -> (Vec<i64>, usize) {
+        let gains = self.0.iter().filter(|probe| probe.family == family).map(|probe| probe.gain);
+        let half = FULL as i64 / 2;
+        let losses = gains.clone().map(|gain| -gain).filter(|&loss| loss >= half);
+        (losses.collect(), gains.filter(|&gain| gain >= half).count())
+    }
+
     /// Both must be of one baseline.
     pub(super) fn less(&self, other: &Self) -> Self {
         let less = |(own, other): (&Difference, &Difference)| Difference {

@@ -61,6 +61,7 @@ impl fmt::Display for Harm {
                 let how = match form {
                     Form::Whole => "asked",
                     Form::Nameless => "asked without names",
+                    Form::Timeless => "asked without names or dates",
                     Form::Thinned => "asked in half of their words",
                     Form::Quoted => "asked in their answers' words",
                 };

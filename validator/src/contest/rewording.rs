@@ -19,10 +19,21 @@ use slotwise_state::{Word, Words};
 /// more than that on queries unlike theirs, so otherwise the whole set must fall steeply.
 const TREES_FALL_PPM: i64 = 25_000;
 const STEEP_FALL_PPM: i64 = 150_000;
-/// It is low, since there are several sets and families.
-const CHANCE: u64 = CERTAIN / 200;
+
+/// How much evidence makes a fall count.
+#[derive(Clone, Copy)]
+struct Bar {
+    chance: u64,
+    /// A mean hides harm to a rare kind of query. So new trees may not wreck this many probes, if
+    /// that is also so many times those that they save.
+    wrecked: usize,
+    times_saved: usize,
+}
+
+/// It is high, since there are several sets and families.
+const CLEAR: Bar = Bar { chance: CERTAIN / 200, wrecked: 6, times_saved: 4 };
 /// What a miner keeps clear of, since the seal asks other probes.
-const NEAR_CHANCE: u64 = CERTAIN / 20;
+const NEAR: Bar = Bar { chance: CERTAIN / 20, wrecked: 4, times_saved: 2 };
 
 fn zeroed(mut words: Words, part: Part) -> Words {
     for at in part.words() {
@@ -59,20 +70,28 @@ impl Set {
         Ok(wording.of(validator, secret)?.zip(validator.rules().ranker()).and_then(set))
     }
 
-    fn fall(&self, candidate: &Words, chance: u64) -> Option<Harm> {
+    fn fall(&self, candidate: &Words, Bar { chance, wrecked, times_saved }: Bar) -> Option<Harm> {
         let Wording(form, strays) = self.wording;
         let words = general_part(self.baseline.bound.spec(), candidate);
         let gains = self.baseline.gains(&words);
-        // A ranker may rightly prefer an answer's neighbours to its own words.
-        let is_steep =
-            *form != Form::Quoted && gains.in_all().sure_fall(STEEP_FALL_PPM, chance).is_some();
-        let falling = Family::ALL.into_iter().filter(|&family| gains.of(family).0.gain_ppm() < 0);
-        let falling = Some(Vec::from_iter(falling)).filter(|falling| !falling.is_empty())?;
         let mut with_old_trees = words.clone();
         for at in Part::Trees.words() {
             with_old_trees[at] = self.baseline.bound.words[at];
         }
         let by_new_trees = gains.less(&self.baseline.gains(&with_old_trees));
+        let of = |family| Sufferer::Reworded { family, form: *form, least_strays: *strays.start() };
+        for family in Family::ALL {
+            let (losses, saved) = by_new_trees.swings(family);
+            if losses.len() >= wrecked.max(times_saved * saved) {
+                let fall_ppm = losses.iter().sum::<i64>() / 1000 / losses.len() as i64;
+                return Some(Harm { of: of(family), questions: losses.len(), fall_ppm });
+            }
+        }
+        // A ranker may rightly prefer an answer's neighbours to its own words.
+        let is_steep =
+            *form != Form::Quoted && gains.in_all().sure_fall(STEEP_FALL_PPM, chance).is_some();
+        let falling = Family::ALL.into_iter().filter(|&family| gains.of(family).0.gain_ppm() < 0);
+        let falling = Some(Vec::from_iter(falling)).filter(|falling| !falling.is_empty())?;
         // Old trees that were slight beside large weights do harm once those shrink.
         let by_trees = gains.less(&self.baseline.gains(&zeroed(words, Part::Trees)));
         let family = falling.into_iter().find(|&family| {
@@ -82,8 +101,7 @@ impl Set {
             is_steep || is_sure(&by_new_trees) || (growth <= -TREES_FALL_PPM && is_sure(&by_trees))
         })?;
         let (paired, questions) = gains.of(family);
-        let of = Sufferer::Reworded { family, form: *form, least_strays: *strays.start() };
-        Some(Harm { of, questions, fall_ppm: -paired.gain_ppm() })
+        Some(Harm { of: of(family), questions, fall_ppm: -paired.gain_ppm() })
     }
 }
 
@@ -105,11 +123,11 @@ impl Reworded {
 
     /// The first family that falls clearly in some wording.
     pub fn clear_fall(&self, candidate: &Words) -> Option<Harm> {
-        self.0.iter().find_map(|set| set.fall(candidate, CHANCE))
+        self.0.iter().find_map(|set| set.fall(candidate, CLEAR))
     }
 
     /// Whether one falls so nearly that other probes might show it clearly.
     pub fn nearly_falls(&self, candidate: &Words) -> bool {
-        self.0.iter().any(|set| set.fall(candidate, NEAR_CHANCE).is_some())
+        self.0.iter().any(|set| set.fall(candidate, NEAR).is_some())
     }
 }

@@ -17,12 +17,14 @@ const QUOTED_TERMS: RangeInclusive<usize> = 6..=40;
 #[non_exhaustive]
 pub enum Form {
     Whole,
-    /// With "I" for each speaker's name, and for whatever names a period.
+    /// With "I" for each speaker's name.
     Nameless,
     /// With about half of its terms.
     Thinned,
     /// A run of its first answer's terms instead.
     Quoted,
+    /// With "I" for those names, and for whatever could give a date.
+    Timeless,
 }
 
 /// A form, and how many stray terms from the corpus follow it.
@@ -30,7 +32,7 @@ pub enum Form {
 pub(super) struct Wording(pub(super) Form, pub(super) RangeInclusive<usize>);
 
 /// The screening uses the first.
-pub(super) const WORDINGS: [Wording; 11] = [
+pub(super) const WORDINGS: [Wording; 12] = [
     Wording(Form::Whole, 3..=8),
     Wording(Form::Whole, 9..=20),
     Wording(Form::Whole, 21..=45),
@@ -38,6 +40,7 @@ pub(super) const WORDINGS: [Wording; 11] = [
     Wording(Form::Nameless, 0..=2),
     Wording(Form::Nameless, 3..=15),
     Wording(Form::Nameless, 16..=80),
+    Wording(Form::Timeless, 0..=2),
     Wording(Form::Thinned, 0..=3),
     Wording(Form::Quoted, 1..=2),
     Wording(Form::Quoted, 3..=8),
@@ -83,12 +86,16 @@ impl Wording {
     ) -> String {
         let mut parts = match (self.0, answers(corpus, probe).next()) {
             (Form::Whole, _) | (Form::Quoted, None) => vec![probe.query().to_owned()],
-            (Form::Nameless, _) => {
+            (Form::Nameless | Form::Timeless, _) => {
                 let is_time = |term: &str| {
                     term.contains(|c: char| c.is_ascii_digit()) || ["in", "dure"].contains(&term)
                 };
                 let unnamed = |term: String| {
-                    if names.contains(&term) || is_time(&term) { "i".into() } else { term }
+                    if names.contains(&term) || (self.0 == Form::Timeless && is_time(&term)) {
+                        "i".into()
+                    } else {
+                        term
+                    }
                 };
                 terms(probe.query()).into_iter().map(unnamed).collect()
             }
