@@ -204,6 +204,9 @@ impl Jury {
         (probes, choosing): (&Validator, &Baseline),
         pays: bool,
     ) -> Result<Vec<Finding>, SetupError> {
+        if field.candidates.is_empty() {
+            return Ok(Vec::new());
+        }
         let parent = &choosing.bound;
         let screened = self.screen(field, parent)?;
         // The visible probes are asked too, since a rare kind of query needs all the cases there are.
