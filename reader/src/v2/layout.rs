@@ -5,7 +5,7 @@
 
 use super::features::{Candidates, Feature};
 use super::{Query, RankerSpec};
-use slotwise_state::{CodebookEntry, Entry, Key, Region, Relation, Word};
+use slotwise_state::{CodebookEntry, Entry, Key, Region, Relation, Word, Words};
 use std::ops::Range;
 
 /// A token's weight, in 64ths.
@@ -59,6 +59,11 @@ impl Part {
         })
     }
 
+    /// The words with nothing in this part.
+    pub fn cleared(self, words: &Words) -> Words {
+        copy_parts(&[self], &Words::zero(), words)
+    }
+
     /// The part that a word belongs to, and which of its words it is.
     pub fn of(index: usize) -> Option<(Self, usize)> {
         match Region::locate(index) {
@@ -72,6 +77,15 @@ impl Part {
             _ => None,
         }
     }
+}
+
+/// The words of `into`, with these parts as they are in `from`.
+pub fn copy_parts(parts: &[Part], from: &Words, into: &Words) -> Words {
+    let mut words = into.clone();
+    for at in parts.iter().flat_map(|part| part.words()) {
+        words[at] = from[at];
+    }
+    words
 }
 
 /// A word as sixteen signed halves of cells, highest first.
@@ -155,14 +169,16 @@ impl Tree {
         }))
     }
 
+    /// The number of the leaf that one candidate reaches.
+    pub fn leaf(&self, found: &Candidates, row: usize) -> usize {
+        self.splits.iter().fold(0, |leaf, &(feature, least)| {
+            leaf << 1 | usize::from(found.column(feature.into())[row] >= least)
+        })
+    }
+
     /// A bit for each leaf that some candidate reaches.
     pub fn reached(&self, found: &Candidates) -> u16 {
-        let leaf = |row: usize| {
-            self.splits.iter().fold(0, |leaf, &(feature, least)| {
-                leaf << 1 | u16::from(found.column(feature.into())[row] >= least)
-            })
-        };
-        (0..found.len()).fold(0, |reached, row| reached | 1 << leaf(row))
+        (0..found.len()).fold(0, |reached, row| reached | 1 << self.leaf(found, row))
     }
 }
 

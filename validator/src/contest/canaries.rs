@@ -5,7 +5,7 @@ use crate::metric::FULL;
 use crate::v2::is_raising;
 use rayon::prelude::*;
 use slotwise_merkle::keccak_joined;
-use slotwise_reader::v2::layout::{KeyWord, Part};
+use slotwise_reader::v2::layout::{KeyWord, Part, copy_parts};
 use slotwise_reader::v2::{BoundRanker, RankerSpec};
 use slotwise_state::{Entry, MemorySlot, Words};
 use std::collections::BTreeSet;
@@ -23,10 +23,7 @@ const ROUNDS: u8 = 4;
 /// The words without the cells that name a term or raise a memory, which can learn probes by heart.
 pub(super) fn without_cells(spec: &RankerSpec, words: &Words) -> Words {
     let starter = spec.starter();
-    let mut words = words.clone();
-    for at in [Part::Keys, Part::Tokens, Part::Bridges].into_iter().flat_map(Part::words) {
-        words[at] = starter[at];
-    }
+    let mut words = copy_parts(&[Part::Keys, Part::Tokens, Part::Bridges], &starter, words);
     for place in 0..MemorySlot::COUNT {
         let slot = words.entry::<MemorySlot>(place);
         if is_raising(&slot) {
@@ -107,12 +104,8 @@ impl<'a> Canaries<'a> {
         secret: &'a [u8; 32],
     ) -> Self {
         let plain = parent.through(&without_cells(parent.spec(), &parent.words));
-        let mut words = plain.words.clone();
-        let starter = parent.spec().starter();
-        for at in Part::ALL.into_iter().flat_map(Part::words) {
-            words[at] = starter[at];
-        }
-        let starter = parent.through(&words);
+        let starter =
+            parent.through(&copy_parts(&Part::ALL, &parent.spec().starter(), &plain.words));
         let valued = |canary: Canary| {
             let values = [parent, &starter].map(|bound| canary.value(bound));
             (canary, values)

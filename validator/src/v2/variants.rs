@@ -8,7 +8,7 @@ use super::{Question, Questions};
 use crate::metric::{FULL, ProbeResult, results_needed};
 use rayon::prelude::*;
 
-use slotwise_reader::v2::layout::Part;
+use slotwise_reader::v2::layout::{Part, copy_parts};
 use slotwise_reader::v2::{BoundRanker, Candidates, Query};
 
 const MOST_VARIANTS: usize = 128;
@@ -32,13 +32,8 @@ pub(super) fn fare_worse(change: &Change, visible: &Questions) -> bool {
     if general().all(|at| before.words[at] == after.words[at]) {
         return false;
     }
-    let [old, plain] = [&before.words, &after.spec().starter()].map(|source| {
-        let mut words = after.words.clone();
-        for at in general() {
-            words[at] = source[at];
-        }
-        after.through(&words)
-    });
+    let [old, plain] = [&before.words, &after.spec().starter()]
+        .map(|source| after.through(&copy_parts(&GENERAL, source, &after.words)));
     let answerable =
         Vec::from_iter(visible.questions().iter().filter(|question| !question.relevant.is_empty()));
     let count = answerable.len().min(MOST_VARIANTS);
