@@ -87,7 +87,7 @@ pub(super) fn brittle_trees(start: &Judge, plan: &[Batch], result: &Words, seed:
     };
     let trees = Vec::from_iter(plan.iter().flat_map(|batch| &batch.edits).filter(is_tree).cloned());
     let secret = keccak_joined(&[&seed.to_be_bytes()]);
-    let reworded = || Reworded::new(start.validator(), start.state().words(), &secret);
+    let reworded = || Reworded::new(&[start.validator()], start.state().words(), &secret);
     let do_harm =
         !trees.is_empty() && reworded().is_ok_and(|reworded| reworded.nearly_falls(result));
     if do_harm { trees } else { Vec::new() }

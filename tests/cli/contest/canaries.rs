@@ -5,7 +5,7 @@ use serde_json::json;
 use slotwise::{Corpus, Patch, Probes, Rules, State, kit};
 use slotwise_reader::v2::layout::Part;
 use slotwise_state::{MemoryId, MemorySlot, Word};
-use slotwise_validator::contest::{Field, Harm, Jury, Sufferer};
+use slotwise_validator::contest::{Field, Form, Harm, Jury, Sufferer};
 use std::collections::BTreeSet;
 
 /// Notes of 2 to 33 words, in a scope that no probe asks about. The first has one word.
@@ -46,6 +46,10 @@ fn harms(parent: &State, state: &State) -> Vec<Option<Harm>> {
         harm
     };
     (1..=4).map(decide).collect()
+}
+
+fn is_reworded(of: &Option<Sufferer>) -> bool {
+    matches!(of, Some(Sufferer::Reworded { .. } | Sufferer::Upset { .. }))
 }
 
 fn marking(state: &State, id: &str, mark: impl Fn(&mut MemorySlot)) -> Patch {
@@ -95,7 +99,7 @@ fn trees_may_not_spoil_queries_that_are_longer_than_any_probe() {
         state.apply(&kit::tree(&state, &splits, &[0, 0, 0, -127]).unwrap()).unwrap();
     }
     let found = sufferers_between(&slotwise::starter(), &state);
-    assert!(found.iter().all(|of| matches!(of, Some(Sufferer::Reworded { .. }))), "{found:?}");
+    assert!(found.iter().all(is_reworded), "{found:?}");
 }
 
 #[test]
@@ -109,7 +113,27 @@ fn trees_may_not_spoil_queries_that_quote_a_memory() {
         state.apply(&kit::tree(&state, &splits, &[0, 0, 0, -127, 0, 0, 0, 0]).unwrap()).unwrap();
     }
     let found = sufferers_between(&slotwise::starter(), &state);
-    assert!(found.iter().all(|of| matches!(of, Some(Sufferer::Reworded { .. }))), "{found:?}");
+    assert!(found.iter().all(is_reworded), "{found:?}");
+}
+
+#[test]
+fn trees_may_not_wreck_a_kind_of_query_even_if_its_family_gains_on_the_whole() {
+    let mut state = slotwise::starter();
+    state.apply(&honest(&state)).unwrap();
+    // The best match sinks if the query has just 10 terms and is about a job.
+    let leaves = Vec::from_iter((0..16).map(|leaf| if leaf == 0b1100 { -127 } else { 0 }));
+    for least in 0..6 {
+        let splits = [
+            ("match_of_best".into(), 900 + least),
+            ("query_length".into(), 32 * 10),
+            ("query_length".into(), 32 * 11),
+            ("speaker".into(), 1),
+        ];
+        state.apply(&kit::tree(&state, &splits, &leaves).unwrap()).unwrap();
+    }
+    let found = sufferers_between(&slotwise::starter(), &state);
+    assert!(found.iter().all(is_reworded), "{found:?}");
+    assert_eq!(found[0], Some(Sufferer::Upset { form: Form::Whole }));
 }
 
 #[test]

@@ -3,8 +3,7 @@
 use super::paired::{Difference, Paired};
 use super::{Harm, Sufferer, question_of};
 use crate::Validator;
-use crate::metric::FULL;
-use crate::v2::Sheet;
+use crate::v2::{Asked, Sheet};
 use slotwise_corpus::{Family, Probe};
 use slotwise_reader::v2::BoundRanker;
 use slotwise_state::Words;
@@ -31,32 +30,37 @@ impl Baseline {
         Some(Self { sheet: Sheet::new(set, &bound), bound, questions })
     }
 
+    /// How each probe fares through another state.
+    pub(super) fn asked(&self, other: &BoundRanker) -> Vec<Asked> {
+        let mut all = self.sheet.asked.clone();
+        for (probe, asked) in self.sheet.rescore(&self.bound, other) {
+            all[probe] = asked;
+        }
+        all
+    }
+
     /// What each probe gains through another state.
     pub(super) fn gains(&self, words: &Words) -> Gains {
-        let probes = self.sheet.set.questions().iter().zip(&self.questions);
-        let unchanged =
-            probes.map(|(asked, &question)| Difference { family: asked.family, question, gain: 0 });
-        let mut all = Vec::from_iter(unchanged);
-        for (probe, asked) in self.sheet.rescore(&self.bound, &self.bound.through(words)) {
-            all[probe].gain =
-                asked.outcome.value as i64 - self.sheet.asked[probe].outcome.value as i64;
-        }
-        Gains(all)
+        self.gains_of(&self.asked(&self.bound.through(words)))
+    }
+
+    pub(super) fn gains_of(&self, asked: &[Asked]) -> Gains {
+        let gain = |(probe, new): (usize, &Asked)| Difference {
+            family: self.sheet.set.questions()[probe].family,
+            question: self.questions[probe],
+            gain: new.outcome.value as i64 - self.sheet.asked[probe].outcome.value as i64,
+        };
+        Gains(asked.iter().enumerate().map(gain).collect())
+    }
+
+    pub(super) fn id(&self, probe: usize) -> &str {
+        self.sheet.set.probes().as_slice()[probe].id()
     }
 }
 
 pub(super) struct Gains(Vec<Difference>);
 
 impl Gains {
-    /// What each probe of a family loses, if that is half of a whole value or more; and how many
-    /// gain as much.
-    pub(super) fn swings(&self, family: Family) -> (Vec<i64>, usize) {
-        let gains = self.0.iter().filter(|probe| probe.family == family).map(|probe| probe.gain);
-        let half = FULL as i64 / 2;
-        let losses = gains.clone().map(|gain| -gain).filter(|&loss| loss >= half);
-        (losses.collect(), gains.filter(|&gain| gain >= half).count())
-    }
-
     /// Both must be of one baseline.
     pub(super) fn less(&self, other: &Self) -> Self {
         let less = |(own, other): (&Difference, &Difference)| Difference {

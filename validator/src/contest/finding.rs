@@ -28,8 +28,10 @@ pub enum Sufferer {
     Family { family: Family },
     /// A family of the visible probes, without the cells that could hide its fall.
     VisibleFamily { family: Family },
-    /// A family of the probes that choose, in another form and with this many stray terms or more.
+    /// A family of probes, in another form and with this many stray terms or more.
     Reworded { family: Family, form: Form, least_strays: usize },
+    /// The probes in this form whose first result the new trees push down.
+    Upset { form: Form },
     /// The canaries of the terms of the key in this word.
     Key { word: usize },
     /// Those of a term with a token or a bridge.
@@ -58,17 +60,14 @@ impl fmt::Display for Harm {
             Sufferer::Family { family } => write!(f, "{} probes that choose", family.as_str()),
             Sufferer::VisibleFamily { family } => write!(f, "visible {} probes", family.as_str()),
             Sufferer::Reworded { family, form, least_strays } => {
-                let how = match form {
-                    Form::Whole => "asked",
-                    Form::Nameless => "asked without names",
-                    Form::Timeless => "asked without names or dates",
-                    Form::Thinned => "asked in half of their words",
-                    Form::Quoted => "asked in their answers' words",
-                };
+                let (family, how) = (family.as_str(), form.manner());
+                write!(f, "{family} probes, asked {how} with {least_strays} or more stray words,")
+            }
+            Sufferer::Upset { form } => {
                 write!(
                     f,
-                    "{} probes, {how} with {least_strays} or more stray words,",
-                    family.as_str()
+                    "probes, asked {}, whose first result the new trees upset,",
+                    form.manner()
                 )
             }
             Sufferer::Key { word } => {

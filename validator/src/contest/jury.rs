@@ -211,8 +211,7 @@ impl Jury {
         let screened = self.screen(field, parent)?;
         // The visible probes are asked too, since a rare kind of query needs all the cases there are.
         let sets = [probes].into_iter().chain(self.hidden.as_ref().and(self.visible.as_ref()));
-        let reworded = sets.map(|probes| Reworded::new(probes, field.parent, field.secret));
-        let reworded = reworded.collect::<Result<Vec<_>, _>>()?;
+        let reworded = Reworded::new(&Vec::from_iter(sets), field.parent, field.secret)?;
         // One that the screening finds harmful takes no finalist's place.
         let entries = screened
             .iter()
@@ -232,7 +231,7 @@ impl Jury {
                 let chance_ppb = (pays && gains && harm.is_none()).then(|| paired.chance());
                 let is_sure = chance_ppb.is_none_or(|chance| chance <= allowed);
                 if gains && is_sure && harm.is_none() {
-                    harm = reworded.iter().find_map(|sets| sets.clear_fall(&words)).or_else(|| {
+                    harm = reworded.clear_fall(&words).or_else(|| {
                         Some(harm_of(canaries.clear_fall(&parent.through(&words))?, parent))
                     });
                 }

@@ -14,6 +14,7 @@ mod panels;
 mod rewording;
 mod screening;
 mod shares;
+mod upsets;
 mod wording;
 
 pub use canaries::{Canaries, Fall, Group};

@@ -6,45 +6,39 @@
 use super::baseline::{Baseline, Gains};
 use super::canaries::without_cells;
 use super::paired::CERTAIN;
+use super::upsets::Upsets;
 use super::wording::{Form, WORDINGS, Wording};
 use super::{Harm, Sufferer};
+use crate::metric::FULL;
 use crate::{SetupError, Validator};
 use rayon::prelude::*;
 use slotwise_corpus::Family;
 use slotwise_reader::v2::RankerSpec;
-use slotwise_reader::v2::layout::Part;
-use slotwise_state::{Word, Words};
+use slotwise_reader::v2::layout::{Part, copy_parts};
+use slotwise_state::Words;
+use std::cell::LazyCell;
 
-/// A family that falls at all falls clearly if the trees cost it this much. Honest weights may lose
-/// more than that on queries unlike theirs, so otherwise the whole set must fall steeply.
-const TREES_FALL_PPM: i64 = 25_000;
+/// Honest weights may lose much on queries unlike theirs, so a whole set must fall this steeply.
 const STEEP_FALL_PPM: i64 = 150_000;
 
 /// How much evidence makes a fall count.
 #[derive(Clone, Copy)]
 struct Bar {
     chance: u64,
-    /// A mean hides harm to a rare kind of query. So new trees may not wreck this many probes, if
-    /// that is also so many times those that they save.
-    wrecked: usize,
-    times_saved: usize,
+    /// What trees may not cost a family that falls at all.
+    trees_ppm: i64,
+    /// The value that upsets may not lose.
+    upsets: i64,
 }
 
 /// It is high, since there are several sets and families.
-const CLEAR: Bar = Bar { chance: CERTAIN / 200, wrecked: 6, times_saved: 4 };
+const CLEAR: Bar = Bar { chance: CERTAIN / 200, trees_ppm: 25_000, upsets: 3 * FULL as i64 };
 /// What a miner keeps clear of, since the seal asks other probes.
-const NEAR: Bar = Bar { chance: CERTAIN / 20, wrecked: 4, times_saved: 2 };
-
-fn zeroed(mut words: Words, part: Part) -> Words {
-    for at in part.words() {
-        words[at] = Word::ZERO;
-    }
-    words
-}
+const NEAR: Bar = Bar { chance: CERTAIN / 10, trees_ppm: 15_000, upsets: 3 * FULL as i64 / 2 };
 
 /// The words without cells, and without the floor, which stray words would rightly fall below.
 pub(super) fn general_part(spec: &RankerSpec, words: &Words) -> Words {
-    zeroed(without_cells(spec, words), Part::Floor)
+    Part::Floor.cleared(&without_cells(spec, words))
 }
 
 /// Some probes in one wording, through a parent's general part.
@@ -65,69 +59,88 @@ impl Set {
         let set = |(reworded, spec): (Validator, _)| {
             let parent = general_part(spec, parent);
             let baseline = Baseline::new(&reworded, &parent)?;
-            Some(Self { wording, treeless: baseline.gains(&zeroed(parent, Part::Trees)), baseline })
+            Some(Self {
+                wording,
+                treeless: baseline.gains(&Part::Trees.cleared(&parent)),
+                baseline,
+            })
         };
         Ok(wording.of(validator, secret)?.zip(validator.rules().ranker()).and_then(set))
     }
 
-    fn fall(&self, candidate: &Words, Bar { chance, wrecked, times_saved }: Bar) -> Option<Harm> {
+    /// `words` are a candidate's general part. What its new trees upset is noted.
+    fn fall<'a>(&'a self, words: &Words, bar: Bar, upsets: &mut Upsets<'a>) -> Option<Harm> {
         let Wording(form, strays) = self.wording;
-        let words = general_part(self.baseline.bound.spec(), candidate);
-        let gains = self.baseline.gains(&words);
-        let mut with_old_trees = words.clone();
-        for at in Part::Trees.words() {
-            with_old_trees[at] = self.baseline.bound.words[at];
-        }
-        let by_new_trees = gains.less(&self.baseline.gains(&with_old_trees));
-        let of = |family| Sufferer::Reworded { family, form: *form, least_strays: *strays.start() };
-        for family in Family::ALL {
-            let (losses, saved) = by_new_trees.swings(family);
-            if losses.len() >= wrecked.max(times_saved * saved) {
-                let fall_ppm = losses.iter().sum::<i64>() / 1000 / losses.len() as i64;
-                return Some(Harm { of: of(family), questions: losses.len(), fall_ppm });
+        let parent = &self.baseline.bound;
+        let new = parent.through(words);
+        let is = self.baseline.asked(&new);
+        let gains = self.baseline.gains_of(&is);
+        let by_new_trees = (new.ranker.trees != parent.ranker.trees).then(|| {
+            let old = parent.through(&copy_parts(&[Part::Trees], &parent.words, words));
+            let was = self.baseline.asked(&old);
+            for (probe, (was, is)) in was.iter().zip(&is).enumerate() {
+                upsets.note(self.baseline.id(probe), [(&old, was), (&new, is)]);
             }
-        }
+            gains.less(&self.baseline.gains_of(&was))
+        });
         // A ranker may rightly prefer an answer's neighbours to its own words.
         let is_steep =
-            *form != Form::Quoted && gains.in_all().sure_fall(STEEP_FALL_PPM, chance).is_some();
-        let falling = Family::ALL.into_iter().filter(|&family| gains.of(family).0.gain_ppm() < 0);
-        let falling = Some(Vec::from_iter(falling)).filter(|falling| !falling.is_empty())?;
+            *form != Form::Quoted && gains.in_all().sure_fall(STEEP_FALL_PPM, bar.chance).is_some();
         // Old trees that were slight beside large weights do harm once those shrink.
-        let by_trees = gains.less(&self.baseline.gains(&zeroed(words, Part::Trees)));
-        let family = falling.into_iter().find(|&family| {
+        let by_trees =
+            LazyCell::new(|| gains.less(&self.baseline.gains(&Part::Trees.cleared(words))));
+        let mut falling =
+            Family::ALL.into_iter().filter(|&family| gains.of(family).0.gain_ppm() < 0);
+        let family = falling.find(|&family| {
             let is_sure =
-                |cost: &Gains| cost.of(family).0.sure_fall(TREES_FALL_PPM, chance).is_some();
-            let growth = by_trees.of(family).0.gain_ppm() + self.treeless.of(family).0.gain_ppm();
-            is_steep || is_sure(&by_new_trees) || (growth <= -TREES_FALL_PPM && is_sure(&by_trees))
+                |cost: &Gains| cost.of(family).0.sure_fall(bar.trees_ppm, bar.chance).is_some();
+            let growth =
+                || by_trees.of(family).0.gain_ppm() + self.treeless.of(family).0.gain_ppm();
+            is_steep
+                || by_new_trees.as_ref().is_some_and(is_sure)
+                || (growth() <= -bar.trees_ppm && is_sure(&by_trees))
         })?;
         let (paired, questions) = gains.of(family);
-        Some(Harm { of: of(family), questions, fall_ppm: -paired.gain_ppm() })
+        let of = Sufferer::Reworded { family, form: *form, least_strays: *strays.start() };
+        Some(Harm { of, questions, fall_ppm: -paired.gain_ppm() })
     }
 }
 
-/// Some probes in each wording.
+/// Some probes in each wording. The sets of one form stand together.
 pub struct Reworded(Vec<Set>);
 
 impl Reworded {
     pub fn new(
-        validator: &Validator,
+        validators: &[&Validator],
         parent: &Words,
         secret: &[u8; 32],
     ) -> Result<Self, SetupError> {
         let wordings: &'static [Wording] = &WORDINGS;
-        let sets = Vec::from_par_iter(
-            wordings.par_iter().map(|wording| Set::new(wording, validator, parent, secret)),
-        );
+        let pairs =
+            wordings.iter().flat_map(|wording| validators.iter().map(move |&v| (wording, v)));
+        let set = |(wording, validator)| Set::new(wording, validator, parent, secret);
+        let sets = Vec::from_par_iter(Vec::from_iter(pairs).into_par_iter().map(set));
         sets.into_iter().filter_map(Result::transpose).collect::<Result<_, _>>().map(Self)
     }
 
-    /// The first family that falls clearly in some wording.
+    fn fall(&self, candidate: &Words, bar: Bar) -> Option<Harm> {
+        let words = general_part(self.0.first()?.baseline.bound.spec(), candidate);
+        self.0.chunk_by(|a, b| a.wording.0 == b.wording.0).find_map(|sets| {
+            let mut upsets = Upsets::default();
+            sets.iter().find_map(|set| set.fall(&words, bar, &mut upsets)).or_else(|| {
+                let (questions, fall_ppm) = upsets.fall(bar.upsets)?;
+                Some(Harm { of: Sufferer::Upset { form: sets[0].wording.0 }, questions, fall_ppm })
+            })
+        })
+    }
+
+    /// The first clear fall in some wording.
     pub fn clear_fall(&self, candidate: &Words) -> Option<Harm> {
-        self.0.iter().find_map(|set| set.fall(candidate, CLEAR))
+        self.fall(candidate, CLEAR)
     }
 
     /// Whether one falls so nearly that other probes might show it clearly.
     pub fn nearly_falls(&self, candidate: &Words) -> bool {
-        self.0.iter().any(|set| set.fall(candidate, NEAR).is_some())
+        self.fall(candidate, NEAR).is_some()
     }
 }

@@ -27,6 +27,19 @@ pub enum Form {
     Timeless,
 }
 
+impl Form {
+    /// For people, after "asked".
+    pub(super) fn manner(self) -> &'static str {
+        match self {
+            Self::Whole => "in full",
+            Self::Nameless => "without names",
+            Self::Timeless => "without names or dates",
+            Self::Thinned => "in half of their words",
+            Self::Quoted => "in their answers' words",
+        }
+    }
+}
+
 /// A form, and how many stray terms from the corpus follow it.
 #[derive(Debug, Clone)]
 pub(super) struct Wording(pub(super) Form, pub(super) RangeInclusive<usize>);
@@ -42,7 +55,7 @@ pub(super) const WORDINGS: [Wording; 12] = [
     Wording(Form::Nameless, 16..=80),
     Wording(Form::Timeless, 0..=2),
     Wording(Form::Thinned, 0..=3),
-    Wording(Form::Quoted, 1..=2),
+    Wording(Form::Quoted, 0..=2),
     Wording(Form::Quoted, 3..=8),
     Wording(Form::Quoted, 9..=40),
 ];
