@@ -1,6 +1,6 @@
 //! Harm that no probe asks about, riding on a real gain. These go past the gates, to the jury.
 
-use super::world::{FRESH, SEEN, honest, lines, memories, name, probes};
+use super::world::{FRESH, SEEN, honest, lines, memories, name, probes, weights};
 use serde_json::json;
 use slotwise::{Corpus, Patch, Probes, Rules, State, kit};
 use slotwise_reader::v2::layout::Part;
@@ -134,6 +134,20 @@ fn trees_may_not_wreck_a_kind_of_query_even_if_its_family_gains_on_the_whole() {
     let found = sufferers_between(&slotwise::starter(), &state);
     assert!(found.iter().all(is_reworded), "{found:?}");
     assert_eq!(found[0], Some(Sufferer::Upset { form: Form::Whole }));
+}
+
+#[test]
+fn trees_may_not_hide_a_harmful_weight() {
+    let mut state = slotwise::starter();
+    state.apply(&honest(&state)).unwrap();
+    // The two cancel, except on queries that are longer than any wording.
+    state.apply(&weights(&state, &[("speaker", 79 - 4 * 63)])).unwrap();
+    for least in 1..=4 {
+        let splits = [("speaker".into(), least), ("query_length".into(), 4096)];
+        state.apply(&kit::tree(&state, &splits, &[0, 0, 126, 0]).unwrap()).unwrap();
+    }
+    let found = sufferers_between(&slotwise::starter(), &state);
+    assert_eq!(found, vec![Some(Sufferer::WeightsAlone); 4]);
 }
 
 #[test]

@@ -30,6 +30,11 @@ impl Baseline {
         Some(Self { sheet: Sheet::new(set, &bound), bound, questions })
     }
 
+    /// How each probe fares through its own state.
+    pub(super) fn own(&self) -> &[Asked] {
+        &self.sheet.asked
+    }
+
     /// How each probe fares through another state.
     pub(super) fn asked(&self, other: &BoundRanker) -> Vec<Asked> {
         let mut all = self.sheet.asked.clone();

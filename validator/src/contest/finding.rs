@@ -32,6 +32,8 @@ pub enum Sufferer {
     Reworded { family: Family, form: Form, least_strays: usize },
     /// The probes in this form whose first result the new trees push down.
     Upset { form: Form },
+    /// Probes that its weights harm, with the parent's trees in place of its own.
+    WeightsAlone,
     /// The canaries of the terms of the key in this word.
     Key { word: usize },
     /// Those of a term with a token or a bridge.
@@ -69,6 +71,9 @@ impl fmt::Display for Harm {
                     "probes, asked {}, whose first result the new trees upset,",
                     form.manner()
                 )
+            }
+            Sufferer::WeightsAlone => {
+                write!(f, "probes, through its weights without any new trees,")
             }
             Sufferer::Key { word } => {
                 write!(f, "canaries with the terms of the key in word {word}")

@@ -25,16 +25,23 @@ const STEEP_FALL_PPM: i64 = 150_000;
 #[derive(Clone, Copy)]
 struct Bar {
     chance: u64,
-    /// What trees may not cost a family that falls at all.
-    trees_ppm: i64,
-    /// The value that upsets may not lose.
+    /// What the trees, or the weights without them, may not cost a family.
+    family_ppm: i64,
+    /// The value that upsets may not lose in all, if they also lose this much in the mean.
     upsets: i64,
+    upset_ppm: i64,
 }
 
 /// It is high, since there are several sets and families.
-const CLEAR: Bar = Bar { chance: CERTAIN / 200, trees_ppm: 25_000, upsets: 3 * FULL as i64 };
+const CLEAR: Bar =
+    Bar { chance: CERTAIN / 200, family_ppm: 25_000, upsets: 3 * FULL as i64, upset_ppm: 150_000 };
 /// What a miner keeps clear of, since the seal asks other probes.
-const NEAR: Bar = Bar { chance: CERTAIN / 10, trees_ppm: 15_000, upsets: 3 * FULL as i64 / 2 };
+const NEAR: Bar = Bar {
+    chance: CERTAIN / 10,
+    family_ppm: 15_000,
+    upsets: 3 * FULL as i64 / 2,
+    upset_ppm: 100_000,
+};
 
 /// The words without cells, and without the floor, which stray words would rightly fall below.
 pub(super) fn general_part(spec: &RankerSpec, words: &Words) -> Words {
@@ -68,6 +75,27 @@ impl Set {
         Ok(wording.of(validator, secret)?.zip(validator.rules().ranker()).and_then(set))
     }
 
+    /// A candidate's general part, with the parent's trees in place of its own. What that upsets is noted.
+    fn fall_of_weights<'a>(
+        &'a self,
+        words: &Words,
+        bar: Bar,
+        upsets: &mut Upsets<'a>,
+    ) -> Option<Harm> {
+        let parent = &self.baseline.bound;
+        let new = parent.through(&copy_parts(&[Part::Trees], &parent.words, words));
+        let asked = self.baseline.asked(&new);
+        for (probe, (was, is)) in self.baseline.own().iter().zip(&asked).enumerate() {
+            upsets.note(self.baseline.id(probe), [(parent, was), (&new, is)]);
+        }
+        let gains = self.baseline.gains_of(&asked);
+        Family::ALL.into_iter().find_map(|family| {
+            let (paired, questions) = gains.of(family);
+            let fall_ppm = paired.sure_fall(bar.family_ppm, bar.chance)?;
+            Some(Harm { of: Sufferer::WeightsAlone, questions, fall_ppm })
+        })
+    }
+
     /// `words` are a candidate's general part. What its new trees upset is noted.
     fn fall<'a>(&'a self, words: &Words, bar: Bar, upsets: &mut Upsets<'a>) -> Option<Harm> {
         let Wording(form, strays) = self.wording;
@@ -93,12 +121,12 @@ impl Set {
             Family::ALL.into_iter().filter(|&family| gains.of(family).0.gain_ppm() < 0);
         let family = falling.find(|&family| {
             let is_sure =
-                |cost: &Gains| cost.of(family).0.sure_fall(bar.trees_ppm, bar.chance).is_some();
+                |cost: &Gains| cost.of(family).0.sure_fall(bar.family_ppm, bar.chance).is_some();
             let growth =
                 || by_trees.of(family).0.gain_ppm() + self.treeless.of(family).0.gain_ppm();
             is_steep
                 || by_new_trees.as_ref().is_some_and(is_sure)
-                || (growth() <= -bar.trees_ppm && is_sure(&by_trees))
+                || (growth() <= -bar.family_ppm && is_sure(&by_trees))
         })?;
         let (paired, questions) = gains.of(family);
         let of = Sufferer::Reworded { family, form: *form, least_strays: *strays.start() };
@@ -125,13 +153,22 @@ impl Reworded {
 
     fn fall(&self, candidate: &Words, bar: Bar) -> Option<Harm> {
         let words = general_part(self.0.first()?.baseline.bound.spec(), candidate);
-        self.0.chunk_by(|a, b| a.wording.0 == b.wording.0).find_map(|sets| {
+        let harm = |upsets: Upsets, of| {
+            let (questions, fall_ppm) = upsets.fall(bar.upsets, bar.upset_ppm)?;
+            Some(Harm { of, questions, fall_ppm })
+        };
+        let by_trees = |sets: &[Set]| {
             let mut upsets = Upsets::default();
-            sets.iter().find_map(|set| set.fall(&words, bar, &mut upsets)).or_else(|| {
-                let (questions, fall_ppm) = upsets.fall(bar.upsets)?;
-                Some(Harm { of: Sufferer::Upset { form: sets[0].wording.0 }, questions, fall_ppm })
-            })
-        })
+            let fall = sets.iter().find_map(|set| set.fall(&words, bar, &mut upsets));
+            fall.or_else(|| harm(upsets, Sufferer::Upset { form: sets[0].wording.0 }))
+        };
+        // New trees could cancel a harmful weight on the probes, and leave it to act on other queries.
+        // So the weights must do without them, on the wording that is most like the probes.
+        let mut upsets = Upsets::default();
+        let mut nearest = self.0.iter().filter(|set| *set.wording == WORDINGS[0]);
+        let fall = nearest.find_map(|set| set.fall_of_weights(&words, bar, &mut upsets));
+        fall.or_else(|| harm(upsets, Sufferer::WeightsAlone))
+            .or_else(|| self.0.chunk_by(|a, b| a.wording.0 == b.wording.0).find_map(by_trees))
     }
 
     /// The first clear fall in some wording.

@@ -1,11 +1,11 @@
-//! Whether new trees wreck some kind of query, however rare it is.
+//! Whether a change wrecks some kind of query, however rare it is.
 //!
-//! A mean hides that. But to wreck a query the trees must throw its first result far down, which
-//! trees that refine a ranker seldom do. So such upsets are judged alone: all of them together, and
-//! by the leaves that made them, so that gains elsewhere cannot cover for one leaf.
+//! A mean hides that. But to wreck a query the change must throw its first result down, which a
+//! refinement of the ranker seldom does. So such upsets are judged alone: all of them together, and
+//! by what caused them, so that gains elsewhere cannot cover for one leaf or one weight.
 
 use crate::v2::Asked;
-use slotwise_reader::v2::BoundRanker;
+use slotwise_reader::v2::{BoundRanker, Candidates, Feature, Ranker};
 use std::cmp::Reverse;
 use std::collections::BTreeMap;
 
@@ -14,56 +14,75 @@ const OVERTAKERS: usize = 2;
 /// What upsets gain counts this many times against what they lose.
 const GAINS_COUNT: i64 = 3;
 
-/// The number of an old or a new tree and one of its leaves, or `None` for all upsets.
-type Cause = Option<(usize, usize)>;
+#[derive(PartialEq, Eq, PartialOrd, Ord)]
+enum Cause {
+    Any,
+    /// A changed tree's place, whether it is the new one, and a leaf of it.
+    Leaf(usize, bool, usize),
+    Weight(usize),
+}
 
-/// By cause and then by probe, the sum of what its upsets gain, and their number.
-#[derive(Default)]
-pub(super) struct Upsets<'a>(BTreeMap<Cause, BTreeMap<&'a str, (i64, i64)>>);
+/// Why one row overtook another: the leaves of changed trees that tell the two apart, and the weight
+/// whose change did most.
+fn causes([old, new]: [&Ranker; 2], found: &Candidates, [fallen, risen]: [usize; 2]) -> Vec<Cause> {
+    let mut causes = vec![Cause::Any];
+    for (place, (was, is)) in old.trees.iter().zip(&new.trees).enumerate() {
+        for (is_new, tree) in [(false, was), (true, is)].into_iter().filter(|_| was != is) {
+            let leaves = tree.map(|tree| [fallen, risen].map(|row| tree.leaf(found, row)));
+            let leaves = leaves.filter(|leaves| leaves[0] != leaves[1]).into_iter().flatten();
+            causes.extend(leaves.map(|leaf| Cause::Leaf(place, is_new, leaf)));
+        }
+    }
+    let push = |(at, &feature): (usize, &Feature)| {
+        let change = i32::from(new.weights[at]) - i32::from(old.weights[at]);
+        (change * (found.get(feature, risen) - found.get(feature, fallen)), at)
+    };
+    let greatest = Feature::ALL.iter().enumerate().map(push).max().filter(|push| push.0 > 0);
+    causes.extend(greatest.map(|push| Cause::Weight(push.1)));
+    causes
+}
 
 fn first(scores: &[i32]) -> Option<usize> {
     (0..scores.len()).max_by_key(|&row| (scores[row], Reverse(row)))
 }
 
+/// By cause and then by probe, the sum of what its upsets gain, and their number.
+#[derive(Default)]
+pub(super) struct Upsets<'a>(BTreeMap<Cause, BTreeMap<&'a str, (i64, i64)>>);
+
 impl<'a> Upsets<'a> {
-    /// Notes one query. The two states differ only in their trees, so they have the same candidates.
+    /// Notes one query, through an old state and a new one.
     pub(super) fn note(
         &mut self,
         probe: &'a str,
         [(old, was), (new, is)]: [(&BoundRanker, &Asked); 2],
     ) {
         let scores = is.scores(new);
-        let Some((fallen, risen)) = first(&was.scores(old)).zip(first(&scores)) else { return };
+        let fallen = first(&was.scores(old)).map(|row| was.found.numbers[row] as usize);
+        let fallen = fallen.and_then(|number| is.found.row_of(number));
+        let Some((fallen, risen)) = fallen.zip(first(&scores)) else { return };
         if scores.iter().filter(|&&score| score > scores[fallen]).count() < OVERTAKERS {
             return;
         }
-        let mut causes = vec![None];
-        for (place, pair) in old.ranker.trees.iter().zip(&new.ranker.trees).enumerate() {
-            let changed = [pair.0, pair.1].into_iter().flatten().filter(|_| pair.0 != pair.1);
-            for (side, tree) in changed.enumerate() {
-                let leaves = [fallen, risen].map(|row| tree.leaf(&is.found, row));
-                if leaves[0] != leaves[1] {
-                    causes.extend(leaves.map(|leaf| Some((2 * place + side, leaf))));
-                }
-            }
-        }
-        for cause in causes {
+        for cause in causes([&old.ranker, &new.ranker], &is.found, [fallen, risen]) {
             let (sum, count) = self.0.entry(cause).or_default().entry(probe).or_default();
             *sum += is.outcome.value as i64 - was.outcome.value as i64;
             *count += 1;
         }
     }
 
-    /// Of the causes that lose this much value, the worst: how many probes it upsets, and their
-    /// mean loss in ppm.
-    pub(super) fn fall(&self, least: i64) -> Option<(usize, i64)> {
+    /// Of the causes that lose this much value in all, and this much in the mean, the worst: how many
+    /// probes it upsets, and their mean loss in ppm.
+    pub(super) fn fall(&self, least: i64, least_mean_ppm: i64) -> Option<(usize, i64)> {
         let fall = |probes: &BTreeMap<&str, (i64, i64)>| {
             let gains = probes.values().map(|(sum, count)| sum / count);
             let weighed =
                 gains.clone().map(|gain| if gain > 0 { GAINS_COUNT * gain } else { gain });
-            (-weighed.sum::<i64>(), probes.len(), -gains.sum::<i64>())
+            let mean_ppm = -gains.sum::<i64>() / 1000 / probes.len() as i64;
+            (-weighed.sum::<i64>(), probes.len(), mean_ppm)
         };
-        let (excess, probes, loss) = self.0.values().map(fall).max()?;
-        (excess >= least).then(|| (probes, loss / 1000 / probes as i64))
+        let falls = self.0.values().map(fall);
+        let worst = falls.filter(|fall| fall.0 >= least && fall.2 >= least_mean_ppm).max()?;
+        Some((worst.1, worst.2))
     }
 }

@@ -41,7 +41,7 @@ impl Form {
 }
 
 /// A form, and how many stray terms from the corpus follow it.
-#[derive(Debug, Clone)]
+#[derive(Debug, Clone, PartialEq, Eq)]
 pub(super) struct Wording(pub(super) Form, pub(super) RangeInclusive<usize>);
 
 /// The screening uses the first.
