@@ -1,6 +1,7 @@
 """The labelled collections, imported and embedded once into a cache folder."""
 
 import argparse
+import gzip
 import json
 import subprocess
 from collections.abc import Iterable
@@ -11,6 +12,7 @@ from typing import Any
 Json = dict[str, Any]
 
 FILES = ["memories.jsonl", "probes.jsonl"]
+OWN_DIARIES = Path(__file__).parent / "diaries"
 # The importer and its source, for the collections that are not in our format already.
 IMPORTED = {"locomo": ("locomo", "locomo/locomo10.json.gz"), "limit": ("beir", "limit-small")}
 # The starter is fitted on these, with vectors and again without.
@@ -18,7 +20,7 @@ STARTER_SETS = ["locomo", "scifact", "limit", "beam", "assistant"]
 
 
 def read_lines(path: Path) -> list[Json]:
-    with path.open(encoding="utf-8") as lines:
+    with (gzip.open if path.suffix == ".gz" else open)(path, "rt", encoding="utf-8") as lines:
         return [json.loads(line) for line in lines]
 
 
