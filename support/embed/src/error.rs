@@ -12,6 +12,8 @@ pub type Result<T> = std::result::Result<T, Error>;
 pub enum Error {
     #[error("the model {0:?} is neither a folder nor a name like owner/model")]
     BadName(String),
+    #[error("the hub no longer has the commit {commit} of {model:?}, which made these vectors")]
+    CommitGone { model: String, commit: String },
     #[error("the hub has no model {0:?}, or shows it only with an HF_TOKEN that has access")]
     NotFound(String),
     #[error("the model {0:?} is not in the cache, and HF_HUB_OFFLINE forbids fetching it")]
@@ -25,7 +27,7 @@ pub enum Error {
     NoCache,
     #[error("cannot write {0}: {1}")]
     CannotWrite(PathBuf, std::io::Error),
-    #[error("the model {model:?} has no {file}; an ONNX export of a sentence encoder has one")]
+    #[error("the model {model:?} has no {file}")]
     MissingFile { model: String, file: &'static str },
     /// One of a model's files is damaged, or is not a sentence encoder's.
     #[error("cannot use {0}: {1}")]

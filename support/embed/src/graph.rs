@@ -2,19 +2,15 @@
 
 use crate::Result;
 use crate::error::unusable;
+use crate::model::ONE_THREAD;
 use crate::pooling::Pooling;
-use rten::{Model, ModelOptions, NodeId, RunOptions, ThreadPool, Value};
+use rten::{Model, ModelOptions, NodeId, RunOptions, Value};
 use std::error::Error;
 use std::path::PathBuf;
 use std::sync::Arc;
 
 /// The best first. `pooler_output` is not among them: it is a classifier's input.
 const OUTPUTS: [&str; 3] = ["sentence_embedding", "last_hidden_state", "token_embeddings"];
-
-thread_local! {
-    /// With one thread for each caller, no sum's order depends on the number of threads.
-    static ONE_THREAD: Arc<ThreadPool> = Arc::new(ThreadPool::with_num_threads(1));
-}
 
 #[derive(Clone, Copy)]
 enum Feed {
@@ -53,17 +49,15 @@ impl Graph {
 
     /// Runs are never batched or padded: an int8 graph scales by the greatest number that it sees,
     /// so one text would change another's vector.
-    pub(crate) fn run(&self, ids: &[i32]) -> Result<Vec<f32>> {
+    pub(crate) fn run(&self, ids: &[u32]) -> Result<Vec<f32>> {
         self.pooled(ids).map_err(|cause| unusable(&self.path, cause))
     }
 
-    fn pooled(&self, ids: &[i32]) -> std::result::Result<Vec<f32>, Box<dyn Error>> {
-        // A tokenizer that adds no marks makes nothing of an empty text.
-        let ids = if ids.is_empty() { &[0] } else { ids };
+    fn pooled(&self, ids: &[u32]) -> std::result::Result<Vec<f32>, Box<dyn Error>> {
         let mut inputs = Vec::new();
         for &(node, feed) in &self.inputs {
             let numbers = match feed {
-                Feed::Ids => ids.to_vec(),
+                Feed::Ids => ids.iter().map(|id| id.cast_signed()).collect(),
                 Feed::Positions => (0..).take(ids.len()).collect(),
                 Feed::Constant(number) => vec![number; ids.len()],
             };
@@ -71,16 +65,19 @@ impl Graph {
         }
         let options = RunOptions::default().with_thread_pool(Some(ONE_THREAD.with(Arc::clone)));
         let [output] = self.model.run_n(inputs, [self.output], Some(options))?;
-        let vector = match output.clone().into_shape_vec::<f32, 3>() {
-            Ok(([1, _, width], tokens)) if !tokens.is_empty() => self.pooling.apply(&tokens, width),
+        match output.clone().into_shape_vec::<f32, 3>() {
+            Ok(([1, _, width], tokens)) if !tokens.is_empty() => {
+                Ok(self.pooling.apply(&tokens, width))
+            }
             _ => match output.into_shape_vec::<f32, 2>() {
-                Ok(([1, _], pooled)) if !pooled.is_empty() => pooled,
-                _ => return Err("its output is not a vector for the text or for each token".into()),
+                Ok(([1, _], pooled)) if !pooled.is_empty() => Ok(pooled),
+                _ => Err("its output is not a vector for the text or for each token".into()),
             },
-        };
-        if !vector.iter().all(|number| number.is_finite()) {
-            return Err("its output holds a number that is not finite".into());
         }
-        Ok(vector)
+    }
+
+    /// Whether it holds all of the model's steps, from pooling on.
+    pub(crate) fn is_whole(&self) -> bool {
+        self.model.node_info(self.output).and_then(|node| node.name()) == Some(OUTPUTS[0])
     }
 }

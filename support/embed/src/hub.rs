@@ -74,9 +74,10 @@ impl<'a> Hub<'a> {
         }
     }
 
-    pub(crate) fn latest(&self) -> Result<Revision> {
+    /// By its commit, or by the branch `main`.
+    pub(crate) fn revision(&self, name: &str) -> Result<Revision> {
         let model = self.model;
-        let sent = self.get(&format!("api/models/{model}/revision/main"));
+        let sent = self.get(&format!("api/models/{model}/revision/{name}"));
         match self.http.finish(sent, MAX_LISTING_BYTES).map_err(|cause| no_answer(model, cause))? {
             (200, body) => (serde_json::from_slice(&body).ok())
                 .filter(|revision: &Revision| is_commit(&revision.sha))

@@ -15,14 +15,19 @@ pub(crate) enum Pooling {
 }
 
 impl Pooling {
-    pub(crate) fn load(folder: &Path) -> Result<Self> {
+    /// `has_prompts` says whether a prompt stands before some texts.
+    pub(crate) fn load(folder: &Path, has_prompts: bool) -> Result<Self> {
         let path = folder.join(POOLING_SETTINGS);
         let settings: Map<String, Value> = settings(&path)?;
-        // Older files have a flag for each mode, and newer ones its name.
-        let modes = settings.iter().filter_map(|(key, value)| match value {
-            Value::Bool(true) => key.strip_prefix("pooling_mode_"),
-            Value::String(mode) if key == "pooling_mode" => Some(mode),
-            _ => None,
+        if has_prompts && settings.get("include_prompt") == Some(&Value::Bool(false)) {
+            return Err(unusable(&path, "pooling that leaves out the prompt is not supported"));
+        }
+        // Older files have a flag for each mode, and newer ones their names.
+        let modes = settings.iter().flat_map(|(key, value)| match (&**key, value) {
+            ("pooling_mode", Value::String(mode)) => vec![&**mode],
+            ("pooling_mode", Value::Array(modes)) => modes.iter().flat_map(Value::as_str).collect(),
+            (_, Value::Bool(true)) => Vec::from_iter(key.strip_prefix("pooling_mode_")),
+            _ => Vec::new(),
         });
         match Vec::from_iter(modes)[..] {
             // Dividing by the length's root changes no direction.
@@ -36,7 +41,7 @@ impl Pooling {
         }
     }
 
-    /// Only the result's direction counts. `tokens` holds at least one row of `width` numbers.
+    /// `tokens` holds at least one row of `width` numbers.
     pub(crate) fn apply(self, tokens: &[f32], width: usize) -> Vec<f32> {
         let join: fn(f32, f32) -> f32 = match self {
             Self::Mean => |sum, next| sum + next,
@@ -50,6 +55,17 @@ impl Pooling {
                 *so_far = join(*so_far, next);
             }
         }
+        if self == Self::Mean {
+            let count = (tokens.len() / width) as f32;
+            pooled.iter_mut().for_each(|sum| *sum /= count);
+        }
         pooled
     }
+}
+
+/// The same direction, at a length of 1.
+pub(crate) fn unit(vector: Vec<f32>) -> Vec<f32> {
+    let squares: f64 = vector.iter().map(|&number| f64::from(number).powi(2)).sum();
+    let length = squares.sqrt().max(f64::MIN_POSITIVE);
+    vector.into_iter().map(|number| (f64::from(number) / length) as f32).collect()
 }

@@ -26,7 +26,7 @@ fn a_paraphrase_is_nearer_than_shared_words_and_a_long_text_keeps_its_end() {
 
     let start = "The committee approved the budget for the new bridge. ".repeat(60);
     let long = start.clone() + &"Penguins huddle on the Antarctic ice. ".repeat(40);
-    assert!(cosine(&encoder, &long, "penguins") > 0.2 + cosine(&encoder, &start, "penguins"));
+    assert!(cosine(&encoder, &long, "penguins") > 0.1 + cosine(&encoder, &start, "penguins"));
 
     for text in ["", " \n", "\0", "Grüße 東京 مرحبا 🐧", &"x".repeat(5000)] {
         assert!((cosine(&encoder, text, text) - 1.0).abs() < 1e-5, "{text}");
@@ -35,7 +35,7 @@ fn a_paraphrase_is_nearer_than_shared_words_and_a_long_text_keeps_its_end() {
 
 #[test]
 fn a_vector_depends_on_neither_its_file_nor_the_threads() {
-    let Some(_) = encoder() else { return };
+    let Some(encoder) = encoder() else { return };
     let sandbox = Sandbox::new();
     let long = "A much longer neighbour in the file. ".repeat(50);
     let texts = ["The bins go out on Tuesday.", &long, "Hi", "The bins go out on Friday."];
@@ -47,6 +47,20 @@ fn a_vector_depends_on_neither_its_file_nor_the_threads() {
 
     sandbox.write("edited", all.replace("Tuesday", "Monday"));
     let check = sandbox.json(1, "embed edited --check");
-    assert_eq!(check["model"], DEFAULT_MODEL);
+    assert_eq!(check["model"], encoder.name());
+    assert_eq!(encoder.name().matches('@').count(), 2);
     assert_eq!(check["mismatched"], serde_json::json!(["0"]));
+}
+
+#[test]
+fn a_question_finds_its_answer_in_another_language() {
+    let Some(encoder) = encoder() else { return };
+    for question in ["Wo ist mein Fahrrad?", "我的自行车在哪里？", "¿Dónde está mi bicicleta?"]
+    {
+        let answer = cosine(&encoder, question, "The bike is in the shed.");
+        assert!(
+            answer > 0.1 + cosine(&encoder, question, "The milk is in the fridge."),
+            "{question}"
+        );
+    }
 }

@@ -190,3 +190,17 @@ fn a_model_that_cannot_be_had_is_a_clear_error() {
     assert!(!hub.sandbox.path("home").exists());
     hub.embed("owner/toy", &[("HF_TOKEN", "sesame")]).unwrap();
 }
+
+#[test]
+fn vectors_keep_the_commit_that_made_them_when_the_branch_moves() {
+    let hub = Hub::start();
+    hub.embed("owner/toy", &[]).unwrap();
+    let pinned = format!("owner/toy@{COMMIT}");
+    assert!(hub.sandbox.text("out").contains(&pinned));
+    let moved = COMMIT.replace('0', "f");
+    hub.sandbox.write("home/hub/models--owner--toy/refs/main", &moved);
+    hub.requests();
+    hub.embed(&pinned, &[]).unwrap();
+    assert!(hub.requests().is_empty());
+    hub.fails(&format!("owner/toy@{moved}"), &[], "no longer has the commit");
+}
