@@ -14,7 +14,10 @@ pub struct Embeddable {
     pub id: String,
     /// What its vector stands for: a memory's text or a question's query.
     pub text: String,
+    pub is_query: bool,
     pub vector: Option<Vector>,
+    /// The digest of the text that the vector was made from, if that is known.
+    vector_of: Option<String>,
     pub model: Option<String>,
     /// Its other fields in their order, as JSON with no braces.
     fields: String,
@@ -32,9 +35,11 @@ impl Embeddable {
     }
 
     fn read(row: &Row) -> Result<Self> {
-        let text = match Kind::of(row) {
-            Kind::V0 | Kind::Memory => Record::read(row)?.into_memory(row).text().to_owned(),
-            _ if row.has(Name::Query) => Probe::read(row)?.query().to_owned(),
+        let (text, is_query) = match Kind::of(row) {
+            Kind::V0 | Kind::Memory => {
+                (Record::read(row)?.into_memory(row).text().to_owned(), false)
+            }
+            _ if row.has(Name::Query) => (Probe::read(row)?.query().to_owned(), true),
             _ => bail!("missing text: give `text`, `query`, `truth` or `passage`"),
         };
         let Extras { vector, model, .. } = *Extras::read(row).unwrap_or_default();
@@ -49,11 +54,29 @@ impl Embeddable {
             }
             _ => {}
         }
-        let is_rewritten =
-            |name: &str| [origin, "model"].iter().any(|ours| ours.eq_ignore_ascii_case(name));
+        let is_rewritten = |name: &str| {
+            [origin, "vector_of", "model"].iter().any(|ours| ours.eq_ignore_ascii_case(name))
+        };
         let fields = join_fields(row.exact_fields().filter(|(name, _)| !is_rewritten(name)));
         let model = model.map(String::from);
-        Ok(Self { id: row.id()?.to_owned(), text, vector, model, fields })
+        let vector_of = row.other("vector_of").and_then(|field| field.as_label()).map(String::from);
+        Ok(Self { id: row.id()?.to_owned(), text, is_query, vector, vector_of, model, fields })
+    }
+
+    /// The letters keep a spreadsheet from taking it for a number.
+    fn digest(&self) -> String {
+        let hash = slotwise_merkle::keccak(self.text.as_bytes());
+        slotwise_merkle::hex::encode(&hash[..6]).replacen("0x", "t", 1)
+    }
+
+    /// Whether it has no vector, or one that was made from another text.
+    pub fn needs_a_vector(&self) -> bool {
+        self.vector.is_none() || self.vector_of.as_ref().is_some_and(|of| *of != self.digest())
+    }
+
+    /// Gives it the vector of its present text.
+    pub fn set_vector(&mut self, vector: Vector) {
+        (self.vector, self.vector_of) = (Some(vector), Some(self.digest()));
     }
 
     /// The record as one line of JSON.
@@ -61,6 +84,11 @@ impl Embeddable {
         let field = |name, value: &str| format!(",\"{name}\":{}", Value::from(value));
         let vector = self.vector.as_ref().map(|vector| field("vector", &vector.to_base64()));
         let model = self.model.as_ref().map(|model| field("model", model));
-        format!("{{{}{}{}}}", self.fields, vector.unwrap_or_default(), model.unwrap_or_default())
+        let origin = self.vector_of.as_ref().map(|digest| field("vector_of", digest));
+        format!(
+            "{{{}{}}}",
+            self.fields,
+            String::from_iter([vector, origin, model].into_iter().flatten())
+        )
     }
 }

@@ -47,6 +47,23 @@ impl Vector {
     }
 }
 
+/// Whether two names may be of one model. `+` joins several, and each may end in `@` and a commit,
+/// which counts only if both give one. A shell completes a folder's name with a slash.
+pub fn is_same_model(a: &str, b: &str) -> bool {
+    fn parts(name: &str) -> impl Iterator<Item = (&str, Option<&str>)> {
+        let is_commit =
+            |text: &str| text.len() == 40 && text.bytes().all(|c| c.is_ascii_hexdigit());
+        name.split('+').map(move |part| match part.rsplit_once('@') {
+            Some((name, commit)) if is_commit(commit) => (name, Some(commit)),
+            _ => (part.trim_end_matches('/'), None),
+        })
+    }
+    let agree = |((a, pin), (b, other)): ((&str, Option<&str>), (&str, _))| {
+        a == b && pin.zip(other).is_none_or(|(pin, other)| pin == other)
+    };
+    a == b || (parts(a).count() == parts(b).count() && parts(a).zip(parts(b)).all(agree))
+}
+
 #[derive(Debug, Clone, PartialEq, Eq, Default)]
 pub(crate) struct Extras {
     pub(crate) speaker: Option<Box<str>>,
@@ -137,6 +154,16 @@ mod tests {
             .filter_map(|m| m.time())
             .map(|t| (t.seconds % 86_400, t.date.2));
         assert_eq!(Vec::from_iter(times), [(5400, 9), (5400, 10), (0, 10)]);
+    }
+
+    #[test]
+    fn a_commit_tells_two_models_apart_only_if_both_give_one() {
+        let [one, two] = ["1", "2"].map(|digit| format!("a/b@{}+c/d", digit.repeat(40)));
+        let same = |other: &str| crate::is_same_model(&one, other);
+        assert_eq!(
+            [&one, "a/b+c/d/", &two, "a/b", "c/d+a/b"].map(same),
+            [true, true, false, false, false]
+        );
     }
 
     #[test]

@@ -31,7 +31,7 @@ pub use diff::{Change, Diff};
 pub use digest::{RootSummary, stream_root};
 pub use embeddable::Embeddable;
 pub use error::{Error, ErrorKind, Result};
-pub use extras::Vector;
+pub use extras::{Vector, is_same_model};
 pub use generate::generate;
 pub use indexed::{INDEX_VERSION, write_records};
 pub use input::Trust;

@@ -2,6 +2,8 @@
 
 pub(crate) mod default_model;
 mod hub;
+mod networks;
+mod reembed;
 mod toy;
 
 use crate::support::{Sandbox, json_lines, list, text};
@@ -49,6 +51,7 @@ fn each_kind_of_record_gets_its_vector_and_keeps_its_fields_and_place() {
     let mut after = json_lines(&sandbox.text("out"));
     for record in after.iter_mut().map(|record| record.as_object_mut().unwrap()) {
         record.remove("vector");
+        record.remove("vector_of");
         assert_eq!(record.remove("model"), Some(json!("toy")));
     }
     assert_eq!(after, json_lines(before));
@@ -65,15 +68,19 @@ fn a_table_and_a_gzipped_file_serve_as_any_other() {
 }
 
 #[test]
-fn a_grown_file_is_embedded_in_place_with_its_own_model() {
+fn a_grown_or_edited_file_is_embedded_in_place_with_its_own_model() {
     let sandbox = toy::sandbox();
     sandbox.write("in", records(&["red"]));
     sandbox.run(0, "embed in -o in --model toy");
-    // The edit shows that the first vector is kept and not made again.
-    sandbox.write("in", sandbox.text("in").replace("red", "blue") + r#"{"id":"n","text":"blue"}"#);
+    sandbox.write("in", sandbox.text("in") + r#"{"id":"n","text":"blue"}"#);
     let done = sandbox.json(0, "embed in -o in");
     assert_eq!([&done["embedded"], &done["kept"]], [1, 1]);
     assert_eq!(vectors(&sandbox.text("in")), [[0, 127, 127, 127, 0, 0], [0, 127, 127, 0, 0, 127]]);
+
+    sandbox.write("in", sandbox.text("in").replace("red", "green"));
+    let done = sandbox.json(0, "embed in -o in");
+    assert_eq!([&done["embedded"], &done["kept"]], [1, 1]);
+    assert_eq!(vectors(&sandbox.text("in"))[0], [0, 127, 127, 0, 127, 0]);
 
     let complete = sandbox.text("in");
     sandbox.fails("embed in -o in --model other", &[r#"its model is "toy", not "other""#]);
@@ -159,7 +166,8 @@ fn a_check_names_the_vectors_that_do_not_belong() {
 fn the_sample_of_a_check_does_not_depend_on_the_order_of_the_file() {
     let sandbox = toy::sandbox();
     sandbox.write("in", records(&["red"; 600]));
-    let wrong = sandbox.run(0, "embed in -o - --model toy").replace("red", "blue");
+    let made = sandbox.run(0, "embed in -o - --model toy");
+    let wrong = made.replace("red", "blue").replace("vector_of", "other");
     sandbox.write("forwards", &wrong);
     sandbox.write("backwards", Vec::from_iter(wrong.lines().rev()).join("\n"));
     let check = sandbox.json(1, "embed forwards --check");
@@ -201,6 +209,18 @@ fn each_form_of_encoder_is_read_as_it_means() {
 }
 
 #[test]
+fn a_query_and_a_memory_each_get_the_prompt_that_the_model_asks_for() {
+    let sandbox = toy::sandbox();
+    let prompts = r#"{"prompts":{"query":"green ","other":"blue "},"default_prompt_name":"other"}"#;
+    sandbox.write("toy/config_sentence_transformers.json", prompts);
+    sandbox.write("in", records(&["red"]) + r#"{"id":"q","query":"red"}"#);
+    let expected = [[0, 127, 127, 127, 0, 127], [0, 127, 127, 127, 127, 0]];
+    assert_eq!(vectors(&sandbox.run(0, "embed in -o - --model toy")), expected);
+    sandbox.write("toy/1_Pooling/config.json", r#"{"include_prompt":false}"#);
+    sandbox.fails("embed in -o - --model toy", &["leaves out the prompt"]);
+}
+
+#[test]
 fn a_damaged_or_foreign_model_is_an_error_that_names_the_file() {
     let sound = toy::graph("input_ids", "last_hidden_state");
     let larger = String::from_utf8(toy::tokenizer()).unwrap().replace("\"red\":3", "\"red\":9");
@@ -214,6 +234,9 @@ fn a_damaged_or_foreign_model_is_an_error_that_names_the_file() {
         ("sentence_bert_config.json", br#"{"max_seq_length":2}"#, "holds no text"),
         ("1_Pooling/config.json", b"[", "config.json"),
         ("1_Pooling/config.json", br#"{"pooling_mode":"median"}"#, "pooling by median"),
+        ("1_Pooling/config.json", br#"{"pooling_mode":["cls","max"]}"#, "pooling by cls and max"),
+        ("modules.json", br#"[{"path":"2_LSTM","type":"models.LSTM"}]"#, "the module LSTM"),
+        ("modules.json", br#"[{"path":"2_Dense","type":"models.Dense"}]"#, "model.safetensors"),
     ] {
         let sandbox = toy::sandbox();
         sandbox.write("in", records(&["red"]));

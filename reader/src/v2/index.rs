@@ -7,7 +7,7 @@ use crate::names::Names;
 use rayon::prelude::*;
 use rustc_hash::FxHashMap;
 use slotwise_columns::{Column, Dictionary, DirectoryReader, Pair};
-use slotwise_corpus::{Memories, Memory, Vector};
+use slotwise_corpus::{Memories, Memory, Vector, is_same_model};
 use slotwise_state::MemoryId;
 use std::sync::OnceLock;
 
@@ -47,7 +47,7 @@ impl Vectors {
         let Some(dimensions) = self.dimensions else { return Ok(()) };
         let size = vector.ok_or_else(|| VectorFault::Missing(id.to_owned()))?.as_slice().len();
         match model.zip(self.model.as_deref()) {
-            Some((theirs, ours)) if theirs != ours => {
+            Some((theirs, ours)) if !is_same_model(theirs, ours) => {
                 Err(VectorFault::Model(id.to_owned(), theirs.to_owned(), ours.to_owned()))
             }
             _ if size != dimensions => Err(VectorFault::Size(id.to_owned(), size, dimensions)),

@@ -18,16 +18,13 @@ pub(crate) struct Args {
     /// Where to write them as JSON Lines; it may be FILE itself, or `-`
     #[arg(short, long, value_name = "FILE", required_unless_present = "check")]
     output: Option<PathBuf>,
-    #[arg(long, value_name = "NAME|FOLDER", help = model_help())]
+    /// A sentence encoder, or several joined by `+` [default: FILE's own, or else Granite with MiniLM]
+    #[arg(long, value_name = "NAME|FOLDER")]
     #[arg(value_parser = clap::builder::NonEmptyStringValueParser::new())]
     model: Option<String>,
     /// Embed a sample again, and list the vectors that do not belong to their texts
     #[arg(long, conflicts_with = "output")]
     check: bool,
-}
-
-fn model_help() -> String {
-    format!("An ONNX sentence encoder [default: FILE's own, or else {}]", slotwise::DEFAULT_MODEL)
 }
 
 impl Args {

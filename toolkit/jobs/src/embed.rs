@@ -5,8 +5,10 @@ use crate::{DEFAULT_MODEL, Encoder, Error, Result, write};
 use flate2::{Compression, write::GzEncoder};
 use rayon::prelude::*;
 use serde::Serialize;
-use slotwise_corpus::{Embeddable, Input, Source, Vector};
+use slotwise_corpus::{Embeddable, Input, Source, Vector, is_same_model as is_same};
+use slotwise_embed::Purpose;
 use slotwise_merkle::keccak;
+use std::cmp::Reverse;
 use std::collections::{BTreeMap, BTreeSet};
 use std::fmt;
 use std::io::{self, Write};
@@ -14,6 +16,14 @@ use std::path::Path;
 use std::sync::atomic::{AtomicBool, AtomicU64, Ordering::Relaxed};
 
 const SAMPLE: usize = 256;
+/// Short texts are embedded together, up to this many bytes.
+const BATCH_BYTES: usize = 2048;
+
+type Text<'a> = (&'a str, Purpose);
+
+fn text_of(record: &Embeddable) -> Text<'_> {
+    (&record.text, if record.is_query { Purpose::Query } else { Purpose::Memory })
+}
 
 /// Another processor or runtime rounds an int8 model differently, but by less than this.
 const LEAST_COSINE: f64 = 0.98;
@@ -50,7 +60,7 @@ impl fmt::Debug for EmbedOptions<'_> {
 #[non_exhaustive]
 pub struct Embedded {
     pub records: usize,
-    /// Records that had no vector.
+    /// Records that had no vector, or one of another text.
     pub embedded: usize,
     /// Records that brought a `vector` or an `embedding`.
     pub kept: usize,
@@ -73,7 +83,7 @@ pub struct VectorCheck {
 }
 
 /// Writes memories, V0 records or questions as JSON Lines, each with a `vector` and its `model`.
-/// Vectors that are there are kept, and `output` may be the source itself.
+/// Vectors that are there are kept unless their texts were edited, and `output` may be the source itself.
 pub fn embed(
     source: &Source,
     output: &Path,
@@ -82,7 +92,7 @@ pub fn embed(
 ) -> Result<Embedded> {
     let (mut records, model) = load(source, options, input)?;
     let mut filled = Ok(());
-    let kept = records.iter().filter(|r| r.vector.is_some()).count();
+    let kept = records.iter().filter(|r| !r.needs_a_vector()).count();
     // The output is opened first, so that a bad path is found before the long part.
     let written = write::stream(output, |out| {
         filled = fill(&mut records, model.as_deref(), source, options);
@@ -121,11 +131,13 @@ pub fn check_vectors(source: &Source, options: EmbedOptions, input: &Input) -> R
     sample.truncate(SAMPLE);
     sample.sort_unstable_by_key(|(record, _)| &record.id);
 
-    let texts = sample.iter().map(|(record, _)| &*record.text).collect();
-    let fresh = vectors_of(texts, &model, &records, source, options)?;
-    let cosines = sample.iter().map(|(r, vector)| (&r.id, cosine(vector, &fresh[&*r.text])));
-    let far = cosines.clone().filter(|&(_, cosine)| cosine < LEAST_COSINE);
-    let mismatched = Vec::from_iter(far.map(|(id, _)| id.clone()));
+    let texts = sample.iter().map(|(record, _)| text_of(record)).collect();
+    let (_, fresh) = vectors_of(texts, &model, &records, source, options)?;
+    let cosines = sample.iter().map(|(r, vector)| (&r.id, cosine(vector, &fresh[&text_of(r)])));
+    let far = cosines.clone().filter(|&(_, cosine)| cosine < LEAST_COSINE).map(|(id, _)| id);
+    let edited = records.iter().filter(|r| r.vector.is_some() && r.needs_a_vector());
+    let mismatched = BTreeSet::from_iter(far.chain(edited.map(|record| &record.id)));
+    let mismatched = Vec::from_iter(mismatched.into_iter().cloned());
     Ok(VectorCheck {
         ok: mismatched.is_empty(),
         records: records.len(),
@@ -163,10 +175,9 @@ fn one_size(records: &[Embeddable]) -> Result<()> {
 }
 
 fn one_model(records: &[Embeddable], asked: Option<&str>) -> Result<Option<String>> {
-    // A shell completes a folder's name with a slash.
-    let is_same = |a: &str, b: &str| a.trim_end_matches('/') == b.trim_end_matches('/');
     let mut named = records.iter().filter_map(|r| Some((&r.id, r.model.as_deref()?)));
-    let own = named.next();
+    // Of a name with its commit and one without, the first says more.
+    let own = named.clone().min_by_key(|(_, model)| Reverse(model.len()));
     if let Some((first, model)) = own {
         if let Some((id, other)) = named.find(|(_, other)| !is_same(model, other)) {
             let cause = format!("mixed models: {first:?} has {model:?}, and {id:?} has {other:?}");
@@ -197,56 +208,69 @@ fn unnamed(record: &Embeddable) -> Error {
 /// Gives every record a vector, and the model's name.
 fn fill(
     records: &mut [Embeddable],
-    mut model: Option<&str>,
+    model: Option<&str>,
     source: &Source,
     options: EmbedOptions,
 ) -> Result<()> {
-    let lacking = || records.iter().filter(|r| r.vector.is_none()).map(|record| &*record.text);
+    let lacking = || records.iter().filter(|r| r.needs_a_vector()).map(text_of);
+    let mut model = model.map(String::from);
     let mut made = Vec::new();
     if lacking().next().is_some() {
-        let model = model.get_or_insert(DEFAULT_MODEL);
-        let vectors = vectors_of(lacking().collect(), model, records, source, options)?;
-        made.extend(lacking().map(|text| vectors[text].clone()));
+        let wanted = model.as_deref().unwrap_or(DEFAULT_MODEL);
+        let (pinned, vectors) = vectors_of(lacking().collect(), wanted, records, source, options)?;
+        made.extend(lacking().map(|text| vectors[&text].clone()));
+        model = Some(pinned);
     }
-    let mut made = made.into_iter();
+    for (record, vector) in records.iter_mut().filter(|r| r.needs_a_vector()).zip(made) {
+        record.set_vector(vector);
+    }
     for record in records {
-        record.vector = record.vector.take().or_else(|| made.next());
-        record.model = model.map(Into::into);
+        record.model.clone_from(&model);
     }
     Ok(())
 }
 
-/// Each text's vector, of the size that the records' vectors have.
+/// The model's name with its commit, and each text's vector, of the size that the records' have.
 fn vectors_of<'a>(
-    texts: BTreeSet<&'a str>,
+    texts: BTreeSet<Text<'a>>,
     model: &str,
     records: &[Embeddable],
     source: &Source,
     options: EmbedOptions,
-) -> Result<BTreeMap<&'a str, Vector>> {
+) -> Result<(String, BTreeMap<Text<'a>, Vector>)> {
     let progress = options.progress.unwrap_or(&|_| {});
     let encoder = Encoder::load(model, &|n, total| progress(EmbedProgress::Downloading(n, total)))?;
     let done = AtomicU64::new(0);
     let total = texts.len() as u64;
     let size = sizes(records).next();
-    let vector_of = |text: &'a str| {
-        if options.stop.is_some_and(|stop| stop.load(Relaxed)) {
-            return Err(Error::Stopped);
-        }
-        let numbers = Vec::from_iter(encoder.embed(text)?.into_iter().map(f64::from));
+    let vector_of = |numbers: Vec<f32>| {
+        let numbers = Vec::from_iter(numbers.into_iter().map(f64::from));
         let gives = || format!("the model {model:?} gives {} numbers", numbers.len());
         if let Some((id, size)) = size.filter(|&(_, size)| size != numbers.len()) {
             let cause = format!("mixed sizes: {}, and the vector of {id:?} has {size}", gives());
             return Err(within(source.name())(invalid(cause)));
         }
-        let vector = Vector::from_floats(&numbers)
-            .ok_or_else(|| invalid(format!("{}, which is too many for a vector", gives())))?;
         progress(EmbedProgress::Embedding(done.fetch_add(1, Relaxed) + 1, total));
-        Ok((text, vector))
+        Vector::from_floats(&numbers)
+            .ok_or_else(|| invalid(format!("{}, which is too many for a vector", gives())))
+    };
+    let embed = |batch: &[Text<'a>]| {
+        if options.stop.is_some_and(|stop| stop.load(Relaxed)) {
+            return Err(Error::Stopped);
+        }
+        let each = batch.iter().zip(encoder.embed_each(batch)?);
+        each.map(|(&text, numbers)| Ok((text, vector_of(numbers)?))).collect::<Result<Vec<_>>>()
     };
     progress(EmbedProgress::Embedding(0, total));
-    // A bridge hands out one text at a time; `par_iter` would nest them on a thread that waits.
-    texts.into_iter().par_bridge().map(vector_of).collect()
+    let texts = Vec::from_iter(texts);
+    let mut bytes = 0;
+    let batches = texts.split_inclusive(|text| {
+        bytes = if bytes < BATCH_BYTES { bytes } else { 0 } + text.0.len() + 1;
+        bytes >= BATCH_BYTES
+    });
+    // A bridge hands out one batch at a time; `par_iter` would nest them on a thread that waits.
+    let vectors = batches.par_bridge().map(embed).collect::<Result<Vec<_>>>()?;
+    Ok((encoder.name().to_owned(), vectors.into_iter().flatten().collect()))
 }
 
 fn cosine(a: &Vector, b: &Vector) -> f64 {

@@ -3,7 +3,7 @@
 #[cfg(feature = "embed")]
 use crate::Encoder;
 use crate::{Error, Index, Question, Result};
-use slotwise_corpus::{Probe, Vector};
+use slotwise_corpus::{Probe, Vector, is_same_model};
 use slotwise_reader::Bound;
 use slotwise_reader::VectorFault;
 use slotwise_reader::v2::RankIndex;
@@ -19,7 +19,7 @@ impl Encoder {
         match *self {}
     }
 
-    fn embed(&self, _: &str) -> Result<Vec<f32>> {
+    fn embed_query(&self, _: &str) -> Result<Vec<f32>> {
         match *self {}
     }
 }
@@ -82,7 +82,7 @@ impl Index {
         let name =
             self.query_model.chosen.as_deref().or(index.model()).ok_or(Error::ModelNeeded)?;
         let loaded = || self.query_model.loaded.lock().unwrap_or_else(PoisonError::into_inner);
-        let known = loaded().clone().filter(|encoder| encoder.name() == name);
+        let known = loaded().clone().filter(|encoder| is_same_model(encoder.name(), name));
         if known.is_some() {
             return Ok(known);
         }
@@ -109,8 +109,10 @@ impl Index {
         let vector = match question.vector {
             Some(given) => Some(given.clone()),
             None => {
-                let numbers =
-                    self.encoder()?.map(|encoder| encoder.embed(question.query)).transpose()?;
+                let numbers = self
+                    .encoder()?
+                    .map(|encoder| encoder.embed_query(question.query))
+                    .transpose()?;
                 Vector::from_floats(&Vec::from_iter(numbers.into_iter().flatten().map(f64::from)))
             }
         };
