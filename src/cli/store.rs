@@ -10,7 +10,7 @@ pub(crate) struct StoreArgs {
     /// The store's file
     #[arg(long, value_name = "FILE")]
     pub(crate) store: PathBuf,
-    /// The encoder of a new store, or `none` for words alone [default: Xenova/all-MiniLM-L6-v2]
+    /// The encoder of a new store, or `none` for words alone [default: Granite with MiniLM]
     #[arg(long, value_name = "NAME|FOLDER")]
     pub(crate) model: Option<String>,
 }

@@ -95,7 +95,11 @@ fn a_format_2_store_and_its_export_open_whole_and_carry_on() {
     let export = crate::support::json_lines(&sandbox.text("store/export.jsonl"));
     sandbox.run(0, "memory import store/export.jsonl --store imported.db --scope ann");
     for store in ["--store store/memory.db", "--store imported.db"] {
-        assert_eq!(sandbox.each(0, &format!("memory export {store} --scope ann")), export);
+        // The first line gives the format.
+        assert_eq!(
+            sandbox.each(0, &format!("memory export {store} --scope ann"))[1..],
+            export[1..]
+        );
         let first = |question: &str| {
             sandbox.json(0, &format!("memory recall {question} {store} --scope ann"))["results"][0]
                 ["text"]

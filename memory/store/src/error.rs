@@ -26,7 +26,7 @@ pub enum Error {
     NotAStore(PathBuf),
     #[error("{0}; the model `none` makes a store that reads on words alone")]
     Model(slotwise_embed::Error),
-    #[error("the store was made with the model {0:?}, not {1:?}; to change it, export and import")]
+    #[error("the store has the model {0:?}, not {1:?}; `memory reembed` changes it")]
     OtherModel(String, String),
     #[error("the store is locked by another process; try again")]
     Busy,

@@ -7,6 +7,7 @@
 mod caller;
 mod change;
 mod database;
+mod embedder;
 mod error;
 mod limits;
 mod moment;

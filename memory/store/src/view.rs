@@ -85,6 +85,8 @@ impl Entry {
 
 pub(crate) struct View {
     pub(crate) head: Head,
+    /// How often the store had been embedded again when the vectors were read.
+    pub(crate) generation: u32,
     pub(crate) entries: Vec<Entry>,
     /// The places of the memories that are not erased, by their numbers in the index.
     pub(crate) memories: Vec<usize>,
@@ -94,7 +96,7 @@ pub(crate) struct View {
     /// By a hash of the text apart from case and spacing.
     by_text: HashMap<u64, Vec<usize>>,
     hasher: RandomState,
-    /// Whether the index holds something that has been erased.
+    /// Whether the index holds something that has been erased or embedded again.
     is_outdated: bool,
 }
 
@@ -105,6 +107,7 @@ impl Default for View {
         let ranker = BoundRanker::new(spec, Arc::default(), &spec.starter(), &[]);
         Self {
             head,
+            generation: 0,
             entries,
             memories,
             ranker,
@@ -120,13 +123,15 @@ impl Default for View {
 impl View {
     /// Reads what has been added since. The caller holds a transaction.
     pub(crate) fn catch_up(&mut self, database: &Database, scope: &str) -> Result<()> {
-        let head = database.head(scope)?;
+        let (head, generation) = (database.head(scope)?, database.generation()?);
+        self.is_outdated |= generation != self.generation;
         if head.count > self.head.count && !self.needs_reading() {
             self.read(database, scope, head)?;
         }
         if head != self.head || self.is_outdated {
             *self = Self::default();
             self.read(database, scope, head)?;
+            self.generation = generation;
         }
         Ok(())
     }

@@ -10,6 +10,12 @@ use crate::error::{damaged, invalid};
 use rusqlite::{OptionalExtension, Row};
 use std::collections::{BTreeMap, BTreeSet};
 
+const AS_WRITTEN: &str = "SELECT change, seal, hash, salt, text, details, bytes, place FROM changes
+    WHERE scope = ? AND place >= ? ORDER BY place";
+/// With the vectors of the store's present model.
+const AS_READ: &str = "SELECT change, seal, hash, salt, text, details, coalesce(vector, bytes), place
+    FROM changes LEFT JOIN vectors USING (scope, place) WHERE scope = ? AND place >= ? ORDER BY place";
+
 /// The end of a chain.
 #[derive(Debug, Clone, Copy, Default, PartialEq, Eq)]
 pub(crate) struct Head {
@@ -80,13 +86,14 @@ impl Database {
         Ok(statement.execute((scope, head.count, head.hash)).map(drop)?)
     }
 
+    /// `query` is [`AS_WRITTEN`] or [`AS_READ`].
     fn rows(
         &self,
+        query: &str,
         scope: &str,
         first: u32,
         mut each: impl FnMut(u32, [&[u8]; 7]) -> Result<()>,
     ) -> Result<()> {
-        let query = "SELECT change, seal, hash, salt, text, details, bytes, place FROM changes WHERE scope = ? AND place >= ? ORDER BY place";
         let mut statement = self.connection.prepare_cached(query)?;
         let mut rows = statement.query((scope, first))?;
         while let Some(row) = rows.next()? {
@@ -102,7 +109,7 @@ impl Database {
         first: u32,
         mut each: impl FnMut(Link) -> Result<()>,
     ) -> Result<()> {
-        self.rows(scope, first, |_, cells| each(link(cells)?))
+        self.rows(AS_READ, scope, first, |_, cells| each(link(cells)?))
     }
 
     /// Gives the new head, which the caller sets when it has appended all.
@@ -136,7 +143,8 @@ impl Database {
                 details = CAST(zeroblob(octet_length(details)) AS TEXT), bytes = zeroblob(length(bytes))
             WHERE scope = ? AND place = ?",
         )?;
-        Ok(statement.execute((scope, place as i64)).map(drop)?)
+        statement.execute((scope, place as i64))?;
+        self.blank_vectors(scope, place)
     }
 
     /// Recomputes a chain, and gives its length. Just the rows that a change erases must be blank.
@@ -148,6 +156,7 @@ impl Database {
             damaged(format!("change {place} of the scope {scope:?} {what}"))
         };
         self.rows(
+            AS_WRITTEN,
             scope,
             0,
             |place, cells @ [change, seal, stated, salt, text, details, bytes]| {
@@ -181,7 +190,7 @@ impl Database {
         {
             return Err(fault(head.count, "is missing, or the chain's head was altered"));
         }
-        Ok(head.count)
+        self.check_vectors(scope).map(|()| head.count)
     }
 
     pub(crate) fn scopes(&self) -> Result<Vec<String>> {

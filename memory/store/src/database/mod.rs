@@ -2,9 +2,11 @@
 
 mod chain;
 mod notes;
+mod vectors;
 
 pub(crate) use chain::{Head, Link};
 pub(crate) use notes::NoteKind;
+pub(crate) use vectors::Waiting;
 
 use crate::error::invalid;
 use crate::{Error, Result};
@@ -14,7 +16,7 @@ use std::io::ErrorKind;
 use std::path::Path;
 use std::time::{Duration, Instant};
 
-pub(crate) const FORMAT: u32 = 2;
+pub(crate) const FORMAT: u32 = 3;
 /// "Slot", in the file's header.
 const APPLICATION: u32 = 0x536C_6F74;
 const PAUSE: Duration = Duration::from_millis(2);
@@ -67,7 +69,8 @@ impl Database {
         let database = Self { connection, patience };
         match database.patiently(|| database.identity()) {
             Ok([0, 0, 0]) => database.create_tables(path)?,
-            Ok([APPLICATION, ..=FORMAT, _]) => {}
+            Ok([APPLICATION, ..FORMAT, _]) => database.upgrade()?,
+            Ok([APPLICATION, FORMAT, _]) => {}
             Ok([APPLICATION, format, _]) => {
                 return Err(invalid(format!(
                     "the store has format {format}, which needs a newer Slotwise"
@@ -108,8 +111,18 @@ impl Database {
         self.patiently(|| Ok(self.connection.pragma_update(None, "journal_mode", "WAL")?))?;
         self.writing(|| match self.identity()? {
             [0, 0, 0] => Ok(self.connection.execute_batch(&format!(
-                "{TABLES} PRAGMA application_id = {APPLICATION}; PRAGMA user_version = {FORMAT}"
+                "{TABLES} {} PRAGMA application_id = {APPLICATION}; PRAGMA user_version = {FORMAT}",
+                vectors::tables()
             ))?),
+            _ => Ok(()),
+        })
+    }
+
+    /// From format 2, which lacks only some tables.
+    fn upgrade(&self) -> Result<()> {
+        let steps = format!("{} PRAGMA user_version = {FORMAT}", vectors::tables());
+        self.writing(|| match self.identity()? {
+            [_, ..FORMAT, _] => Ok(self.connection.execute_batch(&steps)?),
             _ => Ok(()),
         })
     }

@@ -8,6 +8,7 @@ use crate::view::Entry;
 use crate::{Conflict, Moment, Result, Role, Scope, limits};
 use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
+use slotwise_embed::Purpose;
 
 pub(super) const DESCRIPTION: &str = "Replace a memory that is wrong or out of date, or with no `text` retire it. The old one is kept as history, and `undo` brings it back. \
     A weaker role cannot overrule a stronger one: both then stay, in a conflict.";
@@ -58,14 +59,18 @@ impl Scope {
         if change.undo && (change.text.is_some() || change.valid_from.is_some()) {
             return Err(invalid("`undo` takes no `text` or `valid_from`"));
         }
-        let bytes = change.text.as_ref().map(|text| self.store.embedded_bytes(text)).transpose()?;
-        self.write(|writer| {
-            if change.undo {
-                writer.undo(change, role).map(|id| Corrected { id, conflicts: Vec::new() })
-            } else {
-                writer.correct(change, role, bytes.unwrap_or_default())
+        match &change.text {
+            Some(text) => {
+                let embedder = self.store.embedder()?;
+                let bytes = embedder.bytes(text, Purpose::Memory)?;
+                self.write_embedded(&embedder, |writer| writer.correct(change, role, bytes))
             }
-        })
+            None if change.undo => {
+                let id = self.write(|writer| writer.undo(change, role))?;
+                Ok(Corrected { id, conflicts: Vec::new() })
+            }
+            None => self.write(|writer| writer.correct(change, role, Vec::new())),
+        }
     }
 }
 

@@ -6,6 +6,7 @@ use crate::scope::check_strength;
 use crate::{Result, Scope, limits};
 use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
+use slotwise_embed::Purpose;
 
 pub(super) const DESCRIPTION: &str = "After you have used a recall, say which of its results helped or misled. The ranking learns from it; no memory changes.";
 
@@ -54,12 +55,13 @@ impl Scope {
         } else if !trace.is_timeless {
             return Ok(Noted { recorded: false });
         }
+        let embedder = self.store.embedder()?;
         let content = Content {
-            bytes: self.store.embedded_bytes(&trace.query)?,
+            bytes: embedder.bytes(&trace.query, Purpose::Query)?,
             text: trace.query,
             ..Content::default()
         };
-        self.write(|writer| {
+        self.write_embedded(&embedder, |writer| {
             trace.returned.iter().try_for_each(|id| writer.view.memory(id).map(drop))?;
             // The question may quote what has been erased since, which can no longer be told.
             if writer

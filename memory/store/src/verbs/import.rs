@@ -3,15 +3,16 @@
 use super::export::{Header, Line};
 use crate::change::{Change, Content, Details, Ending, Event, How, Saying, hash, hex};
 use crate::database::{FORMAT, Link};
+use crate::embedder::bytes_of;
 use crate::error::invalid;
 use crate::scope::{Writer, check_strength};
-use crate::store::bytes_of;
 use crate::{Moment, Result, Role, Scope, limits};
 use rayon::prelude::*;
 use schemars::JsonSchema;
 use serde::Serialize;
 use serde_json::{Map, Value};
 use slotwise_corpus::{Corpus, Input, Source, Vector, decode_text, import::mem0, mem0_ends};
+use slotwise_embed::Purpose;
 use slotwise_state::Words;
 use std::collections::BTreeSet;
 
@@ -331,28 +332,31 @@ impl Scope {
             .filter(|_| is_export)
             .map(|model| self.store.choose_model(model, None))
             .transpose()?;
-        let size = self.store.embedded_bytes("size")?.len();
-        let is_same_model = self.store.model()? == model;
+        let embedder = self.store.embedder()?;
+        let size = embedder.bytes("size", Purpose::Memory)?.len();
+        let is_same_model =
+            model.is_some_and(|model| slotwise_corpus::is_same_model(&model, embedder.name()));
         let known = self.read(|view| {
             Ok(Vec::from_iter(links.iter().map(|link| view.place(&link.change.id).is_some())))
         })?;
-        links.par_iter_mut().zip(known).try_for_each(|(Link { change, content }, is_known)| {
-            limits::text("id", &change.id, limits::NAME_BYTES)?;
-            let Some(content) = content.as_mut().filter(|_| {
-                !is_known && matches!(change.event, Event::Remembered(_) | Event::Feedback { .. })
-            }) else {
-                return Ok(());
-            };
-            limits::text("text", &content.text, limits::TEXT_BYTES)
-                .map_err(|error| invalid(format!("{}: {:?}: {error}", source.name(), change.id)))?;
-            if !is_same_model || content.bytes.len() != size {
-                content.bytes = self.store.embedded_bytes(&content.text)?;
-            }
-            Result::Ok(())
-        })?;
+        // A bridge hands out one at a time; `par_iter` would nest them on a thread that waits.
+        links.iter_mut().zip(known).par_bridge().try_for_each(
+            |(Link { change, content }, is_known)| {
+                limits::text("id", &change.id, limits::NAME_BYTES)?;
+                let purpose = change.event.purpose().filter(|_| !is_known);
+                let Some((content, purpose)) = content.as_mut().zip(purpose) else { return Ok(()) };
+                limits::text("text", &content.text, limits::TEXT_BYTES).map_err(|error| {
+                    invalid(format!("{}: {:?}: {error}", source.name(), change.id))
+                })?;
+                if !is_same_model || content.bytes.len() != size {
+                    content.bytes = embedder.bytes(&content.text, purpose)?;
+                }
+                Result::Ok(())
+            },
+        )?;
         let mut counts = Imported { other_scopes, ..Imported::default() };
         let erases = links.iter().any(|link| link.change.event == Event::Forgot);
-        self.write(|writer| writer.import(links, &mut counts))?;
+        self.write_embedded(&embedder, |writer| writer.import(links, &mut counts))?;
         if erases {
             self.store.with_database(|database| database.empty_log()).unwrap_or_else(|error| {
                 tracing::warn!("the log may still hold what the export erases: {error}")

@@ -10,6 +10,7 @@ use crate::{Result, Role, Scope, limits};
 use serde::de::IgnoredAny;
 use slotwise_context::{Ending, Said};
 use slotwise_corpus::Authority;
+use slotwise_embed::Purpose;
 use std::collections::HashMap;
 
 /// Texts in one transaction, so that a long history keeps no other caller waiting.
@@ -245,11 +246,12 @@ impl Scope {
         let thread = thread
             .map_or_else(|| random::<4>().map(|bytes| format!("chat-{}", hex(&bytes))), Ok)?;
         for batch in unheard.chunks(BATCH) {
+            let embedder = self.store.embedder()?;
             let vectors = batch.iter().map(|(said, is_new)| {
-                is_new.then(|| self.store.embedded_bytes(&said.text)).transpose()
+                is_new.then(|| embedder.bytes(&said.text, Purpose::Memory)).transpose()
             });
             let vectors = vectors.collect::<Result<Vec<_>>>()?;
-            self.write(|writer| {
+            self.write_embedded(&embedder, |writer| {
                 repeated
                     .take()
                     .map(|event| writer.repeat(event, self.role(Some(Role::User))?, &thread))

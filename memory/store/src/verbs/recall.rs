@@ -10,6 +10,7 @@ use crate::{
 use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 use slotwise_corpus::Vector;
+use slotwise_embed::Purpose;
 use std::collections::HashSet;
 
 pub(super) const DESCRIPTION: &str = "Search long-term memory before you answer about the user, past work or earlier conversations. If `unknown` is true, say that you do not know. \
@@ -161,7 +162,7 @@ impl Scope {
 
     /// Reading an empty store does not choose its model.
     pub(super) fn query_vector(&self, query: &str) -> Result<Option<Vector>> {
-        if self.store.has_model()? { self.store.embed(query) } else { Ok(None) }
+        self.store.chosen_embedder()?.map_or(Ok(None), |model| model.vector(query, Purpose::Query))
     }
 }
 

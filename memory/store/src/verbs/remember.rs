@@ -9,6 +9,7 @@ use crate::view::{Entry, View};
 use crate::{Error, Kind, Moment, Result, Role, Scope, Status, limits};
 use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
+use slotwise_embed::Purpose;
 use std::collections::BTreeSet;
 
 pub(super) const DESCRIPTION: &str = "Store something that will matter in a later conversation: a fact about the user, a preference, a rule, a decision or a result. \
@@ -134,7 +135,8 @@ impl Scope {
     pub fn remember(&self, turn: &Remember) -> Result<Remembered> {
         let role = self.role(turn.role)?;
         turn.check(role)?;
-        let bytes = self.store.embedded_bytes(&turn.text)?;
+        let embedder = self.store.embedder()?;
+        let bytes = embedder.bytes(&turn.text, Purpose::Memory)?;
         let mut checked = Vec::<Checked>::new();
         let source = Turn::new(if turn.facts.is_empty() { "" } else { &turn.text });
         for Fact { text, quote, .. } in &turn.facts {
@@ -146,12 +148,12 @@ impl Scope {
                     .map_err(|error| error.to_string())
                     .and_then(|()| source.check(text, quote))
                 {
-                    Ok(span) => Ok((span, self.store.embedded_bytes(text)?)),
+                    Ok(span) => Ok((span, embedder.bytes(text, Purpose::Memory)?)),
                     Err(why) => Err(why),
                 },
             );
         }
-        self.write(|writer| writer.remember(turn, role, bytes, checked))
+        self.write_embedded(&embedder, |writer| writer.remember(turn, role, bytes, checked))
     }
 }
 

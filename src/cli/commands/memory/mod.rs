@@ -29,6 +29,7 @@ pub(crate) enum Command {
     Snapshot(moving::SnapshotArgs),
     Backup(moving::BackupArgs),
     Verify(upkeep::VerifyArgs),
+    Reembed(upkeep::ReembedArgs),
     /// Make, list and revoke the keys of `memory serve`
     #[command(
         subcommand,
@@ -57,6 +58,7 @@ impl Command {
             Self::Snapshot(args) => args.run(context),
             Self::Backup(args) => args.run(context),
             Self::Verify(args) => args.run(context),
+            Self::Reembed(args) => args.run(context),
             Self::Keys(command) => command.run(context),
             Self::Serve(args) => args.run(context),
         }

@@ -1,9 +1,10 @@
-//! `slotwise memory learn` and `verify`.
+//! `slotwise memory learn`, `verify` and `reembed`.
 
-use crate::cli::context::{Conclusion, Context};
+use crate::cli::context::{Conclusion, Context, progress};
 use crate::cli::store::{IfAbsent, ScopeArgs, StoreArgs};
 use crate::cli::text::{facts, number};
 use anyhow::Result;
+use std::path::PathBuf;
 
 /// Mine the feedback, and install the new ranking if it does better
 #[derive(clap::Args)]
@@ -49,5 +50,29 @@ impl VerifyArgs {
             ]),
         })?;
         Ok(found.ok.into())
+    }
+}
+
+/// Give the store another encoder. It stays in use meanwhile, and an interrupted run can go on later
+#[derive(clap::Args)]
+#[command(after_help = "Example:\n  slotwise memory reembed --store memory.db")]
+pub(crate) struct ReembedArgs {
+    /// The store's file
+    #[arg(long, value_name = "FILE")]
+    store: PathBuf,
+    /// The new encoder, or `none` for words alone [default: Granite with MiniLM]
+    #[arg(long, value_name = "NAME|FOLDER")]
+    model: Option<String>,
+}
+
+impl ReembedArgs {
+    pub(crate) fn run(self, context: &mut Context) -> Result<Conclusion> {
+        let store = StoreArgs { store: self.store, model: None }.open(IfAbsent::Fail)?;
+        let bar = progress(0, "texts");
+        let done = store.reembed(self.model.as_deref(), &|done| bar.set_position(done as u64))?;
+        bar.finish_and_clear();
+        context.report(&done, || {
+            facts([("model", done.model.clone()), ("embedded", number(done.embedded))])
+        })
     }
 }
