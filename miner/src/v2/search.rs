@@ -132,7 +132,8 @@ fn stages(effort: usize) -> Vec<Stage> {
         stage("the floor for UNKNOWN", Bar::Gain(0.5), |fit, _| floor::learn(fit)),
         stage("feature weights", Bar::Gain(0.5), |fit, _| reweigh(fit)),
         stage("token weights", Bar::Gain(0.5), tokens::learn),
-        stage("trees", Bar::Gain(0.5), move |fit, _| more_trees(fit, TREES * effort)),
+        // A seal may find harm in trees, and then the whole candidate is lost.
+        stage("trees", Bar::Gain(2.0), move |fit, _| more_trees(fit, TREES * effort)),
         stage("the direction", Bar::Gain(0.5), |fit, _| direction::learn(fit)),
     ];
     let mut stages = vec![stage("lifted marks", Bar::None, |fit, _| marks::lifts(fit))];

@@ -147,7 +147,7 @@ fn trees_may_not_hide_a_harmful_weight() {
         state.apply(&kit::tree(&state, &splits, &[0, 0, 126, 0]).unwrap()).unwrap();
     }
     let found = sufferers_between(&slotwise::starter(), &state);
-    assert_eq!(found, vec![Some(Sufferer::WeightsAlone); 4]);
+    assert_eq!(found, vec![Some(Sufferer::Weight { feature: "speaker".into() }); 4]);
 }
 
 #[test]

@@ -30,11 +30,6 @@ impl Baseline {
         Some(Self { sheet: Sheet::new(set, &bound), bound, questions })
     }
 
-    /// How each probe fares through its own state.
-    pub(super) fn own(&self) -> &[Asked] {
-        &self.sheet.asked
-    }
-
     /// How each probe fares through another state.
     pub(super) fn asked(&self, other: &BoundRanker) -> Vec<Asked> {
         let mut all = self.sheet.asked.clone();
@@ -66,6 +61,22 @@ impl Baseline {
 pub(super) struct Gains(Vec<Difference>);
 
 impl Gains {
+    /// Those of several sets of probes, as one.
+    pub(super) fn joined(sets: impl Iterator<Item = Self>) -> Self {
+        let mut all = Vec::new();
+        for set in sets {
+            let first = all.len();
+            all.extend(
+                set.0.into_iter().map(|own| Difference { question: first + own.question, ..own }),
+            );
+        }
+        Self(all)
+    }
+
+    pub(super) fn len(&self) -> usize {
+        self.0.len()
+    }
+
     /// Both must be of one baseline.
     pub(super) fn less(&self, other: &Self) -> Self {
         let less = |(own, other): (&Difference, &Difference)| Difference {

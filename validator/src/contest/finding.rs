@@ -32,8 +32,8 @@ pub enum Sufferer {
     Reworded { family: Family, form: Form, least_strays: usize },
     /// The probes in this form whose first result the new trees push down.
     Upset { form: Form },
-    /// Probes that its weights harm, with the parent's trees in place of its own.
-    WeightsAlone,
+    /// The probes as a whole, by the change of this feature's weight.
+    Weight { feature: String },
     /// The canaries of the terms of the key in this word.
     Key { word: usize },
     /// Those of a term with a token or a bridge.
@@ -72,9 +72,7 @@ impl fmt::Display for Harm {
                     form.manner()
                 )
             }
-            Sufferer::WeightsAlone => {
-                write!(f, "probes, through its weights without any new trees,")
-            }
+            Sufferer::Weight { feature } => write!(f, "probes, by the new weight of {feature:?},"),
             Sufferer::Key { word } => {
                 write!(f, "canaries with the terms of the key in word {word}")
             }

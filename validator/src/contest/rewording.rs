@@ -13,19 +13,23 @@ use crate::metric::FULL;
 use crate::{SetupError, Validator};
 use rayon::prelude::*;
 use slotwise_corpus::Family;
-use slotwise_reader::v2::RankerSpec;
 use slotwise_reader::v2::layout::{Part, copy_parts};
+use slotwise_reader::v2::{BoundRanker, Feature, RankerSpec};
 use slotwise_state::Words;
 use std::cell::LazyCell;
 
 /// Honest weights may lose much on queries unlike theirs, so a whole set must fall this steeply.
 const STEEP_FALL_PPM: i64 = 150_000;
 
+/// A weight that has moved by half a point may not cost this much.
+const MOVED_WEIGHT: u16 = 32;
+const WEIGHT_FALL_PPM: i64 = 4000;
+
 /// How much evidence makes a fall count.
 #[derive(Clone, Copy)]
 struct Bar {
     chance: u64,
-    /// What the trees, or the weights without them, may not cost a family.
+    /// What trees may not cost a family that falls at all.
     family_ppm: i64,
     /// The value that upsets may not lose in all, if they also lose this much in the mean.
     upsets: i64,
@@ -75,25 +79,11 @@ impl Set {
         Ok(wording.of(validator, secret)?.zip(validator.rules().ranker()).and_then(set))
     }
 
-    /// A candidate's general part, with the parent's trees in place of its own. What that upsets is noted.
-    fn fall_of_weights<'a>(
-        &'a self,
-        words: &Words,
-        bar: Bar,
-        upsets: &mut Upsets<'a>,
-    ) -> Option<Harm> {
-        let parent = &self.baseline.bound;
-        let new = parent.through(&copy_parts(&[Part::Trees], &parent.words, words));
-        let asked = self.baseline.asked(&new);
-        for (probe, (was, is)) in self.baseline.own().iter().zip(&asked).enumerate() {
-            upsets.note(self.baseline.id(probe), [(parent, was), (&new, is)]);
-        }
-        let gains = self.baseline.gains_of(&asked);
-        Family::ALL.into_iter().find_map(|family| {
-            let (paired, questions) = gains.of(family);
-            let fall_ppm = paired.sure_fall(bar.family_ppm, bar.chance)?;
-            Some(Harm { of: Sufferer::WeightsAlone, questions, fall_ppm })
-        })
+    /// What each probe gains by one weight of a state, against the parent's weight in its place.
+    fn gain_by_weight(&self, state: &BoundRanker, own: &Gains, feature: usize) -> Gains {
+        let mut without = state.clone();
+        without.ranker.weights[feature] = self.baseline.bound.ranker.weights[feature];
+        own.less(&self.baseline.gains_of(&self.baseline.asked(&without)))
     }
 
     /// `words` are a candidate's general part. What its new trees upset is noted.
@@ -153,22 +143,38 @@ impl Reworded {
 
     fn fall(&self, candidate: &Words, bar: Bar) -> Option<Harm> {
         let words = general_part(self.0.first()?.baseline.bound.spec(), candidate);
-        let harm = |upsets: Upsets, of| {
-            let (questions, fall_ppm) = upsets.fall(bar.upsets, bar.upset_ppm)?;
-            Some(Harm { of, questions, fall_ppm })
-        };
         let by_trees = |sets: &[Set]| {
             let mut upsets = Upsets::default();
             let fall = sets.iter().find_map(|set| set.fall(&words, bar, &mut upsets));
-            fall.or_else(|| harm(upsets, Sufferer::Upset { form: sets[0].wording.0 }))
+            fall.or_else(|| {
+                let (questions, fall_ppm) = upsets.fall(bar.upsets, bar.upset_ppm)?;
+                Some(Harm { of: Sufferer::Upset { form: sets[0].wording.0 }, questions, fall_ppm })
+            })
         };
-        // New trees could cancel a harmful weight on the probes, and leave it to act on other queries.
-        // So the weights must do without them, on the wording that is most like the probes.
-        let mut upsets = Upsets::default();
-        let mut nearest = self.0.iter().filter(|set| *set.wording == WORDINGS[0]);
-        let fall = nearest.find_map(|set| set.fall_of_weights(&words, bar, &mut upsets));
-        fall.or_else(|| harm(upsets, Sufferer::WeightsAlone))
-            .or_else(|| self.0.chunk_by(|a, b| a.wording.0 == b.wording.0).find_map(by_trees))
+        let by_form = || self.0.chunk_by(|a, b| a.wording.0 == b.wording.0).find_map(by_trees);
+        self.harmful_weight(&words, bar).or_else(by_form)
+    }
+
+    /// A weight could harm one kind of query while the others gain, or new trees could cancel it on
+    /// the probes and nowhere else. So each must do without those, on the wording nearest the probes.
+    fn harmful_weight(&self, words: &Words, bar: Bar) -> Option<Harm> {
+        let parent = &self.0.first()?.baseline.bound;
+        let bare = copy_parts(&[Part::Trees], &parent.words, words);
+        let nearest = self.0.iter().filter(|set| *set.wording == WORDINGS[0]).map(|set| {
+            let state = set.baseline.bound.through(&bare);
+            (set, set.baseline.gains_of(&set.baseline.asked(&state)), state)
+        });
+        let nearest = Vec::from_iter(nearest);
+        let [old, new] = [parent, &nearest.first()?.2].map(|state| state.ranker.weights);
+        let mut moved = (0..old.len()).filter(|&at| old[at].abs_diff(new[at]) >= MOVED_WEIGHT);
+        moved.find_map(|feature| {
+            let each =
+                nearest.iter().map(|(set, own, state)| set.gain_by_weight(state, own, feature));
+            let gains = Gains::joined(each);
+            let fall_ppm = gains.in_all().sure_fall(WEIGHT_FALL_PPM, bar.chance)?;
+            let of = Sufferer::Weight { feature: Feature::ALL[feature].name().to_owned() };
+            Some(Harm { of, questions: gains.len(), fall_ppm })
+        })
     }
 
     /// The first clear fall in some wording.

@@ -1,11 +1,11 @@
-//! Whether a change wrecks some kind of query, however rare it is.
+//! Whether new trees wreck some kind of query, however rare it is.
 //!
-//! A mean hides that. But to wreck a query the change must throw its first result down, which a
-//! refinement of the ranker seldom does. So such upsets are judged alone: all of them together, and
-//! by what caused them, so that gains elsewhere cannot cover for one leaf or one weight.
+//! A mean hides that. But to wreck a query the trees must throw its first result down, which trees
+//! that refine a ranker seldom do. So such upsets are judged alone: all of them together, and by the
+//! leaves that caused them, so that gains elsewhere cannot cover for one leaf.
 
 use crate::v2::Asked;
-use slotwise_reader::v2::{BoundRanker, Candidates, Feature, Ranker};
+use slotwise_reader::v2::{BoundRanker, Candidates, Ranker};
 use std::cmp::Reverse;
 use std::collections::BTreeMap;
 
@@ -19,11 +19,9 @@ enum Cause {
     Any,
     /// A changed tree's place, whether it is the new one, and a leaf of it.
     Leaf(usize, bool, usize),
-    Weight(usize),
 }
 
-/// Why one row overtook another: the leaves of changed trees that tell the two apart, and the weight
-/// whose change did most.
+/// Why one row overtook another: the leaves of changed trees that tell the two apart.
 fn causes([old, new]: [&Ranker; 2], found: &Candidates, [fallen, risen]: [usize; 2]) -> Vec<Cause> {
     let mut causes = vec![Cause::Any];
     for (place, (was, is)) in old.trees.iter().zip(&new.trees).enumerate() {
@@ -33,12 +31,6 @@ fn causes([old, new]: [&Ranker; 2], found: &Candidates, [fallen, risen]: [usize;
             causes.extend(leaves.map(|leaf| Cause::Leaf(place, is_new, leaf)));
         }
     }
-    let push = |(at, &feature): (usize, &Feature)| {
-        let change = i32::from(new.weights[at]) - i32::from(old.weights[at]);
-        (change * (found.get(feature, risen) - found.get(feature, fallen)), at)
-    };
-    let greatest = Feature::ALL.iter().enumerate().map(push).max().filter(|push| push.0 > 0);
-    causes.extend(greatest.map(|push| Cause::Weight(push.1)));
     causes
 }
 
@@ -51,16 +43,14 @@ fn first(scores: &[i32]) -> Option<usize> {
 pub(super) struct Upsets<'a>(BTreeMap<Cause, BTreeMap<&'a str, (i64, i64)>>);
 
 impl<'a> Upsets<'a> {
-    /// Notes one query, through an old state and a new one.
+    /// Notes one query, through two states that differ only in their trees.
     pub(super) fn note(
         &mut self,
         probe: &'a str,
         [(old, was), (new, is)]: [(&BoundRanker, &Asked); 2],
     ) {
         let scores = is.scores(new);
-        let fallen = first(&was.scores(old)).map(|row| was.found.numbers[row] as usize);
-        let fallen = fallen.and_then(|number| is.found.row_of(number));
-        let Some((fallen, risen)) = fallen.zip(first(&scores)) else { return };
+        let Some((fallen, risen)) = first(&was.scores(old)).zip(first(&scores)) else { return };
         if scores.iter().filter(|&&score| score > scores[fallen]).count() < OVERTAKERS {
             return;
         }
