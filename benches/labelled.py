@@ -4,19 +4,49 @@ import argparse
 import gzip
 import json
 import subprocess
-from collections.abc import Iterable
+from collections.abc import Callable, Iterable
 from dataclasses import dataclass
+from itertools import chain
 from pathlib import Path
 from typing import Any
 
 Json = dict[str, Any]
 
 FILES = ["memories.jsonl", "probes.jsonl"]
-OWN_DIARIES = Path(__file__).parent / "diaries"
+WRITTEN = Path(__file__).parent / "written"
+OWN_DIARIES = WRITTEN / "diaries"
+# Ours, which a model wrote and labelled.
+OWN = {"own-diaries": OWN_DIARIES} | {n: WRITTEN / n for n in ["requests", "chats", "notebooks"]}
 # The importer and its source, for the collections that are not in our format already.
 IMPORTED = {"locomo": ("locomo", "locomo/locomo10.json.gz"), "limit": ("beir", "limit-small")}
-# The starter is fitted on these, with vectors and again without.
-STARTER_SETS = ["locomo", "scifact", "limit", "beam", "assistant"]
+# After a collection's name, this means the same without vectors.
+WORDS = "-words"
+# What the starter is fitted on, and what each weighs, in probes. The order counts.
+STARTER_SETS = {
+    "diaries": 800,
+    "own-diaries": 800,
+    "requests": 300,
+    "chats": 500,
+    "notebooks": 400,
+    "chats-words": 100,
+    "notebooks-words": 100,
+    "locomo": 700,
+    "scifact": 300,
+    "scifact-words": 90,
+    "limit": 60,
+    "beam": 300,
+    "assistant": 150,
+    "memora": 100,
+    "diaries-words": 100,
+    "own-diaries-words": 200,
+    "locomo-words": 200,
+    "beam-words": 90,
+    "limit-words": 30,
+    "assistant-words": 40,
+    "memora-words": 30,
+    "factconsolidation": 150,
+    "longmemeval-words": 300,
+}
 
 
 def read_lines(path: Path) -> list[Json]:
@@ -53,7 +83,7 @@ class Datasets:
 
     def imported(self, name: str) -> Path:
         if name not in IMPORTED:
-            return self.sources / name
+            return OWN.get(name, self.sources / name)
         importer, path = IMPORTED[name]
         self.run("import", importer, self.sources / path, "--out", self.cache / f"{name}-imported")
         return self.cache / f"{name}-imported"
@@ -68,19 +98,21 @@ class Datasets:
         return folder
 
     def without_vectors(self, name: str) -> Path:
-        folder = self.cache / f"{name}-words"
-        for file in (file for file in FILES if not (folder / file).exists()):
-            records = read_lines(self.embedded(name) / file)
-            bare = ({k: v for k, v in r.items() if k not in ("vector", "model")} for r in records)
-            write_lines(folder / file, bare)
+        folder = self.cache / f"{name}{WORDS}"
+        if not all((folder / file).exists() for file in FILES):
+            source = self.imported(name)
+            for file in FILES:
+                write_lines(folder / file, read_lines(next(source.glob(f"{file}*"))))
         return folder
 
-    def starter_sets(self) -> list[Path]:
-        return [
-            f for name in STARTER_SETS for f in (self.embedded(name), self.without_vectors(name))
-        ]
+    def folder(self, name: str) -> Path:
+        if name.endswith(WORDS):
+            return self.without_vectors(name.removesuffix(WORDS))
+        return self.embedded(name)
 
-    def fit_starter(self, folders: list[Path]) -> str:
-        """The words of a starter fitted on these collections: an index and its hex on each line."""
-        command = [self.binary.parent / "examples/fit_starter", *folders]
-        return subprocess.run(command, check=True, stdout=subprocess.PIPE, text=True).stdout
+    def fit_starter(self, folder_of: Callable[[str], Path]) -> str:
+        """The words of a starter, an index and its hex on each line, given where each set lies."""
+        pairs = [(weight, folder_of(name)) for name, weight in STARTER_SETS.items()]
+        command = [self.binary.parent / "examples/fit_starter"]
+        arguments = [str(word) for word in chain(command, *pairs)]
+        return subprocess.run(arguments, check=True, stdout=subprocess.PIPE, text=True).stdout

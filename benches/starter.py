@@ -13,7 +13,7 @@ from pathlib import Path
 
 from labelled import Datasets
 
-SHIPPED = Path(__file__).parent.parent / "reader/words/starter.txt"
+SHIPPED = Path(__file__).parent.parent / "reader/words/starter-v3.txt"
 
 
 def main() -> None:
@@ -22,7 +22,7 @@ def main() -> None:
     parser.add_argument("--output", type=Path, help="write the fitted words here")
     flags = parser.parse_args()
     data = Datasets.of(flags)
-    words = data.fit_starter(data.starter_sets())
+    words = data.fit_starter(data.folder)
     if flags.output:
         flags.output.write_text(words)
     if words != SHIPPED.read_text():
