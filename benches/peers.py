@@ -63,19 +63,17 @@ class Peers:
         return np.take_along_axis(best, np.take_along_axis(-scores, best, 1).argsort(1), 1)
 
 
-def rankings(memories: list[Json], probes: list[Json]) -> dict[str, dict[str, list[str]]]:
-    """For each peer and probe, the ids of its first ten results."""
+def rankings(memories: list[Json], probes: list[Json], k: int) -> dict[str, dict[str, list[str]]]:
+    """For each peer and probe, the ids of its first results. Without vectors, there is one peer."""
     found: dict[str, dict[str, list[str]]] = defaultdict(dict)
     scopes = by_scope(memories)
     for scope, asked in by_scope(probes).items():
-        peers = Peers(scopes[scope])
-        queries, vectors = [probe["query"] for probe in asked], unit_vectors(asked)
-        tables = {
-            "bm25s": peers.by_words(queries),
-            "MiniLM": peers.by_vector(vectors),
-            "Fusion": peers.fused(queries, vectors),
-        }
+        peers, queries = Peers(scopes[scope]), [probe["query"] for probe in asked]
+        tables = {"BM25": peers.by_words(queries)}
+        if "vector" in asked[0]:
+            vectors = unit_vectors(asked)
+            tables |= {"Cosine": peers.by_vector(vectors), "Fusion": peers.fused(queries, vectors)}
         for name, table in tables.items():
             for probe, places in zip(asked, table, strict=True):
-                found[name][probe["id"]] = [peers.ids[place] for place in places[:10]]
+                found[name][probe["id"]] = [peers.ids[place] for place in places[:k]]
     return found

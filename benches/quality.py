@@ -2,235 +2,206 @@
 
     python benches/quality.py DATASETS
 
-Each figure is a mean over five salts, on the 30% of probes that are hidden. The starter that ships
-has seen all the probes of five collections, so for each salt another is fitted in the same way on
-the visible probes alone. That one is measured, and mining starts from it. nDCG comes from
-ir_measures, and must agree with `slotwise score`. Build as benches/starter.py says.
+The starter that ships has seen most of these collections. So each of those is cut into two folds of
+whole scopes, a starter is fitted in the same way on one fold, and every column is measured on the
+other. Each figure is the mean of both ways round. XQuAD, PrefEval and DyKnow are never fitted on,
+so both starters are measured on all of them. The `recall-v2` starter is the one that shipped. It
+was fitted, with MiniLM's vectors, on all of LoCoMo, SciFact, LIMIT, BEAM and the assistant's notes.
+
+Mining starts from a fold's starter and sees 70% of the probes that it is measured on. The last two
+columns are on the other 30%, so compare them only with each other. nDCG comes from ir_measures, and
+must agree with `slotwise score`. Build as benches/starter.py says.
 """
 
 import argparse
-import hashlib
 import json
-import math
 import tempfile
 from collections import defaultdict
-from collections.abc import Callable
 from dataclasses import dataclass
 from pathlib import Path
-from statistics import mean
 from urllib.parse import unquote
 
-import ir_measures
+import measures
 import peers
-from labelled import FILES, Datasets, Json, read_lines, write_lines
+import states
+from labelled import STARTER_SETS, WORDS, Datasets, read_lines
+from measures import Answers, Measure, any_in_top, average, clean, ndcg, unknown
+from splits import FOLDS, split, split_by_fact, write_folds
 
-HIDDEN_PERCENT = 30
 AGREEMENT = 0.0001
-
-# For each probe, the ids of its results.
-Rankings = dict[str, list[str]]
-Measure = Callable[[list[Json], Rankings], float]
-
-KEY_WORDS = [384 + 8 * key + word for key in range(36) for word in range(1, 8)]
-# Switching a part off gives its words the starter's values.
-PARTS = {
-    "weights": KEY_WORDS[0:3],
-    "floor": KEY_WORDS[3:4],
-    "direction": KEY_WORDS[4:16],
-    "trees": KEY_WORDS[16:112],
-    "keys": KEY_WORDS[112:],
-    "tokens": list(range(897, 992, 2)),
-    "bridges": list(range(672, 800)),
-    "slots": list(range(32, 384)),
-}
-
-
-def grades(probe: Json) -> dict[str, int]:
-    relevant = probe.get("relevant", [])
-    return relevant if isinstance(relevant, dict) else dict.fromkeys(relevant, 1)
-
-
-def ndcg(probes: list[Json], found: Rankings) -> float:
-    qrels = {probe["id"]: grades(probe) for probe in probes if grades(probe)}
-    run = {name: {id: -float(rank) for rank, id in enumerate(found[name])} for name in qrels}
-    measure = ir_measures.nDCG @ 10
-    return float(ir_measures.calc_aggregate([measure], qrels, run)[measure])
-
-
-def clean(probes: list[Json], found: Rankings) -> float:
-    """Of the probes that forbid something: the first result is right, and the top three clean."""
-    tops = [(probe, found[probe["id"]][:3]) for probe in probes if probe.get("forbidden")]
-    return mean(
-        bool(set(top[:1]) & set(grades(p))) and not set(top) & set(p["forbidden"])
-        for p, top in tops
-    )
-
-
-def top_five(probes: list[Json], found: Rankings) -> float:
-    return mean(bool(set(found[p["id"]][:5]) & set(grades(p))) for p in probes if grades(p))
-
-
-def unknown(answerable: bool) -> Measure:
-    def share(probes: list[Json], found: Rankings) -> float:
-        silent = [not found[probe["id"]] for probe in probes if bool(grades(probe)) == answerable]
-        return mean(silent) if silent else math.nan
-
-    return share
+V2, V3 = "`recall-v2` starter", "`recall-v3` starter"
+BEFORE, MINED = "The same, on the hidden 30%", "Mined, on the hidden 30%"
+COLUMNS = ["BM25", "Cosine", "Fusion", V2, V3, BEFORE, MINED]
 
 
 @dataclass
-class Row:
+class Group:
+    """The rows that are measured on the same answers."""
+
     title: str
     name: str
-    measure: Measure
-    has_vectors: bool = True
+    rows: dict[str, Measure]
+    is_mined: bool = False
     by_fact: bool = False
-    is_mined: bool = True
-
-
-ROWS = [
-    Row("LoCoMo, nDCG@10", "locomo", ndcg),
-    Row("LoCoMo without vectors", "locomo", ndcg, has_vectors=False),
-    Row("SciFact, nDCG@10", "scifact", ndcg),
-    Row("BEAM, nDCG@10", "beam", ndcg),
-    Row("LIMIT-small, nDCG@10", "limit", ndcg),
-    Row("DyKnow by question, clean", "dyknow", clean),
-    Row("DyKnow by fact, clean", "dyknow", clean, by_fact=True),
-    Row("FactConsolidation, clean", "factconsolidation", clean),
-    Row("Assistant, top five", "assistant", top_five, is_mined=False),
-    Row("Assistant, unanswerable and UNKNOWN", "assistant", unknown(False), is_mined=False),
-    Row("Assistant, answerable and UNKNOWN", "assistant", unknown(True), is_mined=False),
-]
-
-
-def split(data: Datasets, folder: Path, salt: str, out: Path) -> None:
-    out.mkdir(parents=True, exist_ok=True)
-    (out / "salt").write_text(salt)
-    flags = ["--hidden-percent", HIDDEN_PERCENT, "--salt-file", out / "salt"]
-    data.run("probes", "split", folder / "probes.jsonl", *flags, "--out", out)
-
-
-def split_by_fact(folder: Path, salt: str, out: Path) -> None:
-    """Hides every question about a fact, so that the miner is told nothing of it."""
-    sides = defaultdict(list)
-    for probe in read_lines(folder / "probes.jsonl"):
-        digest = hashlib.sha256(f"{salt} {sorted(probe['relevant'])}".encode()).digest()
-        hide = int.from_bytes(digest[:4], "big") % 100 < HIDDEN_PERCENT
-        sides["hidden" if hide else "visible"].append(probe)
-    for side, probes in sides.items():
-        write_lines(out / f"{side}.jsonl", probes)
-
-
-def blind_starter(data: Datasets, salt: str, work: Path) -> Path:
-    """A starter that has seen none of this salt's hidden probes."""
-    folders, state = [], work / f"starter-{salt}.bin"
-    for whole in data.starter_sets():
-        folders.append(work / salt / whole.name)
-        split(data, whole, salt, folders[-1])
-        (folders[-1] / "visible.jsonl").rename(folders[-1] / "probes.jsonl")
-        (folders[-1] / "memories.jsonl").symlink_to((whole / "memories.jsonl").resolve())
-    data.run("state", "pack", "starter", "-o", state)
-    words = bytearray(state.read_bytes()[: 32 * PARTS["slots"][0]].ljust(32 * 1024, b"\0"))
-    for index, word in map(str.split, data.fit_starter(folders).splitlines()):
-        words[32 * int(index) : 32 * int(index) + 32] = bytes.fromhex(word[2:])
-    state.write_bytes(words)
-    return state
-
-
-@dataclass
-class Bench:
-    data: Datasets
-    work: Path
-    row: Row
-    folder: Path
+    reads_doubts: bool = False
+    depth: int = 10
 
     @property
-    def corpus(self) -> list[object]:
-        return ["--corpus", self.folder / "memories.jsonl"]
+    def collection(self) -> str:
+        return self.name.removesuffix(WORDS)
 
-    def mine(self, start: Path) -> Path:
-        scoring = [*self.corpus, "--probes", self.work / "visible.jsonl"]
-        self.data.run("mine", "--state", start, *scoring, "--out", self.work / "run")
-        return self.work / "run/state.bin"
 
-    def measure(self, state: Path) -> float:
-        hidden = self.work / "hidden.jsonl"
-        asking = ["--queries", hidden, "--state", state, *self.corpus]
-        found = defaultdict(list)
+NDCG: dict[str, Measure] = {"nDCG@10": ndcg}
+ASSISTANT = {
+    "answer in the top five": any_in_top(5),
+    "unanswerable and UNKNOWN": unknown(False),
+    "answerable and UNKNOWN": unknown(True),
+}
+THREADS: dict[str, Measure] = {
+    "all answer threads in the top five": measures.all_threads_in_top_five
+}
+GROUPS = [
+    Group("Diaries", "diaries", measures.DIARIES, reads_doubts=True),
+    Group("XQuAD", "xquad", NDCG),
+    Group("PrefEval", "prefeval", NDCG),
+    Group("Memora", "memora", NDCG),
+    Group("LongMemEval without vectors", "longmemeval-words", THREADS, depth=peers.POOL),
+    Group("LoCoMo", "locomo", NDCG, is_mined=True),
+    Group("LoCoMo without vectors", "locomo-words", NDCG, is_mined=True),
+    Group("SciFact", "scifact", NDCG, is_mined=True),
+    Group("BEAM", "beam", NDCG, is_mined=True),
+    Group("LIMIT-small", "limit", NDCG, is_mined=True),
+    Group("DyKnow", "dyknow", {"current fact first": any_in_top(1)}),
+    Group("DyKnow by question", "dyknow", {"clean": clean}, is_mined=True),
+    Group("DyKnow by fact", "dyknow", {"clean": clean}, is_mined=True, by_fact=True),
+    Group("FactConsolidation", "factconsolidation", {"clean": clean}, is_mined=True),
+    Group("Assistant", "assistant", ASSISTANT),
+]
+
+# For a row and a column or part, the figure of each fold and salt.
+Figures = defaultdict[tuple[str, str], list[float]]
+
+
+def held_out(name: str, fold: int, work: Path) -> Path:
+    return work / f"fold-{fold}" / name
+
+
+def blind_starter(data: Datasets, fold: int, work: Path) -> Path:
+    """A starter that was fitted on the other fold."""
+    words = data.fit_starter(lambda name: held_out(name, 1 - fold, work))
+    return states.pack(data, "recall-v3", words, work / f"starter-{fold}.bin")
+
+
+class Bench:
+    """One group, on one fold."""
+
+    def __init__(self, data: Datasets, work: Path, group: Group, folder: Path) -> None:
+        self.data, self.work, self.group, self.folder = data, work, group, folder
+        self.corpus = ["--corpus", folder / "memories.jsonl"]
+        self.memories = {memory["id"]: memory for memory in read_lines(folder / "memories.jsonl")}
+
+    def ask(self, state: Path, probes: Path) -> Answers:
+        asking = ["--queries", probes, "--state", state, *self.corpus, "-k", self.group.depth]
+        answers = Answers(self.memories)
+        if self.group.reads_doubts:
+            for reply in map(json.loads, self.data.run("recall", *asking, "--json").splitlines()):
+                probe, results = reply["id"], reply["results"]
+                answers.found[probe] = [result["id"] for result in results]
+                answers.doubted |= {(probe, r["id"]) for r in results if r.get("doubted_by")}
+            return answers
         for line in self.data.run("recall", *asking, "--format", "trec").splitlines():
             probe, _, memory = map(unquote, line.split()[:3])
-            found[probe].append(memory)
-        figure = self.row.measure(read_lines(hidden), found)
-        if self.row.measure is ndcg:
-            scored = self.data.run("score", state, *self.corpus, "--probes", hidden, "--json")
+            answers.found.setdefault(probe, []).append(memory)
+        return answers
+
+    def judge(self, answers: Answers, probes: Path) -> dict[str, float]:
+        asked = read_lines(probes)
+        return {row: measure(asked, answers) for row, measure in self.group.rows.items()}
+
+    def measure(self, state: Path, probes: Path) -> dict[str, float]:
+        figures = self.judge(self.ask(state, probes), probes)
+        for figure in (figures[row] for row in figures if self.group.rows[row] is ndcg):
+            scored = self.data.run("score", state, *self.corpus, "--probes", probes, "--json")
             ours = json.loads(scored)["ndcg_at_10"]
             if abs(ours - figure) > AGREEMENT:
                 raise SystemExit(f"ir_measures gives {figure}, but slotwise {ours}")
-        return figure
+        return figures
 
-    def without(self, state: Path, part: str, starter: Path) -> Path:
-        words, plain = bytearray(state.read_bytes()), starter.read_bytes()
-        for word in PARTS[part]:
-            words[32 * word : 32 * word + 32] = plain[32 * word : 32 * word + 32]
-        (self.work / "without.bin").write_bytes(words)
-        return self.work / "without.bin"
+    def unmined(self, starters: dict[str, Path]) -> dict[str, dict[str, float]]:
+        probes = self.folder / "probes.jsonl"
+        theirs = peers.rankings(list(self.memories.values()), read_lines(probes), self.group.depth)
+        columns = {n: self.judge(Answers(self.memories, f), probes) for n, f in theirs.items()}
+        return columns | {name: self.measure(state, probes) for name, state in starters.items()}
 
-    def figures(self, starters: dict[str, Path], flags: argparse.Namespace) -> dict[str, float]:
-        figures, theirs = defaultdict(list), {}
-        if self.row.has_vectors:
-            theirs = peers.rankings(*(read_lines(self.folder / file) for file in FILES))
-        for salt, starter in starters.items():
-            if self.row.by_fact:
-                split_by_fact(self.folder, salt, self.work)
-            else:
-                split(self.data, self.folder, salt, self.work)
-            for name, found in theirs.items():
-                figures[name].append(
-                    self.row.measure(read_lines(self.work / "hidden.jsonl"), found)
-                )
-            figures["starter"].append(self.measure(starter))
-            if not self.row.is_mined:
-                continue
-            state = self.mine(starter)
-            figures["recall-v2"].append(mined := self.measure(state))
-            for part in PARTS if flags.parts else []:
-                figures[part].append(mined - self.measure(self.without(state, part, starter)))
-        return {
-            name: mean(x for x in values if not math.isnan(x)) for name, values in figures.items()
-        }
+    def mined(self, starter: Path, salt: str, parts: list[str]) -> dict[str, dict[str, float]]:
+        if self.group.by_fact:
+            split_by_fact(self.folder, salt, self.work)
+        else:
+            split(self.data, self.folder, salt, self.work)
+        hidden, state = self.work / "hidden.jsonl", self.work / "run/state.bin"
+        scoring = [*self.corpus, "--probes", self.work / "visible.jsonl"]
+        self.data.run("mine", "--state", starter, *scoring, "--out", state.parent)
+        columns = {BEFORE: self.measure(starter, hidden), MINED: self.measure(state, hidden)}
+        for part in parts:
+            less, left = self.work / "less.bin", columns[MINED]
+            less.write_bytes(states.put_back(part, starter.read_bytes(), state.read_bytes()))
+            if less.read_bytes() != state.read_bytes():
+                left = self.judge(self.ask(less, hidden), hidden)
+            columns[part] = {row: figure - left[row] for row, figure in columns[MINED].items()}
+        return columns
 
 
-def print_line(title: str, columns: list[str], figures: dict[str, float] | None = None) -> None:
-    if figures is None:
-        print(f"\n| {title} | {' | '.join(columns)} |\n{'|---' * (len(columns) + 1)}|")
-    else:
-        cells = [f"{figures[name]:.3f}" if name in figures else "" for name in columns]
-        print(f"| {title} | {' | '.join(cells)} |", flush=True)
+def print_rows(group: Group, columns: list[str], figures: Figures) -> None:
+    for row in group.rows:
+        means = (average(figures[row, column]) for column in columns)
+        measures.print_row(f"{group.title}, {row}", means)
+
+
+def parse_flags() -> argparse.Namespace:
+    parser = argparse.ArgumentParser(description=__doc__)
+    Datasets.add_flags(parser)
+    names = sorted({group.collection for group in GROUPS})
+    mined = sorted({group.collection for group in GROUPS if group.is_mined})
+    parser.add_argument("--only", nargs="+", choices=names, default=names, help="measure these")
+    parser.add_argument("--mine", nargs="*", choices=mined, default=mined, help="mine these alone")
+    parser.add_argument("--salts", type=int, default=1, help="how often each fold is mined")
+    parser.add_argument("--no-parts", dest="parts", action="store_false")
+    return parser.parse_args()
 
 
 def main() -> None:
-    parser = argparse.ArgumentParser(description=__doc__)
-    Datasets.add_flags(parser)
-    parser.add_argument("--only", nargs="+", help="these collections alone")
-    parser.add_argument("--salts", type=int, default=5)
-    parser.add_argument("--no-parts", dest="parts", action="store_false")
-    flags = parser.parse_args()
-    data, results = Datasets.of(flags), {}
+    flags = parse_flags()
+    data, parts = Datasets.of(flags), list(states.PARTS) if flags.parts else []
+    salts = [f"salt-{number + 1}" for number in range(flags.salts)]
+    results: list[tuple[Group, Figures]] = []
 
-    columns = ["bm25s", "MiniLM", "Fusion", "starter", "recall-v2"]
     with tempfile.TemporaryDirectory() as scratch:
-        work, salts = Path(scratch), [f"salt-{number + 1}" for number in range(flags.salts)]
-        starters = {salt: blind_starter(data, salt, work) for salt in salts}
-        print_line("Data", columns)
-        for row in (row for row in ROWS if not flags.only or row.name in flags.only):
-            folder = data.embedded(row.name) if row.has_vectors else data.without_vectors(row.name)
-            results[row.title] = Bench(data, work, row, folder).figures(starters, flags)
-            print_line(row.title, columns, results[row.title])
-    if flags.parts:
-        print_line("Lost without the mined", list(PARTS))
-        for title, figures in results.items():
-            if "recall-v2" in figures:
-                print_line(title, list(PARTS), figures)
+        work = Path(scratch)
+        for name in STARTER_SETS:
+            write_folds(data.folder(name), [held_out(name, fold, work) for fold in range(FOLDS)])
+        starters = [blind_starter(data, fold, work) for fold in range(FOLDS)]
+        older = (states.STARTERS / "starter-v2.txt").read_text()
+        v2 = states.pack(data, "recall-v2", older, work / "v2.bin")
+        measures.print_head("Data", COLUMNS)
+        for group in (group for group in GROUPS if group.collection in flags.only):
+            figures: Figures = defaultdict(list)
+            is_mined = group.is_mined and group.collection in flags.mine
+            for fold, starter in enumerate(starters):
+                is_cut = group.name in STARTER_SETS
+                folder = held_out(group.name, fold, work) if is_cut else data.folder(group.name)
+                bench = Bench(data, work, group, folder)
+                runs = [bench.unmined({V2: v2, V3: starter})]
+                runs += [bench.mined(starter, salt, parts) for salt in salts if is_mined]
+                for column, rows in (item for run in runs for item in run.items()):
+                    for row, figure in rows.items():
+                        figures[row, column].append(figure)
+            print_rows(group, COLUMNS, figures)
+            if is_mined:
+                results.append((group, figures))
+    if parts and results:
+        measures.print_head("Lost without the mined", parts)
+        for group, figures in results:
+            print_rows(group, parts, figures)
 
 
 if __name__ == "__main__":
