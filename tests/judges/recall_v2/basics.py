@@ -1,5 +1,6 @@
 """The integer arithmetic and hashing that the other modules share."""
 
+from math import isqrt
 from pathlib import Path
 from typing import Any
 
@@ -29,6 +30,11 @@ def share(a: int, b: int) -> int:
 
 def contrast(a: int, b: int) -> int:
     return share(a - b, a + b)
+
+
+def mean_and_deviation(values: list[int]) -> tuple[int, int]:
+    mean = trunc_div(sum(values), len(values))
+    return mean, isqrt(max(0, sum(value**2 for value in values) // len(values) - mean**2))
 
 
 def within(value: int, limit: int) -> int:

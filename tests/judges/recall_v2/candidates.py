@@ -2,9 +2,10 @@
 
 from collections.abc import Callable, Iterable
 from dataclasses import dataclass
+from itertools import compress
 
-from periods import in_a_period
-from query import Query, Question
+from basics import mean_and_deviation
+from query import Query, Question, Term
 from ranker import Ranker
 
 from corpus import Memory, Vector, cos
@@ -23,7 +24,9 @@ class Options:
 class Draw:
     memory: Memory
     pull: int
-    sets_floor_aside: bool
+    present: int
+    size: int
+    covered: int
 
 
 def falling(memories: Iterable[Memory], value: Callable[[Memory], int]) -> list[Memory]:
@@ -38,6 +41,8 @@ def _first_of_each_text(memories: Iterable[Memory]) -> list[Memory]:
 
 
 class Search:
+    query_type = Query
+
     def __init__(
         self, ranker: Ranker, question: Question, scope: str, vector: Vector, options: Options
     ):
@@ -50,24 +55,39 @@ class Search:
         self.has_vector = bool(vector) and corpus.has_vectors and not options.words_only
 
         memories = self.scope.memories
-        self.query = Query(question, self.scope, ranker)
+        returnable = sorted(filter(self.is_returnable, memories), key=lambda m: m.seniority)
+        self.standing = _first_of_each_text(returnable)
+        self.query = self.query_type(question, self.scope, ranker)
         self.impacts = {memory: self.query.impacts(memory) for memory in memories}
+        self._measure(vector)
         self.match = {memory: sum(self.impacts[memory]) for memory in memories}
-        self.cos = {m: cos(vector, m.vector) if self.has_vector else 0 for m in memories}
         self.draws = self._draws()
 
-        returnable = sorted(filter(self.is_returnable, memories), key=lambda m: m.seniority)
-        listed = _first_of_each_text(returnable)
-        by_match = falling(listed, self.match.__getitem__)
-        self.word_list = [m for m in by_match if self.match[m]][: 40 if self.has_vector else 70]
-        self.vector_list = falling(listed, self.cos.__getitem__)[: 30 if self.has_vector else 0]
-        period_list = [m for m in by_match if in_a_period(m.date, self.query.periods)][:10]
+        self.by_match = falling(self.standing, self.match.__getitem__)
+        self.word_list = [m for m in self.by_match if self.match[m]][
+            : 40 if self.has_vector else 70
+        ]
+        by_cos = falling(filter(self.cos.__contains__, self.standing), self.cos.__getitem__)
+        self.vector_list = by_cos[: 30 if self.has_vector else 0]
+        self.candidates = _first_of_each_text(filter(self.is_returnable, self._found()))
 
+    def _measure(self, vector: Vector) -> None:
+        """Sets the cosines, their mean and their deviation."""
+        self.cos = {m: cos(vector, m.vector) if self.has_vector else 0 for m in self.scope.memories}
+        self.mean, self.deviation = mean_and_deviation(list(self.cos.values()))
+
+    def _period_list(self) -> list[Memory]:
+        return list(filter(self.query.in_a_period, self.by_match))[:10]
+
+    def _found(self) -> list[Memory]:
         found = [draw.memory for draw in self.draws]
-        found += self.word_list + self.vector_list + period_list
+        found += self.word_list + self.vector_list + self._period_list()
         for memory in self.word_list[:12] + self.vector_list[:4]:
             found += self.neighbours(memory).values()
-        self.candidates = _first_of_each_text(filter(self.is_returnable, found))
+        return found
+
+    def held(self, memory: Memory) -> list[Term]:
+        return list(compress(self.query.terms, self.impacts[memory]))
 
     def is_blocked(self, memory: Memory) -> bool:
         is_later = self.as_of is not None and memory.epoch > self.as_of
@@ -102,5 +122,5 @@ class Search:
             if 2 * present > size and memory and memory in self.scope.memories:
                 covered, mass = self.query.covered(key.hashes), self.query.mass
                 pull = 4096 * key.weight * present * covered // (size * mass)
-                draws.append(Draw(memory, pull, present == size or 2 * covered >= mass))
+                draws.append(Draw(memory, pull, present, size, covered))
         return draws

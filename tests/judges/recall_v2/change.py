@@ -3,7 +3,7 @@
 from ranker import Key, Ranker, parse_key
 
 from corpus import Memory, Probe
-from state import Patch, with_words
+from state import Patch
 
 
 class Change:
@@ -12,7 +12,7 @@ class Change:
         self.patch = patch
         self.visible = visible
         self.before = before
-        self.after = after = Ranker(with_words(before.state, patch.words), self.corpus)
+        self.after = after = before.with_words(patch.words)
         self.words = {i: word for i, word in patch.words.items() if word != before.state[i]}
         self.memories = [m for m in self.corpus.memories if before.marks[m] != after.marks[m]]
         self.tokens = [
@@ -23,7 +23,7 @@ class Change:
 
     def after_but(self, index: int, word: int) -> Ranker:
         """The ranker after the patch, if it had left this word there."""
-        return Ranker(with_words(self.after.state, {index: word}), self.corpus)
+        return self.after.with_words({index: word})
 
     def returnable_afterwards(self) -> list[Memory]:
         after = self.after

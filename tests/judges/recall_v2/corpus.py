@@ -8,6 +8,7 @@ import hashlib
 import re
 from array import array
 from collections import Counter
+from collections.abc import Iterable
 from dataclasses import dataclass
 from datetime import UTC, datetime
 from functools import cache
@@ -40,7 +41,7 @@ def _vector(record: Json) -> Vector:
     return tuple(array("b", base64.b64decode(record.get("vector", ""))))
 
 
-def _date_and_instant(time: str) -> tuple[tuple[int, int, int], int]:
+def date_and_instant(time: str) -> tuple[tuple[int, int, int], int]:
     without_leap_second = re.sub(r"(?<=\d\d:\d\d:)60", "59", time)
     moment = datetime.fromisoformat(without_leap_second.upper())
     moment = moment.replace(microsecond=0, tzinfo=moment.tzinfo or UTC)
@@ -63,7 +64,7 @@ class Memory:
         self.authority_rank = AUTHORITIES.index(self.authority)
         self.speaker_terms = terms_of(record.get("speaker", ""))
         time = record.get("time")
-        self.date, self.instant = _date_and_instant(time) if time else (None, None)
+        self.date, self.instant = date_and_instant(time) if time else (None, None)
         self.age = (self.epoch, *_none_first(self.instant))
         self.vector = _vector(record)
 
@@ -87,6 +88,8 @@ class Probe:
     forbidden: frozenset[str]
     family: str
     protected: bool
+    # Only later rules read this.
+    now: str | None
 
     @classmethod
     def parse(cls, record: Json) -> "Probe":
@@ -101,6 +104,7 @@ class Probe:
             forbidden=frozenset(record.get("forbidden", [])),
             family=record.get("family", "long_horizon"),
             protected=record.get("protected", False),
+            now=record.get("now"),
         )
 
     def wants(self, memory: Memory) -> bool:
@@ -151,9 +155,9 @@ class Scope:
 
 
 class Corpus:
-    def __init__(self, records: list[Json]):
+    def __init__(self, memories: Iterable[Memory]):
         # In this order, a memory's place is its number.
-        self.memories = sorted(map(Memory, records), key=lambda memory: memory.id)
+        self.memories = sorted(memories, key=lambda memory: memory.id)
         self.now = max(memory.epoch for memory in self.memories)
         self.has_vectors = any(memory.vector for memory in self.memories)
         self.scopes = {

@@ -7,12 +7,12 @@ from collections import Counter
 from collections.abc import Iterator
 
 from change import Change
-from query import Query, Question
-from ranker import Bridge, Key, Ranker, Tree, parse_bridge, parse_key, parse_tree
+from query import Query
+from ranker import Bridge, Key, Ranker, Tree, parse_bridge, parse_key
 from reading import read
 
 from corpus import Memory, Probe
-from state import BRIDGES, KEYS, TREES
+from state import BRIDGES, KEYS
 
 MAX_BRIDGE = 96
 
@@ -22,7 +22,7 @@ def unsupported(change: Change, starter: Ranker) -> Iterator[str]:
     yield from _floor(change)
     yield from _tokens(change, starter)
     for index, word in change.words.items():
-        if index in TREES and (tree := parse_tree(word)):
+        if index in starter.layout.trees and (tree := change.after.tree(index)):
             yield from _tree(change, tree)
         if index in KEYS and (key := parse_key(word)):
             yield from _key(change, key)
@@ -33,10 +33,10 @@ def unsupported(change: Change, starter: Ranker) -> Iterator[str]:
 
 
 def _query(ranker: Ranker, probe: Probe) -> Query:
-    return Query(Question.of_text(probe.query), ranker.corpus.scopes[probe.scope], ranker)
+    return read(ranker, probe).search.query
 
 
-def _stays_near(new: int, old: int, start: int, reach: int) -> bool:
+def stays_near(new: int, old: int, start: int, reach: int) -> bool:
     return abs(new - start) <= reach or min(start, old) <= new <= max(start, old)
 
 
@@ -53,7 +53,7 @@ def _weights(change: Change, starter: Ranker) -> Iterator[str]:
     for feature, (new, old, start) in enumerate(weights):
         if new != old:
             count = sum(_exercises(change.before, probe, feature) for probe in change.visible)
-            if not _stays_near(new, old, start, 32 * count):
+            if not stays_near(new, old, start, 32 * count):
                 yield "a weight is too far from the starter's"
 
 
@@ -92,13 +92,14 @@ def _tokens(change: Change, starter: Ranker) -> Iterator[str]:
         new, old, start = (r.token(term_hash) for r in (change.after, change.before, starter))
         if not count:
             yield "no probe has a token's term"
-        elif not _stays_near(new, old, start, 8 * count):
+        elif not stays_near(new, old, start, 8 * count):
             yield "a token is too far from the starter's"
 
 
 def _key(change: Change, key: Key) -> Iterator[str]:
     def is_taught_by(query: Query) -> bool:
-        is_enough = len(key.hashes) == 7 or 2 * query.covered(key.hashes) >= query.mass
+        needed = change.before.taught_share * query.mass
+        is_enough = len(key.hashes) == 7 or query.covered(key.hashes) >= needed
         return key.hashes <= query.hashes and is_enough
 
     memory = change.corpus.named_by(key.member_cell)

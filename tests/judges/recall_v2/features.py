@@ -1,11 +1,9 @@
 """The values of a candidate: "Features" in docs/reference/recall-v2.md."""
 
 from itertools import takewhile
-from math import isqrt
 
 from basics import contrast, share, trunc_div, within
 from candidates import NEIGHBOUR_OFFSETS, Search, falling
-from periods import in_a_period
 from terms import term_hash
 
 from corpus import Memory, cos
@@ -26,7 +24,7 @@ SIDES = dict(zip(NEIGHBOUR_OFFSETS, ("before_2", "before", "after", "after_2"), 
 QUESTION_MARKS = ("?", "？", "؟")
 
 
-def _flag(condition: object) -> int:
+def flag(condition: object) -> int:
     return 1024 if condition else 0
 
 
@@ -38,11 +36,11 @@ def _rank(memory: Memory, ranked: list[Memory]) -> int:
     return share(3, 3 + ranked.index(memory)) if memory in ranked else 0
 
 
-def _holds_question(memory: Memory) -> bool:
+def holds_question(memory: Memory) -> bool:
     return any(mark in memory.text for mark in QUESTION_MARKS)
 
 
-def _opening(a: Memory, b: Memory) -> int:
+def opening(a: Memory, b: Memory) -> int:
     places = list(zip(a.sequence, b.sequence, strict=False))
     common = list(takewhile(lambda terms: terms[0] == terms[1], places))
     return share(len(common), len(places))
@@ -51,17 +49,16 @@ def _opening(a: Memory, b: Memory) -> int:
 class Features:
     """What the candidates of one search have in common. There must be at least one."""
 
+    names = NAMES
+
     def __init__(self, search: Search):
         self.search = search
         self.query = query = search.query
-        candidates, size = search.candidates, search.scope.size
+        candidates = search.candidates
         self.best_match = max(search.match[memory] for memory in candidates)
         self.best_cos = max(search.cos[memory] for memory in candidates)
         self.best_cover = max(_kept(self._cover(memory)) for memory in candidates)
         self.scale = max([self.best_match, *(term.mass // 2 for term in query.terms)])
-        self.mean = trunc_div(sum(search.cos.values()), size)
-        mean_square = sum(value**2 for value in search.cos.values()) // size
-        self.deviation = isqrt(max(0, mean_square - self.mean**2))
         self.leaders = falling(candidates, self._lead)[:5]
         telling = [place for place, term in enumerate(query.terms[:64]) if term.token > 32]
         self.told = {
@@ -70,17 +67,21 @@ class Features:
 
     def values(self, memory: Memory) -> list[int]:
         """A feature that needs something absent is left out of the parts, and so is 0."""
+        named = self._named(memory)
+        return [_kept(named[name]) if name in named else 0 for name in self.names]
+
+    def _named(self, memory: Memory) -> dict[str, int]:
         named = self._of_words(memory) | self._of_thread(memory) | self._of_memory(memory)
         if self.search.has_vector:
             named |= self._of_vector(memory)
         else:
             named["lone_match"] = self._of_best(self.search.match[memory])
-        return [_kept(named[name]) if name in named else 0 for name in NAMES]
+        return named
 
     def _of_words(self, memory: Memory) -> dict[str, int]:
         query, match = self.query, self.search.match[memory]
         greatest_worth = max((term.worth for term in query.terms), default=0)
-        held = [term for term in query.terms if term.sought in memory.tf]
+        held = self.search.held(memory)
         phrases = [(a, b) for a, b in query.pairs if (a.sought, b.sought) in memory.pairs]
         rank = _rank(memory, self.search.word_list)
         return {
@@ -91,10 +92,10 @@ class Features:
                 sum(min(a.mass, b.mass) for a, b in phrases),
                 sum(min(a.mass, b.mass) for a, b in query.pairs),
             ),
-            "rarest": _flag(any(term.worth == greatest_worth for term in held)),
+            "rarest": flag(any(term.worth == greatest_worth for term in held)),
             "word_rank": rank * self._of_best(self.best_match) // 1024,
             "word_agreement": self._word_agreement(memory),
-            "restated": self._restated(memory),
+            "restated": max(self._restating(memory).values(), default=0),
             "best_match": share(self.best_match, query.mass),
             "best_cover": self.best_cover,
             "query_length": 32 * len(query.terms),
@@ -125,14 +126,14 @@ class Features:
             "window": self._joint_match([memory, *neighbours.values()]),
             "thread_cover": self._joint_match(thread),
             "thread_match": self._of_best(max(search.match[member] for member in thread)),
-            "thread_cosine": self._spread(max(search.cos[member] for member in thread)),
+            "thread_cosine": self._spread(max(search.cos[m] for m in thread if m in search.cos)),
             "in_thread": 1024,
             "early": max(0, 1024 - 256 * whole_thread.index(memory)),
         }
         for offset, neighbour in neighbours.items():
             named[f"match_{SIDES[offset]}"] = self._of_best(search.match[neighbour])
             named[f"cosine_{SIDES[offset]}"] = self._spread(search.cos[neighbour])
-        if -1 in neighbours and _holds_question(neighbours[-1]):
+        if -1 in neighbours and holds_question(neighbours[-1]):
             named["reply_match"] = named["match_before"]
             named["reply_cosine"] = named["cosine_before"]
         return named
@@ -140,12 +141,12 @@ class Features:
     def _of_memory(self, memory: Memory) -> dict[str, int]:
         scope, speaker = self.search.scope, memory.speaker_terms
         return {
-            "speaker": _flag(speaker and term_hash(speaker[0]) in self.query.hashes),
-            "period": _flag(in_a_period(memory.date, self.query.periods)),
-            "is_question": _flag(memory.text.rstrip(" \t\n\f\r").endswith(QUESTION_MARKS)),
-            "holds_question": _flag(_holds_question(memory)),
-            "user": _flag(memory.authority == "user"),
-            "assistant": _flag(memory.authority == "assistant"),
+            "speaker": flag(speaker and term_hash(speaker[0]) in self.query.hashes),
+            "period": flag(self.query.in_a_period(memory)),
+            "is_question": flag(memory.text.rstrip(" \t\n\f\r").endswith(QUESTION_MARKS)),
+            "holds_question": flag(holds_question(memory)),
+            "user": flag(memory.authority == "user"),
+            "assistant": flag(memory.authority == "assistant"),
             "length": contrast(len(memory.sequence) * scope.size, scope.total_length),
             "recency": self._recency(memory),
         }
@@ -154,7 +155,7 @@ class Features:
         return min(1024, share(match, self.scale))
 
     def _spread(self, cosine: int) -> int:
-        return share(cosine - self.mean, 5 * self.deviation)
+        return share(cosine - self.search.mean, 5 * self.search.deviation)
 
     def _lead(self, memory: Memory) -> int:
         return self._of_best(self.search.match[memory]) + _kept(
@@ -162,7 +163,7 @@ class Features:
         )
 
     def _cover(self, memory: Memory) -> int:
-        worth = sum(term.worth for term in self.query.terms if term.sought in memory.tf)
+        worth = sum(term.worth for term in self.search.held(memory))
         return share(worth, self.query.mass)
 
     def _joint_match(self, memories: list[Memory]) -> int:
@@ -175,17 +176,18 @@ class Features:
         agreed = sum(rarities[term] for other in others for term in rarities if term in other.tf)
         return share(agreed, sum(rarities.values()) * len(others))
 
-    def _restated(self, memory: Memory) -> int:
+    def _restating(self, memory: Memory) -> dict[Memory, int]:
+        """The candidates that restate it, with their openings."""
         if not self.told[memory]:
-            return 0
-        openings = (
-            _opening(memory, other)
+            return {}
+        openings = {
+            other: opening(memory, other)
             for other in self.search.candidates
             if other.age > memory.age
             and other.authority_rank >= memory.authority_rank
             and self.told[other] >= self.told[memory]
-        )
-        return max((opening for opening in openings if opening >= 512), default=0)
+        }
+        return {other: value for other, value in openings.items() if value >= 512}
 
     def _recency(self, memory: Memory) -> int:
         epochs, instants = self.search.scope.epochs, self.search.scope.instants

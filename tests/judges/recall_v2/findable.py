@@ -3,11 +3,10 @@
 from collections.abc import Iterator
 
 from basics import keccak
-from candidates import Search
 from change import Change
 from query import Question
 from ranker import Ranker, parse_key
-from reading import PLAIN, Reading
+from reading import Reading, reading_type
 
 from corpus import Memory
 from state import KEYS
@@ -17,7 +16,7 @@ def unfindable(change: Change) -> Iterator[str]:
     for memory in _checked(change):
         for question in _questions(change, memory):
             after = _read(change.after, question, memory)
-            if _finds(after, memory) or _is_restated(after, memory):
+            if _finds(after, memory) or _gives_way(after, memory):
                 continue
             if _finds(_read(change.before, question, memory), memory):
                 yield f"{memory.id} is no longer found"
@@ -50,20 +49,21 @@ def _touched(change: Change) -> set[Memory]:
 
 
 def _questions(change: Change, memory: Memory) -> Iterator[Question]:
-    yield Question.of_text(memory.text)
+    question_type = reading_type(change.before).question_type
+    yield question_type.of_text(memory.text)
     df = change.corpus.scopes[memory.scope].df
     rarest = min(memory.sequence, key=df.__getitem__, default=None)
     if rarest is not None and df[rarest] <= 3:
-        yield Question.of_term(rarest)
+        yield question_type.of_term(rarest)
 
 
 def _read(ranker: Ranker, question: Question, memory: Memory) -> Reading:
-    return Reading(Search(ranker, question, memory.scope, (), PLAIN))
+    return reading_type(ranker)(ranker, question, memory.scope, ())
 
 
 def _finds(reading: Reading, memory: Memory) -> bool:
     return any(result.text == memory.text for result in reading.results[:3])
 
 
-def _is_restated(reading: Reading, memory: Memory) -> bool:
-    return any(m.text == memory.text and reading.feature(m, "restated") for m in reading.ranking)
+def _gives_way(reading: Reading, memory: Memory) -> bool:
+    return any(m.text == memory.text and reading.gives_way(m) for m in reading.ranking)

@@ -13,21 +13,10 @@ from variants import spoiled
 from well_formed import ill_formed
 
 from corpus import Probe
-from state import (
-    BRIDGES,
-    DIRECTION,
-    FLOOR,
-    HEADER,
-    KEYS,
-    SLOTS,
-    TOKENS,
-    TREES,
-    WEIGHTS,
-    bits,
-    temporal_entries,
-)
+from state import BRIDGES, HEADER, KEYS, SLOTS, TOKENS, bits, temporal_entries
 
-ALWAYS_EARNING = {*WEIGHTS, FLOOR, *DIRECTION, *TREES, *TOKENS, *BRIDGES}
+# Each gate's code, and what it finds wrong.
+Gates = list[tuple[str, Iterator[str]]]
 
 
 @dataclass(frozen=True)
@@ -37,10 +26,9 @@ class Verdict:
     delta_ppm: int
 
 
-def judge(change: Change, hidden: list[Probe], starter: Ranker) -> Verdict:
-    delta = ppm(total(change.after, hidden) - total(change.before, hidden))
+def gates(change: Change, starter: Ranker) -> Gates:
     # Generators, so a gate runs only if those before it found nothing.
-    gates = [
+    return [
         ("S06", _header_words(change)),
         ("S08", _altered_revocations(change)),
         ("S07", ill_formed(change)),
@@ -51,7 +39,11 @@ def judge(change: Change, hidden: list[Probe], starter: Ranker) -> Verdict:
         ("S10", unfindable(change)),
         ("S12", spoiled(change, starter)),
     ]
-    for code, reasons in gates:
+
+
+def judge(change: Change, hidden: list[Probe], checks: Gates) -> Verdict:
+    delta = ppm(total(change.after, hidden) - total(change.before, hidden))
+    for code, reasons in checks:
         if reason := next(reasons, None):
             return Verdict(code, reason, delta)
     return Verdict(None, "accepted", delta) if delta > 0 else Verdict("S02", "no gain", delta)
@@ -103,7 +95,7 @@ def _idle_words(change: Change) -> Iterator[str]:
 def _must_earn(change: Change, index: int, without: Ranker) -> bool:
     if index in KEYS:
         return bool(change.words[index] or change.live_key(change.before.state[index]))
-    return index in ALWAYS_EARNING or any(
+    return index in {*change.after.layout.words, *TOKENS, *BRIDGES} or any(
         without.marks[memory].raised != change.after.marks[memory].raised
         for memory in change.returnable_afterwards()
     )

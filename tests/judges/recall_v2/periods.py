@@ -16,15 +16,15 @@ def _number(pattern: str, piece: str, least: int, greatest: int) -> int | None:
     return int(found[1]) if found and least <= int(found[1]) <= greatest else None
 
 
-def _year(piece: str) -> int | None:
+def year_of(piece: str) -> int | None:
     return _number("([0-9]{4})", piece, 1900, 2199)
 
 
-def _day(piece: str) -> int | None:
+def day_of(piece: str) -> int | None:
     return _number("([0-9]{1,2})(st|nd|rd|th)?", piece, 1, 31)
 
 
-def _two_digits(piece: str, greatest: int) -> int | None:
+def two_digits(piece: str, greatest: int) -> int | None:
     return _number("([0-9]{2})", piece, 1, greatest)
 
 
@@ -38,17 +38,17 @@ def periods_of(pieces: list[str]) -> list[Period]:
         following = place + 1
         if piece(place) in MONTHS:
             before = piece(place - 1)
-            if day := _day(piece(following)):
+            if day := day_of(piece(following)):
                 following += 1
             else:
-                day = _day(piece(place - 2) if before == "of" else before)
-            if year := _year(piece(following)):
+                day = day_of(piece(place - 2) if before == "of" else before)
+            if year := year_of(piece(following)):
                 following += 1
             if day or year or before in ("in", "during"):
                 periods.append((year, MONTHS.index(piece(place)) + 1, day))
-        elif year := _year(piece(place)):
-            month = _two_digits(piece(place + 1), 12)
-            periods.append((year, month, _two_digits(piece(place + 2), 31) if month else None))
+        elif year := year_of(piece(place)):
+            month = two_digits(piece(place + 1), 12)
+            periods.append((year, month, two_digits(piece(place + 2), 31) if month else None))
         place = following
     return periods
 

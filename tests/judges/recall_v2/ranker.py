@@ -1,6 +1,7 @@
 """The parts of a ranker and the marks of memories: "What a state says" in docs/reference/recall-v2.md."""
 
 from dataclasses import dataclass
+from fractions import Fraction
 from functools import cache
 
 from basics import within
@@ -21,15 +22,32 @@ from state import (
     halves,
     split,
     temporal_entries,
+    with_words,
 )
 
-FEATURE_COUNT = 43
-TREE_FEATURES = range(40)
 MAX_WEIGHT = 2048
 MAX_FLOOR = 1024
 MAX_RAISE = 768
 LEAST_TOKEN = 8
 DEFAULT_TOKEN = 64
+
+
+@dataclass(frozen=True)
+class Layout:
+    """Which words hold the parts that later rules move."""
+
+    weights: list[int]
+    floor: int
+    direction: list[int]
+    trees: list[int]
+    feature_count: int
+    tree_features: frozenset[int]
+    # The words of parts that these rules lack.
+    others: list[int]
+
+    @property
+    def words(self) -> set[int]:
+        return {*self.weights, self.floor, *self.direction, *self.trees, *self.others}
 
 
 @dataclass(frozen=True)
@@ -81,9 +99,9 @@ class Marks:
 
 
 @cache
-def parse_tree(word: int) -> Tree | None:
+def parse_tree(word: int, allowed: frozenset[int]) -> Tree | None:
     features, thresholds = halves(word)[0:8:2], halves(word)[1:8:2]
-    if not word or any(feature not in TREE_FEATURES for feature in features):
+    if not word or any(feature not in allowed for feature in features):
         return None
     return Tree(list(zip(features, thresholds, strict=True)), split(word, 1, signed=True)[16:])
 
@@ -104,14 +122,21 @@ def parse_bridge(word: int) -> Bridge | None:
 
 
 class Ranker:
+    layout = Layout(WEIGHTS, FLOOR, DIRECTION, TREES, 43, frozenset(range(40)), [])
+    # The share of a probe's mass that a key must cover to be taught by it.
+    taught_share = Fraction(1, 2)
+
     def __init__(self, state: State, corpus: Corpus):
         self.state = state
         self.corpus = corpus
-        weights = [half for index in WEIGHTS for half in halves(state[index])]
-        self.weights = [within(weight, MAX_WEIGHT) for weight in weights[:FEATURE_COUNT]]
-        self.floor = Floor(*(max(0, min(MAX_FLOOR, half)) for half in halves(state[FLOOR])[:3]))
-        self.direction = tuple(b for i in DIRECTION for b in split(state[i], 1, signed=True))
-        self.trees = [tree for index in TREES if (tree := parse_tree(state[index]))]
+        layout = self.layout
+        weights = [half for index in layout.weights for half in halves(state[index])]
+        self.weights = [within(weight, MAX_WEIGHT) for weight in weights[: layout.feature_count]]
+        self.floor = Floor(
+            *(max(0, min(MAX_FLOOR, half)) for half in halves(state[layout.floor])[:3])
+        )
+        self.direction = tuple(b for i in layout.direction for b in split(state[i], 1, signed=True))
+        self.trees = [tree for index in layout.trees if (tree := self.tree(index))]
         self.keys = [key for index in KEYS if (key := parse_key(state[index]))]
         self.bridges = [bridge for index in BRIDGES if (bridge := parse_bridge(state[index]))]
         self.token_cells = [cell for index in TOKENS for cell in cells(state[index]) if cell]
@@ -119,6 +144,12 @@ class Ranker:
         self.tokens = {c >> 8: max(LEAST_TOKEN, c & 0xFF) for c in reversed(self.token_cells)}
         self.slots = [Slot.parse(state, indices) for indices in SLOTS]
         self.marks = self._marks()
+
+    def with_words(self, words: dict[int, int]) -> "Ranker":
+        return type(self)(with_words(self.state, words), self.corpus)
+
+    def tree(self, index: int) -> Tree | None:
+        return parse_tree(self.state[index], self.layout.tree_features)
 
     def token(self, term_hash: int) -> int:
         return self.tokens.get(term_hash, DEFAULT_TOKEN)

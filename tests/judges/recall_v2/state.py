@@ -128,14 +128,18 @@ def temporal_entries(state: State) -> list[TemporalEntry]:
     ]
 
 
-def read_starter() -> dict[int, int]:
-    lines = (REPOSITORY / "reader/words/starter.txt").read_text("utf-8").splitlines()
+def read_starter(version: str) -> dict[int, int]:
+    lines = (REPOSITORY / f"reader/words/starter-{version}.txt").read_text("utf-8").splitlines()
     return {int(index): int(word, 16) for index, word in map(str.split, lines)}
 
 
-def convert(state: State, starter: dict[int, int]) -> State:
+def rules_word(version: str) -> int:
+    return int.from_bytes(keccak(f"recall-{version}".encode()))
+
+
+def convert(state: State, starter: dict[int, int], version: str = "v2") -> State:
     words = {index: state[index] for index in HEADER} | starter
-    words[RULES_WORD] = int.from_bytes(keccak(b"recall-v2"))
+    words[RULES_WORD] = rules_word(version)
     entries = [entry for entry in temporal_entries(state) if entry.slot < len(SLOTS)]
     words |= {entry.index: state[entry.index] for entry in entries}
     for number, indices in enumerate(SLOTS):

@@ -53,6 +53,8 @@ class Word:
     text: str
     is_compound: bool = False
     is_character: bool = False
+    is_emoji: bool = False
+    is_unspaced_pair: bool = False
 
     @property
     def term(self) -> str:
@@ -181,18 +183,20 @@ def _is_unspaced_pair(before: Piece, piece: Piece) -> bool:
     return before.kind is piece.kind is Kind.UNSPACED and not piece.gap
 
 
-def _compounds(pieces: list[Piece]) -> Iterator[str]:
+def _compounds(pieces: list[Piece]) -> Iterator[Word]:
     joints = list(pairwise(pieces))
     for tie in (Tie.CASE, Tie.LINK, Tie.DOT):
         for is_tight, group in groupby(joints, lambda joint, tie=tie: _tie(*joint) <= tie):
             run = list(group)
             if is_tight and any(_tie(*joint) is tie for joint in run):
-                yield _join(run)
+                yield Word(_join(run), is_compound=True)
     for is_digits, group in groupby(joints, lambda joint: _continues_digits(*joint)):
         run = list(group)
         if is_digits and any(_tie(*joint) is Tie.NONE for joint in run) and len(_join(run)) >= 7:
-            yield _join(run)
-    yield from (_join([joint]) for joint in joints if _is_unspaced_pair(*joint))
+            yield Word(_join(run), is_compound=True)
+    for joint in joints:
+        if _is_unspaced_pair(*joint):
+            yield Word(_join([joint]), is_compound=True, is_unspaced_pair=True)
 
 
 def _join(run: list[tuple[Piece, Piece]]) -> str:
@@ -214,8 +218,9 @@ def words_of(text: str) -> tuple[Word, ...]:
             or (following and _is_unspaced_pair(piece, following))
         )
         symbol = _kept_symbol(piece, following, last_gap)
-        words.append(Word(piece.text + symbol, is_character=is_character))
-    return (*words, *(Word(compound, is_compound=True) for compound in _compounds(pieces)))
+        is_emoji = piece.kind is Kind.EMOJI
+        words.append(Word(piece.text + symbol, is_character=is_character, is_emoji=is_emoji))
+    return (*words, *_compounds(pieces))
 
 
 def terms_of(text: str) -> list[str]:

@@ -2,17 +2,14 @@
 
 from collections.abc import Callable, Iterator
 
-from candidates import Options, Search
+from candidates import Options
 from change import Change
-from query import Query, Question
 from ranker import Ranker
-from reading import PLAIN, Reading, read
+from reading import Reading, read, reading_type
 from score import FULL, value
 
 from corpus import Probe
-from state import DIRECTION, FLOOR, TREES, WEIGHTS, with_words
 
-VARIED_PARTS = {*WEIGHTS, FLOOR, *DIRECTION, *TREES}
 MAX_VARIANTS = 128
 
 # Reads the variant of the probe at this place among those taken.
@@ -20,7 +17,7 @@ Variant = Callable[[Ranker, Probe, int], Reading]
 
 
 def spoiled(change: Change, starter: Ranker) -> Iterator[str]:
-    if not change.words.keys() & VARIED_PARTS:
+    if not change.words.keys() & starter.layout.words:
         return
     probes = _taken(change.visible)
     slack = (1 + len(probes) // 32) * FULL
@@ -42,8 +39,7 @@ def _taken(visible: list[Probe]) -> list[Probe]:
 
 
 def _with_parts_of(source: Ranker, ranker: Ranker) -> Ranker:
-    words = {index: source.state[index] for index in VARIED_PARTS}
-    return Ranker(with_words(ranker.state, words), ranker.corpus)
+    return ranker.with_words({index: source.state[index] for index in ranker.layout.words})
 
 
 def _sum(ranker: Ranker, probes: list[Probe], variant: Variant) -> int:
@@ -51,14 +47,8 @@ def _sum(ranker: Ranker, probes: list[Probe], variant: Variant) -> int:
 
 
 def _short(ranker: Ranker, probe: Probe, place: int) -> Reading:
-    whole = Question.of_text(probe.query)
-    terms = Query(whole, ranker.corpus.scopes[probe.scope], ranker).terms
-    # The sort is stable, so the first of equals stays ahead.
-    best = sorted((term for term in terms if term.sought), key=lambda term: -term.full_worth)
-    kept = {term.text for term in best[: 1 + place % 3]}
-    # Every use of a term stays, and so its h does. With no pieces there is no period.
-    question = Question([use for use in whole.uses if use[0] in kept], has_pairs=False)
-    return Reading(Search(ranker, question, probe.scope, probe.vector, PLAIN))
+    kind = reading_type(ranker)
+    return kind(ranker, kind.shortened(ranker, probe, 1 + place % 3), probe.scope, probe.vector)
 
 
 def _words_only(ranker: Ranker, probe: Probe, _place: int) -> Reading:

@@ -7,17 +7,15 @@ from collections.abc import Iterator
 
 from change import Change
 from ranker import (
-    FEATURE_COUNT,
     LEAST_TOKEN,
     MAX_FLOOR,
     MAX_RAISE,
     MAX_WEIGHT,
     parse_bridge,
     parse_key,
-    parse_tree,
 )
 
-from state import BRIDGES, DIRECTION, FLOOR, KEYS, SLOTS, TOKENS, TREES, WEIGHTS, cells, halves
+from state import BRIDGES, KEYS, SLOTS, TOKENS, cells, halves
 
 MAX_RAISING_SLOTS = 24
 
@@ -30,13 +28,14 @@ def ill_formed(change: Change) -> Iterator[str]:
 
 def _word(change: Change, index: int, word: int) -> Iterator[str]:
     slot = next((number for number, indices in enumerate(SLOTS) if index in indices), None)
-    if index in WEIGHTS:
-        used = FEATURE_COUNT - 16 * WEIGHTS.index(index)
+    layout = change.after.layout
+    if index in layout.weights:
+        used = layout.feature_count - 16 * layout.weights.index(index)
         yield from _halves("the weights", word, used, -MAX_WEIGHT, MAX_WEIGHT)
-    elif index == FLOOR:
+    elif index == layout.floor:
         yield from _halves("the floor", word, 3, 0, MAX_FLOOR)
-    elif index in TREES:
-        if not parse_tree(word):
+    elif index in layout.trees:
+        if not change.after.tree(index):
             yield "not a tree"
     elif index in KEYS:
         yield from _key(change, index, word)
@@ -48,11 +47,11 @@ def _word(change: Change, index: int, word: int) -> Iterator[str]:
         yield from _slot(change, slot)
     elif slot is not None and index in SLOTS[slot][2:]:
         yield from _payload(change, slot, index)
-    elif index not in DIRECTION:
+    elif index not in layout.direction + layout.others:
         yield "a word that may only be cleared"
 
 
-def _new_cells(change: Change, index: int) -> list[int]:
+def new_cells(change: Change, index: int) -> list[int]:
     pairs = zip(cells(change.before.state[index]), cells(change.after.state[index]), strict=True)
     return [new for old, new in pairs if new and new != old]
 
@@ -83,7 +82,7 @@ def _key(change: Change, index: int, word: int) -> Iterator[str]:
 
 
 def _tokens(change: Change, index: int) -> Iterator[str]:
-    for cell in _new_cells(change, index):
+    for cell in new_cells(change, index):
         if cell & 0xFF < LEAST_TOKEN:
             yield "a token is too light"
         if cell >> 8 not in change.tokens:
@@ -122,7 +121,7 @@ def _payload(change: Change, number: int, index: int) -> Iterator[str]:
     slot = after.slots[number]
     alike = [other for other in after.slots if (other.stale if slot.stale else other.raising)]
     named = [memory for other in alike for memory in after.named_by(other)]
-    for memory in map(change.corpus.named_by, _new_cells(change, index)):
+    for memory in map(change.corpus.named_by, new_cells(change, index)):
         if not (slot.stale or slot.raising):
             yield "a new cell in a slot that is neither stale nor raising"
         elif memory not in change.memories:
