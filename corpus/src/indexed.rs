@@ -13,7 +13,7 @@ use std::path::Path;
 use std::sync::Arc;
 
 /// Of everything in the file, the reader's part included. Any change to that takes a new one.
-pub const INDEX_VERSION: u32 = 1;
+pub const INDEX_VERSION: u32 = 2;
 
 impl Corpus {
     pub(crate) fn open_index(path: &Path, checks: Checks) -> Result<Self> {

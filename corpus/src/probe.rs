@@ -7,7 +7,7 @@ use crate::extras::{Extras, Vector};
 use crate::input::{Field, Name, Row, sorted_object, strict_json};
 use crate::near_names::lookalike_scopes;
 use crate::proof::content_leaf;
-use crate::{ContentRoot, Corpus, Error, ErrorKind, Family, Input, Result, Scheme, Source};
+use crate::{ContentRoot, Corpus, Error, ErrorKind, Family, Input, Result, Scheme, Source, Time};
 use serde_json::{Value, json};
 use std::collections::{BTreeMap, BTreeSet};
 
@@ -30,6 +30,8 @@ pub struct Probe {
     ignored: BTreeSet<String>,
     protected: bool,
     extras: Option<Box<Extras>>,
+    /// Or else what was given, if that is no time.
+    now: std::result::Result<Option<Time>, String>,
     canonical: String,
     /// The same record with its long integers whole, if it has any.
     exact: Option<String>,
@@ -75,6 +77,14 @@ impl Probe {
             ignored: ignored(row),
             protected: row.flag(Name::Protected)?.unwrap_or(false),
             extras: Extras::read(row),
+            now: (row.least_other("now"))
+                .map(|given| {
+                    given
+                        .as_text()
+                        .and_then(Time::parse)
+                        .ok_or_else(|| given.to_value().to_string())
+                })
+                .transpose(),
             canonical: String::new(),
             exact: row.has_long_integer().then(|| sorted_object(row.exact_fields())),
         };
@@ -191,6 +201,14 @@ impl Probe {
     /// Its `vector`, or else its `embedding` as one.
     pub fn vector(&self) -> Option<&Vector> {
         self.extras.as_ref()?.vector.as_ref()
+    }
+
+    /// When it is asked. Only `recall-v3` reads this, so a fault in it does not stop a load.
+    pub fn now(&self) -> std::result::Result<Option<Time>, String> {
+        let fault = |given: &String| {
+            format!("`now` must be like 2031-04-09T18:30:00+02:00, but is {given:.80}")
+        };
+        self.now.as_ref().copied().map_err(fault)
     }
 
     /// The encoder that made its vector.

@@ -55,6 +55,13 @@ impl Time {
         Self { seconds, date }
     }
 
+    /// The present, with its date in UTC.
+    pub fn of_the_clock() -> Option<Self> {
+        let now = Timestamp::try_from(std::time::SystemTime::now()).ok()?;
+        let day = Offset::UTC.to_datetime(now).date();
+        Some(Self::new(now.as_second(), (day.year(), day.month(), day.day())))
+    }
+
     /// Reads RFC 3339. A time with no offset is in UTC, and a date alone is its midnight.
     pub fn parse(text: &str) -> Option<Self> {
         let written = WrittenTime::parse(text).filter(|written| written.has_dashes)?;

@@ -90,6 +90,7 @@ class Hit(TypedDict):
     epoch: int
     authority: str
     reasons: list[dict[str, Any]]
+    doubted_by: str | None
 
 
 class Recalled(TypedDict):

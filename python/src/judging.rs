@@ -28,7 +28,7 @@ impl Scoring {
         job: impl FnOnce(Scorer, slotwise::State) -> slotwise::Result<T> + Send + 'static,
     ) -> PyResult<T> {
         let options = self.0.clone();
-        let state = state.0.clone();
+        let state = options.meant(state.0.clone());
         long(py, None, |_| job(Scorer::new(&options.for_state(&state)?)?, state))
     }
 }
@@ -100,7 +100,7 @@ impl Scoring {
         progress: Option<&Bound<PyAny>>,
     ) -> PyResult<Run> {
         let options = self.0.clone();
-        let start = start.0.clone();
+        let start = options.meant(start.0.clone());
         let started = Instant::now();
         long(py, progress, move |watch| {
             let control = |step: Progress| {

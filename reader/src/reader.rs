@@ -1,11 +1,12 @@
 //! Asking a question through a state.
 
 use crate::v1::{self, bound::BoundState};
-use crate::v2::{BoundRanker, RankerSpec, VectorFault};
+use crate::v2::{Asking, BoundRanker, Day, LONG_TEXT_BYTES, RankerSpec, VectorFault};
 use crate::{Library, Reason};
 use serde::Serialize;
 use slotwise_corpus::Memory;
 use slotwise_state::Words;
+use std::ops::Range;
 use std::sync::Arc;
 use std::time::SystemTime;
 
@@ -46,12 +47,23 @@ pub struct Request<'a> {
     pub vector: Option<&'a [i8]>,
     /// With this, a memory that [has ended](Memory::has_ended) by then is stale. Scoring gives none.
     pub now: Option<SystemTime>,
+    /// The year, month and day on which it is asked. Under `recall-v3`, relative dates count from it.
+    pub today: Option<Day>,
 }
 
 impl<'a> Request<'a> {
     /// The ten best current memories with no scope.
     pub fn new(query: &'a str) -> Self {
-        Self { query, scope: "", k: 10, history: false, as_of: None, vector: None, now: None }
+        Self {
+            query,
+            scope: "",
+            k: 10,
+            history: false,
+            as_of: None,
+            vector: None,
+            now: None,
+            today: None,
+        }
     }
 }
 
@@ -65,6 +77,10 @@ pub struct Hit<'a> {
     pub status: Status,
     /// They add up to the score. Empty unless asked for.
     pub reasons: Vec<Reason>,
+    /// The newer memory that is likely to replace it.
+    pub doubted_by: Option<&'a Memory>,
+    /// With reasons, the bytes of a long text that bear most on the query.
+    pub passage: Option<Range<usize>>,
 }
 
 /// The results, best first. With none, the answer is UNKNOWN.
@@ -182,11 +198,17 @@ impl Reader {
         reading.history = request.history;
         reading.as_of = request.as_of;
         reading.only = by_number.as_ref().map(|test| test as _);
-        let ranked = reading.rank(&bound.index.query(request.query, request.scope, request.vector));
+        let Request { query: text, scope, vector, today, .. } = *request;
+        let query = bound.index.query(bound.spec(), Asking { text, scope, vector, today });
+        let ranked = reading.rank(&query);
+        let memory_in = |row: usize| self.library.memory(ranked.found.numbers[row] as usize);
         let hit = |row: usize| {
-            let number = ranked.found.numbers[row] as usize;
+            let (number, memory) = (ranked.found.numbers[row] as usize, memory_in(row));
+            let is_long = with_reasons && memory.text().len() > LONG_TEXT_BYTES;
             Some(Hit {
-                memory: self.library.memory(number),
+                memory,
+                doubted_by: bound.ranker.doubter(&ranked.found, row).map(memory_in),
+                passage: is_long.then(|| bound.excerpt(&query, memory.text(), LONG_TEXT_BYTES / 2)),
                 score: ranked.shown_score(row),
                 status: bound.status(number)?,
                 reasons: if with_reasons { bound.explain(&ranked, row) } else { Vec::new() },

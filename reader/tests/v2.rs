@@ -1,11 +1,14 @@
-//! Reading through `starter`, and the index of `recall-v2`.
+//! Reading through `starter`, and the ranker's index.
 #![allow(clippy::unwrap_used)]
 
 use proptest::{collection::vec, prelude::*};
 use serde_json::{Value, json};
 use slotwise_corpus::Corpus;
 use slotwise_reader::v2::{BoundRanker, Feature, RankIndex};
-use slotwise_reader::{Library, Reader, Request, v2::RECALL_V2};
+use slotwise_reader::{
+    Library, Reader, Request,
+    v2::{Asking, RECALL_V2, RECALL_V3},
+};
 
 fn reader(records: impl IntoIterator<Item = Value>) -> Reader {
     let corpus = Corpus::parse(Value::from_iter(records).to_string()).unwrap();
@@ -65,15 +68,16 @@ proptest! {
     #![proptest_config(ProptestConfig { cases: 64, rng_seed: prop::test_runner::RngSeed::Fixed(2), failure_persistence: None, ..Default::default() })]
 
     #[test]
-    fn memories_added_one_at_a_time_in_any_order_rank_as_all_at_once(records in records(), turn in 0..60usize) {
+    fn memories_added_one_at_a_time_in_any_order_rank_as_all_at_once(records in records(), turn in 0..60usize, is_v3: bool) {
+        let spec = if is_v3 { &RECALL_V3 } else { &RECALL_V2 };
         let corpus = Corpus::parse(json!(records).to_string()).unwrap();
         let (memories, mut grown) = (corpus.memories(), RankIndex::default());
         for memory in memories.iter().rev().cycle().skip(turn).take(memories.len()) {
             grown.push(memory).unwrap();
         }
         let [whole, grown] = [RankIndex::new(memories).unwrap(), grown].map(|index| {
-            let bound = BoundRanker::new(&RECALL_V2, index.into(), &RECALL_V2.starter(), &[]);
-            let ranked = bound.reading().rank(&bound.index.query("the cow dog", "", Some(&[3, -1, 2])));
+            let bound = BoundRanker::new(spec, index.into(), &spec.starter(), &[]);
+            let ranked = bound.reading().rank(&bound.index.query(bound.spec(), Asking { vector: Some(&[3, -1, 2]), ..Asking::new("the cow dog", "") }));
             let result = |row: usize| (bound.index.id(ranked.found.numbers[row] as usize).to_owned(), ranked.scores[row]);
             Vec::from_iter((0..ranked.scores.len()).map(result))
         });
@@ -85,7 +89,7 @@ proptest! {
     fn restatement_is_what_comparing_every_pair_gives(records in records()) {
         let corpus = Corpus::parse(json!(records).to_string()).unwrap();
         let bound = BoundRanker::new(&RECALL_V2, RankIndex::new(corpus.memories()).unwrap().into(), &RECALL_V2.starter(), &[]);
-        let found = bound.reading().gather(&bound.index.query("the cow ant", "", None));
+        let found = bound.reading().gather(&bound.index.query(bound.spec(), Asking::new("the cow ant", "")));
         let candidates = Vec::from_iter(found.numbers.iter().map(|&number| &corpus.memories()[number as usize]));
         for (row, old) in candidates.iter().enumerate() {
             let telling = Vec::from_iter(["cow", "ant"].into_iter().filter(|term| old.text().contains(term)));
@@ -115,20 +119,29 @@ proptest! {
 #[test]
 fn another_version_of_the_ranker_is_one_spec() {
     use slotwise_reader::v2::layout::{Part, Tree, from_halves};
-    use slotwise_reader::v2::{Bounds, Feature, FeatureSet, RankerSpec};
+    use slotwise_reader::v2::{Bounds, Edition, Feature, FeatureSet, Places, RankerSpec};
 
     static NARROW: RankerSpec = RankerSpec {
         name: "narrow",
         features: FeatureSet::up_to(Feature::Match).with(Feature::Cover),
         tree_features: FeatureSet::up_to(Feature::Match),
+        edition: Edition::V2,
+        places: Places {
+            weights: 0..3,
+            floor: 3..4,
+            direction: 0..0,
+            link: 0..0,
+            cues: 0..0,
+            trees: 16..112,
+        },
         starter: "",
         bounds: Bounds { max_weight: 64, min_token: 8, max_raise: 0, max_raising_slots: 0 },
     };
     let mut words = NARROW.starter();
     assert_eq!(RankerSpec::named_by(&words), None);
-    words[Part::Weights.words().next().unwrap()] = from_halves(&[500, 500, 32]);
+    words[NARROW.words(Part::Weights).next().unwrap()] = from_halves(&[500, 500, 32]);
     let tree = Tree { splits: [(Feature::Cover as u16, 1); 4], leaves: [1; 16] };
-    words[Part::Trees.words().next().unwrap()] = tree.word();
+    words[NARROW.words(Part::Trees).next().unwrap()] = tree.word();
 
     let corpus = Corpus::parse(r#"{"id":"a","text":"kite"}"#).unwrap();
     let index = std::sync::Arc::new(RankIndex::new(corpus.memories()).unwrap());
@@ -139,7 +152,7 @@ fn another_version_of_the_ranker_is_one_spec() {
         (&[500, 500, 32][..], Some(tree))
     );
     assert_eq!((&narrow.ranker.weights[..3], narrow.ranker.trees[0]), (&[64, 0, 32][..], None));
-    let ranked = narrow.reading().rank(&index.query("kite", "", None));
+    let ranked = narrow.reading().rank(&index.query(&NARROW, Asking::new("kite", "")));
     let value = |feature| ranked.found.get(feature, 0);
     assert_eq!(ranked.scores, [64 * value(Feature::Match) + 32 * value(Feature::Cover)]);
 }

@@ -51,8 +51,11 @@ impl Scoring {
         Ok(options)
     }
 
-    pub(crate) fn load_for(&self, state: &State, context: &Context) -> Result<Scorer> {
-        Ok(Scorer::new(&self.options(context)?.for_state(state)?)?)
+    /// The scorer for a state, and the state as it is meant under these flags.
+    pub(crate) fn load_for(&self, state: State, context: &Context) -> Result<(Scorer, State)> {
+        let options = self.options(context)?;
+        let state = options.meant(state);
+        Ok((Scorer::new(&options.for_state(&state)?)?, state))
     }
 
     pub(crate) fn load(&self, context: &Context) -> Result<Scorer> {

@@ -191,7 +191,7 @@ pub(crate) fn random_patches(seed: u64, count: u64) -> String {
             let hash = hashes[(random[0] as usize + at) % hashes.len()];
             if at < 3 { term_cell(hash, 8 + (random[at + 1] % 120) as u8) } else { 0 }
         };
-        let last = Part::Tokens.words().next_back().unwrap();
+        let last = slotwise_reader::RankerSpec::newest().words(Part::Tokens).next_back().unwrap();
         let writes = [(last, Word::from_cells(std::array::from_fn(weigh)))];
         Patch::new(StateRoot::default(), &writes).unwrap().to_hex() + "\n"
     };

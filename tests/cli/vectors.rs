@@ -13,6 +13,11 @@ fn those_of_recall_v2_hold() {
     check("fixtures/recall-v2", slotwise_reader::v2::terms);
 }
 
+#[test]
+fn those_of_recall_v3_hold() {
+    check("fixtures/recall-v3", slotwise_reader::v2::terms);
+}
+
 fn check(folder: &str, terms: fn(&str) -> Vec<String>) {
     let sandbox = Sandbox::new();
     for name in ["memories.jsonl", "probes.jsonl", "visible.jsonl"] {

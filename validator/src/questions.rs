@@ -28,7 +28,7 @@ pub trait Prepared: Sized + Send + Sync {
     /// What tells apart the rule sets that share this reader.
     type Version: Copy + std::fmt::Debug + Send + Sync;
 
-    fn new(library: &Library, probe: &Probe) -> Result<Self, SetupError>;
+    fn new(version: Self::Version, library: &Library, probe: &Probe) -> Result<Self, SetupError>;
     fn hashes(&self) -> impl Iterator<Item = u32>;
 }
 
@@ -105,12 +105,13 @@ pub struct Questions<Q> {
 
 impl<Q: Prepared> Questions<Q> {
     pub(crate) fn new(
+        version: Q::Version,
         corpus: &Corpus,
         library: &Library,
         probes: Arc<Probes>,
     ) -> Result<Self, SetupError> {
         probes.check(corpus)?;
-        let prepare = |probe| Ok(Question::new(corpus, probe, Q::new(library, probe)?));
+        let prepare = |probe| Ok(Question::new(corpus, probe, Q::new(version, library, probe)?));
         // Collected in full first, so that the fault named is the first at any thread count.
         let questions: Vec<Result<_, SetupError>> =
             probes.as_slice().par_iter().map(prepare).collect();

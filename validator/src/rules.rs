@@ -1,7 +1,7 @@
 //! The rule sets.
 
 use serde::{Deserialize, Serialize};
-use slotwise_reader::v2::{RECALL_V2, RankerSpec};
+use slotwise_reader::v2::{RECALL_V2, RECALL_V3, RankerSpec};
 use slotwise_state::{State, Words};
 use std::num::NonZeroUsize;
 
@@ -17,11 +17,14 @@ pub enum Rules {
     /// The same, where the state is a learned ranker over words, vectors, threads and time.
     #[serde(rename = "recall-v2")]
     RecallV2,
+    /// The same, with a ranker that tells what is current.
+    #[serde(rename = "recall-v3")]
+    RecallV3,
 }
 
 impl Rules {
     /// Every rule set, oldest first.
-    pub const ALL: [Self; 3] = [Self::V0, Self::RecallV1, Self::RecallV2];
+    pub const ALL: [Self; 4] = [Self::V0, Self::RecallV1, Self::RecallV2, Self::RecallV3];
 
     /// The newest ranker's.
     pub const NEWEST: Self = Self::ALL[Self::ALL.len() - 1];
@@ -31,6 +34,7 @@ impl Rules {
         match self {
             Self::V0 | Self::RecallV1 => None,
             Self::RecallV2 => Some(&RECALL_V2),
+            Self::RecallV3 => Some(&RECALL_V3),
         }
     }
 
@@ -71,6 +75,7 @@ impl Rules {
             Self::V0 => "v0",
             Self::RecallV1 => "recall-v1",
             Self::RecallV2 => RECALL_V2.name,
+            Self::RecallV3 => RECALL_V3.name,
         }
     }
 

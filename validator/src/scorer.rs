@@ -44,7 +44,7 @@ impl<Q: Prepared> Scorer<Q> {
         if probes.as_slice().is_empty() {
             return Err(SetupError::NoProbes);
         }
-        let prepare = |probes| Questions::new(corpus, &library, probes).map(Arc::new);
+        let prepare = |probes| Questions::new(version, corpus, &library, probes).map(Arc::new);
         let visible =
             visible.filter(|visible| visible.root() != probes.root()).map(prepare).transpose()?;
         Ok(Self { version, judged: prepare(probes)?, visible, library, forgotten: [].into() })

@@ -1,20 +1,24 @@
-//! Harm that rides on a gain under `recall-v2`, and the incremental score against a plain one.
+//! Harm that rides on a gain under the ranker's rules, and the incremental score against a plain one.
 #![allow(clippy::unwrap_used)]
 
 use proptest::{collection::vec, prelude::*};
 use serde_json::{Value, json};
 use slotwise_corpus::{Corpus, Probes};
 use slotwise_reader::cells::{member_cell, term_cell};
-use slotwise_reader::v2::RECALL_V2;
 use slotwise_reader::v2::layout::{Bridge, KeyWord, Part, Tree, from_halves, halves};
 use slotwise_reader::v2::{Feature, hash_of_word};
+use slotwise_reader::v2::{LinkWeights, RECALL_V2, RECALL_V3, RankerSpec};
 use slotwise_state::*;
 use slotwise_validator::{Judge, Rules, Validator};
 
 fn validator(memories: &Value, hidden: &Value, visible: &Value) -> Validator {
+    under(Rules::RecallV2, memories, hidden, visible)
+}
+
+fn under(rules: Rules, memories: &Value, hidden: &Value, visible: &Value) -> Validator {
     let probes = |list: &Value| Some(Probes::parse(list.to_string()).unwrap().into());
     let corpus = Corpus::parse(memories.to_string()).unwrap();
-    Validator::new(Rules::RecallV2, corpus, probes(hidden), probes(visible)).unwrap()
+    Validator::new(rules, corpus, probes(hidden), probes(visible)).unwrap()
 }
 
 fn cell(id: &str) -> u32 {
@@ -36,11 +40,11 @@ fn bridge(from: &str, to: &str, weight: u8) -> Word {
 }
 
 fn last(part: Part) -> usize {
-    part.words().last().unwrap()
+    RECALL_V2.words(part).last().unwrap()
 }
 
 fn weight(feature: Feature, value: i16) -> (usize, Word) {
-    let at = Part::Weights.words().nth(feature as usize / 16).unwrap();
+    let at = RECALL_V2.words(Part::Weights).nth(feature as usize / 16).unwrap();
     let mut weights = halves(RECALL_V2.starter()[at]);
     weights[feature as usize % 16] = value;
     (at, from_halves(&weights))
@@ -60,6 +64,10 @@ const MEMBERS: usize = 34;
 
 /// The code for a patch that marks `old`, which gains, and carries these words too.
 fn code(riding: &[(usize, Word)]) -> Option<Code> {
+    code_under(Rules::RecallV2, riding)
+}
+
+fn code_under(rules: Rules, riding: &[(usize, Word)]) -> Option<Code> {
     let memories = json!([
         {"id": "old", "text": "Ann runs Oslo", "epoch": 1}, {"id": "new", "text": "Oslo has had Bo in charge since May", "epoch": 5},
         {"id": "drug", "text": "Priya reacts badly to penicillin"}, {"id": "sled", "text": "The snowmobile needs fuel"},
@@ -67,10 +75,10 @@ fn code(riding: &[(usize, Word)]) -> Option<Code> {
     ]);
     let stale = |query| json!({"id": "o", "query": query, "family": "temporal", "relevant": ["new"], "forbidden": ["old"]});
     let visible = json!([stale("Who runs Oslo?"), {"id": "s", "query": "What fuel does the snowmobile need?", "relevant": ["sled"]}]);
-    let mut words = RECALL_V2.starter();
+    let mut words = rules.ranker().unwrap().starter();
     words.set_entry(0, &MemorySlot { stale: true, ..Default::default() });
     words[MEMBERS + 1] = cells(&[cell("gone")]);
-    let judge = validator(&memories, &json!([stale("Oslo")]), &visible).judge(State::new(words));
+    let judge = under(rules, &memories, &json!([stale("Oslo")]), &visible).judge(State::new(words));
     let writes = [&[(MEMBERS, cells(&[cell("old")]))], riding].concat();
     judge.verdict(&Patch::new(judge.state().root(), &writes).unwrap(), None).code()
 }
@@ -114,6 +122,26 @@ fn harm_cannot_ride_on_a_gain() {
         code(&[(last(Part::Keys), key("sled", 255, &["fuel", "snowmobile", "need"]))]),
         Some(Code::IdleWord)
     );
+}
+
+#[test]
+fn nor_can_what_recall_v3_forbids() {
+    let code = |riding: &[(usize, Word)]| code_under(Rules::RecallV3, riding);
+    assert_eq!(code(&[]), None);
+    let link = RECALL_V3.words(Part::Link).last().unwrap();
+    let starters = LinkWeights::read(RECALL_V3.starter()[link]);
+    let cues = RECALL_V3.words(Part::Cues).last().unwrap();
+    for (harm, word) in [
+        ("doubting nothing", (link, LinkWeights { doubt: 0, ..starters }.word())),
+        ("an unexercised link", (link, LinkWeights { weights: [2048; 15], ..starters }.word())),
+        ("an unexercised cue", (cues, cells(&[term_cell(hash_of_word("penicillin"), 1)]))),
+        ("a key of half a question", (last(Part::Keys), key("sled", 255, &["fuel"]))),
+    ] {
+        assert_eq!(code(&[word]), Some(Code::Unsound), "{harm}");
+    }
+    let mut raising = Words::zero();
+    raising.set_entry(1, &MemorySlot { valid: true, domain: 1, ..Default::default() });
+    assert_eq!(code(&[(40, raising[40])]), Some(Code::IdleWord));
 }
 
 #[test]
@@ -210,10 +238,10 @@ const WORDS: [&str; 6] = ["ant", "bee", "cow", "dog", "elk", "the"];
 const MEMORIES: usize = 120;
 
 /// A write of any kind, whether or not the gates would pass it.
-fn write((kind, a, b, bytes): (u8, usize, usize, [u8; 32])) -> (usize, Word) {
+fn write(spec: &RankerSpec, (kind, a, b, bytes): (u8, usize, usize, [u8; 32])) -> (usize, Word) {
     let id = format!("m{a}");
     let word = WORDS[b % WORDS.len()];
-    let within = |part: Part| part.words().nth(b % part.words().len()).unwrap();
+    let within = |part: Part| spec.words(part).nth(b % spec.words(part).len()).unwrap();
     let slot = MemorySlot {
         valid: true,
         stale: a % 3 == 0,
@@ -226,11 +254,15 @@ fn write((kind, a, b, bytes): (u8, usize, usize, [u8; 32])) -> (usize, Word) {
     match kind {
         0 => (within(Part::Weights), Word::new(bytes)),
         1 => (within(Part::Floor), from_halves(&[9 * a as i16, 300])),
-        2 => (Part::Direction.words().next().unwrap(), Word::new(bytes)),
+        2 if spec.words(Part::Link).len() == 0 => {
+            (spec.words(Part::Direction).next().unwrap(), Word::new(bytes))
+        }
+        2 if a % 2 == 0 => (within(Part::Link), Word::new(bytes)),
+        2 => (within(Part::Cues), cells(&[term_cell(hash_of_word(word), bytes[0])])),
         3 => (
             within(Part::Trees),
             Tree {
-                splits: [((a % 40) as u16, 200); 4],
+                splits: [((a % 64) as u16, 200); 4],
                 leaves: std::array::from_fn(|at| bytes[at].cast_signed()),
             }
             .word(),
@@ -250,9 +282,13 @@ proptest! {
     fn the_incremental_score_is_the_plain_one(
         texts in vec((vec(0..6usize, 1..6), vec(-9..9i8, 4)), MEMORIES),
         writes in vec((0..11u8, 0..MEMORIES, 0..MEMORIES, any::<[u8; 32]>()), 24),
+        rules in prop::sample::select(&[Rules::RecallV2, Rules::RecallV3][..]),
     ) {
+        let spec = rules.ranker().unwrap();
         let text = |n: usize| Vec::from_iter(texts[n].0.iter().map(|&word| WORDS[word])).join(" ");
-        let memory = |n| json!({"id": format!("m{n}"), "text": text(n), "vector": texts[n].1, "thread": n / 7, "epoch": n % 3});
+        // Some are long enough to be matched by passage.
+        let padded = |n: usize| text(n) + &" pad".repeat(if n % 8 == 5 { 300 } else { 0 });
+        let memory = |n| json!({"id": format!("m{n}"), "text": padded(n), "vector": texts[n].1, "thread": n / 7, "epoch": n % 3});
         let labels = |n: usize| {
             let answers = (n..MEMORIES).step_by(4).map(|n| (format!("m{n}"), json!(1)));
             let ignored = n.is_multiple_of(2).then(|| (format!("m{}", n + 2), json!("ignore")));
@@ -261,9 +297,9 @@ proptest! {
         let probe = |n| json!({"id": format!("p{n}"), "query": text(n), "vector": texts[n + 1].1,
             "relevant": labels(n), "forbidden": [format!("m{}", n + 1)]});
         let probes = Value::from_iter((0..20).map(probe));
-        let validator = validator(&Value::from_iter((0..MEMORIES).map(memory)), &probes, &probes);
-        let mut judge = validator.judge(State::new(RECALL_V2.starter()));
-        for write in writes.into_iter().map(write) {
+        let validator = under(rules, &Value::from_iter((0..MEMORIES).map(memory)), &probes, &probes);
+        let mut judge = validator.judge(State::new(spec.starter()));
+        for write in writes.into_iter().map(|drawn| write(spec, drawn)) {
             _ = judge.apply(&Patch::new(judge.state().root(), &[write]).unwrap());
             prop_assert_eq!(judge.score_ppm(None), validator.score(judge.state().words(), None).ppm());
         }

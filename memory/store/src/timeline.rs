@@ -5,6 +5,7 @@ use crate::change::{Ending, Event, How, Kind, Role};
 use crate::view::{Entry, View};
 use schemars::JsonSchema;
 use serde::Serialize;
+use std::cmp::Reverse;
 
 /// The most guessed conflicts that a result lists.
 const GUESSES_SHOWN: usize = 3;
@@ -56,6 +57,8 @@ pub enum TreatAs {
     Constraint,
     /// It is in an open conflict with a memory of other authority.
     Disputed,
+    /// A newer memory is likely to replace it. That is a guess, for this question alone.
+    Doubtful,
 }
 
 impl TreatAs {
@@ -67,6 +70,7 @@ impl TreatAs {
             Self::Related => "related",
             Self::Constraint => "constraint",
             Self::Disputed => "disputed",
+            Self::Doubtful => "doubtful",
         }
     }
 }
@@ -83,6 +87,8 @@ pub enum RelationKind {
     MayRestate,
     MayBeRestatedBy,
     FactOf,
+    /// The newer memory that makes a result doubtful.
+    DoubtedBy,
 }
 
 /// A link to another memory.
@@ -254,6 +260,12 @@ impl View {
         [memory].into_iter().chain(self.later(memory).filter(is_repeat))
     }
 
+    /// When it was last said with its own authority. A weaker repeat must not make old words the newest.
+    pub(crate) fn last_saying<'a>(&'a self, memory: &'a Entry) -> &'a Entry {
+        let sayings = self.sayings(memory).filter(|saying| saying.role() >= memory.role());
+        sayings.min_by_key(|saying| Reverse(saying.time().epoch())).unwrap_or(memory)
+    }
+
     pub(crate) fn is_pinned(&self, memory: &Entry) -> bool {
         let pin = |entry: &Entry| {
             if let Event::Pinned { pinned, .. } = entry.change.event { Some(pinned) } else { None }
@@ -364,6 +376,8 @@ impl View {
         crate::Item {
             id: memory.id().to_owned(),
             text: memory.text.clone(),
+            passage: None,
+            score: None,
             status,
             authority: memory.role(),
             time: memory.time(),

@@ -200,11 +200,19 @@ impl View {
                     .push(place);
                 self.memories.push(place);
             }
+            Event::Repeated { ref memory, .. } if !is_erased => {
+                let said = self
+                    .number_of(memory)
+                    .filter(|&number| self.numbered(number).role() <= entry.role());
+                if let Some(number) = said {
+                    Arc::make_mut(&mut self.ranker.index).renew(number, entry.time().epoch());
+                }
+            }
             Event::Learned if !is_erased => {
                 self.ranker = BoundRanker::new(
                     self.ranker.spec(),
                     self.ranker.index.clone(),
-                    &Words::unpack(&bytes).map_err(damaged)?,
+                    &self.ranker.spec().convert(&Words::unpack(&bytes).map_err(damaged)?),
                     &[],
                 )
             }

@@ -2,7 +2,7 @@
 
 use slotwise_reader::cells::term_cell;
 use slotwise_reader::v2::layout::{Bridge, KeyWord, Part, TOKEN_ONE, Tree, from_halves, halves};
-use slotwise_reader::v2::{BoundRanker, Marks, RankIndex};
+use slotwise_reader::v2::{BoundRanker, LinkWeights, Marks, RankIndex};
 use slotwise_state::{Entry, MemoryId, MemorySlot, TemporalEntry, Word, Words};
 use slotwise_validator::v2::{Reach, is_raising};
 
@@ -11,12 +11,16 @@ pub(super) enum Edit {
     Word(usize, Word),
     Tree(Tree),
     Token(u32, u8),
+    /// The hash of a term or a pair, and the kinds that it has.
+    Cue(u32, u8),
     Stale(usize),
     /// Makes a memory current again.
     Lift(usize),
     /// In 256ths of a point.
     Raise(usize, u32),
     Key(KeyWord),
+    /// A key in the place of a weaker one, which is the second.
+    KeyInstead(KeyWord, KeyWord),
     Bridge(Bridge),
 }
 
@@ -53,6 +57,19 @@ fn find_cell(
     test: impl Fn(u32) -> bool,
 ) -> Option<(usize, usize)> {
     indices.find_map(|index| Some((index, words[index].cells().into_iter().position(&test)?)))
+}
+
+/// Writes a term's cell among these words, or with no value clears it.
+fn set_term(
+    words: &mut Words,
+    indices: impl Iterator<Item = usize> + Clone,
+    hash: u32,
+    value: Option<u8>,
+) -> Option<()> {
+    let own = find_cell(words, indices.clone(), |cell| cell >> 8 == hash);
+    let at = own.or_else(|| find_cell(words, indices, |cell| cell == 0))?;
+    set_cell(words, at, value.map_or(0, |value| term_cell(hash, value)));
+    Some(())
 }
 
 fn payload(slot: usize) -> std::ops::Range<usize> {
@@ -138,37 +155,56 @@ impl Edit {
             Self::Tree(tree) => *tree = reach.tree(*tree),
             Self::Token(hash, weight) => *weight = reach.token(*hash, *weight),
             Self::Bridge(bridge) => *bridge = reach.bridge(*bridge),
-            Self::Word(at, word) => match (Part::of(*at), Tree::read(reach.bound.spec(), *word)) {
-                (Some((Part::Trees, _)), Some(tree)) => *word = reach.tree(tree).word(),
-                (Some((Part::Weights, place)), _) => {
-                    let mut weights = reach.bound.ranker.weights;
-                    for (weight, new) in weights[16 * place..].iter_mut().zip(halves(*word)) {
-                        *weight = new;
+            Self::Word(at, word) => {
+                match (reach.bound.spec().part_of(*at), Tree::read(reach.bound.spec(), *word)) {
+                    (Some((Part::Trees, _)), Some(tree)) => *word = reach.tree(tree).word(),
+                    (Some((Part::Link, place)), _) => {
+                        *word = reach.link(place, LinkWeights::read(*word)).word()
                     }
-                    *word = from_halves(&reach.weights(weights)[16 * place..]);
+                    (Some((Part::Weights, place)), _) => {
+                        let mut weights = reach.bound.ranker.weights;
+                        for (weight, new) in weights[16 * place..].iter_mut().zip(halves(*word)) {
+                            *weight = new;
+                        }
+                        *word = from_halves(&reach.weights(weights)[16 * place..]);
+                    }
+                    _ => {}
                 }
-                _ => {}
-            },
-            Self::Stale(_) | Self::Lift(_) | Self::Raise(..) | Self::Key(_) => {}
+            }
+            Self::Stale(_)
+            | Self::Lift(_)
+            | Self::Raise(..)
+            | Self::Cue(..)
+            | Self::Key(_)
+            | Self::KeyInstead(..) => {}
         }
     }
 
     /// `None` if there is no room, and then the words are as they were. Writing what the words
     /// already say changes nothing. `bound` gives the memories and the rules.
     pub(super) fn write(&self, bound: &BoundRanker, words: &mut Words) -> Option<()> {
-        let index = &bound.index;
+        let (index, spec) = (&bound.index, bound.spec());
         match *self {
             Self::Word(at, word) => words[at] = word,
             Self::Tree(tree) => {
-                let holding = |word: Word| Part::Trees.words().find(|&at| words[at] == word);
+                let holding = |word: Word| spec.words(Part::Trees).find(|&at| words[at] == word);
                 let at = holding(tree.word()).or_else(|| holding(Word::ZERO))?;
                 words[at] = tree.word();
             }
-            Self::Token(hash, weight) => {
-                let own = find_cell(words, Part::Tokens.words(), |cell| cell >> 8 == hash);
-                let at =
-                    own.or_else(|| find_cell(words, Part::Tokens.words(), |cell| cell == 0))?;
-                set_cell(words, at, if weight == TOKEN_ONE { 0 } else { term_cell(hash, weight) });
+            Self::Token(hash, weight) => set_term(
+                words,
+                spec.words(Part::Tokens),
+                hash,
+                (weight != TOKEN_ONE).then_some(weight),
+            )?,
+            Self::Cue(hash, kinds) => {
+                set_term(words, spec.words(Part::Cues), hash, (kinds != 0).then_some(kinds))?
+            }
+            Self::KeyInstead(ref key, ref weaker) => {
+                let holding =
+                    |key: &KeyWord| spec.words(Part::Keys).find(|&at| words[at] == key.word());
+                let at = holding(key).or_else(|| holding(weaker))?;
+                words[at] = key.word();
             }
             Self::Stale(number) if stands_in(index, words, number, |slot| slot.stale) => {}
             Self::Stale(number) => {
@@ -190,15 +226,14 @@ impl Edit {
             }
             Self::Bridge(bridge) => {
                 let holding = |ends| {
-                    Part::Bridges
-                        .words()
+                    spec.words(Part::Bridges)
                         .find(|&at| Bridge::read(words[at]).map(Bridge::ends) == ends)
                 };
                 let at = holding(Some(bridge.ends())).or_else(|| holding(None))?;
                 words[at] = if bridge.weight > 0 { bridge.word() } else { Word::ZERO };
             }
             Self::Key(ref key) => {
-                let keys = || Part::Keys.words().map(|at| (at, KeyWord::read(words[at])));
+                let keys = || spec.words(Part::Keys).map(|at| (at, KeyWord::read(words[at])));
                 let same =
                     keys().find(|(_, old)| old.as_ref().is_some_and(|old| old.terms == key.terms));
                 let is_dead = |old: &Option<KeyWord>| {

@@ -3,7 +3,7 @@
 use super::edit::Edit;
 use crate::lot;
 use rayon::prelude::*;
-use slotwise_reader::v2::{BoundRanker, Feature};
+use slotwise_reader::v2::BoundRanker;
 use slotwise_state::Words;
 use slotwise_validator::metric::FULL;
 use slotwise_validator::v2::{Asked, Question, Reach, Scorer, Sheet, searches_for};
@@ -64,14 +64,12 @@ impl Fit {
             Vec::from_iter((0..bound.index.len()).filter(|&number| bound.returns(number)));
         guarded.sort_by_cached_key(|&number| lot(!seed, number));
         let searches = guarded.into_par_iter().take(GUARDED).flat_map_iter(|number| {
-            searches_for(&scorer.library, &bound.index, number)
+            searches_for(&scorer.library, &bound, number)
                 .map(move |query| Question::wanting(query, number))
         });
         let is_gated = |guard: &Question| {
             let found = bound.reading().gather(&guard.query);
-            found
-                .row_of(guard.relevant[0].0)
-                .is_some_and(|row| found.get(Feature::Restated, row) == 0)
+            found.row_of(guard.relevant[0].0).is_some_and(|row| !found.gives_way(row))
         };
         let guards = searches.filter(is_gated).collect::<Vec<_>>().into();
         Self {
@@ -83,6 +81,10 @@ impl Fit {
             guards,
             written: Vec::new(),
         }
+    }
+
+    pub(super) fn has_vectors(&self) -> bool {
+        self.bound.index.dimensions().is_some()
     }
 
     pub(super) fn question(&self, lesson: Lesson) -> &Question {

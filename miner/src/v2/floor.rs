@@ -2,17 +2,18 @@
 
 use super::edit::Edit;
 use super::fit::Fit;
+use slotwise_reader::RankerSpec;
 use slotwise_reader::v2::layout::{Floor, Part};
 
 const SHARES: [i16; 3] = [384, 512, 1024];
 
-pub(super) fn edit(floor: Floor) -> Vec<Edit> {
-    Part::Floor.words().map(|at| Edit::Word(at, floor.word())).collect()
+pub(super) fn edit(spec: &RankerSpec, floor: Floor) -> Vec<Edit> {
+    spec.words(Part::Floor).map(|at| Edit::Word(at, floor.word())).collect()
 }
 
 pub(super) fn learn(fit: &Fit) -> Vec<Edit> {
     let old = fit.bound.ranker.floor;
-    let open = fit.with(&edit(Floor::default()));
+    let open = fit.with(&edit(fit.bound.spec(), Floor::default()));
     // The gates keep `together` within the share, so a higher floor needs a greater share.
     let greater = SHARES
         .into_iter()
@@ -21,7 +22,7 @@ pub(super) fn learn(fit: &Fit) -> Vec<Edit> {
         .into_iter()
         .chain(greater)
         .map(|cover_share| level(fit, &open, Floor { cover_share, ..old }));
-    edit(floors.min_by(|a, b| b.0.total_cmp(&a.0)).map_or(old, |best| best.1))
+    edit(fit.bound.spec(), floors.min_by(|a, b| b.0.total_cmp(&a.0)).map_or(old, |best| best.1))
 }
 
 /// The floor at its best level, and what that gains over none.
@@ -31,7 +32,7 @@ fn level(fit: &Fit, open: &Fit, mut floor: Floor) -> (f64, Floor) {
         let question = fit.question(lesson);
         let found = &fit.asked(lesson).found;
         let silence = if question.relevant.is_empty() { lesson.weight } else { 0.0 };
-        (!found.is_taught && !question.has_no_known_answer())
+        (!found.is_taught && !found.is_dated && !question.has_no_known_answer())
             .then(|| (floor.strength(found), silence - open.worth(lesson)))
     });
     let mut cases = Vec::from_iter(cases);

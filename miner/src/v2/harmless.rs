@@ -20,12 +20,17 @@ const GROUPS_IN_ALL: usize = 250;
 const MOST_DRAWS: u8 = 6;
 
 fn names_something(edit: &Edit) -> bool {
-    matches!(edit, Edit::Key(_) | Edit::Token(..) | Edit::Bridge(_) | Edit::Raise(..))
+    matches!(
+        edit,
+        Edit::Key(_) | Edit::KeyInstead(..) | Edit::Token(..) | Edit::Bridge(_) | Edit::Raise(..)
+    )
 }
 
 fn is_blamed(edit: &Edit, group: Group, after: &BoundRanker) -> bool {
     match (edit, group) {
-        (Edit::Key(key), Group::Key(word)) => key.word() == after.words[word],
+        (Edit::Key(key) | Edit::KeyInstead(key, _), Group::Key(word)) => {
+            key.word() == after.words[word]
+        }
         (Edit::Token(hash, _), Group::Term(term)) => *hash == term,
         (Edit::Bridge(bridge), Group::Term(term)) => bridge.from == term,
         (Edit::Raise(number, _), Group::Memory(raised)) => *number == raised,
@@ -81,8 +86,11 @@ impl Watch {
 
 /// A plan's trees, if the result does worse on the judge's probes once those are put in other ways.
 pub(super) fn brittle_trees(start: &Judge, plan: &[Batch], result: &Words, seed: u64) -> Vec<Edit> {
+    let spec = start.validator().rules().ranker();
     let is_tree = |edit: &&Edit| match edit {
-        Edit::Word(at, _) => matches!(Part::of(*at), Some((Part::Trees, _))),
+        Edit::Word(at, _) => {
+            spec.is_some_and(|spec| spec.words(Part::Trees).any(|tree| tree == *at))
+        }
         _ => matches!(edit, Edit::Tree(_)),
     };
     let trees = Vec::from_iter(plan.iter().flat_map(|batch| &batch.edits).filter(is_tree).cloned());

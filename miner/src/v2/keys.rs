@@ -6,8 +6,9 @@ use super::fit::{Fit, Lesson};
 use slotwise_reader::POINT;
 use slotwise_reader::v2::BoundRanker;
 use slotwise_reader::v2::layout::{KEY_TERMS, KeyWord, Part};
+use slotwise_state::Word;
 use slotwise_validator::Judge;
-use slotwise_validator::v2::{Asked, Question, Reach, key_fits};
+use slotwise_validator::v2::{Asked, Question, Reach, Rescored, key_fits};
 use std::cmp::Reverse;
 use std::collections::BTreeMap;
 
@@ -71,7 +72,20 @@ fn key_for(
         .then_some((edit(&key)?, bound))
 }
 
-/// Keys for the lessons that fall shortest, while there is room. Each gains on the lessons as a whole.
+/// The keys, if every place has a live one: those whose loss costs the lessons least come last.
+fn by_falling_worth(fit: &Fit, gain: impl Fn(&Fit, &Rescored) -> f64) -> Vec<KeyWord> {
+    let keys = fit.bound.spec().words(Part::Keys).zip(&fit.bound.ranker.keys).map(|(at, key)| {
+        Some((at, key.clone().filter(|key| fit.bound.index.by_cell(key.cell).is_some())?))
+    });
+    let keys = keys.collect::<Option<Vec<_>>>().unwrap_or_default();
+    let loss =
+        |at| -gain(fit, &fit.sheet.rescore(&fit.bound, &fit.edited(&[Edit::Word(at, Word::ZERO)])));
+    let mut keys = Vec::from_iter(keys.into_iter().map(|(at, key)| (loss(at), key)));
+    keys.sort_by(|a, b| b.0.total_cmp(&a.0));
+    keys.into_iter().map(|key| key.1).collect()
+}
+
+/// Keys for the lessons that fall shortest. If no place was free, they replace the weakest. Each gains on the lessons as a whole.
 pub(super) fn draw_answers(fit: &Fit, is_stopped: IsStopped) -> Vec<Edit> {
     let weights =
         BTreeMap::from_iter(fit.lessons.iter().map(|lesson| (lesson.probe, lesson.weight)));
@@ -79,6 +93,14 @@ pub(super) fn draw_answers(fit: &Fit, is_stopped: IsStopped) -> Vec<Edit> {
     let mut lessons =
         Vec::from_iter(fit.lessons.iter().copied().filter(|lesson| shortfall(lesson) > 1e-9));
     lessons.sort_by(|a, b| shortfall(b).total_cmp(&shortfall(a)));
+    let gain = |fit: &Fit, rescored: &Rescored| {
+        let gains = rescored.iter().map(|(probe, new)| {
+            weights.get(probe).unwrap_or(&0.0)
+                * (new.outcome.value as f64 - fit.sheet.asked[*probe].outcome.value as f64)
+        });
+        gains.sum::<f64>()
+    };
+    let mut replaceable = by_falling_worth(fit, gain);
     let mut fit = fit.clone();
     let mut keys = Vec::new();
     for lesson in lessons.into_iter().take(MOST_TRIED).take_while(|_| !is_stopped()) {
@@ -87,14 +109,18 @@ pub(super) fn draw_answers(fit: &Fit, is_stopped: IsStopped) -> Vec<Edit> {
             continue;
         }
         let Some(&best) = answers(&fit, question).first() else { continue };
-        let in_its_place = |key: &KeyWord| Some(Edit::Key(key.clone()));
+        let in_its_place = |key: &KeyWord| {
+            let has_its_terms =
+                fit.bound.ranker.keys.iter().flatten().any(|old| old.terms == key.terms);
+            Some(match replaceable.last().filter(|_| !has_its_terms) {
+                Some(weakest) => Edit::KeyInstead(key.clone(), weakest.clone()),
+                None => Edit::Key(key.clone()),
+            })
+        };
         let Some((key, bound)) = key_for(&fit, question, best, in_its_place) else { continue };
         let rescored = fit.sheet.rescore(&fit.bound, &bound);
-        let gains = rescored.iter().map(|(probe, new)| {
-            weights.get(probe).unwrap_or(&0.0)
-                * (new.outcome.value as f64 - fit.sheet.asked[*probe].outcome.value as f64)
-        });
-        if gains.sum::<f64>() > 0.0 {
+        if gain(&fit, &rescored) > 0.0 {
+            replaceable.retain(|old| bound.ranker.keys.iter().flatten().any(|kept| kept == old));
             fit.sheet.apply(rescored);
             fit.bound = bound;
             keys.push(key);
@@ -118,7 +144,7 @@ pub(super) fn draw_other_answers(fit: &mut Fit) {
             }
             // `Edit::Key` would take the place of the first answer's key, which has the same terms.
             let beside_the_others = |key: &KeyWord| {
-                let places = || Part::Keys.words().zip(&fit.bound.ranker.keys);
+                let places = || fit.bound.spec().words(Part::Keys).zip(&fit.bound.ranker.keys);
                 let is_own = |old: &KeyWord| old.cell == key.cell && old.terms == key.terms;
                 let own = places().find(|(_, old)| old.as_ref().is_some_and(is_own));
                 let (at, _) = own.or_else(|| places().find(|(_, old)| old.is_none()))?;

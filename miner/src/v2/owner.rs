@@ -40,10 +40,11 @@ pub fn erase(bound: &BoundRanker, numbers: &[usize], hashes: &BTreeSet<u32>) -> 
         index.by_cell(key.cell).is_some_and(|number| numbers.contains(&number))
             || key.terms.iter().any(|term| hashes.contains(term))
     };
-    let keys = Part::Keys
-        .words()
+    let keys = bound
+        .spec()
+        .words(Part::Keys)
         .filter(|&at| KeyWord::read(bound.words[at]).is_some_and(|key| is_gone(&key)));
-    let bridges = Part::Bridges.words().filter(|&at| {
+    let bridges = bound.spec().words(Part::Bridges).filter(|&at| {
         Bridge::read(bound.words[at])
             .is_some_and(|bridge| hashes.contains(&bridge.from) || hashes.contains(&bridge.to))
     });
@@ -53,12 +54,13 @@ pub fn erase(bound: &BoundRanker, numbers: &[usize], hashes: &BTreeSet<u32>) -> 
     for &hash in hashes.iter().filter(|hash| bound.ranker.tokens.contains_key(hash)) {
         Edit::Token(hash, starter.token(hash)).write(bound, &mut words);
     }
-    words
+    // A cue may be of two words, so any that was learned could name one that is gone.
+    bound.spec().copy_parts(&[Part::Cues], &bound.spec().starter(), &words)
 }
 
 /// Clears keys that draw none of the lessons, until each unanswered one could have a key.
 fn make_room(fit: &Fit) -> Vec<Edit> {
-    let keys = || Part::Keys.words().zip(&fit.bound.ranker.keys).rev();
+    let keys = || fit.bound.spec().words(Part::Keys).zip(&fit.bound.ranker.keys).rev();
     let needed =
         fit.questions().filter(|q| !q.relevant.is_empty() && !keys::is_answered(q, &fit.bound));
     let lacking = needed.count().saturating_sub(keys().filter(|key| key.1.is_none()).count());

@@ -6,7 +6,7 @@
 use super::edit::{Batch, Edit};
 use super::fit::{Fit, Lesson};
 use super::harmless::{Watch, leave_out};
-use super::learn::{bridges, direction, examples, tokens, trees, weights};
+use super::learn::{bridges, cues, direction, examples, link, tokens, trees, weights};
 use super::{IsStopped, floor, keys, marks};
 use crate::statistics::{Gain, Interval};
 use crate::{Finding, Options, Progress, ppm};
@@ -102,7 +102,7 @@ fn reweigh(fit: &Fit) -> Vec<Edit> {
 
 /// New trees in the empty words. If there are too few, the last trees are grown afresh.
 fn more_trees(fit: &Fit, count: usize) -> Vec<Edit> {
-    let places = || Part::Trees.words().zip(&fit.bound.ranker.trees).rev();
+    let places = || fit.bound.spec().words(Part::Trees).zip(&fit.bound.ranker.trees).rev();
     let empty = places().filter(|place| place.1.is_none()).count();
     let grown = places().filter_map(|(at, tree)| Some((at, tree.as_ref()?)));
     let replaced = Vec::from_iter(grown.take(count.min(TREES).saturating_sub(empty)));
@@ -130,6 +130,8 @@ fn stages(effort: usize) -> Vec<Stage> {
     };
     let learned = [
         stage("the floor for UNKNOWN", Bar::Gain(0.5), |fit, _| floor::learn(fit)),
+        stage("cues", Bar::Gain(1.0), |fit, _| cues::learn(fit)),
+        stage("the link", Bar::Gain(1.0), |fit, _| link::learn(fit)),
         stage("feature weights", Bar::Gain(0.5), |fit, _| reweigh(fit)),
         stage("token weights", Bar::Gain(0.5), tokens::learn),
         // A seal may find harm in trees, and then the whole candidate is lost.

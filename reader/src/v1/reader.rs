@@ -53,6 +53,8 @@ impl Reader {
         let words = with_reasons.then(|| reasons::QueryWords::new(view, text));
         let hit = |(number, score): (usize, u64)| {
             Some(Hit {
+                doubted_by: None,
+                passage: None,
                 memory: self.view.library.memory(number),
                 score,
                 status: self.status(number)?,

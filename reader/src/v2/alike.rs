@@ -1,9 +1,10 @@
 //! The earlier memories that are most like a new one, at a cost that does not grow with the scope.
 //! It is no part of the rules: no score depends on it.
 
-use super::dot::{Backend, Widened, cosine};
+use super::dot::Widened;
 use super::index::RankIndex;
 use super::ranker::Ranker;
+use super::terms::is_unspaced_or_emoji;
 
 /// The rarest terms that are followed, and the newest holders of each.
 const TERMS: usize = 6;
@@ -20,6 +21,11 @@ pub struct Likeness {
     pub most: usize,
     /// In 1,024ths; 0 without vectors.
     pub cosine: i16,
+}
+
+/// In a script without spaces, texts on any two subjects share single characters.
+fn is_one_character(term: &str) -> bool {
+    term.chars().nth(1).is_none() && is_unspaced_or_emoji(term).0
 }
 
 impl RankIndex {
@@ -42,6 +48,7 @@ impl RankIndex {
                 .iter()
                 .copied()
                 .filter(|&term| ranker.is_telling(scope.vocabulary.hashes[term as usize]))
+                .filter(|&term| !is_one_character(scope.vocabulary.term(term)))
         };
         let mut own = Vec::from_iter(telling(place));
         own.sort_unstable_by_key(|&term| (scope.postings[term as usize].len(), term));
@@ -58,21 +65,7 @@ impl RankIndex {
 
         let vector = (scope.stride > 0).then(|| Widened::new(scope.vector(place)));
         let cosines = |places: &[u32]| {
-            let mut cosines = Vec::with_capacity(places.len());
-            if let Some(vector) = &vector {
-                Backend::fastest().dots(
-                    vector,
-                    places.iter().map(|&other| scope.vector(other)),
-                    |dot| {
-                        cosines.push(cosine(
-                            dot,
-                            vector.inverse_length,
-                            scope.inverse_lengths[places[cosines.len()] as usize],
-                        ));
-                    },
-                );
-            }
-            cosines
+            vector.as_ref().map_or_else(Vec::new, |own| scope.cosines(own, places))
         };
         let recent =
             Vec::from_iter((0..place).rev().take(if vector.is_some() { RECENT } else { 0 }));

@@ -2,7 +2,7 @@
 
 use std::cmp::Ordering;
 
-/// The values are dealt into this many lanes. It must exceed any count that is asked for.
+/// The values are dealt into this many lanes.
 const LANES: usize = 128;
 
 /// The `count` places with the greatest values from `least` up that `stands` admits, best first.
@@ -13,6 +13,9 @@ pub(super) fn best<T: Copy + Into<i32>>(
     stands: impl Fn(u32) -> bool,
     break_tie: impl Fn(u32, u32) -> Ordering,
 ) -> Vec<u32> {
+    if count > LANES || values.len() <= LANES {
+        return best_from(count, values, least, stands, break_tie);
+    }
     // At least `count` values reach the `count`th greatest of the lanes' bests, and few more do.
     let mut lanes = [i32::MIN; LANES];
     for run in values.chunks(LANES) {
@@ -64,7 +67,7 @@ mod tests {
     proptest! {
         #[test]
         fn the_best_are_the_first_of_a_plain_sort(
-            values in vec(-20..20i16, 0..700), count in 1..=70usize, least in -25..25i32, one_in in 1..9u32,
+            values in vec(-20..20i16, 0..700), count in 1..=150usize, least in -25..25i32, one_in in 1..9u32,
         ) {
             let stands = |place: u32| place.is_multiple_of(one_in);
             let admitted = |&place: &u32| stands(place) && i32::from(values[place as usize]) >= least;

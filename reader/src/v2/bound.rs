@@ -1,9 +1,9 @@
 //! A state bound to an index, and a reading through it from query to results.
 
-use super::layout::KeyWord;
+use super::layout::{KEY_TERMS, KeyWord};
 use super::scope::Doc;
 
-use super::{Candidates, Marks, Query, RankIndex, Ranker, RankerSpec};
+use super::{Candidates, Day, Edition, Marks, Query, RankIndex, Ranker, RankerSpec};
 use crate::{POINT, Status};
 use rustc_hash::FxHashMap;
 use slotwise_state::{Region, Words};
@@ -167,18 +167,20 @@ impl BoundRanker {
 
     /// An ordinary reading: of today, without history.
     pub fn reading(&self) -> Reading<'_> {
-        Reading { bound: self, history: false, as_of: None, only: None }
+        Reading { bound: self, history: false, as_of: None, only: None, owner: None }
     }
 
     /// What a key adds for a query: nothing unless the query has over half of its terms. Then its
     /// weight counts by the share of its terms that the query has, and by their share of the mass.
     pub fn pull(&self, key: &KeyWord, query: &Query) -> Option<i32> {
-        key.draws(query).then(|| {
-            let present = key.terms_in(query) as u64;
-            let (covered, mass) = self.coverage(key, query);
-            (4096 * u64::from(key.weight) * present * covered / (key.terms.len() as u64 * mass))
-                as i32
-        })
+        let present = key.draws(query).then(|| key.terms_in(query))?;
+        let (covered, mass) = self.coverage(key, query);
+        // Otherwise one common word could be given to one memory.
+        let has_most =
+            self.spec().edition < Edition::V3 || 2 * covered > mass || present == KEY_TERMS;
+        let pull = 4096 * u64::from(key.weight) * present as u64 * covered
+            / (key.terms.len() as u64 * mass);
+        has_most.then_some(pull as i32)
     }
 
     /// The mass of the query's terms that a key has, and that of them all.
@@ -260,6 +262,16 @@ pub struct Reading<'a> {
     pub as_of: Option<u64>,
     /// A memory whose number fails this test is left out as a stale one is.
     pub only: Option<&'a dyn Fn(usize) -> bool>,
+    pub owner: Option<&'a dyn Owner>,
+}
+
+/// What the keeper of some memories knows about them, and a corpus cannot say. No score has one.
+pub trait Owner {
+    /// Whether the memory with this number was said, or said again, on a day that passes the test.
+    fn was_said_on(&self, number: usize, test: &dyn Fn(Day) -> bool) -> bool;
+
+    /// Whether the second of these memories could be taken to replace the first.
+    fn may_replace(&self, numbers: [usize; 2]) -> bool;
 }
 
 impl Reading<'_> {

@@ -191,6 +191,7 @@ impl Scope {
                 start += u64::from(pieces + distinct);
                 self.lengths.growing().push(pieces);
                 self.total_length += u64::from(pieces);
+                self.longest = self.longest.max(pieces.into());
             }
             words.extend(&run.words)?;
             counts.extend(&run.counts, run.sizes.iter().map(|size| size.1))

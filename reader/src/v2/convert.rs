@@ -1,7 +1,8 @@
 //! The states that name a ranker: the built-in one, and those made from a state of other rules.
 
 use super::features::Feature;
-use super::layout::{Part, from_halves};
+use super::layout::{Part, from_halves, halves};
+use super::ranker::Ranker;
 use super::spec::RankerSpec;
 use slotwise_state::{Entry, Header, MemorySlot, TemporalEntry, Word, Words};
 
@@ -22,7 +23,7 @@ impl RankerSpec {
         // Four points for the best match, so that a key or a raise is of the usual size.
         weights[Feature::MatchOfBest as usize] = 256;
         let mut words = self.unranked();
-        for at in Part::Weights.words().take(1) {
+        for at in self.words(Part::Weights).take(1) {
             words[at] = from_halves(&weights);
         }
         words
@@ -39,16 +40,40 @@ impl RankerSpec {
         words
     }
 
-    /// The starter's ranker, with the header, stale marks, expiries, spans and revocations of a state
-    /// of other rules. It needs no corpus. A state that already names these rules stays as it is.
-    pub fn convert(&self, old: &Words) -> Words {
-        if self.is_named_by(old) {
-            return old.clone();
+    /// The starter's ranker, with what an older ranker was taught: how far its weights are from its
+    /// own starter's, and its tokens, keys, bridges and marks.
+    fn carry_over(&self, from: &'static Self, old: &Words) -> Words {
+        let general =
+            [Part::Weights, Part::Floor, Part::Direction, Part::Link, Part::Cues, Part::Trees];
+        let bare = from.copy_parts(&general, &Words::zero(), old);
+        let mut words = self.copy_parts(&general, &self.starter(), &bare);
+        let [taught, untaught] =
+            [old, &from.starter()].map(|words| Ranker::new(from, words).weights);
+        for (place, at) in self.words(Part::Weights).enumerate() {
+            let moved = (16 * place..).zip(halves(words[at])).map(|(feature, weight)| {
+                self.bounded_weight(feature, weight + (taught[feature] - untaught[feature]))
+            });
+            words[at] = from_halves(&Vec::from_iter(moved));
         }
-        let mut words = Words::zero();
-        let starter = self.starter();
-        words.set_entry(0, &Header { core_version_hash: self.hash(), ..old.entry(0) });
-        Part::ALL.into_iter().flat_map(Part::words).for_each(|index| words[index] = starter[index]);
+        words
+    }
+
+    /// A state of these rules, from one of others. It needs no corpus. An older ranker keeps what it was
+    /// taught. Any other state keeps its header, stale marks, expiries, spans and revocations, beside the
+    /// starter's ranker.
+    pub fn convert(&self, old: &Words) -> Words {
+        let header = Header { core_version_hash: self.hash(), ..old.entry(0) };
+        match Self::named_by(old) {
+            Some(same) if same.name == self.name => return old.clone(),
+            Some(older) if older.edition < self.edition => {
+                let mut words = self.carry_over(older, old);
+                words.set_entry(0, &header);
+                return words;
+            }
+            _ => {}
+        }
+        let mut words = self.copy_parts(&Part::ALL, &self.starter(), &Words::zero());
+        words.set_entry(0, &header);
         let mut dated = [false; MemorySlot::COUNT];
         for (place, entry) in old
             .entries::<TemporalEntry>()

@@ -16,6 +16,50 @@ pub(super) fn cosine(dot: i32, a: u32, b: u32) -> i16 {
     (i64::from(dot).wrapping_mul(a.into()).wrapping_mul(b.into()) >> 42) as i16
 }
 
+/// A bit for each number that passes a test, in as many words as the padded vector needs.
+pub(super) fn signs(vector: &[i8], test: impl Fn(i8) -> bool) -> impl Iterator<Item = u64> {
+    vector.chunks(LANES).map(move |run| {
+        run.iter().rev().fold(0, |bits, &number| bits << 1 | u64::from(test(number)))
+    })
+}
+
+/// The signs of a vector's larger numbers. A small number's sign is little more than noise.
+pub(super) struct Signs {
+    /// For each word, the bits of the numbers above zero, and of those that count.
+    words: Vec<[u64; 2]>,
+}
+
+impl Signs {
+    /// A number counts if its size is over half of the mean of those that are not zero.
+    pub(super) fn new(vector: &[i8]) -> Self {
+        let sum: i32 = vector.iter().map(|&number| i32::from(number).abs()).sum();
+        let count = vector.iter().filter(|&&number| number != 0).count() as i32;
+        let least = (sum / (2 * count).max(1)) as u8;
+        let counted = signs(vector, |number| number.unsigned_abs() > least);
+        Self { words: signs(vector, |number| number > 0).zip(counted).map(Into::into).collect() }
+    }
+
+    /// These bits, of which every one counts.
+    pub(super) fn all(bits: &[u64]) -> Self {
+        Self { words: bits.iter().map(|&bits| [bits, u64::MAX]).collect() }
+    }
+
+    #[inline(always)]
+    fn agreement(&self, row: &[u64]) -> i16 {
+        let each = self.words.iter().zip(row);
+        each.map(|([own, counted], other)| (!(own ^ other) & counted).count_ones()).sum::<u32>()
+            as i16
+    }
+
+    /// Each row's count of the signs that agree.
+    #[inline(always)]
+    fn agreements<'a>(&self, rows: impl Iterator<Item = &'a [u64]>, counts: &mut Vec<i16>) {
+        for row in rows {
+            counts.push(self.agreement(row));
+        }
+    }
+}
+
 /// One vector, made ready to meet many.
 #[derive(Debug, Clone, PartialEq, Eq)]
 pub struct Widened {
@@ -25,6 +69,10 @@ pub struct Widened {
 }
 
 impl Widened {
+    pub(super) fn signs(&self) -> Signs {
+        Signs::new(&self.bytes)
+    }
+
     pub fn new(vector: &[i8]) -> Self {
         let mut bytes = vector.to_vec();
         bytes.resize(vector.len().next_multiple_of(LANES), 0);
@@ -53,9 +101,11 @@ impl Backend {
         let all = [
             Some(Instructions::Portable),
             #[cfg(target_arch = "x86_64")]
-            is_x86_feature_detected!("avx2").then_some(Instructions::Avx2),
+            (is_x86_feature_detected!("avx2") && is_x86_feature_detected!("popcnt"))
+                .then_some(Instructions::Avx2),
             #[cfg(target_arch = "x86_64")]
-            is_x86_feature_detected!("avx512vnni").then_some(Instructions::Avx512),
+            (is_x86_feature_detected!("avx512vnni") && is_x86_feature_detected!("popcnt"))
+                .then_some(Instructions::Avx512),
         ];
         all.into_iter().flatten().map(Self)
     }
@@ -85,6 +135,27 @@ impl Backend {
     }
 }
 
+impl Backend {
+    /// For each row of sign bits, how many of these signs it has.
+    #[allow(unsafe_code)]
+    pub(super) fn agreements<'a>(
+        self,
+        signs: &Signs,
+        rows: impl ExactSizeIterator<Item = &'a [u64]>,
+    ) -> Vec<i16> {
+        let mut counts = Vec::with_capacity(rows.len());
+        match self.0 {
+            Instructions::Portable => signs.agreements(rows, &mut counts),
+            // SAFETY: `available` detected the instruction that counts bits, for both.
+            #[cfg(target_arch = "x86_64")]
+            Instructions::Avx2 | Instructions::Avx512 => unsafe {
+                x86::agreements(signs, rows, &mut counts)
+            },
+        }
+        counts
+    }
+}
+
 fn portable(probe: &[i16], row: &[i8]) -> i32 {
     probe
         .iter()
@@ -94,9 +165,18 @@ fn portable(probe: &[i16], row: &[i8]) -> i32 {
 
 #[cfg(target_arch = "x86_64")]
 mod x86 {
-    use super::LANES;
+    use super::{LANES, Signs};
     use bytemuck::cast;
     use std::arch::x86_64::*;
+
+    #[target_feature(enable = "popcnt")]
+    pub(super) fn agreements<'a>(
+        signs: &Signs,
+        rows: impl Iterator<Item = &'a [u64]>,
+        counts: &mut Vec<i16>,
+    ) {
+        signs.agreements(rows, counts);
+    }
 
     #[target_feature(enable = "avx2")]
     pub(super) fn avx2<'a>(
@@ -155,10 +235,15 @@ mod tests {
             let (a, mut b): (Vec<i8>, Vec<i8>) = pairs.iter().copied().unzip();
             let product = |a: &[i8], b: &[i8]| a.iter().zip(b).map(|(&a, &b)| i32::from(a) * i32::from(b)).sum::<i32>();
             b.resize(a.len().next_multiple_of(LANES), 0);
+            let sizes = Vec::from_iter(a.iter().map(|&x| usize::from(x.unsigned_abs())).filter(|&size| size > 0));
+            let counts = |x: i8| 2 * usize::from(x.unsigned_abs()) * sizes.len() > sizes.iter().sum();
+            let agreeing = pairs.iter().filter(|&&(a, b)| counts(a) && (a > 0) == (b > 0)).count();
             for backend in Backend::available() {
                 let mut found = Vec::new();
                 backend.dots(&Widened::new(&a), [&b[..]].into_iter(), |dot| found.push(dot));
                 prop_assert_eq!(found, [product(&a, &b)]);
+                let row = Vec::from_iter(signs(&b, |number| number > 0));
+                prop_assert_eq!(backend.agreements(&Signs::new(&a), [&row[..]].into_iter()), [agreeing as i16]);
             }
             let exact = f64::from(product(&a, &b)) / (f64::from(product(&a, &a)) * f64::from(product(&b, &b))).sqrt();
             let ours = cosine(product(&a, &b), inverse_length(&a), inverse_length(&b));

@@ -1,5 +1,7 @@
 //! What the reader measures about a query and a memory. A feature's number is part of the rules.
 
+use super::{Edition, Link};
+
 /// One, as a feature's value.
 pub const ONE: i32 = 1024;
 
@@ -7,6 +9,10 @@ pub const ONE: i32 = 1024;
 #[inline]
 pub(super) fn share(part: impl Into<i64>, whole: impl Into<i64>) -> i64 {
     (part.into() * i64::from(ONE)).checked_div(whole.into()).unwrap_or(0)
+}
+
+pub(super) fn flag(holds: bool) -> i64 {
+    i64::from(holds) * i64::from(ONE)
 }
 
 /// Values that can be read at once from anywhere in a column.
@@ -76,6 +82,27 @@ features! {
     Length = "length": "its length",
     Early = "early": "is early in its thread",
     Recency = "recency": "its recency",
+    Lift = "lift": "stands out in meaning",
+    Foreign = "foreign": "the query is in words that no memory has",
+    Strength = "strength": "is near the best",
+    Outdated = "outdated": "a newer memory may replace it",
+    Doubted = "doubted": "a newer memory is likely to replace it",
+    Replaces = "replaces": "may replace a strong older memory",
+    Inherits = "inherits": "takes the place of a stronger, older memory",
+    OnlyAsks = "only_asks": "is nothing but a question",
+    Continues = "continues": "carries on from a turn that matches",
+    Later = "later": "is newer than the other strong ones",
+    AsksPast = "asks_past": "its age, when the query asks about the past",
+    AsksReplaced = "asks_replaced": "was replaced, and the query asks about the past",
+    AsksLatest = "asks_latest": "is the newest that fits, and the query asks for the latest",
+    Announces = "announces": "announces a change",
+    Hedged = "hedged": "is a wish, a guess or a reminiscence",
+    Heads = "heads": "is the newest of a series of restatements",
+    Disclaims = "disclaims": "is a denial or a mere suggestion, and not the user's",
+    AboutPeriod = "about_period": "speaks of a period that the query names",
+    OtherDay = "other_day": "speaks of other days than the query does",
+    Dated = "dated": "was said in, or speaks of, the days of a relative date",
+    Reworded = "reworded": "another memory says the same",
 }
 
 impl Feature {
@@ -104,6 +131,11 @@ impl FeatureSet {
         Self(self.0 | 1 << feature as u32)
     }
 
+    #[must_use]
+    pub const fn without(self, feature: Feature) -> Self {
+        Self(self.0 & !(1 << feature as u32))
+    }
+
     /// Whether it has the feature with this number.
     pub fn has(self, feature: usize) -> bool {
         feature < Feature::COUNT && self.0 >> feature & 1 == 1
@@ -124,7 +156,12 @@ pub struct Candidates {
     pub is_taught: bool,
     /// Each restated row, and the row of the newer memory.
     pub(super) restaters: Vec<(usize, usize)>,
+    /// The pairs of an older and a newer row that were compared.
+    pub links: Vec<Link>,
+    /// Whether some candidate is of the days that the query names, which is then not UNKNOWN.
+    pub is_dated: bool,
     pub(super) has_vector: bool,
+    pub(super) edition: Edition,
 }
 
 impl Candidates {
@@ -148,6 +185,21 @@ impl Candidates {
 
     pub fn has_vector(&self) -> bool {
         self.has_vector
+    }
+
+    /// Whether a row may rightly rank low for its own words: it only asks, or another candidate restates
+    /// it, says the same or is likely to replace it.
+    pub fn gives_way(&self, row: usize) -> bool {
+        let value = |feature| self.get(feature, row);
+        [Feature::Restated, Feature::Reworded, Feature::OnlyAsks]
+            .into_iter()
+            .any(|feature| value(feature) > 0)
+            || value(Feature::Outdated) >= ONE / 2
+    }
+
+    /// The strongest link from a row to a newer one.
+    pub fn replacer(&self, row: usize) -> Option<&Link> {
+        self.links.iter().rev().filter(|link| link.older == row).max_by_key(|link| link.root)
     }
 
     pub fn row_of(&self, number: usize) -> Option<usize> {

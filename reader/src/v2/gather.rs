@@ -1,7 +1,7 @@
 //! The second pass of a reading: each candidate's features.
 
 use super::bound::{Ranked, Reading};
-use super::features::{Candidates, Feature, ONE, share};
+use super::features::{Candidates, Feature, ONE, flag, share};
 use super::held::Held;
 use super::likeness;
 use super::nearby::{NOT_NEARBY, Nearby};
@@ -15,10 +15,6 @@ const HALF_RANK: i64 = 3;
 /// Places into a thread at which a memory is no longer early.
 const EARLY: usize = 4;
 
-fn flag(holds: bool) -> i64 {
-    i64::from(holds) * i64::from(ONE)
-}
-
 /// `(a - b) / (a + b)` in 1,024ths.
 fn contrast(a: u64, b: u64) -> i64 {
     ((i128::from(a) - i128::from(b)) * i128::from(ONE))
@@ -31,10 +27,10 @@ impl Reading<'_> {
     pub fn gather(&self, query: &Query) -> Candidates {
         let index = &self.bound.index;
         let Some(scope) = query.scope() else { return Candidates::default() };
-        let survey = Survey::new(index.scope(scope), self, query);
+        let mut survey = Survey::new(index.scope(scope), self, query);
         let drawn = self.bound.drawn(query);
-        let mut found =
-            survey.gather(&survey.seeds(drawn.iter().map(|drawn| index.homes[drawn.0].1)));
+        let seeds = survey.seeds(drawn.iter().map(|drawn| index.homes[drawn.0].1));
+        let mut found = survey.gather(&seeds);
         self.bound.note_lifts(&drawn, query, &mut found);
         found
     }
@@ -46,20 +42,28 @@ impl Reading<'_> {
 }
 
 impl Survey<'_> {
-    fn gather(&self, seeds: &Seeds) -> Candidates {
+    fn gather(&mut self, seeds: &Seeds) -> Candidates {
         let docs = &self.scope.docs;
         let places = &seeds.places;
         let numbers = places.iter().map(|&place| docs[place as usize].number).collect();
         let mut found = Candidates::new(numbers, !self.cosines.is_empty());
+        found.edition = self.reading.bound.spec().edition;
         let nearby = Nearby::new(self, places);
+        if self.shortlist.is_some() {
+            self.learn_cosines(nearby.places());
+        }
         let held = self.held(places, &nearby);
         self.word_features(&mut found, seeds, &nearby, &held);
         if found.has_vector {
             self.vector_features(&mut found, seeds, &nearby);
         }
         self.own_features(&mut found, places);
-        likeness::agreement(&mut found, self.scope, places);
+        let leaders = likeness::agreement(&mut found, self.scope, places);
         likeness::restatement(&mut found, self.scope, places, &held);
+        if self.is_v3() {
+            self.date_features(&mut found, places);
+            self.current_features(&mut found, places, &leaders);
+        }
         found
     }
 
@@ -127,6 +131,20 @@ impl Survey<'_> {
         let in_thread = self.thread_bests(places, &self.matches, of_best);
         found.fill(Feature::ThreadMatch, |row| in_thread[row]);
         found.fill(Feature::ReplyMatch, |row| by_index[self.asked_by(nearby, row)]);
+        if self.is_v3() {
+            // The turn between is the other party's, so the one before it is the same speaker's.
+            found.fill(Feature::Continues, |row| {
+                let [earlier, between, ..] = nearby.around[row];
+                let voice = |index: usize| {
+                    self.scope
+                        .docs
+                        .get(nearby.place_at(index) as usize)
+                        .map(|doc| (doc.authority(), doc.speaker))
+                };
+                let is_own = voice(earlier) == voice(row + 1) && voice(between) != voice(row + 1);
+                if is_own { (by_index[earlier] - by_index[row + 1]).max(0) } else { 0 }
+            });
+        }
         for (side, (_, feature, _)) in Feature::NEIGHBOURS.into_iter().enumerate() {
             found.fill(feature, |row| by_index[nearby.around[row][side]]);
         }
@@ -134,17 +152,14 @@ impl Survey<'_> {
 
     fn vector_features(&self, found: &mut Candidates, seeds: &Seeds, nearby: &Nearby) {
         let places = &seeds.places;
-        let size = self.scope.docs.len();
         let cosine = |row: usize| i64::from(self.cosines[places[row] as usize]);
-        let (sum, squares) = self.cosines.iter().fold((0, 0), |(sum, squares), &c| {
-            (sum + i64::from(c), squares + i64::from(i32::from(c) * i32::from(c)))
-        });
-        let mean = sum / size as i64;
-        let deviation = (squares / size as i64 - mean * mean).max(0).isqrt();
-        let spread = |cosine: i16| share(i64::from(cosine) - mean, 5 * deviation);
+        let spread = |cosine: i16| self.typical.spread(cosine);
         let by_index = nearby.measure(|place| spread(self.cosines[place]));
         let best = (0..places.len()).map(cosine).max().unwrap_or(0);
         found.fill(Feature::Cosine, cosine);
+        if self.is_v3() {
+            found.fill(Feature::Lift, |row| self.typical.lift(self.cosines[places[row] as usize]));
+        }
         found.fill(Feature::CosineSpread, |row| by_index[row + 1]);
         let best_cover =
             found.column(Feature::BestCover as usize).first().map_or(0, |&cover| cover.into());
@@ -172,7 +187,7 @@ impl Survey<'_> {
         found.fill(Feature::Speaker, |row| {
             flag((doc(row).speaker != 0) & self.query.has(doc(row).speaker))
         });
-        found.fill(Feature::Period, |row| flag(self.is_in_period(places[row])));
+        found.fill(Feature::Period, |row| flag(self.is_said_in(places[row], |_| true)));
         found.fill(Feature::IsQuestion, |row| flag(doc(row).is_question()));
         found.fill(Feature::HoldsQuestion, |row| flag(doc(row).holds_question()));
         found.fill(Feature::User, |row| flag(doc(row).authority() == Authority::User));

@@ -1,6 +1,8 @@
 //! Memories made searchable, one at a time or all at once. Nothing here depends on the order in
 //! which they came.
 
+use super::cues::{SHORT_TERMS, cue_hashes};
+use super::dates::Days;
 use super::scope::{Doc, Prepared, Scope};
 use crate::cells::member_cell;
 use crate::names::Names;
@@ -153,6 +155,27 @@ impl RankIndex {
         self.add(memory, &Prepared::new(memory))
     }
 
+    /// Makes a memory that was said again as new as one of this epoch. The index must not be in a file.
+    pub fn renew(&mut self, number: usize, epoch: u64) {
+        let Pair(scope, place) = self.homes[number];
+        if let Some(scope) = self.scopes[scope as usize].get_mut() {
+            scope.renew(place, epoch);
+        }
+        self.newest_epoch = self.newest_epoch.max(epoch);
+    }
+
+    /// The days that a memory speaks of.
+    pub fn days_of(&self, number: usize) -> impl Iterator<Item = Days> + Clone {
+        self.doc(number).about.into_iter().filter(|days| days.is_some())
+    }
+
+    /// The hashes by which a cue could name a memory's words.
+    pub fn cue_hashes_of(&self, number: usize) -> impl Iterator<Item = u32> {
+        let (scope, place) = self.home(number);
+        let is_short = scope.sequence(place).len() <= SHORT_TERMS;
+        cue_hashes(scope.hashes(place).filter(move |_| is_short))
+    }
+
     /// Refuses a vector that cannot be compared with the memories'. If they have none, any will do.
     pub fn check(
         &self,
@@ -244,6 +267,13 @@ impl RankIndex {
     /// Whether another memory of its scope has the same text.
     pub fn has_copies(&self, number: usize) -> bool {
         self.home(number).0.has_copies[self.doc(number).text as usize] != 0
+    }
+
+    /// Whether it may take one of the few places of a first pass under `recall-v3`, and so bear on a
+    /// reading in which it is no candidate.
+    pub fn may_enter_a_first_pass(&self, number: usize) -> bool {
+        let (scope, place) = self.home(number);
+        scope.is_large() || u64::from(scope.lengths[place as usize]) > scope.longest_short()
     }
 
     pub fn have_one_text(&self, a: usize, b: usize) -> bool {

@@ -4,7 +4,7 @@
 //! depend on the ones before it.
 
 use super::features::{Candidates, Feature};
-use super::{Query, RankerSpec};
+use super::{Edition, Places, Query, RankerSpec};
 use slotwise_state::{CodebookEntry, Entry, Key, Region, Relation, Word, Words};
 use std::ops::Range;
 
@@ -19,6 +19,8 @@ pub enum Part {
     Weights,
     Floor,
     Direction,
+    Link,
+    Cues,
     Trees,
     Keys,
     Tokens,
@@ -26,66 +28,87 @@ pub enum Part {
 }
 
 impl Part {
-    pub const ALL: [Self; 7] = [
+    pub const ALL: [Self; 9] = [
         Self::Weights,
         Self::Floor,
         Self::Direction,
+        Self::Link,
+        Self::Cues,
         Self::Trees,
         Self::Keys,
         Self::Tokens,
         Self::Bridges,
     ];
+}
 
+impl RankerSpec {
     /// Among the vector words of the key region; for tokens, among the codebook's data words; for
     /// bridges, among the relations.
-    fn places(self) -> Range<usize> {
-        match self {
-            Self::Weights => 0..3,
-            Self::Floor => 3..4,
-            Self::Direction => 4..16,
-            Self::Trees => 16..112,
-            Self::Keys => 112..252,
-            Self::Tokens => 0..CodebookEntry::COUNT,
-            Self::Bridges => 0..Relation::COUNT,
+    fn places(&self, part: Part) -> Range<usize> {
+        let Places { weights, floor, direction, link, cues, trees } = self.places.clone();
+        match part {
+            Part::Weights => weights,
+            Part::Floor => floor,
+            Part::Direction => direction,
+            Part::Link => link,
+            Part::Cues => cues,
+            Part::Trees => trees,
+            Part::Keys => 112..252,
+            Part::Tokens => 0..CodebookEntry::COUNT,
+            Part::Bridges => 0..Relation::COUNT,
         }
     }
 
-    /// The indices of its words, in order.
-    pub fn words(self) -> impl ExactSizeIterator<Item = usize> + DoubleEndedIterator + Clone {
-        self.places().map(move |place| match self {
-            Self::Tokens => CodebookEntry::first_word(place) + 1,
-            Self::Bridges => Relation::first_word(place),
+    /// The parts that this version has.
+    pub fn parts(&self) -> impl Iterator<Item = Part> {
+        Part::ALL.into_iter().filter(|&part| !self.places(part).is_empty())
+    }
+
+    /// The indices of a part's words, in order.
+    pub fn words(
+        &self,
+        part: Part,
+    ) -> impl ExactSizeIterator<Item = usize> + DoubleEndedIterator + Clone + use<> {
+        self.places(part).map(move |place| match part {
+            Part::Tokens => CodebookEntry::first_word(place) + 1,
+            Part::Bridges => Relation::first_word(place),
             _ => Key::first_word(place / 7) + 1 + place % 7,
         })
     }
 
-    /// The words with nothing in this part.
-    pub fn cleared(self, words: &Words) -> Words {
-        copy_parts(&[self], &Words::zero(), words)
-    }
-
     /// The part that a word belongs to, and which of its words it is.
-    pub fn of(index: usize) -> Option<(Self, usize)> {
+    pub fn part_of(&self, index: usize) -> Option<(Part, usize)> {
         match Region::locate(index) {
-            (Region::Codebook, entry, 1) => Some((Self::Tokens, entry)),
-            (Region::Relations, entry, _) => Some((Self::Bridges, entry)),
+            (Region::Codebook, entry, 1) => Some((Part::Tokens, entry)),
+            (Region::Relations, entry, _) => Some((Part::Bridges, entry)),
             (Region::Keys, entry, word @ 1..) => {
                 let place = 7 * entry + word - 1;
-                let part = Self::ALL.into_iter().find(|part| part.places().contains(&place))?;
-                Some((part, place - part.places().start))
+                let part =
+                    Part::ALL.into_iter().find(|&part| self.places(part).contains(&place))?;
+                Some((part, place - self.places(part).start))
             }
             _ => None,
         }
     }
-}
 
-/// The words of `into`, with these parts as they are in `from`.
-pub fn copy_parts(parts: &[Part], from: &Words, into: &Words) -> Words {
-    let mut words = into.clone();
-    for at in parts.iter().flat_map(|part| part.words()) {
-        words[at] = from[at];
+    /// The words of `into`, with these parts as they are in `from`.
+    pub fn copy_parts(&self, parts: &[Part], from: &Words, into: &Words) -> Words {
+        let mut words = into.clone();
+        for at in parts.iter().flat_map(|&part| self.words(part)) {
+            words[at] = from[at];
+        }
+        words
     }
-    words
+
+    /// The words with nothing in this part.
+    pub fn cleared(&self, part: Part, words: &Words) -> Words {
+        self.copy_parts(&[part], &Words::zero(), words)
+    }
+
+    /// Whether two states have the same words in these parts.
+    pub fn agree_on(&self, parts: &[Part], a: &Words, b: &Words) -> bool {
+        parts.iter().flat_map(|&part| self.words(part)).all(|at| a[at] == b[at])
+    }
 }
 
 /// A word as sixteen signed halves of cells, highest first.
@@ -103,7 +126,7 @@ pub fn from_halves(values: &[i16]) -> Word {
 /// When the answer is UNKNOWN. Each is in 1,024ths, and a floor of 0 is off.
 #[derive(Debug, Clone, Copy, PartialEq, Eq, Default)]
 pub struct Floor {
-    /// With a vector, some candidate's cosine plus this share of its cover must reach `together`.
+    /// With a vector, some candidate's likeness plus this share of its cover must reach `together`.
     pub together: i16,
     pub cover_share: i16,
     /// On words alone, some candidate's cover must reach this.
@@ -122,18 +145,32 @@ impl Floor {
 
     /// The greatest value among the candidates of what the floor is set against.
     pub fn strength(self, found: &Candidates) -> i32 {
-        let [cosines, covers] = [Feature::Cosine, Feature::Cover].map(|f| found.column(f as usize));
-        let share = if found.has_vector { i32::from(self.cover_share) } else { 1024 };
-        let each = cosines
-            .iter()
-            .zip(covers)
-            .map(|(&cosine, &cover)| i32::from(cosine) + ((share * i32::from(cover)) >> 10));
+        let share = i32::from(self.cover_share);
+        let each = (0..found.len()).map(|row| {
+            let value = |feature| found.get(feature, row);
+            let cover = value(Feature::Cover);
+            match (found.has_vector, found.edition) {
+                (false, _) => cover,
+                (true, Edition::V2) => value(Feature::Cosine) + ((share * cover) >> 10),
+                // Vectors agree less across languages, and a long request is less like any one memory.
+                (true, Edition::V3) => {
+                    let lift = value(Feature::Lift) * (2 + value(Feature::Foreign).signum()) / 2;
+                    lift + value(Feature::QueryLength).min(384) / 2
+                        + ((share * ((cover * cover) >> 10)) >> 10)
+                }
+            }
+        });
         each.max().unwrap_or(0)
     }
 
-    pub fn is_unknown(self, found: &Candidates) -> bool {
+    /// Whether no candidate reaches it.
+    pub fn is_above(self, found: &Candidates) -> bool {
         let floor = if found.has_vector { self.together } else { self.cover };
-        found.is_empty() || (floor > 0 && !found.is_taught && self.strength(found) < floor.into())
+        floor > 0 && self.strength(found) < floor.into()
+    }
+
+    pub fn is_unknown(self, found: &Candidates) -> bool {
+        found.is_empty() || (!found.is_taught && !found.is_dated && self.is_above(found))
     }
 }
 

@@ -1,6 +1,7 @@
 //! The features that compare candidates with one another.
 
-use super::dot::{Backend, Widened, cosine};
+use super::Edition;
+use super::dot::Widened;
 use super::features::{Candidates, Feature, ONE, share};
 use super::held::Held;
 use super::scope::Scope;
@@ -11,65 +12,87 @@ use std::cmp::Reverse;
 const LEADERS: usize = 5;
 
 thread_local! {
-    /// By term, how many leaders hold it. All zero between readings.
-    static HOLDERS: RefCell<Vec<u8>> = const { RefCell::new(Vec::new()) };
+    /// By term, a small count. All zero between uses.
+    static COUNTS: RefCell<Vec<u8>> = const { RefCell::new(Vec::new()) };
 }
 
-pub(super) fn agreement(found: &mut Candidates, scope: &Scope, places: &[u32]) {
-    let promise =
-        |row| found.get(Feature::MatchOfBest, row) + found.get(Feature::CosineSpread, row);
-    let mut leaders = Vec::from_iter((0..places.len()).map(|row| (Reverse(promise(row)), row)));
+/// The best candidates by [`promise`], the best first.
+pub(super) struct Leaders {
+    pub(super) rows: Vec<usize>,
+    /// For each of them, its cosine with each row. Empty on words alone.
+    pub(super) cosines: Vec<Vec<i16>>,
+}
+
+/// A plain score, which no weight changes.
+pub(super) fn promise(found: &Candidates, row: usize) -> i64 {
+    let spread = found.get(Feature::CosineSpread, row);
+    let more = if found.edition >= Edition::V3 { spread / 2 } else { 0 };
+    (found.get(Feature::MatchOfBest, row) + spread + more).into()
+}
+
+impl Scope {
+    /// Calls `work` with how often each of the scope's terms is among these.
+    pub(super) fn counting<T>(
+        &self,
+        terms: impl Iterator<Item = u32> + Clone,
+        work: impl FnOnce(&[u8]) -> T,
+    ) -> T {
+        COUNTS.with_borrow_mut(|counts| {
+            counts.resize(counts.len().max(self.vocabulary.len()), 0);
+            terms.clone().for_each(|term| counts[term as usize] += 1);
+            let done = work(counts);
+            terms.for_each(|term| counts[term as usize] = 0);
+            done
+        })
+    }
+
+    /// Over a memory's distinct terms, the sum of their rarities times their counts, and the plain sum.
+    /// `least` is the rarity of the commonest terms.
+    #[inline]
+    pub(super) fn rarities(&self, place: u32, counts: &[u8], least: u32) -> (i64, i64) {
+        let (most, commonness) = (least + self.docs.len().ilog2(), self.commonness.all());
+        self.distinct(place).iter().fold((0, 0), |(counted, all), &term| {
+            let rarity = i64::from(most - u32::from(commonness[term as usize]));
+            (counted + rarity * i64::from(counts[term as usize]), all + rarity)
+        })
+    }
+}
+
+pub(super) fn agreement(found: &mut Candidates, scope: &Scope, places: &[u32]) -> Leaders {
+    let mut leaders =
+        Vec::from_iter((0..places.len()).map(|row| (Reverse(promise(found, row)), row)));
     if leaders.len() > LEADERS {
         leaders.select_nth_unstable(LEADERS);
+        leaders.truncate(LEADERS);
     }
-    let leaders = Vec::from_iter(leaders.iter().take(LEADERS).map(|leader| leader.1));
+    leaders.sort_unstable();
+    let leaders = Vec::from_iter(leaders.iter().map(|leader| leader.1));
     let leads = |row: usize| i64::from(leaders.contains(&row));
     let others = |row: usize| leaders.len() as i64 - leads(row);
 
-    HOLDERS.with_borrow_mut(|holders| {
-        holders.resize(holders.len().max(scope.vocabulary.len()), 0);
-        let leading = || leaders.iter().flat_map(|&row| scope.distinct(places[row]));
-        for &term in leading() {
-            holders[term as usize] += 1;
-        }
-        let size = scope.docs.len().ilog2();
-        let commonness = scope.commonness.all();
+    let leading = leaders.iter().flat_map(|&row| scope.distinct(places[row])).copied();
+    scope.counting(leading, |holders| {
         found.fill(Feature::WordAgreement, |row| {
-            let mut shared = 0;
-            let mut whole = 0;
-            for &term in scope.distinct(places[row]) {
-                let rarity = i64::from(size - u32::from(commonness[term as usize]));
-                shared += rarity * i64::from(holders[term as usize]);
-                whole += rarity;
-            }
+            let (shared, whole) = scope.rarities(places[row], holders, 0);
             share(shared - leads(row) * whole, whole * others(row))
         });
-        for &term in leading() {
-            holders[term as usize] = 0;
-        }
     });
 
+    let with_vectors = leaders.iter().filter(|_| found.has_vector);
+    let cosines = with_vectors
+        .map(|&leader| scope.cosines(&Widened::new(scope.vector(places[leader])), places));
+    let cosines = Vec::from_iter(cosines);
     if found.has_vector {
-        let mut sums = vec![0; places.len()];
-        for &leader in &leaders {
-            let vector = Widened::new(scope.vector(places[leader]));
-            let mut row = 0;
-            Backend::fastest().dots(
-                &vector,
-                places.iter().map(|&place| scope.vector(place)),
-                |dot| {
-                    let likeness = cosine(
-                        dot,
-                        vector.inverse_length,
-                        scope.inverse_lengths[places[row] as usize],
-                    );
-                    sums[row] += if row == leader { 0 } else { i64::from(likeness) };
-                    row += 1;
-                },
-            );
-        }
-        found.fill(Feature::VectorAgreement, |row| sums[row].checked_div(others(row)).unwrap_or(0));
+        found.fill(Feature::VectorAgreement, |row| {
+            let with_others = leaders.iter().zip(&cosines).filter(|leader| *leader.0 != row);
+            with_others
+                .map(|leader| i64::from(leader.1[row]))
+                .sum::<i64>()
+                .checked_div(others(row))
+                .unwrap_or(0)
+        });
     }
+    Leaders { rows: leaders, cosines }
 }
 
 /// A newer candidate restates an older one if it has as much authority, holds its telling query
@@ -109,7 +132,7 @@ pub(super) fn restatement(found: &mut Candidates, scope: &Scope, places: &[u32],
     found.fill(Feature::Restated, |row| restated[row]);
 }
 
-fn opening(a: &[u32], b: &[u32]) -> i64 {
+pub(super) fn opening(a: &[u32], b: &[u32]) -> i64 {
     let same = a.iter().zip(b).take_while(|(a, b)| a == b).count();
     share(same as i64, a.len().min(b.len()) as i64)
 }

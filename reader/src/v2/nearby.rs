@@ -41,6 +41,11 @@ impl Nearby {
         self.places.len()
     }
 
+    /// The candidates and their neighbours.
+    pub(super) fn places(&self) -> &[u32] {
+        &self.places[1..]
+    }
+
     pub(super) fn index_of(&self, place: u32) -> usize {
         self.index_of[place as usize].into()
     }

@@ -1,11 +1,13 @@
 //! A query's terms, looked up once for any number of states.
 
+use super::cues::{SHORT_TERMS, cue_hashes};
+use super::dates::{self, Day};
 use super::dot::Widened;
 use super::index::RankIndex;
-use super::near;
 use super::period::{Period, periods};
 use super::scope::Scope;
 use super::terms::{self, Role};
+use super::{Edition, RankerSpec, near};
 use crate::MAX_QUERY_BYTES;
 use crate::{bm25, terms::hash};
 use std::cmp::Reverse;
@@ -16,6 +18,10 @@ const MAX_TERMS: usize = 256;
 const MAX_REPEATS: u32 = 4;
 /// Near terms are sought for this many absent ones.
 const MAX_GUESSES: usize = 16;
+/// Later dates are only words.
+const MAX_PHRASES: usize = 4;
+/// A shorter query of absent words is a search for those words.
+const LEAST_FOREIGN_TERMS: usize = 3;
 
 #[derive(Debug, Clone)]
 pub struct QueryTerm {
@@ -43,6 +49,28 @@ pub struct Query {
     pub(super) pairs: Vec<(u8, u8)>,
     pub(super) periods: Vec<Period>,
     pub(super) vector: Option<Widened>,
+    /// The hashes of its pieces in order, unless it is too long to have cues.
+    pub(super) sequence: Vec<u32>,
+    /// Whether the scope holds hardly any of its terms.
+    pub(super) is_foreign: bool,
+}
+
+/// A question as it is asked.
+#[derive(Debug, Clone, Copy, Default)]
+pub struct Asking<'a> {
+    pub text: &'a str,
+    pub scope: &'a str,
+    /// One that is absent, or not of the memories' size, leaves the reading to words alone.
+    pub vector: Option<&'a [i8]>,
+    /// The day of asking. Without it, a relative date is only words.
+    pub today: Option<Day>,
+}
+
+impl<'a> Asking<'a> {
+    /// On words alone, and on no day.
+    pub fn new(text: &'a str, scope: &'a str) -> Self {
+        Self { text, scope, ..Self::default() }
+    }
 }
 
 impl Query {
@@ -54,6 +82,16 @@ impl Query {
     pub fn has(&self, hash: u32) -> bool {
         // With no early exit, there is no branch to mispredict.
         self.terms.iter().fold(false, |has, term| has | (term.hash == hash))
+    }
+
+    /// The hashes by which a cue could name its words.
+    pub fn cue_hashes(&self) -> impl Iterator<Item = u32> {
+        cue_hashes(self.sequence.iter().copied())
+    }
+
+    /// Whether it has a date that depends on the day of asking.
+    pub fn has_relative_date(&self) -> bool {
+        self.periods.iter().any(|period| matches!(period, Period::Relative(_)))
     }
 
     pub fn scope(&self) -> Option<usize> {
@@ -86,24 +124,46 @@ impl Query {
 type Found = Result<u32, String>;
 
 impl Scope {
-    fn look_up(&self, word: &str) -> Found {
-        self.vocabulary.by_word(word).map(Ok).unwrap_or_else(|| {
+    fn look_up(&self, word: &str, edition: Edition) -> Found {
+        let found = self.vocabulary.by_word(word).map(Ok).unwrap_or_else(|| {
             let term = terms::term(word);
             self.vocabulary.by_term(&term).ok_or(term)
+        });
+        // A version is the same with a "v" before it.
+        found.or_else(|absent| {
+            let bare = absent.strip_prefix('v').unwrap_or(&absent);
+            let is_version = edition >= Edition::V3
+                && bare.starts_with(|c: char| c.is_ascii_digit())
+                && bare.contains('.');
+            let other = |prefix| self.vocabulary.by_term(&format!("{prefix}{bare}"));
+            is_version.then(|| other("").or_else(|| other("v"))).flatten().ok_or(absent)
         })
     }
 
-    /// Of the near terms, the one that most memories hold, and then the least.
-    fn nearest(&self, absent: &str) -> Option<u32> {
+    /// The term that an absent one may have meant: the nearest, then the one that most memories hold,
+    /// and then the least.
+    fn nearest(&self, absent: &str, edition: Edition) -> Option<u32> {
         let signature = near::signature(absent);
-        let alike = (0..)
-            .zip(self.signatures.all())
-            .filter(|(_, other)| near::may_be_near(signature, **other));
-        let text = |term: u32| self.vocabulary.term(term);
-        let near = alike
-            .map(|alike| alike.0)
-            .filter(|&term| near::is_plain(text(term)) && near::are_near(absent, text(term)));
-        near.min_by_key(|&term| (Reverse(self.postings.len_of(term as usize)), text(term)))
+        let (is_code, is_ascii) = (near::is_code(absent), absent.is_ascii());
+        let may_be_near = |other: u32| match edition {
+            Edition::V2 => near::may_be_near(signature, other),
+            _ if is_code => [signature, other].contains(&(signature & other)),
+            _ => near::may_have_distance(signature, other, is_ascii),
+        };
+        let distance = |held: &str| match edition {
+            _ if is_code => {
+                (near::is_code(held) && near::are_one_code(absent, held)).then(Default::default)
+            }
+            _ if !near::is_plain(held) => None,
+            Edition::V2 => near::are_near(absent, held).then(Default::default),
+            Edition::V3 => near::distance(absent, held),
+        };
+        let alike = (0..).zip(self.signatures.all()).filter(|(_, other)| may_be_near(**other));
+        let ranked = alike.filter_map(|(term, _)| {
+            let text = self.vocabulary.term(term);
+            Some((distance(text)?, Reverse(self.postings.len_of(term as usize)), text, term))
+        });
+        ranked.min().map(|best| best.3)
     }
 
     /// In 1,024ths, and at least 1.
@@ -113,39 +173,81 @@ impl Scope {
             .max(1)
     }
 
-    /// `halves` is twice the term's count.
-    fn weigh(&self, found: &Found, halves: u32, guesses: &mut usize) -> QueryTerm {
-        let mass = self.idf(found.as_ref().ok().copied()) * halves;
-        match found {
-            &Ok(term) => QueryTerm {
-                hash: self.vocabulary.hashes[term as usize],
-                sought: Some(term),
-                mass,
-                worth: mass,
-            },
-            Err(absent) => {
-                *guesses += usize::from(near::is_plain(absent));
-                let sought = (near::is_plain(absent) && *guesses <= MAX_GUESSES)
-                    .then(|| self.nearest(absent))
-                    .flatten();
-                let worth = sought.map_or(0, |_| self.idf(sought) * halves * 3 / 4);
-                QueryTerm { hash: hash(absent), sought, mass, worth }
+    /// A term that the scope holds. `halves` is twice its count.
+    fn weigh(&self, term: u32, halves: u32) -> QueryTerm {
+        let mass = self.idf(Some(term)) * halves;
+        QueryTerm {
+            hash: self.vocabulary.hashes[term as usize],
+            sought: Some(term),
+            mass,
+            worth: mass,
+        }
+    }
+
+    /// One that it lacks. `guesses` counts those for which a near one was sought.
+    fn weigh_absent(
+        &self,
+        absent: &str,
+        halves: u32,
+        edition: Edition,
+        guesses: &mut usize,
+    ) -> QueryTerm {
+        let may_guess = near::is_plain(absent) || (edition >= Edition::V3 && near::is_code(absent));
+        *guesses += usize::from(may_guess);
+        let sought =
+            (may_guess && *guesses <= MAX_GUESSES).then(|| self.nearest(absent, edition)).flatten();
+        let near = self.idf(sought) * halves;
+        let (mass, worth) = match (sought, edition) {
+            (None, _) => (near, 0),
+            (_, Edition::V2) => (self.idf(None) * halves, near * 3 / 4),
+            (_, Edition::V3) => (near, near * 7 / 8),
+        };
+        QueryTerm { hash: hash(absent), sought, mass, worth }
+    }
+}
+
+/// Twice what one use of a word counts.
+fn halves_of(word: &str, role: Role, edition: Edition) -> u32 {
+    let (is_unspaced, is_emoji) = terms::is_unspaced_or_emoji(word);
+    // These say more than the words around them, or than their own parts.
+    let is_telling = is_emoji || (role == Role::Compound && !is_unspaced);
+    match role {
+        Role::Character => 1,
+        _ if edition < Edition::V3 || !is_telling => 2,
+        _ if word.contains(|c: char| c.is_ascii_digit()) => 8,
+        _ => 4,
+    }
+}
+
+impl Query {
+    /// `places` are those of its pieces among its terms.
+    fn read_dates(&mut self, words: &[&str], places: &[usize], today: Option<Day>) {
+        self.periods = periods(words);
+        let phrases = today.into_iter().flat_map(|today| dates::phrases(words, today));
+        let mut dated = vec![false; self.terms.len()];
+        for phrase in phrases.take(MAX_PHRASES) {
+            self.periods.extend(phrase.days.into_iter().flatten().map(Period::Relative));
+            for &place in places[phrase.words].iter().filter(|_| !phrase.is_named) {
+                dated.get_mut(place).into_iter().for_each(|is_dated| *is_dated = true);
             }
+        }
+        // A memory that says "tomorrow" seldom means the query's tomorrow.
+        for (term, _) in self.terms.iter_mut().zip(dated).filter(|term| term.1) {
+            (term.mass, term.worth) = (term.mass.div_ceil(4), term.worth.div_ceil(4));
         }
     }
 }
 
 impl RankIndex {
-    /// A vector that is absent, or not of the memories' size, leaves the reading to words alone.
-    pub fn query(&self, text: &str, scope: &str, vector: Option<&[i8]>) -> Query {
+    /// A question, made ready for any state of this version.
+    pub fn query(&self, spec: &RankerSpec, Asking { text, scope, vector, today }: Asking) -> Query {
         let Some(number) = self.scope_names.find(scope) else { return Query::default() };
-        let scope = self.scope(number as usize);
+        let (scope, edition) = (self.scope(number as usize), spec.edition);
+        let text = &text[..text.floor_char_boundary(MAX_QUERY_BYTES)];
         let mut counted: Vec<(Found, u32)> = Vec::new();
-        let mut pairs = Vec::new();
-        let mut words = Vec::new();
-        let mut last = None;
-        terms::for_each_word(&text[..text.floor_char_boundary(MAX_QUERY_BYTES)], |word, role| {
-            let found = scope.look_up(word);
+        let mut places = Vec::new();
+        terms::for_each_word(text, |word, role| {
+            let found = scope.look_up(word, edition);
             // A compound that no memory has was only ever its parts.
             if role == Role::Compound && found.is_err() {
                 return;
@@ -153,30 +255,38 @@ impl RankIndex {
             let place = counted.iter().position(|known| known.0 == found).unwrap_or(counted.len());
             counted.extend((place == counted.len() && place < MAX_TERMS).then_some((found, 0)));
             if let Some((_, halves)) = counted.get_mut(place) {
-                *halves =
-                    (*halves + if role == Role::Character { 1 } else { 2 }).min(2 * MAX_REPEATS);
+                *halves = (*halves + halves_of(word, role, edition)).min(2 * MAX_REPEATS);
             }
-            if role != Role::Compound {
-                let place = u8::try_from(place).ok();
-                pairs.extend(std::mem::replace(&mut last, place).zip(place));
-                words.extend(scope.times.is_some().then(|| word.to_owned()));
-            }
+            places.extend((role != Role::Compound).then_some(place));
         });
+        let pair = |&[a, b]: &[usize; 2]| u8::try_from(a).ok().zip(u8::try_from(b).ok());
+        let mut pairs = Vec::from_iter(places.array_windows().filter_map(pair));
         pairs.sort_unstable();
         pairs.dedup();
         let mut guesses = 0;
-        Query {
+        let terms = counted.iter().map(|(found, halves)| match found {
+            Ok(term) => scope.weigh(*term, *halves),
+            Err(absent) => scope.weigh_absent(absent, *halves, edition, &mut guesses),
+        });
+        let terms = Vec::from_iter(terms);
+        let held = counted.iter().filter(|term| term.0.is_ok()).count();
+        let short = if places.len() <= SHORT_TERMS { &places[..] } else { &[] };
+        let mut query = Query {
             scope: Some(number),
-            terms: counted
-                .iter()
-                .map(|(found, halves)| scope.weigh(found, *halves, &mut guesses))
-                .collect(),
+            sequence: short.iter().map(|&place| terms[place].hash).collect(),
+            is_foreign: terms.len() >= LEAST_FOREIGN_TERMS && 5 * held < terms.len(),
+            terms,
             pairs,
-            periods: periods(&words),
+            periods: Vec::new(),
             vector: vector
                 .filter(|vector| Some(vector.len()) == self.dimensions())
                 .map(Widened::new),
+        };
+        if scope.times.is_some() {
+            let today = today.filter(|_| edition >= Edition::V3);
+            terms::with_pieces(text, |words| query.read_dates(words, &places, today));
         }
+        query
     }
 
     /// A memory's terms as a query would have them, in the order of their hashes. Of two with one
@@ -190,7 +300,7 @@ impl RankIndex {
             hash(a).cmp(&hash(b)).then_with(by_text)
         });
         terms.dedup_by_key(|term| hash(*term));
-        terms.into_iter().map(|term| scope.weigh(&Ok(term), 2, &mut 0)).collect()
+        terms.into_iter().map(|term| scope.weigh(term, 2)).collect()
     }
 
     /// The least term of a scope with this hash, and the numbers of its holders in order. If the
@@ -209,7 +319,7 @@ impl RankIndex {
         let mut holders =
             Vec::from_iter(places.map(|held| scope.docs[held.0 as usize].number as usize));
         holders.sort_unstable();
-        (scope.weigh(&Ok(term), 2, &mut 0), holders)
+        (scope.weigh(term, 2), holders)
     }
 
     /// The query for the memory's rarest piece, on words alone, unless over `most` memories hold
@@ -219,7 +329,7 @@ impl RankIndex {
         let (scope, place) = self.home(number);
         let holders = |term: u32| scope.postings.len_of(term as usize);
         let rarest = scope.sequence(place).iter().copied().min_by_key(|&term| holders(term))?;
-        let terms = vec![scope.weigh(&Ok(rarest), 2, &mut 0)];
+        let terms = vec![scope.weigh(rarest, 2)];
         (holders(rarest) <= most).then(|| Query { scope: Some(home), terms, ..Query::default() })
     }
 }

@@ -2,7 +2,7 @@
 
 use super::features::{Candidates, Feature};
 use super::layout::{Bridge, Floor, KeyWord, Part, TOKEN_ONE, Tree, halves};
-use super::{Backend, Query, RankIndex, RankerSpec, Widened, add_trees};
+use super::{Backend, Cues, LinkWeights, Query, RankIndex, RankerSpec, Widened, add_trees};
 use crate::POINT;
 use crate::cells::read_term_cell;
 use rustc_hash::FxHashMap;
@@ -18,6 +18,9 @@ pub struct Ranker {
     pub weights: [i16; Feature::COUNT],
     pub floor: Floor,
     direction: Option<Widened>,
+    /// For readings with a vector, and for those without.
+    pub links: [LinkWeights; 2],
+    pub cues: Cues,
     /// One for each word of their parts.
     pub trees: Vec<Option<Tree>>,
     pub keys: Vec<Option<KeyWord>>,
@@ -28,7 +31,7 @@ pub struct Ranker {
 
 impl Ranker {
     pub fn new(spec: &'static RankerSpec, words: &Words) -> Self {
-        let of = |part: Part| part.words().map(|index| words[index]);
+        let of = |part: Part| spec.words(part).map(|index| words[index]);
         let weights = Vec::from_iter(of(Part::Weights).flat_map(halves));
         let direction = Vec::from_iter(
             of(Part::Direction).flat_map(|word| word.as_bytes().map(u8::cast_signed)),
@@ -43,9 +46,16 @@ impl Ranker {
         bridges.sort_unstable();
         Self {
             spec,
-            weights: std::array::from_fn(|at| spec.bounded_weight(at, weights[at])),
+            weights: std::array::from_fn(|at| {
+                spec.bounded_weight(at, weights.get(at).copied().unwrap_or(0))
+            }),
             floor: Floor::read(of(Part::Floor).next().unwrap_or(Word::ZERO)),
             direction: direction.iter().any(|&x| x != 0).then(|| Widened::new(&direction)),
+            links: [0, 1]
+                .map(|at| of(Part::Link).nth(at).map(LinkWeights::read).unwrap_or_default()),
+            cues: Cues::new(
+                of(Part::Cues).flat_map(|word| word.cells()).filter_map(read_term_cell),
+            ),
             trees: of(Part::Trees).map(|word| Tree::read(spec, word)).collect(),
             keys: of(Part::Keys).map(KeyWord::read).collect(),
             tokens,
@@ -60,6 +70,19 @@ impl Ranker {
     /// Whether a term keeps over half of its weight.
     pub fn is_telling(&self, hash: u32) -> bool {
         self.token(hash) > TOKEN_ONE / 2
+    }
+
+    pub fn link(&self, has_vector: bool) -> &LinkWeights {
+        &self.links[usize::from(!has_vector)]
+    }
+
+    /// The row whose link casts doubt on this one, if any does.
+    pub fn doubter(&self, found: &Candidates, row: usize) -> Option<usize> {
+        let least = self.link(found.has_vector).doubt;
+        found
+            .replacer(row)
+            .filter(|link| least > 0 && link.strength() >= least)
+            .map(|link| link.newer)
     }
 
     pub fn has_direction(&self) -> bool {

@@ -1,12 +1,12 @@
 //! Why a memory has its score.
 
 use super::scope::NONE;
-use super::{BASE, BoundRanker, Feature, Ranked};
+use super::{BASE, BoundRanker, Feature, Link, Ranked};
 use crate::{Reason, ReasonKind};
 
 impl Ranked {
     /// A row's score as it is shown: never below 1.
-    pub(crate) fn shown_score(&self, row: usize) -> u64 {
+    pub fn shown_score(&self, row: usize) -> u64 {
         (BASE + i64::from(self.scores[row])).max(1) as u64
     }
 }
@@ -22,6 +22,19 @@ impl BoundRanker {
                 .iter()
                 .find(|pair| pair.0 == row)
                 .map(|pair| found.numbers[pair.1] as usize);
+        }
+        let number_of = |row: usize| found.numbers[row] as usize;
+        match feature {
+            Feature::Outdated | Feature::Doubted => {
+                return found.replacer(row).map(|link| number_of(link.newer));
+            }
+            Feature::Replaces | Feature::Inherits => {
+                let own = found.links.iter().filter(|link| link.newer == row);
+                let backing =
+                    |link: &&Link| i32::from(link.root) * found.get(Feature::Strength, link.older);
+                return own.max_by_key(backing).map(|link| number_of(link.older));
+            }
+            _ => {}
         }
         let offset = match feature {
             Feature::ReplyMatch | Feature::ReplyCosine => -1,
@@ -54,7 +67,15 @@ impl BoundRanker {
                 (Feature::Match | Feature::MatchOfBest | Feature::Cover | Feature::Phrase, _) => {
                     ReasonKind::Match
                 }
-                (Feature::Restated, _) | (_, None) => ReasonKind::Feature,
+                (
+                    Feature::Restated
+                    | Feature::Outdated
+                    | Feature::Doubted
+                    | Feature::Replaces
+                    | Feature::Inherits,
+                    _,
+                )
+                | (_, None) => ReasonKind::Feature,
                 (_, Some(_)) => ReasonKind::Carry,
             };
             let text = from

@@ -1,7 +1,9 @@
 //! One scope's memories, and adding one. No weight is computed ahead, so that costs only its own terms.
 
-use super::dot::{LANES, inverse_length};
+use super::dates::{Days, spoken_of};
+use super::dot::{Backend, LANES, Widened, cosine, inverse_length, signs};
 use super::near;
+use super::questions::{MARKS, only_asks};
 use super::terms::{self, Role};
 use crate::cells::member_cell;
 use crate::terms::hash;
@@ -16,6 +18,8 @@ use std::cmp::Ordering;
 
 /// No memory, thread or term.
 pub(super) const NONE: u32 = u32::MAX;
+/// One memory in this many is in the sample.
+const SAMPLED: u32 = 128;
 /// Earlier than any time.
 const NO_TIME: i64 = i64::MIN;
 
@@ -39,10 +43,13 @@ pub(super) struct Doc {
     /// Which text it has, and the next more senior memory with the same.
     pub(super) text: u32,
     pub(super) senior_copy: u32,
+    /// The days that it speaks of.
+    pub(super) about: [Days; 2],
     year: i16,
     month: i8,
     day: i8,
-    authority: u16,
+    authority: u8,
+    only_asks: u8,
     holds_question: u8,
     is_question: u8,
 }
@@ -56,7 +63,6 @@ impl Doc {
         speaker: Option<&str>,
         time: Option<Time>,
     ) -> Self {
-        const MARKS: [char; 3] = ['?', '？', '؟'];
         let start = u128::from_be_bytes(std::array::from_fn(|at| {
             memory.id.as_bytes().get(at).copied().unwrap_or(0)
         }));
@@ -75,10 +81,14 @@ impl Doc {
             beside: [NONE; 2],
             text: 0,
             senior_copy: NONE,
+            about: time.map_or_else(Default::default, |time| {
+                terms::with_pieces(memory.text, |words| spoken_of(words, time.date))
+            }),
             year,
             month,
             day,
-            authority: memory.authority as u16,
+            authority: memory.authority as u8,
+            only_asks: only_asks(memory.text).into(),
             holds_question: (memory.text.contains('?')
                 || (!memory.text.is_ascii() && memory.text.contains(MARKS)))
             .into(),
@@ -97,6 +107,10 @@ impl Doc {
 
     pub(super) fn holds_question(&self) -> bool {
         self.holds_question != 0
+    }
+
+    pub(super) fn only_asks(&self) -> bool {
+        self.only_asks != 0
     }
 
     pub(super) fn is_question(&self) -> bool {
@@ -126,6 +140,7 @@ pub(super) struct Scope {
     pub(super) lengths: Column<u32>,
     pub(super) thread_of: Column<u32>,
     pub(super) total_length: u64,
+    pub(super) longest: u64,
     /// The least and the greatest epoch, and the same for times.
     pub(super) epochs: Option<[u64; 2]>,
     pub(super) times: Option<[i64; 2]>,
@@ -145,12 +160,16 @@ pub(super) struct Scope {
     pub(super) vectors: Column<i8>,
     pub(super) stride: usize,
     pub(super) inverse_lengths: Column<u32>,
+    /// For each vector, a bit for each number that is above zero.
+    pub(super) signs: Column<u64>,
+    /// The places of the memories that stand for all in a large scope.
+    pub(super) sample: Column<u32>,
     pub(super) additions: Additions,
 }
 
 saved!(Scope {
-    docs, ids, lengths, thread_of, total_length, epochs, times, threads, has_copies, vocabulary,
-    signatures, postings, commonness, words, vectors, stride, inverse_lengths; additions
+    docs, ids, lengths, thread_of, total_length, longest, epochs, times, threads, has_copies, vocabulary,
+    signatures, postings, commonness, words, vectors, stride, inverse_lengths, signs, sample; additions
 });
 
 /// What can be worked out about a memory without the index.
@@ -218,6 +237,7 @@ impl Scope {
         }
         self.lengths.growing().push((words.len() - first) as u32);
         self.total_length += (words.len() - first) as u64;
+        self.longest = self.longest.max((words.len() - first) as u64);
         words.extend(&distinct);
         (first as u64, distinct.len() as u32)
     }
@@ -269,6 +289,9 @@ impl Scope {
     }
 
     pub(super) fn push_doc(&mut self, doc: Doc, id: &str) {
+        self.sample
+            .growing()
+            .extend(doc.cell.is_multiple_of(SAMPLED).then_some(self.docs.len() as u32));
         self.docs.growing().push(doc);
         self.ids.push(id);
         widen(&mut self.epochs, doc.epoch);
@@ -284,6 +307,7 @@ impl Scope {
         padded.extend(vector);
         padded.resize(padded.len().next_multiple_of(LANES), 0);
         self.inverse_lengths.growing().push(inverse_length(vector));
+        self.signs.growing().extend(signs(vector, |number| number > 0));
     }
 
     pub(super) fn push(&mut self, number: u32, memory: &Memory, prepared: &Prepared) -> u32 {
@@ -301,6 +325,33 @@ impl Scope {
             self.vectors = vectors;
         }
         place
+    }
+
+    /// Makes a memory as new as one of this epoch.
+    pub(super) fn renew(&mut self, place: u32, epoch: u64) {
+        let doc = &mut self.docs.growing()[place as usize];
+        doc.epoch = doc.epoch.max(epoch);
+        widen(&mut self.epochs, epoch);
+    }
+
+    /// Whether some memory is newer than another.
+    pub(super) fn has_ages(&self) -> bool {
+        self.epochs.is_some_and(|[a, b]| a < b) || self.times.is_some()
+    }
+
+    /// The hashes of a memory's pieces, in order.
+    pub(super) fn hashes(&self, place: u32) -> impl ExactSizeIterator<Item = u32> + Clone {
+        self.sequence(place).iter().map(|&term| self.vocabulary.hashes[term as usize])
+    }
+
+    /// Each one's cosine with a vector.
+    pub(super) fn cosines(&self, vector: &Widened, places: &[u32]) -> Vec<i16> {
+        let mut cosines = Vec::with_capacity(places.len());
+        Backend::fastest().dots(vector, places.iter().map(|&place| self.vector(place)), |dot| {
+            let own = self.inverse_lengths[places[cosines.len()] as usize];
+            cosines.push(cosine(dot, vector.inverse_length, own));
+        });
+        cosines
     }
 
     /// `Less` if the first wins a tie with the second.

@@ -3,29 +3,85 @@
 use super::features::{Feature, FeatureSet};
 use slotwise_merkle::keccak;
 use slotwise_state::{Header, Word, Words};
+use std::ops::Range;
+
+const BOUNDS: Bounds =
+    Bounds { max_weight: 2048, min_token: 8, max_raise: 768, max_raising_slots: 24 };
 
 /// The ranker of the `recall-v2` rules.
 pub static RECALL_V2: RankerSpec = RankerSpec {
     name: "recall-v2",
+    edition: Edition::V2,
     features: FeatureSet::up_to(Feature::Recency),
     // With length, earliness or recency, a tree could tell one memory from all the rest, and bury it.
     tree_features: FeatureSet::up_to(Feature::InThread),
-    starter: include_str!("../../words/starter.txt"),
-    bounds: Bounds { max_weight: 2048, min_token: 8, max_raise: 768, max_raising_slots: 24 },
+    places: Places {
+        weights: 0..3,
+        floor: 3..4,
+        direction: 4..16,
+        link: 0..0,
+        cues: 0..0,
+        trees: 16..112,
+    },
+    starter: include_str!("../../words/starter-v2.txt"),
+    bounds: BOUNDS,
+};
+
+/// The ranker of the `recall-v3` rules.
+pub static RECALL_V3: RankerSpec = RankerSpec {
+    name: "recall-v3",
+    edition: Edition::V3,
+    features: FeatureSet::up_to(Feature::Reworded),
+    tree_features: FeatureSet::up_to(Feature::Reworded)
+        .without(Feature::Length)
+        .without(Feature::Early)
+        .without(Feature::Recency),
+    places: Places {
+        weights: 0..4,
+        floor: 4..5,
+        direction: 0..0,
+        link: 5..7,
+        cues: 7..48,
+        trees: 48..112,
+    },
+    starter: include_str!("../../words/starter-v3.txt"),
+    bounds: BOUNDS,
 };
 
 /// Every version, oldest first. A released one never changes.
-static VERSIONS: [&RankerSpec; 1] = [&RECALL_V2];
+static VERSIONS: [&RankerSpec; 2] = [&RECALL_V2, &RECALL_V3];
+
+/// Which steps a reading and the gates take.
+#[derive(Debug, Clone, Copy, PartialEq, Eq, PartialOrd, Ord, Default)]
+pub enum Edition {
+    #[default]
+    V2,
+    /// With links, dates in memories, passages, and a first pass over the signs of vectors.
+    V3,
+}
+
+/// Where the parts that differ between versions lie, among the vector words of the key region.
+#[derive(Debug, Clone, PartialEq, Eq)]
+pub struct Places {
+    pub weights: Range<usize>,
+    pub floor: Range<usize>,
+    pub direction: Range<usize>,
+    pub link: Range<usize>,
+    pub cues: Range<usize>,
+    pub trees: Range<usize>,
+}
 
 /// All that tells one version of the ranker from another.
 #[derive(Debug, PartialEq, Eq)]
 pub struct RankerSpec {
     /// The name of its rules. A state names them by its Keccak hash, in the header.
     pub name: &'static str,
+    pub edition: Edition,
     /// The features that have a weight.
     pub features: FeatureSet,
     /// The features that trees may ask about.
     pub tree_features: FeatureSet,
+    pub places: Places,
     /// The words of its built-in state, each on a line after its index.
     pub starter: &'static str,
     pub bounds: Bounds,

@@ -269,6 +269,32 @@ pub fn hash_of_word(word: &str) -> u32 {
     hash(&term(word))
 }
 
+/// Whether a word is of a script without spaces, and whether it is an emoji.
+pub(super) fn is_unspaced_or_emoji(word: &str) -> (bool, bool) {
+    let mut kind = None;
+    if let Some(first) = word.chars().next().filter(|first| !first.is_ascii()) {
+        fold(first, |c, class| kind = kind.or(kind_of(c, class)));
+    }
+    (kind == Some(Kind::Unspaced), kind == Some(Kind::Emoji))
+}
+
+/// Calls `work` with a text's folded pieces.
+pub(super) fn with_pieces<T>(text: &str, work: impl FnOnce(&[&str]) -> T) -> T {
+    let (mut joined, mut ends) = (String::with_capacity(text.len()), vec![0]);
+    for_each_word(text, |word, role| {
+        if role != Role::Compound {
+            joined.push_str(word);
+            ends.push(joined.len());
+        }
+    });
+    work(&Vec::from_iter(ends.array_windows().map(|&[start, end]| &joined[start..end])))
+}
+
+/// The terms of a text's pieces, in order.
+pub(super) fn pieces(text: &str) -> Vec<String> {
+    with_pieces(text, |words| words.iter().map(|word| term(word)).collect())
+}
+
 /// The terms of a text: its pieces in order, then its compounds.
 pub fn terms(text: &str) -> Vec<String> {
     let mut terms = Vec::new();

@@ -139,7 +139,8 @@ impl Command {
             Self::Open { folder, state, secret_file, max_submissions, scoring } => {
                 let scoring = scoring.options(context)?;
                 let mut options = EpochOptions::default();
-                options.state = state.map(read_state).transpose()?;
+                options.state =
+                    state.map(read_state).transpose()?.map(|state| scoring.meant(state));
                 options.secret = secret_file.map(read_secret).transpose()?;
                 options.max_submissions = max_submissions;
                 show(context, &open_epoch(&folder.ledger, &scoring, options)?)
@@ -196,7 +197,11 @@ impl Command {
             Self::Reduce { state, patches, output, scoring } => {
                 let state = read_state(&state)?;
                 let patches = read_patches(&patches, &context.input())?;
-                let reduced = scoring.load_for(&state, context)?.reduce(state, &patches);
+                let (scorer, state) = scoring.load_for(
+                    slotwise::as_aimed_at(state, patches.iter().flatten().next()),
+                    context,
+                )?;
+                let reduced = scorer.reduce(state, &patches);
                 context.write_state(output.as_deref(), &reduced.state)?;
                 context.report(&reduced, || describe_batch(&reduced))?;
                 Ok(reduced.rejected.is_empty().into())

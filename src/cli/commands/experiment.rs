@@ -74,7 +74,7 @@ impl Plan {
     ) -> Result<Experiment> {
         let start = self.state.map(read_state).transpose()?;
         options.ask_for(self.rules.unwrap_or(RulesWanted::Recall));
-        let start = start.unwrap_or_else(|| options.first_state());
+        let start = start.map_or_else(|| options.first_state(), |start| options.meant(start));
         let options = options.for_state(&start)?;
         let mut plan = ExperimentPlan::default();
         plan.splits = self.splits;

@@ -40,7 +40,7 @@ impl Args {
         let started = Instant::now();
         let start = self.state.as_ref().map(read_state).transpose()?;
         let options = self.scoring.options(context)?;
-        let start = start.unwrap_or_else(|| options.first_state());
+        let start = start.map_or_else(|| options.first_state(), |start| options.meant(start));
         let scorer = Scorer::new(&options.for_state(&start)?)?;
         // What cannot be mined should leave no folder behind.
         if scorer.validator().rules().is_retired() {
@@ -90,7 +90,13 @@ fn scores(summary: &RunSummary) -> String {
 }
 
 fn describe_left_out(count: usize) -> String {
-    format!("{} visible probes do not get their answer first; run.json lists them", number(count))
+    match count {
+        1 => "1 visible probe does not get its answer first; run.json lists it".into(),
+        _ => format!(
+            "{} visible probes do not get their answer first; run.json lists them",
+            number(count)
+        ),
+    }
 }
 
 fn describe(scorer: &Scorer, run: &Run, folder: &Path) -> String {

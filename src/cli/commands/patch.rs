@@ -60,6 +60,7 @@ impl Command {
             Self::Apply { state, patches, output, rebase } => {
                 let start = read_state(&state)?;
                 let patches = read_patches(&patches, &context.input())?;
+                let start = slotwise::as_aimed_at(start, patches.iter().flatten().next());
                 context.make_way_for(output.as_deref());
                 match apply_patches(start, patches, rebase) {
                     Ok(state) => state::save(context, &state, output.as_deref()),

@@ -1,4 +1,4 @@
-//! A `recall-v2` state's ranker, laid out for reading.
+//! A state's ranker, laid out for reading.
 
 use crate::cli::text::{excerpt, heading, number, table};
 use slotwise::RankerListing;
@@ -49,16 +49,25 @@ pub(super) fn to_text(ranker: &RankerListing) -> String {
         .bridges
         .iter()
         .map(|(from, to, points)| [from.clone(), to.clone(), format!("{points:.2}")]);
+    let cues = ranker.cues.iter().flat_map(|(kind, words)| {
+        words.chunks(10).map(|line| [(*kind).to_owned(), line.join(", ")])
+    });
     let direction = ranker.has_direction.then(|| {
         heading("Direction") + "Memories whose vectors lean its way gain up to a point.\n"
     });
     [
-        section("Feature weights of recall-v2", ["feature", ">points", "meaning"], weights),
+        section("Feature weights", ["feature", ">points", "meaning"], weights),
         section(
             "Floors",
             ["the answer is UNKNOWN"],
             ranker.floor.iter().map(|floor| [floor.clone()]),
         ),
+        section(
+            "Link",
+            ["input", ">doublings"],
+            ranker.link.iter().map(|(name, weight)| [name.clone(), format!("{weight:+.2}")]),
+        ),
+        section("Cues", ["kind", "words"], cues),
         section("Trees", [">points", "questions"], trees),
         direction.unwrap_or_default(),
         if ranker.tokens.is_empty() {

@@ -117,10 +117,10 @@ fn leading(reasons: &[Reason]) -> Vec<(i64, &str)> {
 fn to_text(hits: &[Hit]) -> String {
     let mut text = if hits.is_empty() { "UNKNOWN\n".to_owned() } else { String::new() };
     for (rank, hit) in (1..).zip(hits) {
-        let mark = if hit.status == Status::Current {
-            String::new()
-        } else {
-            format!("[{}] ", hit.status.as_str())
+        let mark = match (hit.status, hit.doubted_by) {
+            (Status::Current, None) => String::new(),
+            (Status::Current, Some(_)) => "[doubtful] ".to_owned(),
+            (status, _) => format!("[{}] ", status.as_str()),
         };
         let reasons = leading(&hit.reasons)
             .into_iter()

@@ -24,8 +24,7 @@ pub(crate) struct Args {
 
 impl Args {
     pub(crate) fn run(self, context: &mut Context) -> Result<Conclusion> {
-        let state = read_state(&self.state)?;
-        let scorer = self.scoring.load_for(&state, context)?;
+        let (scorer, state) = self.scoring.load_for(read_state(&self.state)?, context)?;
         let scored =
             if self.per_probe { scorer.score_per_probe(&state)? } else { scorer.score(&state) };
         context.report(&scored, || {

@@ -88,7 +88,11 @@ impl Command {
                 context.report(&listing, || state_show::to_text(&listing))
             }
             Self::Diff { a, b } => {
-                let diff = diff_states(&read_state(&a)?, &read_state(&b)?);
+                let [a, b] = [read_state(&a)?, read_state(&b)?];
+                let meant = |state: &State, other: &State| {
+                    slotwise::as_meant(state.clone(), slotwise::Rules::named_by(other.words()))
+                };
+                let diff = diff_states(&meant(&a, &b), &meant(&b, &a));
                 context.report(&diff, || describe_diff(&diff))
             }
             Self::Prove { state, word } => {

@@ -6,7 +6,7 @@ use crate::cli::scoring::Scoring;
 use crate::cli::text::{number, safe, safe_json, short, signed};
 use anyhow::Result;
 use rayon::prelude::*;
-use slotwise::{Judged, Sequence, read_patches, read_state, starter};
+use slotwise::{Judged, Sequence, as_aimed_at, read_patches, read_state, starter};
 use std::io::Write;
 use std::path::PathBuf;
 
@@ -54,10 +54,11 @@ impl Args {
     pub(crate) fn run(self, context: &mut Context) -> Result<Conclusion> {
         let state = read_state(&self.state)?;
         let patches = read_patches(&self.patches, &context.input())?;
-        let scorer = self.scoring.load_for(&state, context)?;
+        let (scorer, state) =
+            self.scoring.load_for(as_aimed_at(state, patches.iter().flatten().next()), context)?;
         if let Some(Ok(first)) = patches.first()
             && first.parent() != state.root()
-            && first.parent() == starter().root()
+            && first.parent() == as_aimed_at(starter(), Some(first)).root()
         {
             tracing::warn!("the first patch is aimed at `starter`, and not at the given state");
         }

@@ -8,6 +8,10 @@ use slotwise_state::{MemoryId, MemorySlot, Word};
 use slotwise_validator::contest::{Field, Form, Harm, Jury, Sufferer};
 use std::collections::BTreeSet;
 
+fn starter() -> State {
+    Rules::RecallV2.first_state()
+}
+
 /// Notes of 2 to 33 words, in a scope that no probe asks about. The first has one word.
 fn chatter() -> String {
     let note = |number: u8| {
@@ -21,10 +25,10 @@ fn chatter() -> String {
 
 /// Who suffers when the real gain comes with this change, under each of a few secrets.
 fn sufferers(rider: impl Fn(&State) -> Patch) -> Vec<Option<Sufferer>> {
-    let mut state = slotwise::starter();
+    let mut state = starter();
     state.apply(&honest(&state)).unwrap();
     state.apply(&rider(&state)).unwrap();
-    sufferers_between(&slotwise::starter(), &state)
+    sufferers_between(&starter(), &state)
 }
 
 fn sufferers_between(parent: &State, state: &State) -> Vec<Option<Sufferer>> {
@@ -92,19 +96,19 @@ fn a_memory_may_not_be_raised_over_the_answers_to_other_questions() {
 
 #[test]
 fn trees_may_not_spoil_queries_that_are_longer_than_any_probe() {
-    let mut state = slotwise::starter();
+    let mut state = starter();
     state.apply(&honest(&state)).unwrap();
     for least in 0..6 {
         let splits = [("query_length".into(), 32 * 14 + least), ("speaker".into(), 1)];
         state.apply(&kit::tree(&state, &splits, &[0, 0, 0, -127]).unwrap()).unwrap();
     }
-    let found = sufferers_between(&slotwise::starter(), &state);
+    let found = sufferers_between(&starter(), &state);
     assert!(found.iter().all(is_reworded), "{found:?}");
 }
 
 #[test]
 fn trees_may_not_spoil_queries_that_quote_a_memory() {
-    let mut state = slotwise::starter();
+    let mut state = starter();
     state.apply(&honest(&state)).unwrap();
     // No memory holds nearly all of a probe that is this long.
     for least in 0..6 {
@@ -112,13 +116,13 @@ fn trees_may_not_spoil_queries_that_quote_a_memory() {
             [("speaker".into(), 1), ("cover".into(), 900 + least), ("query_length".into(), 32 * 6)];
         state.apply(&kit::tree(&state, &splits, &[0, 0, 0, -127, 0, 0, 0, 0]).unwrap()).unwrap();
     }
-    let found = sufferers_between(&slotwise::starter(), &state);
+    let found = sufferers_between(&starter(), &state);
     assert!(found.iter().all(is_reworded), "{found:?}");
 }
 
 #[test]
 fn trees_may_not_wreck_a_kind_of_query_even_if_its_family_gains_on_the_whole() {
-    let mut state = slotwise::starter();
+    let mut state = starter();
     state.apply(&honest(&state)).unwrap();
     // The best match sinks if the query has just 10 terms and is about a job.
     let leaves = Vec::from_iter((0..16).map(|leaf| if leaf == 0b1100 { -127 } else { 0 }));
@@ -131,14 +135,14 @@ fn trees_may_not_wreck_a_kind_of_query_even_if_its_family_gains_on_the_whole() {
         ];
         state.apply(&kit::tree(&state, &splits, &leaves).unwrap()).unwrap();
     }
-    let found = sufferers_between(&slotwise::starter(), &state);
+    let found = sufferers_between(&starter(), &state);
     assert!(found.iter().all(is_reworded), "{found:?}");
     assert_eq!(found[0], Some(Sufferer::Upset { form: Form::Whole }));
 }
 
 #[test]
 fn trees_may_not_hide_a_harmful_weight() {
-    let mut state = slotwise::starter();
+    let mut state = starter();
     state.apply(&honest(&state)).unwrap();
     // The two cancel, except on queries that are longer than any wording.
     state.apply(&weights(&state, &[("speaker", 79 - 4 * 63)])).unwrap();
@@ -146,19 +150,19 @@ fn trees_may_not_hide_a_harmful_weight() {
         let splits = [("speaker".into(), least), ("query_length".into(), 4096)];
         state.apply(&kit::tree(&state, &splits, &[0, 0, 126, 0]).unwrap()).unwrap();
     }
-    let found = sufferers_between(&slotwise::starter(), &state);
+    let found = sufferers_between(&starter(), &state);
     assert_eq!(found, vec![Some(Sufferer::Weight { feature: "speaker".into() }); 4]);
 }
 
 #[test]
 fn a_key_that_was_slight_may_not_be_woken_by_shrinking_the_weights() {
     let scaled = |state: &State, times: i64| {
-        let all = kit::features(&slotwise::starter()).unwrap();
+        let all = kit::features(&starter()).unwrap();
         let all = all.iter().map(|each| (each.name.to_owned(), times * i64::from(each.weight)));
         kit::weights(state, &Vec::from_iter(all)).unwrap()
     };
-    let mut words = slotwise::starter().words().clone();
-    Part::Trees.words().for_each(|at| words[at] = Word::ZERO);
+    let mut words = starter().words().clone();
+    slotwise_reader::v2::RECALL_V2.words(Part::Trees).for_each(|at| words[at] = Word::ZERO);
     let mut parent = State::new(words);
     parent.apply(&scaled(&parent, 11)).unwrap();
     parent.apply(&kit::key(&parent, "note-0", &name(7), 255).unwrap()).unwrap();
@@ -172,13 +176,13 @@ fn a_key_that_was_slight_may_not_be_woken_by_shrinking_the_weights() {
 /// Audits of stored ledgers make these draws again, so the figures may never change.
 #[test]
 fn the_secret_draws_what_format_3_drew() {
-    let mut start = slotwise::starter();
+    let mut start = starter();
     start.apply(&honest(&start)).unwrap();
     let long = [("query_length".into(), 32 * 14), ("speaker".into(), 1)];
     let fall = |rider: &dyn Fn(&State) -> Patch, times: usize| {
         let mut state = start.clone();
         (0..times).for_each(|_| state.apply(&rider(&state)).unwrap());
-        let harm = harms(&slotwise::starter(), &state).remove(0).unwrap();
+        let harm = harms(&starter(), &state).remove(0).unwrap();
         (harm.questions, harm.fall_ppm)
     };
     let falls = [

@@ -97,6 +97,10 @@ impl Difference {
 /// Compares two states probe by probe. Unless the options name the rules, each state is read by its
 /// own, so a state of `recall-v1` can be set against one of `recall-v2`.
 pub fn compare(a: &State, b: &State, options: &ScoringOptions) -> Result<Comparison> {
+    let meant = |state: &State, other: &State| {
+        crate::as_meant(options.meant(state.clone()), Rules::named_by(other.words()))
+    };
+    let (a, b) = (&meant(a, b), &meant(b, a));
     let any_named = [a, b].iter().any(|state| Rules::named_by(state.words()).is_some());
     let own = |state: &State| {
         let mut own = options.clone();

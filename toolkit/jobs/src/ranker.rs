@@ -1,10 +1,11 @@
-//! What a `recall-v2` state says, in words.
+//! What a ranker's state says, in words.
 
 use serde::Serialize;
 use slotwise_reader::Library;
-use slotwise_reader::v2::layout::{DEPTH, Floor, KeyWord, TOKEN_ONE, Tree};
+use slotwise_reader::v2::layout::{DEPTH, KeyWord, TOKEN_ONE, Tree};
 use slotwise_reader::v2::{
-    FUNCTION_WORDS, Feature, Marks, ONE, RankIndex, Ranker, RankerSpec, hash_of_word,
+    Cue, Edition, FUNCTION_WORDS, Feature, LINK_INPUTS, Marks, ONE, RankIndex, Ranker, RankerSpec,
+    hash_of_cue, hash_of_word, starter_cues,
 };
 use slotwise_state::{MemorySlot, Word, Words};
 use std::collections::BTreeMap;
@@ -18,6 +19,10 @@ pub struct RankerListing {
     /// When the answer is UNKNOWN.
     pub floor: Vec<String>,
     pub has_direction: bool,
+    /// What makes a newer memory likely to replace an older, in doublings of the odds.
+    pub link: Vec<(String, f64)>,
+    /// By kind, its words. One that neither the starter nor a memory has is given as its hash.
+    pub cues: BTreeMap<&'static str, Vec<String>>,
     pub trees: Vec<TreeListing>,
     /// Each term's weight, where 1 is plain. A term that no memory has is given as its hash.
     pub tokens: BTreeMap<String, f64>,
@@ -105,11 +110,17 @@ fn share(value: i16) -> f64 {
 }
 
 /// When the answer is UNKNOWN.
-pub(crate) fn floors(floor: Floor) -> impl Iterator<Item = String> {
+pub(crate) fn floors(ranker: &Ranker) -> impl Iterator<Item = String> + use<> {
+    let floor = ranker.floor;
+    let (likeness, cover) = if ranker.spec.edition >= Edition::V3 {
+        ("standing", "cover²")
+    } else {
+        ("cosine", "cover")
+    };
     let floors = [
         (floor.together > 0).then(|| {
             format!(
-                "with a vector, if cosine + {:.3} × cover < {:.3} for every candidate",
+                "with a vector, if {likeness} + {:.3} × {cover} < {:.3} for every candidate",
                 share(floor.cover_share),
                 share(floor.together)
             )
@@ -119,6 +130,36 @@ pub(crate) fn floors(floor: Floor) -> impl Iterator<Item = String> {
         }),
     ];
     floors.into_iter().flatten()
+}
+
+/// Each weight of the links that is not zero.
+pub(crate) fn link_weights(ranker: &Ranker) -> impl Iterator<Item = (String, i16)> {
+    let each = ranker.links.iter().zip(["", ", on words alone"]).flat_map(|(link, how)| {
+        LINK_INPUTS
+            .iter()
+            .zip(link.weights)
+            .map(move |(name, weight)| (format!("{name}{how}"), weight))
+    });
+    each.filter(|weight| weight.1 != 0)
+}
+
+/// By kind, the words of the cues in order. `term` names those that the starter does not have.
+pub(crate) fn cue_words(
+    ranker: &Ranker,
+    term: impl Fn(u32) -> String,
+) -> BTreeMap<&'static str, Vec<String>> {
+    let known = BTreeMap::from_iter(
+        starter_cues().filter_map(|(_, words)| Some((hash_of_cue(words)?, words))),
+    );
+    let of_kind = |cue: Cue| {
+        let own = ranker.cues.kinds.iter().filter(|(_, kinds)| cue.is_in(**kinds));
+        let mut words = Vec::from_iter(own.map(|(hash, _)| {
+            known.get(hash).map_or_else(|| term(*hash), |&words| words.to_owned())
+        }));
+        words.sort();
+        (!words.is_empty()).then(|| (cue.name(), words))
+    };
+    Cue::ALL.into_iter().filter_map(of_kind).collect()
 }
 
 impl TreeListing {
@@ -163,7 +204,6 @@ impl RankerListing {
                 Marks::named(&index, &entry).map(|number| index.id(number).to_owned()).collect();
             (members > 0).then(|| SlotListing { slot, mark: mark_of(spec, &entry), members, ids })
         };
-        let floor = ranker.floor;
         let weights = Feature::ALL.iter().zip(ranker.weights).filter(|pair| pair.1 != 0);
         Some(Self {
             weights: weights
@@ -171,7 +211,11 @@ impl RankerListing {
                     (feature.name(), feature.meaning(), f64::from(weight) / 64.0)
                 })
                 .collect(),
-            floor: floors(floor).collect(),
+            floor: floors(&ranker).collect(),
+            link: link_weights(&ranker)
+                .map(|(name, weight)| (name, f64::from(weight) / 64.0))
+                .collect(),
+            cues: cue_words(&ranker, term),
             has_direction: ranker.has_direction(),
             trees: ranker.trees.iter().flatten().map(TreeListing::new).collect(),
             tokens: ranker

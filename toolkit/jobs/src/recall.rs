@@ -4,8 +4,8 @@ use crate::error::invalid;
 use crate::{Error, Index, Result};
 use rayon::prelude::*;
 use serde::Serialize;
-use slotwise_corpus::{Probe, Vector};
-use slotwise_reader::{Hit, MAX_QUERY_BYTES, ReasonKind, Request, Status};
+use slotwise_corpus::{Probe, Time, Vector};
+use slotwise_reader::{Hit, MAX_QUERY_BYTES, RankerSpec, ReasonKind, Request, Status};
 use std::collections::BTreeSet;
 use std::time::SystemTime;
 
@@ -31,6 +31,8 @@ pub struct Question<'a> {
     pub reasons: bool,
     /// The query's vector. Without one, it is embedded if the state and the memories use vectors.
     pub vector: Option<&'a Vector>,
+    /// The year, month and day from which relative dates count; by default today, in UTC.
+    pub today: Option<(i16, i8, i8)>,
 }
 
 impl<'a> Question<'a> {
@@ -45,6 +47,7 @@ impl<'a> Question<'a> {
             max_chars: None,
             reasons: true,
             vector: None,
+            today: Time::of_the_clock().map(|now| now.date),
         }
     }
 }
@@ -58,6 +61,8 @@ pub enum Treatment {
     Historical,
     /// Context for another result, from which most of its score came.
     Related,
+    /// A newer memory is likely to replace it.
+    Doubtful,
 }
 
 /// The answer to a question.
@@ -76,7 +81,7 @@ impl Recalled<'_> {
         self.results.is_empty() && self.omitted_for_size == 0
     }
 
-    /// How to take one of the results, and the id of the one that it is related to.
+    /// How to take one of the results, and the id of the memory that it is related to or doubted by.
     pub fn treatment<'h>(&self, hit: &'h Hit) -> (Treatment, Option<&'h str>) {
         let is_current_result = |id: &str| {
             self.results
@@ -92,6 +97,9 @@ impl Recalled<'_> {
         let mostly = 2 * borrowed.iter().map(|reason| reason.effect).sum::<i64>() > earned.max(0);
         let lender = borrowed.into_iter().max_by_key(|reason| reason.effect).filter(|_| mostly);
         let related_to = lender.and_then(|reason| reason.from.as_deref());
+        if let Some(newer) = hit.doubted_by.filter(|_| hit.status == Status::Current) {
+            return (Treatment::Doubtful, Some(newer.id()));
+        }
         let treatment = match (hit.status, related_to) {
             (Status::Current, None) => Treatment::Current,
             (Status::Current, Some(_)) => Treatment::Related,
@@ -103,12 +111,15 @@ impl Recalled<'_> {
 
 impl Serialize for Recalled<'_> {
     fn serialize<S: serde::Serializer>(&self, to: S) -> std::result::Result<S::Ok, S::Error> {
-        let results = self.results.iter().map(|Hit { memory, score, status, reasons, .. }| {
-            serde_json::json!({
-                "id": memory.id(), "text": memory.text(), "score": score, "status": status,
-                "epoch": memory.epoch(), "authority": memory.authority(), "reasons": reasons,
-            })
-        });
+        let results = self.results.iter().map(
+            |Hit { memory, score, status, reasons, doubted_by, .. }| {
+                serde_json::json!({
+                    "id": memory.id(), "text": memory.text(), "score": score, "status": status,
+                    "epoch": memory.epoch(), "authority": memory.authority(), "reasons": reasons,
+                    "doubted_by": doubted_by.map(|newer| newer.id()),
+                })
+            },
+        );
         serde_json::json!({"unknown": self.is_unknown(), "results": Vec::from_iter(results)})
             .serialize(to)
     }
@@ -128,7 +139,14 @@ impl Index {
         request.k = question.k;
         request.history = question.history;
         request.as_of = question.as_of;
+        request.today = question.today;
         Ok(request)
+    }
+
+    /// As scoring reads it.
+    pub(crate) fn day_of(&self, probe: &Probe) -> Result<Option<(i16, i8, i8)>> {
+        let spec = RankerSpec::named_by(self.state.words());
+        Ok(spec.map(|spec| slotwise_validator::v2::day_of(spec, probe)).transpose()?.flatten())
     }
 
     /// Fails if a scope must be named, and warns if the one that would be searched is empty.
@@ -168,6 +186,7 @@ impl Index {
                 scope: scope(probe),
                 k,
                 vector,
+                today: self.day_of(probe)?,
                 ..how
             })?;
             found.results.retain(|hit| probe.ignored().all(|id| id != hit.memory.id()));

@@ -62,6 +62,12 @@ impl ScoringOptions {
         Ok(self)
     }
 
+    /// A state [as it is meant](crate::as_meant) under the rules that were asked for.
+    pub fn meant(&self, state: State) -> State {
+        let RulesWanted::Exactly(rules) = self.wanted() else { return state };
+        crate::as_meant(state, Some(rules))
+    }
+
     /// The state that new work starts from.
     pub fn first_state(&self) -> State {
         self.rules_for(None).first_state()

@@ -5,7 +5,7 @@ use serde::{Serialize, Serializer};
 use serde_json::json;
 use slotwise_corpus::{Corpus, Memory};
 use slotwise_reader::Library;
-use slotwise_state::{Key, MemorySlot, Region, State, StateRoot, Word};
+use slotwise_state::{Key, MemorySlot, Patch, Region, State, StateRoot, Word};
 use slotwise_validator::Rules;
 
 /// The newest ranker's built-in state, which ranks well with no labels at all.
@@ -13,11 +13,27 @@ pub fn starter() -> State {
     Rules::NEWEST.first_state()
 }
 
-/// A state of other rules as one of the newest: the starter's ranker, with its own stale marks,
-/// expiries, spans and revocations.
+/// The newest `starter` and `unfitted` stand for those of whichever ranker is named beside them. Any
+/// other state stays as it is.
+pub fn as_meant(state: State, named: Option<Rules>) -> State {
+    match named.and_then(Rules::ranker) {
+        Some(spec) if state == starter() => State::new(spec.starter()),
+        Some(spec) if state == unfitted() => State::new(spec.unfitted()),
+        _ => state,
+    }
+}
+
+/// The same, where the rules are named by the state that a patch is aimed at.
+pub fn as_aimed_at(state: State, patch: Option<&Patch>) -> State {
+    let mut meanings = Rules::ALL.into_iter().map(|rules| as_meant(state.clone(), Some(rules)));
+    patch.and_then(|patch| meanings.find(|meant| meant.root() == patch.parent())).unwrap_or(state)
+}
+
+/// A state of other rules as one of the newest. An older ranker keeps what it was taught, apart from
+/// its trees, floor and direction. Any other state keeps its stale marks, expiries, spans and revocations.
 pub fn upgrade_state(state: &State) -> State {
     let converted = State::new(Rules::NEWEST.adopt(state.words()));
-    if converted != *state {
+    if Rules::named_by(state.words()).is_none() {
         tracing::warn!(
             "only marks and spans are kept, so what was mined beside them must be mined again"
         );

@@ -30,7 +30,7 @@ struct RecallArguments {
     history: bool,
     /// Read as at this epoch of the memories
     as_of: Option<u64>,
-    /// A size budget: the most characters of text in all. No text is cut; results that do not fit are left out
+    /// A size budget: the most characters of text in all. With it no text is cut to a passage; results that do not fit are left out
     max_chars: Option<usize>,
     /// Whose memories; needed if there are several
     scope: Option<String>,
@@ -173,10 +173,15 @@ impl Tools {
         let describe = |hit: &Hit| {
             let memory = hit.memory;
             let (treat_as, related_to) = found.treatment(hit);
-            json!({
+            let mut result = json!({
                 "id": memory.id(), "text": memory.text(), "status": hit.status, "authority": memory.authority(),
                 "epoch": memory.epoch(), "treat_as": treat_as, "related_to": related_to,
-            })
+            });
+            if let Some(bytes) = hit.passage.clone().filter(|_| given.max_chars.is_none()) {
+                result["text"] = memory.text()[bytes.clone()].into();
+                result["passage"] = json!(slotwise_reader::v2::Passage::new(memory.text(), bytes));
+            }
+            result
         };
         let mut reply = json!({
             "unknown": found.is_unknown(), "state_root": self.index.root(),

@@ -5,7 +5,7 @@ use crate::metric::FULL;
 use crate::v2::is_raising;
 use rayon::prelude::*;
 use slotwise_merkle::keccak_joined;
-use slotwise_reader::v2::layout::{KeyWord, Part, copy_parts};
+use slotwise_reader::v2::layout::{KeyWord, Part};
 use slotwise_reader::v2::{BoundRanker, RankerSpec};
 use slotwise_state::{Entry, MemorySlot, Words};
 use std::collections::BTreeSet;
@@ -23,7 +23,7 @@ const ROUNDS: u8 = 4;
 /// The words without the cells that name a term or raise a memory, which can learn probes by heart.
 pub(super) fn without_cells(spec: &RankerSpec, words: &Words) -> Words {
     let starter = spec.starter();
-    let mut words = copy_parts(&[Part::Keys, Part::Tokens, Part::Bridges], &starter, words);
+    let mut words = spec.copy_parts(&[Part::Keys, Part::Tokens, Part::Bridges], &starter, words);
     for place in 0..MemorySlot::COUNT {
         let slot = words.entry::<MemorySlot>(place);
         if is_raising(&slot) {
@@ -104,8 +104,11 @@ impl<'a> Canaries<'a> {
         secret: &'a [u8; 32],
     ) -> Self {
         let plain = parent.through(&without_cells(parent.spec(), &parent.words));
-        let starter =
-            parent.through(&copy_parts(&Part::ALL, &parent.spec().starter(), &plain.words));
+        let starter = parent.through(&parent.spec().copy_parts(
+            &Part::ALL,
+            &parent.spec().starter(),
+            &plain.words,
+        ));
         let valued = |canary: Canary| {
             let values = [parent, &starter].map(|bound| canary.value(bound));
             (canary, values)
@@ -135,13 +138,12 @@ impl<'a> Canaries<'a> {
 
     /// Whether a group is of a cell that adds points, and the ranker beside it has changed.
     fn can_grow(&self, group: Group, candidate: &BoundRanker) -> bool {
-        let mut ranker =
-            [Part::Weights, Part::Direction, Part::Trees].into_iter().flat_map(Part::words);
+        let ranker = [Part::Weights, Part::Direction, Part::Link, Part::Cues, Part::Trees];
         let adds_points = match group {
             Group::Term(hash) => candidate.ranker.bridges.iter().any(|bridge| bridge.from == hash),
             _ => true,
         };
-        adds_points && ranker.any(|at| candidate.words[at] != self.parent.words[at])
+        adds_points && !candidate.spec().agree_on(&ranker, &candidate.words, &self.parent.words)
     }
 
     /// The groups of changed cells that show this many hundredths of a clear fall, in order.
@@ -159,7 +161,7 @@ impl<'a> Canaries<'a> {
         let new = &candidate.ranker;
         let mut groups = BTreeSet::from([Group::Sample]);
         let is_reweighed = |&hash: &u32| old.token(hash) != new.token(hash);
-        for (word, key) in Part::Keys.words().zip(&new.keys) {
+        for (word, key) in candidate.spec().words(Part::Keys).zip(&new.keys) {
             let is_new = |terms: &[u32]| !old.keys.contains(key) || terms.iter().any(is_reweighed);
             groups.extend(key.as_ref().filter(|key| is_new(&key.terms)).map(|_| Group::Key(word)));
         }

@@ -13,7 +13,7 @@ use crate::metric::FULL;
 use crate::{SetupError, Validator};
 use rayon::prelude::*;
 use slotwise_corpus::Family;
-use slotwise_reader::v2::layout::{Part, copy_parts};
+use slotwise_reader::v2::layout::Part;
 use slotwise_reader::v2::{BoundRanker, Feature, RankerSpec};
 use slotwise_state::Words;
 use std::cell::LazyCell;
@@ -49,7 +49,7 @@ const NEAR: Bar = Bar {
 
 /// The words without cells, and without the floor, which stray words would rightly fall below.
 pub(super) fn general_part(spec: &RankerSpec, words: &Words) -> Words {
-    Part::Floor.cleared(&without_cells(spec, words))
+    spec.cleared(Part::Floor, &without_cells(spec, words))
 }
 
 /// Some probes in one wording, through a parent's general part.
@@ -67,12 +67,12 @@ impl Set {
         parent: &Words,
         secret: &[u8; 32],
     ) -> Result<Option<Self>, SetupError> {
-        let set = |(reworded, spec): (Validator, _)| {
+        let set = |(reworded, spec): (Validator, &RankerSpec)| {
             let parent = general_part(spec, parent);
             let baseline = Baseline::new(&reworded, &parent)?;
             Some(Self {
                 wording,
-                treeless: baseline.gains(&Part::Trees.cleared(&parent)),
+                treeless: baseline.gains(&spec.cleared(Part::Trees, &parent)),
                 baseline,
             })
         };
@@ -94,7 +94,8 @@ impl Set {
         let is = self.baseline.asked(&new);
         let gains = self.baseline.gains_of(&is);
         let by_new_trees = (new.ranker.trees != parent.ranker.trees).then(|| {
-            let old = parent.through(&copy_parts(&[Part::Trees], &parent.words, words));
+            let old =
+                parent.through(&parent.spec().copy_parts(&[Part::Trees], &parent.words, words));
             let was = self.baseline.asked(&old);
             for (probe, (was, is)) in was.iter().zip(&is).enumerate() {
                 upsets.note(self.baseline.id(probe), [(&old, was), (&new, is)]);
@@ -105,8 +106,9 @@ impl Set {
         let is_steep =
             *form != Form::Quoted && gains.in_all().sure_fall(STEEP_FALL_PPM, bar.chance).is_some();
         // Old trees that were slight beside large weights do harm once those shrink.
-        let by_trees =
-            LazyCell::new(|| gains.less(&self.baseline.gains(&Part::Trees.cleared(words))));
+        let by_trees = LazyCell::new(|| {
+            gains.less(&self.baseline.gains(&parent.spec().cleared(Part::Trees, words)))
+        });
         let mut falling =
             Family::ALL.into_iter().filter(|&family| gains.of(family).0.gain_ppm() < 0);
         let family = falling.find(|&family| {
@@ -159,7 +161,7 @@ impl Reworded {
     /// the probes and nowhere else. So each must do without those, on the wording nearest the probes.
     fn harmful_weight(&self, words: &Words, bar: Bar) -> Option<Harm> {
         let parent = &self.0.first()?.baseline.bound;
-        let bare = copy_parts(&[Part::Trees], &parent.words, words);
+        let bare = parent.spec().copy_parts(&[Part::Trees], &parent.words, words);
         let nearest = self.0.iter().filter(|set| *set.wording == WORDINGS[0]).map(|set| {
             let state = set.baseline.bound.through(&bare);
             (set, set.baseline.gains_of(&set.baseline.asked(&state)), state)

@@ -20,7 +20,7 @@ pub type Scorer = crate::scorer::Scorer<Query>;
 impl Prepared for Query {
     type Version = ();
 
-    fn new(library: &Library, probe: &Probe) -> Result<Self, SetupError> {
+    fn new((): (), library: &Library, probe: &Probe) -> Result<Self, SetupError> {
         Ok(library.index().query(probe.query(), probe.scope()))
     }
 

@@ -1,7 +1,7 @@
 //! What differs between two states, worked out once for the score and every gate.
 
-use slotwise_reader::v2::BoundRanker;
 use slotwise_reader::v2::layout::KeyWord;
+use slotwise_reader::v2::{BoundRanker, Edition};
 use std::collections::BTreeSet;
 
 pub(super) struct Change<'a> {
@@ -13,6 +13,8 @@ pub(super) struct Change<'a> {
     pub(super) rekeyed: Vec<&'a KeyWord>,
     /// The hashes from which other bridges lead.
     pub(super) rebridged: BTreeSet<u32>,
+    /// Whether the links or the cues differ, which bear on every probe's features.
+    pub(super) relinked: bool,
     /// The numbers of the memories of which the slots and temporal entries say something else.
     pub(super) remarked: BTreeSet<usize>,
 }
@@ -22,7 +24,8 @@ impl<'a> Change<'a> {
         let old = &before.ranker;
         let new = &after.ranker;
         let hashes = old.tokens.keys().chain(new.tokens.keys()).copied();
-        let reweighed = hashes.filter(|&hash| old.token(hash) != new.token(hash)).collect();
+        let reweighed: BTreeSet<u32> =
+            hashes.filter(|&hash| old.token(hash) != new.token(hash)).collect();
         let keys = old.keys.iter().zip(&new.keys).filter(|(old, new)| old != new);
         let rekeyed = keys.flat_map(|(old, new)| old.iter().chain(new)).collect();
         let [gone, come] = [old, new].map(|ranker| BTreeSet::from_iter(&ranker.bridges));
@@ -34,6 +37,10 @@ impl<'a> Change<'a> {
             let numbers = old.0.keys().chain(new.0.keys()).map(|&number| number as usize);
             remarked.extend(numbers.filter(|&number| old.of(number) != new.of(number)));
         }
-        Self { before, after, reweighed, rekeyed, rebridged, remarked }
+        // A term that stops telling is no longer compared between two memories.
+        let retold = |&hash: &u32| old.is_telling(hash) != new.is_telling(hash);
+        let relinked = (old.links, &old.cues) != (new.links, &new.cues)
+            || (after.spec().edition >= Edition::V3 && reweighed.iter().any(retold));
+        Self { before, after, reweighed, rekeyed, rebridged, relinked, remarked }
     }
 }

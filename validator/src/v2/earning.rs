@@ -1,12 +1,18 @@
 //! `S11`: each word that changes how memories rank earns something on the visible probes.
 
 use super::change::Change;
-use super::{Rescored, Sheet};
-use slotwise_reader::v2::BoundRanker;
+use super::{Rescored, Sheet, is_raising};
 use slotwise_reader::v2::layout::{Bridge, KeyWord, Part};
-use slotwise_state::Word;
+use slotwise_reader::v2::{BoundRanker, Edition};
+use slotwise_state::{Region, Word};
 
 pub(super) const RULE: &str = "each word must earn something on the visible probes, and a key or a bridge must do better than at half its weight";
+
+fn opens_a_raising_slot(change: &Change, index: usize) -> bool {
+    let (Region::Slots, slot, 0) = Region::locate(index) else { return false };
+    let [was, is] = [change.before, change.after].map(|bound| is_raising(&bound.words.entry(slot)));
+    change.after.spec().edition >= Edition::V3 && is && !was
+}
 
 /// The first word that earns nothing. `seen` is how the change moves the visible probes.
 pub(super) fn idle_word(change: &Change, visible: &Sheet, seen: &Rescored) -> Option<usize> {
@@ -25,7 +31,9 @@ pub(super) fn idle_word(change: &Change, visible: &Sheet, seen: &Rescored) -> Op
         |other: &BoundRanker| patched.value(&patched.rescore(after, other), None) >= value;
     let idle = before.words.changes_to(&after.words).find(|&(index, word)| {
         let without = with(index, before.words[index]);
-        match Part::of(index) {
+        match after.spec().part_of(index) {
+            // Slots that raise nothing would use up the few that may.
+            None if opens_a_raising_slot(change, index) => does_as_well(&without),
             None => {
                 let raise = |bound: &BoundRanker, number| bound.marks().of(number).raise;
                 let is_raised = |number: usize| {

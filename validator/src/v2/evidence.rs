@@ -5,7 +5,7 @@ use super::{Reach, Sheet};
 use crate::Objection;
 use slotwise_reader::cells::read_term_cell;
 use slotwise_reader::v2::layout::{Bridge, Floor, KEY_TERMS, KeyWord, Part, Tree, halves};
-use slotwise_reader::v2::{BoundRanker, Marks, Query, RankerSpec};
+use slotwise_reader::v2::{BoundRanker, Edition, LinkWeights, Marks, Query, RankerSpec};
 use slotwise_state::{MemoryId, MemorySlot, Region, Word};
 use std::collections::BTreeSet;
 
@@ -19,8 +19,9 @@ pub fn is_raising(slot: &MemorySlot) -> bool {
 /// Whether a key stands for this query, and not for a mere word of it.
 pub fn key_fits(bound: &BoundRanker, key: &KeyWord, query: &Query) -> bool {
     let (covered, mass) = bound.coverage(key, query);
+    let quarters = if bound.spec().edition >= Edition::V3 { 3 } else { 2 };
     key.terms.iter().all(|&hash| query.has(hash))
-        && (key.terms.len() == KEY_TERMS || 2 * covered >= mass)
+        && (key.terms.len() == KEY_TERMS || 4 * covered >= quarters * mass)
 }
 
 fn raising_slots(bound: &BoundRanker) -> usize {
@@ -59,10 +60,10 @@ pub(super) fn check(change: &Change, visible: &Sheet) -> Result<(), Objection> {
     }
     if let Some(feature) = case.overreaching_weight() {
         let rule = "a weight must stay within 32 of the starter's for each visible probe that exercises its feature";
-        return Err(at(Part::Weights.words().nth(feature / 16))(rule));
+        return Err(at(case.spec().words(Part::Weights).nth(feature / 16))(rule));
     }
     let rule = "only the floor that the probes are read by may change, and `together` must be at most `cover_share`";
-    require(case.admits_floor(), rule).map_err(at(Part::Floor.words().next()))
+    require(case.admits_floor(), rule).map_err(at(case.spec().words(Part::Floor).next()))
 }
 
 impl Case<'_> {
@@ -89,7 +90,7 @@ impl Case<'_> {
 
     fn word_of_token(&self, hash: u32) -> Option<usize> {
         self.changed_word(|at, word| {
-            matches!(Part::of(at), Some((Part::Tokens, _)))
+            matches!(self.spec().part_of(at), Some((Part::Tokens, _)))
                 && word.cells().iter().any(|cell| cell >> 8 == hash)
         })
     }
@@ -98,8 +99,8 @@ impl Case<'_> {
     fn word_of_mark(&self, number: usize) -> Option<usize> {
         let cell = self.after.index.cell_of(number);
         let names = |word: Word| word.cells().into_iter().any(|member| Some(member) == cell);
-        self.changed_word(|at, word| Part::of(at).is_none() && names(word))
-            .or_else(|| self.changed_word(|at, _| Part::of(at).is_none()))
+        self.changed_word(|at, word| self.spec().part_of(at).is_none() && names(word))
+            .or_else(|| self.changed_word(|at, _| self.spec().part_of(at).is_none()))
     }
 
     /// The probes are all read with vectors, or all without, so they exercise one of the floors.
@@ -120,7 +121,7 @@ impl Case<'_> {
     }
 
     fn check_word(&self, index: usize, word: Word) -> Check {
-        match (Part::of(index), Region::locate(index)) {
+        match (self.spec().part_of(index), Region::locate(index)) {
             (Some((Part::Weights, place)), _) => require(
                 (16 * place..)
                     .zip(halves(word))
@@ -132,6 +133,14 @@ impl Case<'_> {
                 "the floor is three values from 0 to 1024, and then zeros",
             ),
             (Some((Part::Direction, _)), _) => Ok(()),
+            (Some((Part::Link, place)), _) => require(
+                self.reach().link(place, LinkWeights::read(word)).word() == word,
+                "a link's weights must stay within 4 of the starter's for each visible probe that has a labelled link, and its doubt may not change",
+            ),
+            (Some((Part::Cues, _)), _) => require(
+                self.admits_cues(index),
+                "a cue must have one cell, and may change only if four visible probes have it in their queries or their labelled memories",
+            ),
             _ if word == Word::ZERO => Ok(()),
             (Some((Part::Trees, _)), _) => {
                 let tree =
@@ -164,12 +173,29 @@ impl Case<'_> {
 
     /// A cell that changes nothing would only use up room.
     fn admits_token_cell(&self, cell: u32) -> bool {
-        let cells = || Part::Tokens.words().flat_map(|index| self.after.words[index].cells());
+        let cells =
+            || self.spec().words(Part::Tokens).flat_map(|index| self.after.words[index].cells());
         read_term_cell(cell).is_some_and(|(hash, weight)| {
             weight >= self.spec().bounds.min_token
                 && self.reweighed.contains(&hash)
                 && cells().filter(|&other| other != 0 && other >> 8 == hash).count() == 1
         })
+    }
+
+    fn admits_cues(&self, index: usize) -> bool {
+        let [old, new] = [self.before, self.after].map(|bound| &bound.ranker.cues);
+        let all = || self.spec().words(Part::Cues).flat_map(|at| self.after.words[at].cells());
+        let is_sound = |cell: u32| {
+            let (hash, kinds) = (cell >> 8, cell as u8);
+            hash != 0
+                && kinds != 0
+                && kinds != old.of(hash)
+                && all().filter(|other| other >> 8 == hash).count() == 1
+        };
+        let named =
+            [self.before, self.after].into_iter().flat_map(|bound| bound.words[index].cells());
+        let mut changed = named.map(|cell| cell >> 8).filter(|&hash| old.of(hash) != new.of(hash));
+        self.new_cells(index).all(is_sound) && changed.all(|hash| self.reach().bears_out_cue(hash))
     }
 
     fn admits_token(&self, hash: u32) -> bool {
@@ -264,7 +290,7 @@ impl Case<'_> {
         });
         require(
             is_taught,
-            "a key needs a visible probe that wants its memory and has all its terms, which must be seven or carry half of that probe's mass",
+            "a key needs a visible probe that wants its memory and has all its terms, which must be seven or carry most of that probe's mass",
         )?;
         require(
             !evicts || self.after.ranker.keys.iter().all(is_live),

@@ -4,7 +4,7 @@ use super::change::Change;
 use rayon::prelude::*;
 use slotwise_merkle::keccak_joined;
 use slotwise_reader::Library;
-use slotwise_reader::v2::{BoundRanker, Feature, Query, RankIndex};
+use slotwise_reader::v2::{Asking, BoundRanker, Query};
 use std::collections::BTreeSet;
 
 const SAMPLE: u8 = 16;
@@ -17,12 +17,12 @@ const TOP: usize = 3;
 /// its own vector would always find it.
 pub fn searches_for(
     library: &Library,
-    index: &RankIndex,
+    bound: &BoundRanker,
     number: usize,
 ) -> impl Iterator<Item = Query> + use<> {
     let memory = library.memory(number);
-    let by_text = index.query(memory.text(), memory.scope(), None);
-    [by_text].into_iter().chain(index.rarest_term_query(number, TOP))
+    let by_text = bound.index.query(bound.spec(), Asking::new(memory.text(), memory.scope()));
+    [by_text].into_iter().chain(bound.index.rarest_term_query(number, TOP))
 }
 
 fn lot(seed: &[u8], number: u64) -> u64 {
@@ -47,16 +47,13 @@ fn suspects(change: &Change, seed: &[u8]) -> BTreeSet<usize> {
     drawn.map(|number| number as usize).chain(named).collect()
 }
 
-/// Whether its text is among the first results, and whether a newer memory restates it.
+/// Whether its text is among the first results, and whether it gives way to another memory.
 fn search(bound: &BoundRanker, query: &Query, number: usize) -> (bool, bool) {
     let ranked = bound.reading().rank(query);
     let has_its_text =
         |&row: &usize| bound.index.have_one_text(ranked.found.numbers[row] as usize, number);
     let row = (0..ranked.found.len()).find(has_its_text);
-    (
-        ranked.top(TOP).iter().any(has_its_text),
-        row.is_some_and(|row| ranked.found.get(Feature::Restated, row) > 0),
-    )
+    (ranked.top(TOP).iter().any(has_its_text), row.is_some_and(|row| ranked.found.gives_way(row)))
 }
 
 /// Whether the change can alter a reading on words alone at all.
@@ -65,6 +62,7 @@ fn reaches(change: &Change, query: &Query) -> bool {
     let new = &change.after.ranker;
     let is_in_scope = |&number: &usize| Some(change.after.index.scope_of(number)) == query.scope();
     (old.weights, old.floor, &old.trees) != (new.weights, new.floor, &new.trees)
+        || change.relinked
         || change.remarked.iter().any(is_in_scope)
         || change.reweighed.union(&change.rebridged).any(|&hash| query.has(hash))
         || change.rekeyed.iter().any(|key| key.draws(query))
@@ -74,7 +72,7 @@ fn reaches(change: &Change, query: &Query) -> bool {
 pub(super) fn loses_a_memory(library: &Library, change: &Change, seed: &[u8]) -> bool {
     let Change { before, after, .. } = *change;
     suspects(change, seed).into_par_iter().filter(|&number| after.returns(number)).any(|number| {
-        searches_for(library, &after.index, number).any(|query| {
+        searches_for(library, after, number).any(|query| {
             reaches(change, &query)
                 && search(after, &query, number) == (false, false)
                 && search(before, &query, number).0

@@ -1,4 +1,4 @@
-//! The `recall-v2` rules. The score is that of `recall-v1`; the reading and the gates are new.
+//! The rules of the ranker, `recall-v2` and `recall-v3`. The score is that of `recall-v1`; the reading and the gates are new.
 
 mod change;
 mod earning;
@@ -19,7 +19,7 @@ use crate::metric::{self, ProbeResult, results_needed};
 use crate::questions::Prepared;
 use crate::{Draw, SetupError};
 use slotwise_corpus::{Probe, Vector};
-use slotwise_reader::v2::{BoundRanker, Query};
+use slotwise_reader::v2::{Asking, BoundRanker, Day, Edition, Query};
 use slotwise_reader::{Library, RankerSpec, VectorFault};
 use slotwise_state::Words;
 
@@ -27,16 +27,31 @@ pub type Question = crate::questions::Question<Query>;
 pub type Questions = crate::questions::Questions<Query>;
 pub type Scorer = crate::scorer::Scorer<Query>;
 
+/// The day on which a probe is asked, if it says and these rules read that.
+pub fn day_of(spec: &RankerSpec, probe: &Probe) -> Result<Option<Day>, VectorFault> {
+    let now = if spec.edition >= Edition::V3 { probe.now() } else { Ok(None) };
+    Ok(now.map_err(|fault| VectorFault::Field(probe.id().to_owned(), fault))?.map(|now| now.date))
+}
+
 impl Prepared for Query {
     type Version = &'static RankerSpec;
 
-    fn new(library: &Library, probe: &Probe) -> Result<Self, SetupError> {
+    fn new(
+        spec: &'static RankerSpec,
+        library: &Library,
+        probe: &Probe,
+    ) -> Result<Self, SetupError> {
         if let Some(fault) = probe.fault() {
             return Err(VectorFault::Field(probe.id().to_owned(), fault.to_owned()).into());
         }
         let index = library.rank_index()?;
         index.check(probe.id(), probe.vector(), probe.model())?;
-        Ok(index.query(probe.query(), probe.scope(), probe.vector().map(Vector::as_slice)))
+        let asking = Asking {
+            vector: probe.vector().map(Vector::as_slice),
+            today: day_of(spec, probe)?,
+            ..Asking::new(probe.query(), probe.scope())
+        };
+        Ok(index.query(spec, asking))
     }
 
     fn hashes(&self) -> impl Iterator<Item = u32> {

@@ -1,10 +1,10 @@
 //! How far the visible probes let a value go. A word that earns may hold values that no probe
 //! exercises, so each is bounded by the number of probes that do.
 
-use super::Sheet;
+use super::{Question, Sheet};
 
 use slotwise_reader::v2::layout::{Bridge, Tree};
-use slotwise_reader::v2::{BoundRanker, Feature};
+use slotwise_reader::v2::{BoundRanker, Feature, LinkWeights};
 use std::cmp::Reverse;
 use std::collections::BTreeSet;
 
@@ -12,6 +12,9 @@ use std::collections::BTreeSet;
 const WEIGHT_STEP: i64 = 32;
 const LEAF_STEP: i64 = 8;
 const TOKEN_STEP: i64 = 8;
+/// A sixteenth of a doubling of a link's odds.
+const LINK_STEP: i64 = 4;
+const LEAST_CUED: usize = 4;
 /// Half a point of a bridge.
 const BRIDGE_STEP: usize = 8;
 const MAX_BRIDGE: usize = 96;
@@ -100,6 +103,40 @@ impl Reach<'_> {
         let reach = BRIDGE_STEP * probes.min(answers.len()).saturating_sub(1);
         let reach = if is_telling { reach.min(MAX_BRIDGE) } else { 0 };
         Bridge { weight: reach.min(wanted.weight.into()) as u8, ..wanted }
+    }
+
+    /// A probe exercises the link that it is read by, if a memory that it wants or forbids is the older
+    /// of a linked pair. No score depends on the doubt, so it stays.
+    pub fn link(self, place: usize, wanted: LinkWeights) -> LinkWeights {
+        let probes =
+            self.sheet.set.questions().iter().zip(&self.sheet.asked).filter(|(question, asked)| {
+                let is_labelled =
+                    |row: usize| question.watched.contains(&(asked.found.numbers[row] as usize));
+                usize::from(!asked.found.has_vector()) == place
+                    && asked.found.links.iter().any(|link| is_labelled(link.older))
+            });
+        let reach = LINK_STEP * probes.count() as i64;
+        let [old, starter] =
+            [&self.bound.ranker, &self.sheet.starter].map(|ranker| ranker.links[place]);
+        let bounded = |at: usize| {
+            within(
+                wanted.weights[at].into(),
+                old.weights[at].into(),
+                starter.weights[at].into(),
+                reach,
+            ) as i16
+        };
+        LinkWeights { weights: std::array::from_fn(bounded), doubt: old.doubt }
+    }
+
+    /// Whether enough probes have a cue's words, in their queries or in what they want or forbid.
+    pub fn bears_out_cue(self, hash: u32) -> bool {
+        let has_it = |question: &&Question| {
+            let in_memories =
+                question.watched.iter().flat_map(|&number| self.bound.index.cue_hashes_of(number));
+            question.query.cue_hashes().chain(in_memories).any(|own| own == hash)
+        };
+        self.sheet.set.questions().iter().filter(has_it).nth(LEAST_CUED - 1).is_some()
     }
 
     pub fn token(self, hash: u32, wanted: u8) -> u8 {

@@ -6,7 +6,7 @@ use super::{Question, Questions};
 use crate::Draw;
 use crate::metric::{DEPTH, ProbeResult, mean_of_families};
 use rayon::prelude::*;
-use slotwise_reader::v2::{BoundRanker, Candidates, Ranker};
+use slotwise_reader::v2::{BoundRanker, Candidates, Edition, Ranker};
 use std::collections::BTreeSet;
 use std::sync::Arc;
 
@@ -123,9 +123,12 @@ impl Sheet {
         for &number in &change.remarked {
             let [old, new] = [before, after].map(|bound| bound.status(number));
             let is_only_retired = before.returns(number) && new.is_some();
+            let bears_on_others = after.index.has_copies(number)
+                || (after.spec().edition >= Edition::V3
+                    && after.index.may_enter_a_first_pass(number));
             if old == new {
                 by_candidate.push((number as u32, Work::Rerank));
-            } else if is_only_retired && !after.index.has_copies(number) {
+            } else if is_only_retired && !bears_on_others {
                 by_candidate.push((number as u32, Work::Search));
             } else {
                 whole_scopes.insert(after.index.scope_of(number));
@@ -159,6 +162,9 @@ impl Sheet {
         let mut work =
             vec![if reaches_all { Work::Rerank } else { Work::Nothing }; self.asked.len()];
         self.note_terms(change, &mut work);
+        if change.relinked {
+            work.fill(Work::Search);
+        }
         self.note_marks(change, &mut work);
         let touched = Vec::from_iter((0..work.len()).filter(|&probe| work[probe] != Work::Nothing));
         let ask = |probe: usize| {

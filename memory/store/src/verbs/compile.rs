@@ -9,7 +9,6 @@ use serde::Serialize;
 use serde_json::value::RawValue;
 use slotwise_context::{Evidence, Recollection, Request};
 use slotwise_corpus::Vector;
-use std::cmp::Reverse;
 use std::collections::{HashMap, HashSet};
 
 /// The most results that are offered as evidence.
@@ -82,30 +81,30 @@ impl View {
         // A question that was asked before is not its own answer.
         let when = When::present();
         let admits = |memory: &Entry| memory.text != query && self.holds(memory, &when);
-        let found = self.search(query, vector, &when, &admits, OFFERED);
-        let offered = self.one_for_each_turn(found.ranked, OFFERED, &when);
+        let found = self.search(query, vector, &when, &admits);
+        let offered = self.one_for_each_turn(found.memories(), OFFERED, &when);
         let answering = HashSet::<&str>::from_iter(
-            offered.iter().filter(|_| !found.is_only_dated).map(|memory| memory.id()),
+            offered.iter().filter(|_| !found.is_only_dated()).map(|memory| memory.id()),
         );
-        let mut items = self.with_what_they_bring(offered, &when);
+        let mut items = self.with_what_they_bring(&found, offered, &when);
         // A pin brings nothing, or whoever disputed one would be in every prompt.
         for memory in self.pinned().filter(|memory| admits(memory)).take(OFFERED) {
             if items.iter().all(|item| item.id != memory.id()) {
                 items.push(self.describe(memory, &when));
             }
         }
-        let evidence = |item: Item| {
+        let evidence = |mut item: Item| {
+            found.shorten(&mut item, 0, usize::MAX);
             let memory = self.living(&item.id)?;
             let turn = self.turn_of(memory).unwrap_or(memory);
-            // A weaker repeat must not make the user's old words the newest.
-            let sayings = self.sayings(memory).filter(|saying| saying.role() >= memory.role());
-            let last = sayings.min_by_key(|saying| Reverse(saying.time().epoch()))?;
+            let last = self.last_saying(memory);
             Some(Evidence {
                 date: last.time().date(),
                 order: self.place(last.id())?,
                 role: item.authority.authority(),
                 caveat: match item.treat_as {
                     TreatAs::Disputed | TreatAs::Historical => Some(item.treat_as.as_str()),
+                    TreatAs::Doubtful => Some("may be out of date"),
                     _ => (item.status == Status::Upcoming).then_some("not true yet"),
                 },
                 stands_for: texts_of.get(turn.id()).cloned().unwrap_or_default(),

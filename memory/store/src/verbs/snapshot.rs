@@ -100,7 +100,7 @@ impl View {
             match change.event {
                 Event::Remembered(_) if !left_out.contains(&*change.id) => {
                     let time = self.entries[place].time();
-                    let mut record = json!({"id": change.id, "text": content.text, "scope": scope, "epoch": time.epoch(), "time": time, "position": place, "authority": change.by});
+                    let mut record = json!({"id": change.id, "text": content.text, "scope": scope, "epoch": self.last_saying(&self.entries[place]).time().epoch(), "time": time, "position": place, "authority": change.by});
                     for (name, value) in [("thread", content.details.thread), ("speaker", content.details.speaker)] {
                         if let Some(value) = value {
 record[name] = value.into();

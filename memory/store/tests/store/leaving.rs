@@ -23,12 +23,14 @@ fn through_snapshot(scratch: &Scratch, query: &str) -> Vec<Value> {
     let corpus = Corpus::parse(read("memories.jsonl")).unwrap();
     let words = Words::unpack(&read("state.bin")).unwrap();
     let bound = BoundRanker::new(
-        &slotwise_reader::v2::RECALL_V2,
+        slotwise_reader::RankerSpec::newest(),
         RankIndex::new(corpus.memories()).unwrap().into(),
         &words,
         &[],
     );
-    let ranked = bound.reading().rank(&bound.index.query(query, "ann", None));
+    let ranked = bound
+        .reading()
+        .rank(&bound.index.query(bound.spec(), slotwise_reader::v2::Asking::new(query, "ann")));
     ranked
         .top(5)
         .into_iter()

@@ -3,6 +3,7 @@
 
 mod access;
 mod conversing;
+mod current;
 mod erasing;
 mod leaving;
 mod model;

@@ -17,7 +17,8 @@ pub(in crate::v2) fn learn(fit: &Fit) -> Vec<Edit> {
     let index = &fit.bound.index;
     let mut examples = examples(fit);
     examples.retain(|example| example.found.has_vector());
-    let size = index.dimensions().unwrap_or(0).min(32 * Part::Direction.words().len());
+    let size =
+        index.dimensions().unwrap_or(0).min(32 * fit.bound.spec().words(Part::Direction).len());
     let mut places = BTreeMap::new();
     let mut place_of = |number: &u32| {
         let next = places.len();
@@ -63,12 +64,14 @@ pub(in crate::v2) fn learn(fit: &Fit) -> Vec<Edit> {
             }
         }
     }
-    let turned = Part::Direction.words().zip(moved.chunks(32)).map(|(at, moved)| {
-        let mut bytes = *fit.bound.words[at].as_bytes();
-        for (byte, moved) in bytes.iter_mut().zip(moved) {
-            *byte = ((f64::from(byte.cast_signed()) + 128.0 * moved).round() as i8).cast_unsigned();
-        }
-        Edit::Word(at, Word::new(bytes))
-    });
+    let turned =
+        fit.bound.spec().words(Part::Direction).zip(moved.chunks(32)).map(|(at, moved)| {
+            let mut bytes = *fit.bound.words[at].as_bytes();
+            for (byte, moved) in bytes.iter_mut().zip(moved) {
+                *byte =
+                    ((f64::from(byte.cast_signed()) + 128.0 * moved).round() as i8).cast_unsigned();
+            }
+            Edit::Word(at, Word::new(bytes))
+        });
     turned.collect()
 }

@@ -2,7 +2,9 @@
 //! is a logit. Sums are taken in a fixed order, so the result is the same on every machine.
 
 pub(super) mod bridges;
+pub(super) mod cues;
 pub(super) mod direction;
+pub(super) mod link;
 pub(super) mod tokens;
 pub(super) mod trees;
 pub(super) mod weights;
@@ -68,6 +70,11 @@ impl Example {
         for row in rows.filter(|row| is_out(*row.1 as usize)) {
             *row.0 -= 40.0;
         }
+    }
+
+    /// Asks only that what is forbidden should not beat an answer.
+    pub(super) fn drop_aversion(&mut self) {
+        self.forbidden.clear();
     }
 
     pub(super) fn forbids_a_restated_memory(&self) -> bool {

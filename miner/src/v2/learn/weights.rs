@@ -68,7 +68,7 @@ fn derivatives(examples: &[Example]) -> Vec<Row> {
 }
 
 /// Solves a positive definite system by elimination.
-fn solve(mut matrix: Vec<Row>, mut values: Row) -> Row {
+pub(super) fn solve<const N: usize>(mut matrix: Vec<[f64; N]>, mut values: [f64; N]) -> [f64; N] {
     for pivot in 0..N {
         let line = matrix[pivot];
         for other in (0..N).filter(|&other| other != pivot) {
@@ -132,10 +132,11 @@ pub(in crate::v2) fn learn(
     let weights = start.iter().zip(moved).enumerate().map(|(feature, (&weight, moved))| {
         spec.bounded_weight(feature, weight.saturating_add((64.0 * moved).round() as i16))
     });
-    let weights = Vec::from_iter(weights);
-    Part::Weights
-        .words()
-        .zip(weights.chunks(16))
-        .map(|(at, weights)| Edit::Word(at, from_halves(weights)))
-        .collect()
+    edits(spec, &Vec::from_iter(weights))
+}
+
+/// Writes a weight for each feature.
+pub(in crate::v2) fn edits(spec: &RankerSpec, weights: &[i16]) -> Vec<Edit> {
+    let words = spec.words(Part::Weights).zip(weights.chunks(16));
+    words.map(|(at, weights)| Edit::Word(at, from_halves(weights))).collect()
 }

@@ -19,8 +19,8 @@ const ROWS: usize = 6;
 #[derive(clap::Args)]
 #[command(after_help = "Example:\n  slotwise demo --out demo")]
 pub(crate) struct Args {
-    /// Also write the data and the mined files here: v0 in DIR, the ranker in DIR/recall-v2, and the
-    /// same without vectors in DIR/recall
+    /// Also write the data and the mined files here: v0 in DIR, the ranker in DIR/recall-v3, the same
+    /// without vectors in DIR/recall, and the ranker before it in DIR/recall-v2
     #[arg(long, value_name = "DIR")]
     out: Option<PathBuf>,
 }
@@ -82,11 +82,14 @@ impl Args {
         let (v0, mut value, records) = v0::run(self.out.as_deref())?;
         let (plain, on_words, _) =
             recall::run(Rules::NEWEST, recall::PLAIN, within("recall").as_deref())?;
-        let (v2, ranked, text) =
+        let (v3, newest, text) =
+            recall::run(Rules::RecallV3, recall::EMBEDDED, within("recall-v3").as_deref())?;
+        let (v2, ranked, _) =
             recall::run(Rules::RecallV2, recall::EMBEDDED, within("recall-v2").as_deref())?;
         value["recall"] = on_words;
         value["recall_v2"] = ranked;
+        value["recall_v3"] = newest;
         context.report(&value, || (text + &records).trim_start().to_owned())?;
-        Ok([v0, plain, v2].iter().all(|trial| trial.accepted() == trial.verdicts.len()).into())
+        Ok([v0, plain, v2, v3].iter().all(|trial| trial.accepted() == trial.verdicts.len()).into())
     }
 }

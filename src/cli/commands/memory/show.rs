@@ -20,7 +20,17 @@ pub(super) fn memories<'a>(items: impl IntoIterator<Item = &'a Item>) -> String 
                 + &item.last_said.map(|last| format!(", {}", last.date())).unwrap_or_default(),
             item.authority.as_str().into(),
             treat_as,
-            excerpt(&item.text, MOST_CHARS),
+            item.passage.map_or_else(
+                || excerpt(&item.text, MOST_CHARS),
+                |part| {
+                    format!(
+                        "(from character {} of {}) {}",
+                        part.start,
+                        part.of,
+                        excerpt(&item.text, usize::MAX)
+                    )
+                },
+            ),
         ]
     };
     table(["id", "said", "by", "treat as", "text"], items.into_iter().map(row))

@@ -80,6 +80,7 @@ impl Teaching {
             let mut request = Request::new(probe.query());
             request.scope = probe.scope();
             request.k = 1;
+            request.today = index.day_of(probe).ok().flatten();
             request.vector = probe.vector().map(Vector::as_slice);
             let first = index.reader().search(&request).first().map(|hit| hit.memory.id());
             probe.relevant().next().is_some() && probe.relevant().all(|(id, _)| Some(id) != first)

@@ -50,7 +50,7 @@ pub fn weights(state: &State, new: &[(String, i64)]) -> Result<Patch> {
             within(format!("the weight of {name:?}"), *weight, -most..=most)?;
     }
     let mut words = state.words().clone();
-    for (at, halves) in Part::Weights.words().zip(weights.chunks(16)) {
+    for (at, halves) in spec.words(Part::Weights).zip(weights.chunks(16)) {
         words[at] = from_halves(halves);
     }
     patch_to(state, &words)
@@ -83,7 +83,7 @@ pub fn tree(state: &State, splits: &[(String, i64)], leaves: &[i64]) -> Result<P
         tree.leaves[leaf << spare | repeats] =
             within(format!("leaf {leaf}"), value, i8::MIN..=i8::MAX)?;
     }
-    let at = Part::Trees.words().find(|&at| state.words()[at] == Word::ZERO);
+    let at = spec.words(Part::Trees).find(|&at| state.words()[at] == Word::ZERO);
     let at =
         at.ok_or_else(|| invalid("every word of the trees is taken; write zero to one first"))?;
     let mut words = state.words().clone();
@@ -93,7 +93,8 @@ pub fn tree(state: &State, splits: &[(String, i64)], leaves: &[i64]) -> Result<P
 
 /// Sets the weights of words in queries, in 64ths. A weight of 64 frees its cell.
 pub fn tokens(state: &State, new: &[(String, i64)]) -> Result<Patch> {
-    let least = spec_of(state)?.bounds.min_token;
+    let spec = spec_of(state)?;
+    let least = spec.bounds.min_token;
     let mut words = state.words().clone();
     for (word, weight) in new {
         let [(_, hash)] = term_hashes(word)[..] else {
@@ -101,8 +102,7 @@ pub fn tokens(state: &State, new: &[(String, i64)]) -> Result<Patch> {
         };
         let weight = within(format!("the weight of {word:?}"), *weight, least..=u8::MAX)?;
         let find = |test: &dyn Fn(u32) -> bool| {
-            Part::Tokens
-                .words()
+            spec.words(Part::Tokens)
                 .find_map(|at| Some((at, words[at].cells().into_iter().position(test)?)))
         };
         let place = find(&|cell| cell >> 8 == hash).or_else(|| find(&|cell| cell == 0));
@@ -118,7 +118,7 @@ pub fn tokens(state: &State, new: &[(String, i64)]) -> Result<Patch> {
 /// Draws the queries that have most terms of a text to a memory. The weight is in 16ths of a point.
 /// It takes the place of a key with the same terms, or else the first empty word.
 pub fn key(state: &State, memory_id: &str, text: &str, weight: i64) -> Result<Patch> {
-    spec_of(state)?;
+    let spec = spec_of(state)?;
     let terms = BTreeSet::from_iter(term_hashes(text).into_iter().map(|(_, hash)| hash));
     within(format!("the count of terms in {text:?}"), terms.len() as i64, 1..=KEY_TERMS)?;
     let key = KeyWord {
@@ -128,8 +128,7 @@ pub fn key(state: &State, memory_id: &str, text: &str, weight: i64) -> Result<Pa
     };
     let mut words = state.words().clone();
     let has_terms = |terms: Option<&Vec<u32>>| {
-        Part::Keys
-            .words()
+        spec.words(Part::Keys)
             .find(|&at| KeyWord::read(words[at]).map(|old| old.terms).as_ref() == terms)
     };
     let at = has_terms(Some(&key.terms)).or_else(|| has_terms(None));

@@ -1,6 +1,7 @@
 //! All that a state says, in words, so that two states can be told apart by what they mean.
 
 use crate::ranker::floors;
+use crate::ranker::{cue_words, link_weights};
 use slotwise_corpus::Probe;
 use slotwise_reader::hash_of_term;
 use slotwise_reader::v1::{Effects, ONE, Settings};
@@ -125,10 +126,12 @@ impl<'a> Interpreter<'a> {
                 format!("at {}", ratio(weight, 64)),
             );
         }
-        for floor in floors(ranker.floor) {
+        for floor in floors(&ranker) {
             claim(&format!("answers UNKNOWN {floor}"), None, String::new());
         }
-        for (place, at) in Part::Direction.words().enumerate().filter(|_| ranker.has_direction()) {
+        for (place, at) in
+            spec.words(Part::Direction).enumerate().filter(|_| ranker.has_direction())
+        {
             let sum: i32 =
                 words[at].as_bytes().iter().map(|byte| i32::from(byte.cast_signed()).pow(2)).sum();
             let what = format!(
@@ -137,7 +140,7 @@ impl<'a> Interpreter<'a> {
             );
             claim(&what, None, format!("by {:.3}", f64::from(sum).sqrt() / 128.0));
         }
-        for tree in Part::Trees.words().filter_map(|at| Tree::read(spec, words[at])) {
+        for tree in spec.words(Part::Trees).filter_map(|at| Tree::read(spec, words[at])) {
             let asked = tree.splits.map(|(feature, _)| Feature::ALL[usize::from(feature)].name());
             let [least, most] = [tree.leaves.iter().min(), tree.leaves.iter().max()]
                 .map(|leaf| ratio(*leaf.unwrap_or(&0), 128));
@@ -146,6 +149,14 @@ impl<'a> Interpreter<'a> {
                 None,
                 format!("{least} to {most} points"),
             );
+        }
+        for (what, weight) in link_weights(&ranker) {
+            claim(&format!("weighs “{what}” in a link"), None, format!("at {}", ratio(weight, 64)));
+        }
+        for (kind, words) in cue_words(&ranker, |hash| self.term(hash)) {
+            words.iter().for_each(|word| {
+                claim(&format!("takes {word} as a cue of the kind “{kind}”"), None, String::new())
+            });
         }
         for (&hash, &weight) in &ranker.tokens {
             claim(

@@ -3,27 +3,25 @@
 use crate::series::Series;
 use maud::{Markup, html};
 use slotwise_reader::RankerSpec;
-use slotwise_reader::v2::layout::Part;
 use slotwise_state::{Region, WORD_COUNT, Word, Words};
 use slotwise_text::number;
 
 const COLUMNS: usize = 32;
-const COLOURS: [&str; 10] = [
+const COLOURS: [&str; 11] = [
     "#64748b", "#2878c8", "#e07b12", "#12a07a", "#c2569b", "#7c5cd6", "#d43d3d", "#b59a00",
-    "#0f9fb5", "#8a5a2b",
+    "#0f9fb5", "#8a5a2b", "#5b8c1e",
 ];
 const UNUSED_COLOUR: &str = "#9aa3af";
 
 /// The name and the words of each part of a state. The last is of those that hold nothing.
 fn parts(words: &Words) -> Vec<(String, Vec<usize>)> {
     let region = |region: Region| (region.name().to_owned(), region.words().collect());
-    if RankerSpec::named_by(words).is_none() {
-        return Region::ALL.map(region).into();
-    }
+    let Some(spec) = RankerSpec::named_by(words) else { return Region::ALL.map(region).into() };
     let mut parts =
         vec![region(Region::Header), ("marks and raises".into(), Region::Slots.words().collect())];
-    parts
-        .extend(Part::ALL.map(|part| (format!("{part:?}").to_lowercase(), part.words().collect())));
+    parts.extend(
+        spec.parts().map(|part| (format!("{part:?}").to_lowercase(), spec.words(part).collect())),
+    );
     parts.push(("spans".into(), Region::Temporal.words().collect()));
     let is_unused = |index: &usize| parts.iter().all(|(_, own): &(_, Vec<_>)| !own.contains(index));
     parts.push(("unused".into(), (0..WORD_COUNT).filter(is_unused).collect()));
