@@ -120,3 +120,16 @@ fn a_format_2_store_and_its_export_open_whole_and_carry_on() {
         "tool"
     );
 }
+
+#[test]
+fn a_format_3_store_opens_whole_with_its_vectors() {
+    let sandbox = holding("format-3", &["store/"]);
+    let export = crate::support::json_lines(&sandbox.text("store/export.jsonl"));
+    let store = "--store store/memory.db";
+    assert_eq!(sandbox.each(0, &format!("memory export {store} --scope ann"))[1..], export[1..]);
+    sandbox.run(0, &format!("memory verify {store}"));
+    if crate::embed::default_model::encoder().is_some() {
+        let reply = sandbox.json(0, &format!("memory recall 'Wo wohne ich?' {store} --scope ann"));
+        assert_eq!(reply["results"][0]["text"], "I live in Wick.");
+    }
+}
