@@ -7,7 +7,8 @@ use anyhow::Result;
 use serde_json::json;
 use slotwise::layers::state::Region;
 use slotwise::{
-    State, StateDiff, WordChange, diff_states, list_state, prove_word, read_state, upgrade_state,
+    Rules, RulesWanted, State, StateDiff, WordChange, convert_state, diff_states, list_state,
+    prove_word, read_state,
 };
 use std::path::{Path, PathBuf};
 
@@ -37,6 +38,9 @@ pub(crate) enum Command {
         /// Where to write it
         #[arg(short, long, value_name = "FILE")]
         output: PathBuf,
+        /// recall (the newest ranker), recall-v2 or recall-v3
+        #[arg(long, default_value = "recall")]
+        rules: RulesWanted,
     },
     /// Print a state's root
     #[command(after_help = "Example:\n  slotwise state root run/state.bin")]
@@ -77,8 +81,9 @@ impl Command {
         match self {
             Self::Genesis { output } => save(context, &State::genesis(), Some(&output)),
             Self::Pack { state, output } => save(context, &read_state(&state)?, Some(&output)),
-            Self::Upgrade { state, output } => {
-                save(context, &upgrade_state(&read_state(&state)?), Some(&output))
+            Self::Upgrade { state, output, rules } => {
+                let rules = rules.choose(None, false);
+                save(context, &convert_state(&read_state(&state)?, rules)?, Some(&output))
             }
             Self::Root { state } => save(context, &read_state(&state)?, None),
             Self::Show { state, corpus } => {
@@ -90,7 +95,7 @@ impl Command {
             Self::Diff { a, b } => {
                 let [a, b] = [read_state(&a)?, read_state(&b)?];
                 let meant = |state: &State, other: &State| {
-                    slotwise::as_meant(state.clone(), slotwise::Rules::named_by(other.words()))
+                    slotwise::as_meant(state.clone(), Rules::named_by(other.words()))
                 };
                 let diff = diff_states(&meant(&a, &b), &meant(&b, &a));
                 context.report(&diff, || describe_diff(&diff))

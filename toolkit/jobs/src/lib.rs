@@ -74,8 +74,8 @@ pub use run::{Run, RunSummary};
 pub use schedule::Schedule;
 pub use scoring::{Scored, Scorer, ScoringOptions};
 pub use state::{
-    Listing, StateDiff, WordChange, as_aimed_at, as_meant, diff_states, list_state, starter,
-    unfitted, upgrade_state,
+    Listing, StateDiff, WordChange, as_aimed_at, as_meant, convert_state, diff_states, list_state,
+    starter, unfitted, upgrade_state,
 };
 pub use trec::{qrels, trec_qrels, trec_run};
 pub use validate::{Judged, Reduced, Rejected, Sequence, Validation};

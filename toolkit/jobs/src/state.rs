@@ -1,6 +1,7 @@
 //! Looking inside a state, and comparing two.
 
-use crate::RankerListing;
+use crate::error::invalid;
+use crate::{RankerListing, Result};
 use serde::{Serialize, Serializer};
 use serde_json::json;
 use slotwise_corpus::{Corpus, Memory};
@@ -32,7 +33,24 @@ pub fn as_aimed_at(state: State, patch: Option<&Patch>) -> State {
 /// A state of other rules as one of the newest. An older ranker keeps what it was taught, apart from
 /// its trees, floor and direction. Any other state keeps its stale marks, expiries, spans and revocations.
 pub fn upgrade_state(state: &State) -> State {
-    let converted = State::new(Rules::NEWEST.adopt(state.words()));
+    adopted(state, Rules::NEWEST)
+}
+
+/// The same for any ranker's rules that are no older than the state's.
+pub fn convert_state(state: &State, rules: Rules) -> Result<State> {
+    let own = Rules::named_by(state.words()).and_then(Rules::ranker).map(|spec| spec.edition);
+    match rules.ranker() {
+        Some(spec) if own <= Some(spec.edition) => Ok(adopted(state, rules)),
+        Some(_) => Err(invalid(format!("the state is of newer rules than {rules}"))),
+        None => Err(invalid(format!(
+            "no state converts to {rules}; name a ranker's rules, such as {}",
+            Rules::NEWEST
+        ))),
+    }
+}
+
+fn adopted(state: &State, rules: Rules) -> State {
+    let converted = State::new(rules.adopt(state.words()));
     if Rules::named_by(state.words()).is_none() {
         tracing::warn!(
             "only marks and spans are kept, so what was mined beside them must be mined again"
@@ -60,7 +78,7 @@ pub struct Listing<'a> {
     pub slots: Vec<Option<&'a Memory>>,
     /// The same for each key.
     pub keys: Vec<Option<&'a Memory>>,
-    /// What a `recall-v2` state says, in words.
+    /// What a ranker's state says, in words.
     pub ranker: Option<RankerListing>,
 }
 
@@ -80,7 +98,7 @@ pub fn list_state<'a>(state: &'a State, corpus: Option<&'a Corpus>) -> Listing<'
 }
 
 impl Serialize for Listing<'_> {
-    fn serialize<S: Serializer>(&self, serializer: S) -> Result<S::Ok, S::Error> {
+    fn serialize<S: Serializer>(&self, serializer: S) -> std::result::Result<S::Ok, S::Error> {
         let mut value = self.state.to_json();
         for (region, records) in [("slots", &self.slots), ("keys", &self.keys)] {
             for entry in value[region].as_array_mut().into_iter().flatten() {
