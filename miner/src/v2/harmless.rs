@@ -4,8 +4,8 @@ use super::edit::{Batch, Edit};
 use super::fit::Fit;
 use slotwise_merkle::keccak_joined;
 use slotwise_reader::v2::BoundRanker;
-use slotwise_reader::v2::layout::Part;
-use slotwise_state::Words;
+use slotwise_reader::v2::layout::{Part, from_halves, halves};
+use slotwise_state::{Word, Words};
 use slotwise_validator::Judge;
 use slotwise_validator::contest::{Canaries, Group, Reworded};
 use slotwise_validator::v2::Questions;
@@ -18,6 +18,8 @@ const TOO_NEAR: i64 = 65;
 /// A result with few cells is cheap to check, so it is checked in more draws.
 const GROUPS_IN_ALL: usize = 250;
 const MOST_DRAWS: u8 = 6;
+/// The weights in a word.
+const HALVES: usize = 16;
 
 fn names_something(edit: &Edit) -> bool {
     matches!(
@@ -82,6 +84,37 @@ impl Watch {
             .flat_map(|draw| self.blamed(&edits, &after, draw, TOO_NEAR))
             .collect()
     }
+}
+
+/// Puts back to the parent's each weight of a plan that costs the judge's probes once they are
+/// reworded. Says whether there was one.
+pub(super) fn hold_weights(start: &Judge, plan: &mut [Batch], result: &Words, seed: u64) -> bool {
+    let Some(spec) = start.validator().rules().ranker() else { return false };
+    let (parent, secret) = (start.state().words(), keccak_joined(&[&seed.to_be_bytes()]));
+    let places = Vec::from_iter(spec.words(Part::Weights));
+    if places.iter().all(|&at| parent[at] == result[at]) {
+        return false;
+    }
+    let Ok(reworded) = Reworded::for_weights(&[start.validator()], parent, &secret) else {
+        return false;
+    };
+    let mut held = result.clone();
+    while let Some(feature) = reworded.nearly_harmful_weight(&held) {
+        let (at, half) = (places[feature / HALVES], feature % HALVES);
+        let put_back = |word: Word| {
+            let mut values = halves(word);
+            values[half] = halves(parent[at])[half];
+            from_halves(&values)
+        };
+        held[at] = put_back(held[at]);
+        for edit in plan.iter_mut().flat_map(|batch| &mut batch.edits) {
+            match edit {
+                Edit::Word(place, word) if *place == at => *word = put_back(*word),
+                _ => {}
+            }
+        }
+    }
+    held != *result
 }
 
 /// A plan's trees, if the result does worse on the judge's probes once those are put in other ways.

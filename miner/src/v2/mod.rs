@@ -1,4 +1,4 @@
-//! Mining under `recall-v2`: fit the ranker, then cut it into patches that each gain.
+//! Mining under a ranker's rules: fit the ranker, then cut it into patches that each gain.
 
 mod cut;
 mod edit;
@@ -34,8 +34,11 @@ pub(crate) fn mine(judge: &mut Judge, draw: Option<&Draw>, options: Options, min
         let Some(watch) = found.watch.as_ref().filter(|_| attempt < MOST_RECUTS) else { break };
         let result = judge.state().words();
         let mut harmful = watch.in_result(&found.plan, result, attempt);
-        harmful.extend(harmless::brittle_trees(&start.0, &found.plan, result, options.seed));
-        if harmful.is_empty() {
+        let has_held = harmless::hold_weights(&start.0, &mut found.plan, result, options.seed);
+        if !has_held {
+            harmful.extend(harmless::brittle_trees(&start.0, &found.plan, result, options.seed));
+        }
+        if harmful.is_empty() && !has_held {
             break;
         }
         harmless::leave_out(&mut found.plan, &harmful);

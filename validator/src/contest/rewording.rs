@@ -135,7 +135,24 @@ impl Reworded {
         parent: &Words,
         secret: &[u8; 32],
     ) -> Result<Self, SetupError> {
-        let wordings: &'static [Wording] = &WORDINGS;
+        Self::in_wordings(&WORDINGS, validators, parent, secret)
+    }
+
+    /// In the one wording on which weights are tried.
+    pub fn for_weights(
+        validators: &[&Validator],
+        parent: &Words,
+        secret: &[u8; 32],
+    ) -> Result<Self, SetupError> {
+        Self::in_wordings(&WORDINGS[..1], validators, parent, secret)
+    }
+
+    fn in_wordings(
+        wordings: &'static [Wording],
+        validators: &[&Validator],
+        parent: &Words,
+        secret: &[u8; 32],
+    ) -> Result<Self, SetupError> {
         let pairs =
             wordings.iter().flat_map(|wording| validators.iter().map(move |&v| (wording, v)));
         let set = |(wording, validator)| Set::new(wording, validator, parent, secret);
@@ -154,12 +171,12 @@ impl Reworded {
             })
         };
         let by_form = || self.0.chunk_by(|a, b| a.wording.0 == b.wording.0).find_map(by_trees);
-        self.harmful_weight(&words, bar).or_else(by_form)
+        self.harmful_weight(&words, bar).map(|found| found.1).or_else(by_form)
     }
 
     /// A weight could harm one kind of query while the others gain, or new trees could cancel it on
     /// the probes and nowhere else. So each must do without those, on the wording nearest the probes.
-    fn harmful_weight(&self, words: &Words, bar: Bar) -> Option<Harm> {
+    fn harmful_weight(&self, words: &Words, bar: Bar) -> Option<(usize, Harm)> {
         let parent = &self.0.first()?.baseline.bound;
         let bare = parent.spec().copy_parts(&[Part::Trees], &parent.words, words);
         let nearest = self.0.iter().filter(|set| *set.wording == WORDINGS[0]).map(|set| {
@@ -175,13 +192,19 @@ impl Reworded {
             let gains = Gains::joined(each);
             let fall_ppm = gains.in_all().sure_fall(WEIGHT_FALL_PPM, bar.chance)?;
             let of = Sufferer::Weight { feature: Feature::ALL[feature].name().to_owned() };
-            Some(Harm { of, questions: gains.len(), fall_ppm })
+            Some((feature, Harm { of, questions: gains.len(), fall_ppm }))
         })
     }
 
     /// The first clear fall in some wording.
     pub fn clear_fall(&self, candidate: &Words) -> Option<Harm> {
         self.fall(candidate, CLEAR)
+    }
+
+    /// The number of a feature whose weight so nearly does harm that other probes might show it.
+    pub fn nearly_harmful_weight(&self, candidate: &Words) -> Option<usize> {
+        let words = general_part(self.0.first()?.baseline.bound.spec(), candidate);
+        self.harmful_weight(&words, NEAR).map(|found| found.0)
     }
 
     /// Whether one falls so nearly that other probes might show it clearly.
