@@ -1,11 +1,11 @@
-//! `recall-v2` on LoCoMo beside `bm25s` and numpy, each on one thread. `$PYTHON` must have
+//! `recall-v3` on LoCoMo beside `recall-v2`, `bm25s` and numpy, each on one thread. `$PYTHON` must have
 //! `benches/requirements.txt` installed.
 #![allow(clippy::unwrap_used)]
 
 mod support;
 
 use slotwise_corpus::Vector;
-use slotwise_reader::v2::{Backend, Widened};
+use slotwise_reader::v2::{Backend, RECALL_V2, RECALL_V3, Widened};
 use slotwise_reader::{Library, Reader, Request};
 use slotwise_validator::{Rules, Validator};
 use std::hint::black_box;
@@ -19,12 +19,13 @@ fn main() {
     let start = Instant::now();
     slotwise(
         data.folder(),
-        "mine --rules recall-v2 --corpus memories.jsonl --probes visible.jsonl --out run",
+        "mine --rules recall-v3 --corpus memories.jsonl --probes visible.jsonl --out run",
     );
     let mining = start.elapsed();
 
-    let reader = Reader::new(Library::of(&data.corpus), &data.mined(), &[]);
-    let mut queries = || {
+    let [mined, new, old] = [data.mined(), RECALL_V3.starter(), RECALL_V2.starter()]
+        .map(|words| Reader::new(Library::of(&data.corpus), &words, &[]));
+    let ask = |reader: &Reader| {
         for probe in data.hidden.as_slice() {
             let mut request = Request::new(probe.query());
             request.scope = probe.scope();
@@ -32,21 +33,27 @@ fn main() {
             black_box(reader.search(&request));
         }
     };
+    timings.compare(
+        ("hidden queries, starter", &mut || ask(&new)),
+        ("recall-v2", &mut || ask(&old)),
+        |a, b| a / b,
+        "of its time (target: 1.25)",
+    );
     let faster = |ours, theirs| theirs / ours;
     timings.compare(
-        ("hidden queries", &mut queries),
+        ("hidden queries", &mut || ask(&mined)),
         ("fusion", &mut data.yardstick("fusion")),
         faster,
         "times faster (target: 1)",
     );
 
     let validator = Validator::new(
-        Rules::RecallV2,
+        Rules::RecallV3,
         data.corpus.clone(),
         Some(data.hidden.clone()),
         Some(data.visible.clone()),
     );
-    let steps = data.steps(validator.unwrap().judge(Rules::RecallV2.first_state()));
+    let steps = data.steps(validator.unwrap().judge(Rules::RecallV3.first_state()));
     let mut turns = steps.iter().cycle();
     let mut bm25s = data.yardstick("bm25s");
     let mut each = || {
