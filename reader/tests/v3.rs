@@ -12,9 +12,11 @@ fn bind(records: impl IntoIterator<Item = Value>) -> BoundRanker {
     BoundRanker::new(&RECALL_V3, index.into(), &RECALL_V3.starter(), &[])
 }
 
+/// What follows the `m` in each result's id.
 fn top(bound: &BoundRanker, asking: Asking, k: usize) -> Vec<usize> {
     let ranked = bound.reading().rank(&bound.index.query(bound.spec(), asking));
-    ranked.top(k).into_iter().map(|row| ranked.found.numbers[row] as usize).collect()
+    let id = |row: usize| bound.index.id(ranked.found.numbers[row] as usize);
+    ranked.top(k).into_iter().map(|row| id(row)[1..].parse().unwrap()).collect()
 }
 
 /// The texts in the order of the results. Each was said an epoch after the one before.
@@ -47,6 +49,18 @@ fn rewordings_take_one_place() {
 fn an_earlier_question_does_not_outrank_its_answer() {
     let texts = ["The boiler is new.", "I keep my passport in the tin.", "Where is my passport?"];
     assert_eq!(found(&texts, "Where is my passport?")[0], texts[1]);
+}
+
+#[test]
+fn the_same_fact_about_someone_else_replaces_nothing() {
+    let texts = ["I drive a grey Skoda.", "The boiler is new.", "Tove drives a red Volvo."];
+    assert_eq!(found(&texts, "What do I drive?")[0], texts[0]);
+}
+
+#[test]
+fn a_question_about_an_amount_prefers_a_number() {
+    let texts = ["The ferry ticket was 14 euros.", "The ferry ticket was in my coat."];
+    assert_eq!(found(&texts, "How much was the ferry ticket?")[0], texts[0]);
 }
 
 #[test]

@@ -23,6 +23,8 @@ const LINK_SHRINK: f64 = 0.1;
 const REWORDED: i16 = -640;
 /// Few labelled questions ask for the latest, and most that say "last" mean something else.
 const ASKS_LATEST: i16 = 128;
+/// A question that was asked before matches itself perfectly, which few collections show.
+const ONLY_ASKS: i16 = -256;
 /// In thousandths: the answerable probes that the floor may silence, and the answers that links may doubt.
 const SILENCED: usize = 28;
 const DOUBTED: usize = 115;
@@ -169,6 +171,7 @@ pub fn fit(spec: &RankerSpec, collections: &[Collection]) -> Words {
     let mut all = fitted.bound.ranker.weights;
     all[Feature::Reworded as usize] = REWORDED;
     all[Feature::AsksLatest as usize] = ASKS_LATEST;
+    all[Feature::OnlyAsks as usize] = ONLY_ASKS;
     // This weight took up how often a collection asks about its chats, which says nothing of another.
     all[Feature::InThread as usize] = 0;
     let fitted = fitted.edited(&weights::edits(spec, &all));

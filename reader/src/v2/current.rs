@@ -7,8 +7,8 @@ use super::likeness::{Leaders, promise};
 use super::link::Link;
 use super::pairs::Compared;
 use super::period::Period;
+use super::questions::{Wanted, wanted};
 use super::seeds::Survey;
-use slotwise_corpus::Authority;
 
 const WHOLE: i64 = ONE as i64;
 
@@ -30,6 +30,16 @@ impl Survey<'_> {
             let older = sums[strong.partition_point(|other| other.0 < own)];
             let newer = all - sums[strong.partition_point(|other| other.0 <= own)];
             [share(older, all), share(newer, all)]
+        }
+    }
+
+    fn supplies(&self, place: u32, wanted: Wanted) -> bool {
+        let is_number = |&term: &u32| {
+            self.scope.vocabulary.term(term).starts_with(|c: char| c.is_ascii_digit())
+        };
+        match wanted {
+            Wanted::Date => self.scope.docs[place as usize].about[0].is_some(),
+            Wanted::Number => self.scope.sequence(place).iter().any(is_number),
         }
     }
 
@@ -74,11 +84,9 @@ impl Survey<'_> {
         found.restaters.iter().for_each(|&(older, newer)| restates[newer] += strengths[older]);
         found.restaters.iter().for_each(|&(older, _)| restates[older] = 0);
         found.fill(Feature::Heads, |row| (restates[row] / 4).min(WHOLE));
-        found.fill(Feature::Disclaims, |row| {
-            let is_assistants =
-                self.scope.docs[places[row] as usize].authority() == Authority::Assistant;
-            flag(is_assistants) * (has(row, Cue::Negation) | has(row, Cue::Hedge))
-        });
+        if let Some(wanted) = wanted(&self.query.sequence) {
+            found.fill(Feature::Supplies, |row| flag(self.supplies(places[row], wanted)));
+        }
         found.fill(Feature::Reworded, |row| flag(is_reworded[row]));
         found.fill(Feature::Foreign, |_| flag(self.query.is_foreign));
 

@@ -98,7 +98,7 @@ features! {
     Announces = "announces": "announces a change",
     Hedged = "hedged": "is a wish, a guess or a reminiscence",
     Heads = "heads": "is the newest of a series of restatements",
-    Disclaims = "disclaims": "is a denial or a mere suggestion, and not the user's",
+    Supplies = "supplies": "gives a date or a number, and the query asks for one",
     AboutPeriod = "about_period": "speaks of a period that the query names",
     OtherDay = "other_day": "speaks of other days than the query does",
     Dated = "dated": "was said in, or speaks of, the days of a relative date",

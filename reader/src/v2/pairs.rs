@@ -125,6 +125,19 @@ impl Survey<'_> {
         manner(a) == manner(b) && own.clone().next().is_some() && own.eq(other)
     }
 
+    /// Whether one frame has another subject and another value: "I live in Leeds", "Tom lives in York".
+    fn are_parallel(&self, a: &[u32], b: &[u32]) -> bool {
+        let ([a, a2, a3, ..], [b, b2, b3, ..], true) = (a, b, a.last() != b.last()) else {
+            return false;
+        };
+        let ranker = &self.reading.bound.ranker;
+        let firsts = [a, b].map(|&term| self.scope.vocabulary.hashes[term as usize]);
+        a != b
+            && (a2, a3) == (b2, b3)
+            && firsts.iter().any(|&hash| ranker.is_telling(hash))
+            && firsts.iter().all(|&hash| ranker.cues.of(hash) == 0)
+    }
+
     /// A question or a weaker source replaces nothing, and another speaker only by saying so.
     fn may_replace(&self, old: &Side, new: &Side) -> bool {
         let speakers = [old.doc.speaker, new.doc.speaker];
@@ -133,6 +146,7 @@ impl Survey<'_> {
         new.doc.age() > old.doc.age()
             && new.doc.authority() >= old.doc.authority()
             && !(old.doc.only_asks() || new.doc.only_asks())
+            && !self.are_parallel(old.sequence, new.sequence)
             && (!is_others || Cue::Change.is_in(new.cues))
             && self.reading.owner.is_none_or(|owner| owner.may_replace(numbers))
     }

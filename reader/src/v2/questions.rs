@@ -1,6 +1,7 @@
-//! Whether a text is nothing but a question, which tells nothing however well it matches.
+//! What the form of a question shows: that it tells nothing, and what sort of answer it wants.
 
-use super::terms::with_pieces;
+use super::terms::{hash_of_word, with_pieces};
+use std::sync::LazyLock;
 
 pub(super) const MARKS: [char; 3] = ['?', '？', '؟'];
 /// People often leave the mark off a question that starts with one of these, and then one of those.
@@ -21,6 +22,26 @@ pub(super) fn only_asks(text: &str) -> bool {
     text.len() <= MOST_BYTES
         && (text.ends_with(MARKS) || (may_start_as_one && with_pieces(text, starts_as_one)))
         && !states()
+}
+
+/// The sort of answer that a query asks for.
+#[derive(Clone, Copy)]
+pub(super) enum Wanted {
+    Date,
+    Number,
+}
+
+/// `hashes` are those of the query's sequence.
+pub(super) fn wanted(hashes: &[u32]) -> Option<Wanted> {
+    static WORDS: LazyLock<[u32; 7]> =
+        LazyLock::new(|| ["when", "how", "much", "many", "old", "long", "far"].map(hash_of_word));
+    let [when, how, amounts @ ..] = &*WORDS;
+    let asks_amount = |pair: &[u32]| pair[0] == *how && amounts.contains(&pair[1]);
+    if hashes.first() == Some(when) {
+        Some(Wanted::Date)
+    } else {
+        hashes.windows(2).any(asks_amount).then_some(Wanted::Number)
+    }
 }
 
 #[cfg(test)]

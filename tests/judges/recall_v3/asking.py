@@ -3,7 +3,7 @@
 import re
 from collections.abc import Iterator
 from dataclasses import dataclass, replace
-from itertools import islice
+from itertools import islice, pairwise
 
 import query as v2
 from basics import ceil_div
@@ -17,6 +17,9 @@ from seeking import as_held, is_code, sought_by
 from terms import Word, term_hash
 
 from corpus import Probe, Scope, date_and_instant
+
+WHEN, HOW = (term_hash(Word(text).term) for text in ("when", "how"))
+AMOUNTS = {term_hash(Word(text).term) for text in ("much", "many", "old", "long", "far")}
 
 
 def _h(word: Word) -> int:
@@ -65,6 +68,10 @@ class Query(v2.Query):
         sequence = [text for text, _, is_compound in uses if not is_compound]
         self.cue_hashes = cue_hashes(sequence) if is_whole else set()
         self.kinds = ranker.kinds(self.cue_hashes)
+        hashes = [term_hash(text) for text in sequence] if self.cue_hashes else []
+        self.wants_date = hashes[:1] == [WHEN]
+        asks_amount = any(a == HOW and b in AMOUNTS for a, b in pairwise(hashes))
+        self.wants_number = asks_amount and not self.wants_date
         count, own = len(self.terms), sum(term.sought == term.text for term in self.terms)
         self.is_foreign = is_whole and count >= 3 and 5 * own < count
 
@@ -94,6 +101,9 @@ class Query(v2.Query):
 
     def overlap(self, memory: Memory) -> int:
         return overlap(self.all_periods, memory.runs)
+
+    def is_supplied_by(self, memory: Memory) -> bool:
+        return (self.wants_date and bool(memory.runs)) or (self.wants_number and memory.has_number)
 
     def dates(self, memory: Memory) -> bool:
         is_in = bool(memory.date) and any(period.holds(memory.date) for period in self.relative)

@@ -11,6 +11,7 @@ from gathering import Search
 from pairs import Pair, bulk, common
 from parts import LINK_WITH_VECTOR, LINK_WITHOUT, Kind, Ranker
 from said import Memory
+from terms import term_hash
 
 
 @dataclass(frozen=True)
@@ -32,7 +33,18 @@ def _is_link(ranker: Ranker, pair: Pair) -> bool:
     newer, older = pair.senior, pair.junior
     is_one_speaker = len({newer.speaker_hash, older.speaker_hash} - {0}) <= 1
     may_replace = is_one_speaker or Kind.CHANGE in ranker.kinds(newer.cue_hashes)
-    return newer.age > older.age and not newer.only_asks and not older.only_asks and may_replace
+    is_barred = newer.only_asks or older.only_asks or _are_parallel(ranker, newer, older)
+    return newer.age > older.age and may_replace and not is_barred
+
+
+def _are_parallel(ranker: Ranker, a: Memory, b: Memory) -> bool:
+    if min(len(a.sequence), len(b.sequence)) < 3:
+        return False
+    ends_differ = a.sequence[0] != b.sequence[0] and a.sequence[-1] != b.sequence[-1]
+    if not ends_differ or a.sequence[1:3] != b.sequence[1:3]:
+        return False
+    firsts = {term_hash(memory.sequence[0]) for memory in (a, b)}
+    return any(ranker.token(first) > 32 for first in firsts) and not ranker.kinds(firsts)
 
 
 def _root(x: int) -> int:

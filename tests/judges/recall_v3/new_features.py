@@ -17,7 +17,7 @@ NAMES = [
     *v2.NAMES,
     *("lift", "foreign", "strength", "outdated", "doubted", "replaces", "inherits", "only_asks"),
     *("continues", "later", "asks_past", "asks_replaced", "asks_latest", "announces", "hedged"),
-    *("heads", "disclaims", "about_period", "other_day", "dated", "reworded"),
+    *("heads", "supplies", "about_period", "other_day", "dated", "reworded"),
 ]
 
 
@@ -90,12 +90,10 @@ class Features(v2.Features):
 
     def _of_manner(self, memory: Memory) -> dict[str, int]:
         kinds = self.search.ranker.kinds(memory.cue_hashes) if memory in self.paired else Kind(0)
-        is_assistant = memory.authority == "assistant"
         return {
             "only_asks": flag(memory.only_asks),
             "announces": flag(Kind.CHANGE in kinds),
             "hedged": flag(Kind.HEDGE in kinds),
-            "disclaims": flag(is_assistant and kinds & (Kind.NEGATION | Kind.HEDGE)),
             "reworded": flag(memory in self.reworded),
         }
 
@@ -118,6 +116,7 @@ class Features(v2.Features):
     def _of_dates(self, memory: Memory) -> dict[str, int]:
         overlap = self.query.overlap(memory)
         return {
+            "supplies": flag(self.query.is_supplied_by(memory)),
             "about_period": 512 * overlap,
             "other_day": flag(self.query.all_periods and memory.runs and not overlap),
             "dated": flag(self.query.dates(memory)),

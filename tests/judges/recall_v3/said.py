@@ -47,4 +47,5 @@ class Memory(corpus.Memory):
         self.voice = (self.authority, self.speaker_hash)
         self.cue_hashes = cue_hashes(self.sequence)
         self.only_asks = _only_asks(self.text, pieces)
+        self.has_number = any(re.match("[0-9]", term) for term in self.sequence)
         self.runs = _spoken_of(pieces, day_number(*self.date)) if self.date else []
