@@ -85,10 +85,11 @@ fn rules_and_vectors_that_do_not_fit_are_errors() {
     let probes = format!("--probes {VISIBLE}");
     sandbox.fails(
         &format!("score starter {CORPUS} {probes} --rules recall-v1"),
-        &["recall-v2", "--rules"],
+        &["recall-v3", "--rules"],
     );
     sandbox
         .fails(&format!("score genesis {CORPUS} {probes} --rules recall-v2"), &["state upgrade"]);
+    sandbox.fails("state upgrade starter -o old --rules recall-v2", &["newer rules"]);
     sandbox.fails(
         &format!("score starter {CORPUS} --probes demo/recall/visible.jsonl"),
         &["no vector", "embed"],

@@ -16,10 +16,7 @@ fn with_demo() -> Sandbox {
 #[test]
 fn a_comparison_agrees_with_the_scores_and_with_mining() {
     let sandbox = with_demo();
-    let run = sandbox.json(
-        0,
-        &format!("mine {DATA} --visible-probes visible.jsonl --rules recall-v2 --out run"),
-    );
+    let run = sandbox.json(0, &format!("mine {DATA} --visible-probes visible.jsonl --out run"));
     let [a, b] = ["starter", "run/state.bin"]
         .map(|state| sandbox.json(0, &format!("score {state} {DATA} --per-probe")));
     assert_eq!(
@@ -50,7 +47,7 @@ fn a_comparison_agrees_with_the_scores_and_with_mining() {
         (-ppm(&compared["high_ppm"]), &compared["wins"])
     );
     let across = sandbox.json(0, &format!("compare genesis starter {DATA}"));
-    assert_eq!([&across["a"]["rules"], &across["b"]["rules"]], ["recall-v1", "recall-v2"]);
+    assert_eq!([&across["a"]["rules"], &across["b"]["rules"]], ["recall-v1", "recall-v3"]);
 }
 
 #[test]
@@ -86,7 +83,7 @@ fn an_experiment_reruns_from_its_manifest_and_notices_a_difference() {
     let first = sandbox.json(0, "experiment --corpus memories.jsonl --probes visible.jsonl --splits 2 --shares 50 --effort 1 --out one");
     assert_eq!(
         (list(&first["means"]).len(), sandbox.text("one/results.csv").lines().count()),
-        (12, 25)
+        (13, 27)
     );
     assert_eq!(
         sandbox.json(0, "experiment --manifest one/manifest.json --out two --threads 1")["reproduced"],
@@ -100,7 +97,7 @@ fn an_experiment_reruns_from_its_manifest_and_notices_a_difference() {
         serde_json::from_str(&sandbox.text("one/manifest.json")).unwrap();
     sandbox.write("salt", manifest["splits"][0]["salt"].as_str().unwrap());
     sandbox.run(0, "probes split visible.jsonl --salt-file salt --hidden-percent 30 --out split");
-    let by_hand = sandbox.json(0, "mine --corpus memories.jsonl --probes split/hidden.jsonl --visible-probes split/visible.jsonl --rules recall-v2 --effort 1 --out run");
+    let by_hand = sandbox.json(0, "mine --corpus memories.jsonl --probes split/hidden.jsonl --visible-probes split/visible.jsonl --effort 1 --out run");
     assert_eq!(
         [&manifest["trials"][2]["root"], &manifest["trials"][2]["score_ppm"]],
         [&by_hand["root"], &by_hand["held_out_ppm"]]

@@ -5,20 +5,21 @@ use serde_json::{Value, json};
 
 #[test]
 fn our_own_vectors_hold() {
-    check("fixtures/recall-v1", slotwise_reader::v1::terms);
+    check("recall-v1", slotwise_reader::v1::terms);
 }
 
 #[test]
 fn those_of_recall_v2_hold() {
-    check("fixtures/recall-v2", slotwise_reader::v2::terms);
+    check("recall-v2", slotwise_reader::v2::terms);
 }
 
 #[test]
 fn those_of_recall_v3_hold() {
-    check("fixtures/recall-v3", slotwise_reader::v2::terms);
+    check("recall-v3", slotwise_reader::v2::terms);
 }
 
-fn check(folder: &str, terms: fn(&str) -> Vec<String>) {
+fn check(rules: &str, terms: fn(&str) -> Vec<String>) {
+    let folder = &format!("fixtures/{rules}");
     let sandbox = Sandbox::new();
     for name in ["memories.jsonl", "probes.jsonl", "visible.jsonl"] {
         sandbox.copy(&project(folder).join(name), name);
@@ -31,7 +32,10 @@ fn check(folder: &str, terms: fn(&str) -> Vec<String>) {
     for vector in vectors("states.jsonl") {
         sandbox.write_state(&vector["words"]);
         if let Some(root) = vector.get("converted") {
-            assert_eq!(&sandbox.json(0, "state upgrade state -o upgraded")["root"], root);
+            assert_eq!(
+                &sandbox.json(0, &format!("state upgrade state -o upgraded --rules {rules}"))["root"],
+                root
+            );
             continue;
         }
         assert_eq!(

@@ -52,7 +52,7 @@ fn equal_miners_get_equal_shares_in_whatever_order_they_arrive() {
 
 #[test]
 fn harm_to_one_family_cannot_ride_on_a_gain_in_another() {
-    let world = World::opened();
+    let world = World::opened_under_v2();
     let start = world.live();
     world.enter(1, weights(&start, &[("restated", -900), ("speaker", 30)]));
     let results = world.seal();
@@ -152,7 +152,7 @@ fn noise(state: &State, miner: u8) -> Vec<Patch> {
 
 #[test]
 fn noise_earns_next_to_nothing_beside_an_honest_miner() {
-    let world = World::opened();
+    let world = World::opened_under_v2();
     let start = world.live();
     world.enter(1, honest(&start));
     for miner in 2..10 {

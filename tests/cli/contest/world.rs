@@ -120,6 +120,13 @@ impl World {
         world
     }
 
+    /// The same under `recall-v2`, for a test whose patches are measured against that starter.
+    pub(super) fn opened_under_v2() -> Self {
+        let world = Self::new();
+        world.open(0, "--rules recall-v2");
+        world
+    }
+
     /// Opens an epoch on one set of fresh probes, with a secret that follows from its number.
     pub(super) fn open(&self, set: usize, flags: &str) -> Value {
         self.write("hidden", probes(FRESH[set].clone()));

@@ -22,11 +22,6 @@ fn told(scratch: &Scratch, memories: &[Value]) -> (Scope, Vec<Value>) {
     (scope, ids)
 }
 
-fn result_for(scope: &Scope, query: &str, id: &Value) -> Value {
-    let reply = call(scope, "recall", json!({"query": query}));
-    reply["results"].as_array().unwrap().iter().find(|result| result["id"] == *id).unwrap().clone()
-}
-
 #[test]
 fn news_comes_first_and_casts_doubt_on_the_old_fact() {
     let scratch = Scratch::new();
@@ -42,14 +37,18 @@ fn news_comes_first_and_casts_doubt_on_the_old_fact() {
 #[test]
 fn no_guess_doubts_a_constraint_or_a_stronger_source() {
     for [old, new] in [
-        [json!({"text": OLD, "kind": "constraint"}), json!({"text": NEW})],
+        [
+            json!({"text": OLD, "facts": [{"text": OLD, "quote": OLD, "kind": "constraint"}]}),
+            json!({"text": NEW}),
+        ],
         [json!({"text": OLD}), json!({"text": NEW, "role": "tool"})],
     ] {
         let scratch = Scratch::new();
-        let (scope, ids) = told(&scratch, &[old, new]);
-        let result = result_for(&scope, "When is the team standup?", &ids[0]);
-        assert_ne!(result["treat_as"], "doubtful");
-        assert_eq!(result["actionable"], true);
+        let (scope, _) = told(&scratch, &[old, new]);
+        let reply = call(&scope, "recall", json!({"query": "When is the team standup?"}));
+        let at = each(&reply, "text").iter().position(|text| text == OLD).unwrap();
+        assert_ne!(reply["results"][at]["treat_as"], "doubtful");
+        assert_eq!(reply["results"][at]["actionable"], true);
     }
 }
 
