@@ -21,7 +21,8 @@ OWN = {"own-diaries": OWN_DIARIES} | {n: WRITTEN / n for n in ["requests", "chat
 IMPORTED = {"locomo": ("locomo", "locomo/locomo10.json.gz"), "limit": ("beir", "limit-small")}
 # After a collection's name, this means the same without vectors.
 WORDS = "-words"
-# What the starter is fitted on, and what each weighs, in probes. The order counts.
+# What the starter is fitted on, and what each weighs, in probes. The order counts. XQuAD and
+# PrefEval are for measuring only: their licences keep them out of what ships.
 STARTER_SETS = {
     "diaries": 800,
     "own-diaries": 800,

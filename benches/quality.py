@@ -5,7 +5,7 @@
 The starter that ships has seen most of these collections. So each of those is cut into two folds of
 whole scopes, a starter is fitted in the same way on one fold, and every column is measured on the
 other. Each figure is the mean of both ways round. XQuAD, PrefEval and DyKnow are never fitted on,
-so both starters are measured on all of them. The `recall-v2` starter is the one that shipped. It
+so the starter that ships is measured on all of them. The `recall-v2` starter is the one that shipped. It
 was fitted, with MiniLM's vectors, on all of LoCoMo, SciFact, LIMIT, BEAM and the assistant's notes.
 
 Mining starts from a fold's starter and sees 70% of the probes that it is measured on. The last two
@@ -90,6 +90,11 @@ def blind_starter(data: Datasets, fold: int, work: Path) -> Path:
     """A starter that was fitted on the other fold."""
     words = data.fit_starter(lambda name: held_out(name, 1 - fold, work))
     return states.pack(data, "recall-v3", words, work / f"starter-{fold}.bin")
+
+
+def shipped_starter(data: Datasets, version: str, work: Path) -> Path:
+    words = (states.STARTERS / f"starter-{version}.txt").read_text()
+    return states.pack(data, f"recall-{version}", words, work / f"{version}.bin")
 
 
 class Bench:
@@ -180,14 +185,13 @@ def main() -> None:
         for name in STARTER_SETS:
             write_folds(data.folder(name), [held_out(name, fold, work) for fold in range(FOLDS)])
         starters = [blind_starter(data, fold, work) for fold in range(FOLDS)]
-        older = (states.STARTERS / "starter-v2.txt").read_text()
-        v2 = states.pack(data, "recall-v2", older, work / "v2.bin")
+        v2, v3 = (shipped_starter(data, version, work) for version in ["v2", "v3"])
         measures.print_head("Data", COLUMNS)
         for group in (group for group in GROUPS if group.collection in flags.only):
             figures: Figures = defaultdict(list)
             is_mined = group.is_mined and group.collection in flags.mine
-            for fold, starter in enumerate(starters):
-                is_cut = group.name in STARTER_SETS
+            is_cut = group.name in STARTER_SETS
+            for fold, starter in enumerate(starters if is_cut else [v3]):
                 folder = held_out(group.name, fold, work) if is_cut else data.folder(group.name)
                 bench = Bench(data, work, group, folder)
                 runs = [bench.unmined({V2: v2, V3: starter})]

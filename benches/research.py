@@ -61,7 +61,7 @@ def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
     Datasets.add_flags(parser)
     parser.add_argument("--splits", type=int, default=20)
-    parser.add_argument("--rules", default="recall-v2")
+    parser.add_argument("--rules", default="recall-v3")
     parser.add_argument("--sets", nargs="*", default=["locomo", "scifact", "beam", "dyknow"])
     flags = parser.parse_args()
     data = Datasets.of(flags)

@@ -109,7 +109,7 @@ class Soak:
         self.run("probes split probes.jsonl --hidden-percent 70 --salt-file salt --out split")
         self.run("probes prune split/visible.jsonl --corpus corpus.jsonl -o first.jsonl")
         self.run(
-            "epoch open --ledger ledger --rules recall-v2 --corpus corpus.jsonl"
+            "epoch open --ledger ledger --corpus corpus.jsonl"
             " --visible-probes first.jsonl"
         )
         return memories

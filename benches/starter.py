@@ -22,10 +22,10 @@ def main() -> None:
     parser.add_argument("--output", type=Path, help="write the fitted words here")
     flags = parser.parse_args()
     data = Datasets.of(flags)
-    words = data.fit_starter(data.folder)
+    shipped, words = SHIPPED.read_text(), data.fit_starter(data.folder)
     if flags.output:
         flags.output.write_text(words)
-    if words != SHIPPED.read_text():
+    if words != shipped:
         sys.exit("the fitted words are not those of the starter that ships")
     print("the fitted words are those of the starter that ships")
 
