@@ -58,7 +58,7 @@ impl State {
         Self(slotwise::State::genesis())
     }
 
-    /// The built-in state of `recall-v2`.
+    /// The built-in state of the newest ranker.
     #[staticmethod]
     fn starter() -> Self {
         Self(slotwise::starter())
@@ -95,7 +95,7 @@ impl State {
         slotwise::apply_patches(self.0.clone(), patches, rebase).map(Self).map_err(bad)
     }
 
-    /// A `recall-v2` state with this one's marks.
+    /// This state, converted to the newest rules.
     fn upgrade(&self, py: Python) -> PyResult<Self> {
         short(py, || Ok(Self(slotwise::upgrade_state(&self.0))))
     }

@@ -18,7 +18,7 @@ pub(crate) struct IndexArgs {
     corpus: Vec<PathBuf>,
 }
 
-/// How a query gets its vector under `recall-v2`.
+/// How a query gets its vector under a ranker's rules.
 #[derive(clap::Args)]
 pub(crate) struct ModelArgs {
     /// Embed queries with this copy of the memories' model [default: the one that they name]

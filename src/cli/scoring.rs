@@ -13,8 +13,8 @@ pub(crate) struct Scoring {
     /// A file or folder of records; repeat it for more
     #[arg(long, required = true, value_name = "PATH")]
     corpus: Vec<PathBuf>,
-    /// recall (the newest ranker), v0, recall-v1 or recall-v2 [default: v0 for V0 records with no
-    /// probes; else those of the given state; else recall]
+    /// recall (the newest ranker), v0, recall-v1, recall-v2 or recall-v3 [default: v0 for V0 records
+    /// with no probes; else those of the given state; else recall]
     #[arg(long)]
     rules: Option<RulesWanted>,
     /// The probes to score on [default: one for each query of the V0 records]

@@ -40,7 +40,7 @@ struct Plan {
     /// The state to start from; `unfitted` was fitted on nothing [default: starter]
     #[arg(long)]
     state: Option<PathBuf>,
-    /// recall (the newest ranker) or recall-v2 [default: those of the state; else recall]
+    /// recall (the newest ranker), recall-v2 or recall-v3 [default: those of the state; else recall]
     #[arg(long)]
     rules: Option<RulesWanted>,
     /// How many times to split the probes

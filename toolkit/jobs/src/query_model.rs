@@ -1,4 +1,4 @@
-//! How a query gets its vector under `recall-v2`.
+//! How a query gets its vector under a ranker's rules.
 
 #[cfg(feature = "embed")]
 use crate::Encoder;
@@ -62,7 +62,7 @@ impl Index {
         self.encoder().map(drop)
     }
 
-    /// The index of `recall-v2`, if the state names those rules.
+    /// The ranker's index, if the state names a ranker.
     pub(crate) fn rank_index(&self) -> Result<Option<&RankIndex>> {
         Ok(match self.reader().bound() {
             Bound::V1(_) => None,

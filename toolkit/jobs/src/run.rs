@@ -30,7 +30,7 @@ pub struct RunSummary {
     /// Under `recall`, the gain that is expected on new probes, a third as many as the visible ones.
     #[serde(default, skip_serializing_if = "Option::is_none")]
     pub expected_gain_ppm: Option<Interval>,
-    /// Under `recall-v2`, the visible probes whose first result is still not an answer.
+    /// Under a ranker's rules, the visible probes whose first result is still not an answer.
     #[serde(default, skip_serializing_if = "Vec::is_empty")]
     pub left_out: Vec<String>,
     /// On the hidden probes, if there are any. It is computed after the search has ended.

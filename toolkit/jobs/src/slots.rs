@@ -59,7 +59,7 @@ pub(crate) fn slots(view: &BoundState, words: &Words) -> Vec<Slot> {
     filled.map(describe).collect()
 }
 
-/// The same under `recall-v2`.
+/// The same under a ranker's rules.
 pub(crate) fn ranker_slots(library: &Library, bound: &BoundRanker) -> Vec<Slot> {
     let describe = |(slot, entry): (usize, MemorySlot)| {
         let shown = |n: usize| excerpt_of(library.memory(n), bound.status(n).is_none());

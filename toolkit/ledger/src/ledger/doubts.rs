@@ -69,7 +69,7 @@ impl Ledger {
         terms: &Terms,
         words: &Words,
     ) -> Option<String> {
-        // Under `recall-v2` a mark rests on no other memory.
+        // Under a ranker's rules a mark rests on no other memory.
         if Rules::named_by(words).is_some() {
             return None;
         }
