@@ -16,7 +16,9 @@ FILES = ["memories.jsonl", "probes.jsonl"]
 WRITTEN = Path(__file__).parent / "written"
 OWN_DIARIES = WRITTEN / "diaries"
 # Ours, which a model wrote and labelled.
-OWN = {"own-diaries": OWN_DIARIES} | {n: WRITTEN / n for n in ["requests", "chats", "notebooks"]}
+OWN = {"own-diaries": OWN_DIARIES} | {
+    name: WRITTEN / name for name in ["requests", "chats", "notebooks", "articles"]
+}
 # The importer and its source, for the collections that are not in our format already.
 IMPORTED = {"locomo": ("locomo", "locomo/locomo10.json.gz"), "limit": ("beir", "limit-small")}
 # After a collection's name, this means the same without vectors.
@@ -26,7 +28,7 @@ WORDS = "-words"
 STARTER_SETS = {
     "diaries": 800,
     "own-diaries": 800,
-    "requests": 300,
+    "requests": 450,
     "chats": 500,
     "notebooks": 400,
     "chats-words": 100,
@@ -47,6 +49,8 @@ STARTER_SETS = {
     "memora-words": 30,
     "factconsolidation": 150,
     "longmemeval-words": 300,
+    "articles": 500,
+    "articles-words": 100,
 }
 
 
