@@ -25,6 +25,8 @@ const REWORDED: i16 = -640;
 const ASKS_LATEST: i16 = 128;
 /// A question that was asked before matches itself perfectly, which few collections show.
 const ONLY_ASKS: i16 = -256;
+/// So does the assistant's "I don't know", which repeats the question.
+const ASSISTANT: i16 = -256;
 /// In thousandths: the answerable probes that the floor may silence, and the answers that links may doubt.
 const SILENCED: usize = 28;
 const DOUBTED: usize = 115;
@@ -172,6 +174,7 @@ pub fn fit(spec: &RankerSpec, collections: &[Collection]) -> Words {
     all[Feature::Reworded as usize] = REWORDED;
     all[Feature::AsksLatest as usize] = ASKS_LATEST;
     all[Feature::OnlyAsks as usize] = ONLY_ASKS;
+    all[Feature::Assistant as usize] = ASSISTANT;
     // This weight took up how often a collection asks about its chats, which says nothing of another.
     all[Feature::InThread as usize] = 0;
     let fitted = fitted.edited(&weights::edits(spec, &all));
