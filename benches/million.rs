@@ -67,7 +67,8 @@ fn main() {
         let own = topics.draw::<3>();
         let vector = topics.vector(&own);
         rows.extend(&vector);
-        let record = json!({"id": format!("m{number}"), "text": words.sentence(), "epoch": number / 1000, "vector": Vector::from_bytes(bytes(&vector)).unwrap().to_base64()});
+        // Memories are numbered in the order of their ids.
+        let record = json!({"id": format!("m{number:07}"), "text": words.sentence(), "epoch": number / 1000, "vector": Vector::from_bytes(bytes(&vector)).unwrap().to_base64()});
         lines.extend([record.to_string(), "\n".into()]);
         if number % (MEMORIES / QUERIES) == 0 {
             queries.push((words.question(), topics.vector(&own[..2])));

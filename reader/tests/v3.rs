@@ -89,6 +89,23 @@ fn the_first_pass_of_a_large_scope_keeps_the_nearest_vectors() {
 }
 
 #[test]
+fn long_postings_are_searched_with_the_result_of_going_through_them() {
+    // A thread elsewhere makes a reading go through every posting.
+    let covers = |thread: Value| {
+        let record = |n: usize| {
+            let text = format!("{} {} w{n}", ["tea", "jam"][n % 7 / 6], ["hot", "cold"][n % 2]);
+            json!({"id": format!("m{n}"), "text": text})
+        };
+        let other = json!({"id": "m99999", "text": "nothing", "thread": thread});
+        let bound = bind((0..12_000).map(record).chain([other]));
+        let query = bound.index.query(bound.spec(), Asking::new("hot tea w6 w7 w13 w11998", ""));
+        let found = bound.reading().gather(&query);
+        (found.column(Feature::Cover as usize).to_vec(), found.numbers)
+    };
+    assert_eq!(covers(Value::Null), covers("t".into()));
+}
+
+#[test]
 fn a_state_of_recall_v2_keeps_what_it_was_taught() {
     let mut old = RECALL_V2.starter();
     let weights = RECALL_V2.words(Part::Weights).next().unwrap();

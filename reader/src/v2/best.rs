@@ -2,8 +2,9 @@
 
 use std::cmp::Ordering;
 
-/// The values are dealt into this many lanes.
+/// The values are dealt into this many lanes, or into many if that is too few.
 const LANES: usize = 128;
+const MANY_LANES: usize = 4096;
 
 /// The `count` places with the greatest values from `least` up that `stands` admits, best first.
 pub(super) fn best<T: Copy + Into<i32>>(
@@ -13,22 +14,27 @@ pub(super) fn best<T: Copy + Into<i32>>(
     stands: impl Fn(u32) -> bool,
     break_tie: impl Fn(u32, u32) -> Ordering,
 ) -> Vec<u32> {
-    if count > LANES || values.len() <= LANES {
-        return best_from(count, values, least, stands, break_tie);
-    }
-    // At least `count` values reach the `count`th greatest of the lanes' bests, and few more do.
-    let mut lanes = [i32::MIN; LANES];
-    for run in values.chunks(LANES) {
-        for (lane, &value) in lanes.iter_mut().zip(run) {
-            *lane = (*lane).max(value.into());
-        }
-    }
-    let likely = *lanes.select_nth_unstable(LANES - count).1;
+    let likely = match values.len() {
+        size if count <= LANES && size > LANES => reached::<T, LANES>(count, values),
+        size if count <= MANY_LANES && size > MANY_LANES => reached::<T, MANY_LANES>(count, values),
+        _ => least,
+    };
     let from = |least| best_from(count, values, least, &stands, &break_tie);
     match from(likely.max(least)) {
         short if short.len() < count && likely > least => from(least),
         found => found,
     }
+}
+
+/// At least `count` values reach the `count`th greatest of the lanes' bests, and few more do.
+fn reached<T: Copy + Into<i32>, const N: usize>(count: usize, values: &[T]) -> i32 {
+    let mut lanes = [i32::MIN; N];
+    for run in values.chunks(N) {
+        for (lane, &value) in lanes.iter_mut().zip(run) {
+            *lane = (*lane).max(value.into());
+        }
+    }
+    *lanes.select_nth_unstable(N - count).1
 }
 
 fn best_from<T: Copy + Into<i32>>(
@@ -67,7 +73,8 @@ mod tests {
     proptest! {
         #[test]
         fn the_best_are_the_first_of_a_plain_sort(
-            values in vec(-20..20i16, 0..700), count in 1..=150usize, least in -25..25i32, one_in in 1..9u32,
+            values in prop_oneof![4 => vec(-20..20i16, 0..700), 1 => vec(-200..20i16, 4000..4500)],
+            count in 1..=150usize, least in -25..25i32, one_in in 1..9u32,
         ) {
             let stands = |place: u32| place.is_multiple_of(one_in);
             let admitted = |&place: &u32| stands(place) && i32::from(values[place as usize]) >= least;

@@ -43,21 +43,13 @@ impl Signs {
     pub(super) fn all(bits: &[u64]) -> Self {
         Self { words: bits.iter().map(|&bits| [bits, u64::MAX]).collect() }
     }
+}
 
-    #[inline(always)]
-    fn agreement(&self, row: &[u64]) -> i16 {
-        let each = self.words.iter().zip(row);
-        each.map(|([own, counted], other)| (!(own ^ other) & counted).count_ones()).sum::<u32>()
-            as i16
-    }
-
-    /// Each row's count of the signs that agree.
-    #[inline(always)]
-    fn agreements<'a>(&self, rows: impl Iterator<Item = &'a [u64]>, counts: &mut Vec<i16>) {
-        for row in rows {
-            counts.push(self.agreement(row));
-        }
-    }
+/// How many of the signs that count a row has.
+#[inline(always)]
+fn agreement(signs: &[[u64; 2]], row: &[u64]) -> i16 {
+    let each = signs.iter().zip(row);
+    each.map(|([own, counted], other)| (!(own ^ other) & counted).count_ones()).sum::<u32>() as i16
 }
 
 /// One vector, made ready to meet many.
@@ -98,14 +90,14 @@ enum Instructions {
 impl Backend {
     /// Those that this processor has, the fastest last.
     pub fn available() -> impl Iterator<Item = Self> {
+        #[cfg(target_arch = "x86_64")]
+        let has_avx2 = is_x86_feature_detected!("avx2") && is_x86_feature_detected!("popcnt");
         let all = [
             Some(Instructions::Portable),
             #[cfg(target_arch = "x86_64")]
-            (is_x86_feature_detected!("avx2") && is_x86_feature_detected!("popcnt"))
-                .then_some(Instructions::Avx2),
+            has_avx2.then_some(Instructions::Avx2),
             #[cfg(target_arch = "x86_64")]
-            (is_x86_feature_detected!("avx512vnni") && is_x86_feature_detected!("popcnt"))
-                .then_some(Instructions::Avx512),
+            (has_avx2 && is_x86_feature_detected!("avx512vnni")).then_some(Instructions::Avx512),
         ];
         all.into_iter().flatten().map(Self)
     }
@@ -145,8 +137,8 @@ impl Backend {
     ) -> Vec<i16> {
         let mut counts = Vec::with_capacity(rows.len());
         match self.0 {
-            Instructions::Portable => signs.agreements(rows, &mut counts),
-            // SAFETY: `available` detected the instruction that counts bits, for both.
+            Instructions::Portable => counts.extend(rows.map(|row| agreement(&signs.words, row))),
+            // SAFETY: `available` detected AVX2 and the instruction that counts bits, for both.
             #[cfg(target_arch = "x86_64")]
             Instructions::Avx2 | Instructions::Avx512 => unsafe {
                 x86::agreements(signs, rows, &mut counts)
@@ -165,17 +157,33 @@ fn portable(probe: &[i16], row: &[i8]) -> i32 {
 
 #[cfg(target_arch = "x86_64")]
 mod x86 {
-    use super::{LANES, Signs};
+    use super::{LANES, Signs, agreement};
     use bytemuck::cast;
     use std::arch::x86_64::*;
 
-    #[target_feature(enable = "popcnt")]
+    /// Counts the bits of four words at a time, by a table of each half of a byte.
+    #[target_feature(enable = "avx2,popcnt")]
     pub(super) fn agreements<'a>(
         signs: &Signs,
         rows: impl Iterator<Item = &'a [u64]>,
         counts: &mut Vec<i16>,
     ) {
-        signs.agreements(rows, counts);
+        let table: [u8; 32] = std::array::from_fn(|at| (at % 16).count_ones() as u8);
+        let (table, low) = (cast(table), _mm256_set1_epi8(15));
+        let (fours, rest) = signs.words.as_chunks::<4>();
+        let wide = |four: &[[u64; 2]; 4]| [0, 1].map(|side| cast(four.map(|word| word[side])));
+        let fours: Vec<[__m256i; 2]> = fours.iter().map(wide).collect();
+        for row in rows {
+            let mut sums = _mm256_setzero_si256();
+            for (&[own, counted], other) in fours.iter().zip(row.as_chunks::<4>().0) {
+                let bits = _mm256_andnot_si256(_mm256_xor_si256(own, cast(*other)), counted);
+                let count = |half| _mm256_shuffle_epi8(table, _mm256_and_si256(half, low));
+                let bytes = _mm256_add_epi8(count(bits), count(_mm256_srli_epi16::<4>(bits)));
+                sums = _mm256_add_epi64(sums, _mm256_sad_epu8(bytes, _mm256_setzero_si256()));
+            }
+            let tail = agreement(rest, row.get(4 * fours.len()..).unwrap_or_default());
+            counts.push(cast::<_, [i64; 4]>(sums).into_iter().sum::<i64>() as i16 + tail);
+        }
     }
 
     #[target_feature(enable = "avx2")]

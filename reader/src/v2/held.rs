@@ -10,6 +10,9 @@ const LANES: usize = 8;
 /// The size of the sieve for pairs of terms.
 const SIEVE: u32 = 1024;
 
+/// Searching postings for one place costs about as much as going through this many.
+const SEARCH_STEPS: usize = 64;
+
 type Lanes = [i32; LANES];
 
 /// What the query's terms add up to for one candidate.
@@ -25,6 +28,11 @@ pub(super) struct Held {
 
 fn lanes(value: impl Fn(usize) -> Option<i32>) -> Lanes {
     std::array::from_fn(|lane| value(lane).unwrap_or(0))
+}
+
+/// Postings are in the order of their places.
+fn impact_at(postings: &[Pair], impacts: &[i32], place: u32) -> i32 {
+    postings.binary_search_by_key(&place, |posting| posting.0).map_or(0, |at| impacts[at])
 }
 
 impl Survey<'_> {
@@ -43,6 +51,12 @@ impl Survey<'_> {
             for (lane, term) in (0..LANES).zip(terms) {
                 let postings = self.scope.postings_of(term.sought);
                 let impacts = rest.split_off(..postings.len()).unwrap_or_default();
+                if threads == 0 && postings.len() > SEARCH_STEPS * nearby.count() {
+                    for (index, &place) in (1..).zip(nearby.places()) {
+                        by_index[index][lane] = impact_at(postings, impacts, place);
+                    }
+                    continue;
+                }
                 for (&Pair(place, _), &impact) in postings.iter().zip(impacts) {
                     by_index[nearby.index_of(place)][lane] = impact;
                     if threads > 0 && !(may_block && self.is_blocked(place)) {
