@@ -6,7 +6,7 @@ use serde_json::{Value, json};
 use slotwise_corpus::{Corpus, Probes};
 use slotwise_reader::cells::{member_cell, term_cell};
 use slotwise_reader::v2::layout::{Bridge, KeyWord, Part, Tree, from_halves, halves};
-use slotwise_reader::v2::{Feature, hash_of_word};
+use slotwise_reader::v2::{Cue, Feature, hash_of_word};
 use slotwise_reader::v2::{LinkWeights, RECALL_V2, RECALL_V3, RankerSpec};
 use slotwise_state::*;
 use slotwise_validator::{Judge, Rules, Validator};
@@ -135,6 +135,7 @@ fn nor_can_what_recall_v3_forbids() {
         ("doubting nothing", (link, LinkWeights { doubt: 0, ..starters }.word())),
         ("an unexercised link", (link, LinkWeights { weights: [2048; 15], ..starters }.word())),
         ("an unexercised cue", (cues, cells(&[term_cell(hash_of_word("penicillin"), 1)]))),
+        ("a cue for queries", (cues, cells(&[term_cell(hash_of_word("the"), Cue::Past.bit())]))),
         ("a key of half a question", (last(Part::Keys), key("sled", 255, &["fuel"]))),
     ] {
         assert_eq!(code(&[word]), Some(Code::Unsound), "{harm}");

@@ -6,7 +6,7 @@ import gates as v2
 from change import Change
 from evidence import stays_near
 from links import link_index
-from parts import CUES, LINK, Ranker
+from parts import CUES, LINK, Kind, Ranker
 from ranker import MAX_WEIGHT
 from reading import read
 from score import total
@@ -16,6 +16,7 @@ from corpus import Probe
 from state import SLOTS, halves
 
 CUE_PROBES = 4
+FIXED_KINDS = Kind.SEVERAL | Kind.PAST | Kind.LATEST
 
 
 def gates(change: Change, starter: Ranker) -> v2.Gates:
@@ -81,6 +82,8 @@ def _cues(change: Change) -> Iterator[str]:
             continue
         if sum(cue in _cue_hashes(change, probe) for probe in change.visible) < CUE_PROBES:
             yield "too few probes have a cue"
+        if (old.get(cue, 0) ^ new.get(cue, 0)) & FIXED_KINDS:
+            yield "a cue gains or loses several, past or latest"
 
 
 def _idle_slots(change: Change) -> Iterator[str]:

@@ -5,7 +5,7 @@ use super::{Reach, Sheet};
 use crate::Objection;
 use slotwise_reader::cells::read_term_cell;
 use slotwise_reader::v2::layout::{Bridge, Floor, KEY_TERMS, KeyWord, Part, Tree, halves};
-use slotwise_reader::v2::{BoundRanker, Edition, LinkWeights, Marks, Query, RankerSpec};
+use slotwise_reader::v2::{BoundRanker, Cue, Edition, LinkWeights, Marks, Query, RankerSpec};
 use slotwise_state::{MemoryId, MemorySlot, Region, Word};
 use std::collections::BTreeSet;
 
@@ -139,7 +139,7 @@ impl Case<'_> {
             ),
             (Some((Part::Cues, _)), _) => require(
                 self.admits_cues(index),
-                "a cue must have one cell, and may change only if four visible probes have it in their queries or their labelled memories",
+                "a cue must have one cell, and may change only if four visible probes have it in their queries or their labelled memories; the kinds several, past and latest never change",
             ),
             _ if word == Word::ZERO => Ok(()),
             (Some((Part::Trees, _)), _) => {
@@ -195,7 +195,12 @@ impl Case<'_> {
         let named =
             [self.before, self.after].into_iter().flat_map(|bound| bound.words[index].cells());
         let mut changed = named.map(|cell| cell >> 8).filter(|&hash| old.of(hash) != new.of(hash));
-        self.new_cells(index).all(is_sound) && changed.all(|hash| self.reach().bears_out_cue(hash))
+        // A cue that queries are read by could turn a harmful weight on for any kind of question.
+        let of_queries = Cue::Several.bit() | Cue::Past.bit() | Cue::Latest.bit();
+        let may_change = |hash| {
+            (old.of(hash) ^ new.of(hash)) & of_queries == 0 && self.reach().bears_out_cue(hash)
+        };
+        self.new_cells(index).all(is_sound) && changed.all(may_change)
     }
 
     fn admits_token(&self, hash: u32) -> bool {
