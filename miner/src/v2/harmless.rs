@@ -2,9 +2,10 @@
 
 use super::edit::{Batch, Edit};
 use super::fit::Fit;
+use super::floor;
 use slotwise_merkle::keccak_joined;
-use slotwise_reader::v2::BoundRanker;
 use slotwise_reader::v2::layout::{Part, from_halves, halves};
+use slotwise_reader::v2::{BoundRanker, RankerSpec};
 use slotwise_state::{Word, Words};
 use slotwise_validator::Judge;
 use slotwise_validator::contest::{Canaries, Group, Reworded};
@@ -86,19 +87,27 @@ impl Watch {
     }
 }
 
+fn slightly_reworded(start: &Judge, seed: u64) -> Option<Reworded> {
+    let secret = keccak_joined(&[&seed.to_be_bytes()]);
+    Reworded::slightly(&[start.validator()], start.state().words(), &secret).ok()
+}
+
+/// Whether the floor that suits the judge's probes would silence them once they are reworded.
+pub(super) fn has_brittle_floor(judge: &Judge, start: &Fit) -> bool {
+    let words = start.edited(&floor::learn(start)).words;
+    words != start.bound.words
+        && slightly_reworded(judge, start.seed).is_some_and(|set| set.floor_nearly_harms(&words))
+}
+
 /// Puts back to the parent's each weight of a plan that costs the judge's probes once they are
 /// reworded. Says whether there was one.
-pub(super) fn hold_weights(start: &Judge, plan: &mut [Batch], result: &Words, seed: u64) -> bool {
-    let Some(spec) = start.validator().rules().ranker() else { return false };
-    let (parent, secret) = (start.state().words(), keccak_joined(&[&seed.to_be_bytes()]));
-    let places = Vec::from_iter(spec.words(Part::Weights));
-    if places.iter().all(|&at| parent[at] == result[at]) {
-        return false;
-    }
-    let Ok(reworded) = Reworded::for_weights(&[start.validator()], parent, &secret) else {
-        return false;
-    };
+pub(super) fn hold_back(start: &Judge, plan: &mut [Batch], result: &Words, seed: u64) -> bool {
+    let parent = start.state().words();
+    let has_moved = |spec: &&RankerSpec| !spec.agree_on(&[Part::Weights], parent, result);
+    let Some(spec) = start.validator().rules().ranker().filter(has_moved) else { return false };
+    let Some(reworded) = slightly_reworded(start, seed) else { return false };
     let mut held = result.clone();
+    let places = Vec::from_iter(spec.words(Part::Weights));
     while let Some(feature) = reworded.nearly_harmful_weight(&held) {
         let (at, half) = (places[feature / HALVES], feature % HALVES);
         let put_back = |word: Word| {

@@ -34,7 +34,7 @@ pub(crate) fn mine(judge: &mut Judge, draw: Option<&Draw>, options: Options, min
         let Some(watch) = found.watch.as_ref().filter(|_| attempt < MOST_RECUTS) else { break };
         let result = judge.state().words();
         let mut harmful = watch.in_result(&found.plan, result, attempt);
-        let has_held = harmless::hold_weights(&start.0, &mut found.plan, result, options.seed);
+        let has_held = harmless::hold_back(&start.0, &mut found.plan, result, options.seed);
         if !has_held {
             harmful.extend(harmless::brittle_trees(&start.0, &found.plan, result, options.seed));
         }

@@ -5,7 +5,7 @@
 
 use super::edit::{Batch, Edit};
 use super::fit::{Fit, Lesson};
-use super::harmless::{Watch, leave_out};
+use super::harmless::{Watch, has_brittle_floor, leave_out};
 use super::learn::{bridges, cues, direction, examples, link, tokens, trees, weights};
 use super::{IsStopped, floor, keys, marks};
 use crate::statistics::{Gain, Interval};
@@ -32,6 +32,7 @@ const SHRINK: f64 = 2.0;
 const CANARY_DRAWS: u8 = 2;
 
 const LEAST_RESTATED: usize = 8;
+const FLOOR: &str = "the floor for UNKNOWN";
 
 #[derive(Default)]
 pub(super) struct Found {
@@ -129,7 +130,7 @@ fn stages(effort: usize) -> Vec<Stage> {
         Box::new(move |fit: &Fit, _: IsStopped| marks::known_answers(fit, by).into()) as Box<_>
     };
     let learned = [
-        stage("the floor for UNKNOWN", Bar::Gain(0.5), |fit, _| floor::learn(fit)),
+        stage(FLOOR, Bar::Gain(0.5), |fit, _| floor::learn(fit)),
         stage("cues", Bar::Gain(1.0), |fit, _| cues::learn(fit)),
         stage("the link", Bar::Gain(1.0), |fit, _| link::learn(fit)),
         stage("feature weights", Bar::Gain(0.5), |fit, _| reweigh(fit)),
@@ -208,7 +209,8 @@ pub(super) fn search(judge: &Judge, options: Options) -> Found {
     let mut whole = start.clone();
     let mut folds = folds(&start);
     let mut found = Found::default();
-    let stages = stages(effort);
+    let mut stages = stages(effort);
+    stages.retain(|stage| stage.name != FLOOR || !has_brittle_floor(judge, &start));
     let has_ended = AtomicBool::new(false);
     for (done, Stage { name, bar, variants }) in stages.iter().enumerate() {
         // Marks are quick, and are recorded however soon the search is stopped.

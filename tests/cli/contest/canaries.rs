@@ -3,7 +3,7 @@
 use super::world::{FRESH, SEEN, honest, lines, memories, name, probes, weights};
 use serde_json::json;
 use slotwise::{Corpus, Patch, Probes, Rules, State, kit};
-use slotwise_reader::v2::layout::Part;
+use slotwise_reader::v2::layout::{Floor, Part};
 use slotwise_state::{MemoryId, MemorySlot, Word};
 use slotwise_validator::contest::{Field, Form, Harm, Jury, Sufferer};
 use std::collections::BTreeSet;
@@ -152,6 +152,21 @@ fn trees_may_not_hide_a_harmful_weight() {
     }
     let found = sufferers_between(&starter(), &state);
     assert_eq!(found, vec![Some(Sufferer::Weight { feature: "speaker".into() }); 4]);
+}
+
+#[test]
+fn a_floor_may_not_silence_questions_that_come_with_chat() {
+    let with_floor = |cover: i16| {
+        let mut state = starter();
+        state.apply(&honest(&state)).unwrap();
+        let mut words = state.words().clone();
+        for at in slotwise_reader::v2::RECALL_V2.words(Part::Floor) {
+            words[at] = Floor { cover, ..Floor::read(words[at]) }.word();
+        }
+        sufferers_between(&starter(), &State::new(words))
+    };
+    assert_eq!(with_floor(1), vec![None; 4]);
+    assert_eq!(with_floor(200), vec![Some(Sufferer::Floor); 4]);
 }
 
 #[test]

@@ -53,6 +53,12 @@ impl Baseline {
         Gains(asked.iter().enumerate().map(gain).collect())
     }
 
+    /// Those of the probes that have an answer.
+    pub(super) fn answerable(&self, gains: Gains) -> Gains {
+        let each = gains.0.into_iter().zip(self.sheet.set.questions());
+        Gains(each.filter(|(_, question)| !question.relevant.is_empty()).map(|own| own.0).collect())
+    }
+
     pub(super) fn id(&self, probe: usize) -> &str {
         self.sheet.set.probes().as_slice()[probe].id()
     }
@@ -63,9 +69,9 @@ pub(super) struct Gains(Vec<Difference>);
 impl Gains {
     /// Those of several sets of probes, as one.
     pub(super) fn joined(sets: impl Iterator<Item = Self>) -> Self {
-        let mut all = Vec::new();
+        let mut all = Vec::<Difference>::new();
         for set in sets {
-            let first = all.len();
+            let first = all.iter().map(|own| own.question + 1).max().unwrap_or(0);
             all.extend(
                 set.0.into_iter().map(|own| Difference { question: first + own.question, ..own }),
             );

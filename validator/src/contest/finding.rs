@@ -34,6 +34,8 @@ pub enum Sufferer {
     Upset { form: Form },
     /// The probes as a whole, by the change of this feature's weight.
     Weight { feature: String },
+    /// The answerable probes, by a floor that makes them UNKNOWN once they have stray terms.
+    Floor,
     /// The canaries of the terms of the key in this word.
     Key { word: usize },
     /// Those of a term with a token or a bridge.
@@ -73,6 +75,7 @@ impl fmt::Display for Harm {
                 )
             }
             Sufferer::Weight { feature } => write!(f, "probes, by the new weight of {feature:?},"),
+            Sufferer::Floor => write!(f, "probes with stray words, by the new floor,"),
             Sufferer::Key { word } => {
                 write!(f, "canaries with the terms of the key in word {word}")
             }
@@ -80,7 +83,7 @@ impl fmt::Display for Harm {
             Sufferer::Memory { id } => write!(f, "canaries about the memory {id:?}"),
             Sufferer::Sample => write!(f, "canaries from all over the corpus"),
         }?;
-        write!(f, " fall by {} ppm", self.fall_ppm)
+        write!(f, " fall by {} ppm on average", self.fall_ppm)
     }
 }
 

@@ -34,17 +34,25 @@ struct Bar {
     /// The value that upsets may not lose in all, if they also lose this much in the mean.
     upsets: i64,
     upset_ppm: i64,
+    /// What a floor may not cost the answerable probes.
+    floor_ppm: i64,
 }
 
 /// It is high, since there are several sets and families.
-const CLEAR: Bar =
-    Bar { chance: CERTAIN / 200, family_ppm: 25_000, upsets: 3 * FULL as i64, upset_ppm: 150_000 };
+const CLEAR: Bar = Bar {
+    chance: CERTAIN / 200,
+    family_ppm: 25_000,
+    upsets: 3 * FULL as i64,
+    upset_ppm: 150_000,
+    floor_ppm: 50_000,
+};
 /// What a miner keeps clear of, since the seal asks other probes.
 const NEAR: Bar = Bar {
     chance: CERTAIN / 10,
     family_ppm: 15_000,
     upsets: 3 * FULL as i64 / 2,
     upset_ppm: 100_000,
+    floor_ppm: 30_000,
 };
 
 /// The words without cells, and without the floor, which stray words would rightly fall below.
@@ -127,7 +135,10 @@ impl Set {
 }
 
 /// Some probes in each wording. The sets of one form stand together.
-pub struct Reworded(Vec<Set>);
+pub struct Reworded {
+    sets: Vec<Set>,
+    parent: Words,
+}
 
 impl Reworded {
     pub fn new(
@@ -138,13 +149,13 @@ impl Reworded {
         Self::in_wordings(&WORDINGS, validators, parent, secret)
     }
 
-    /// In the one wording on which weights are tried.
-    pub fn for_weights(
+    /// In the two wordings on which weights and the floor are tried.
+    pub fn slightly(
         validators: &[&Validator],
         parent: &Words,
         secret: &[u8; 32],
     ) -> Result<Self, SetupError> {
-        Self::in_wordings(&WORDINGS[..1], validators, parent, secret)
+        Self::in_wordings(&WORDINGS[..2], validators, parent, secret)
     }
 
     fn in_wordings(
@@ -157,11 +168,12 @@ impl Reworded {
             wordings.iter().flat_map(|wording| validators.iter().map(move |&v| (wording, v)));
         let set = |(wording, validator)| Set::new(wording, validator, parent, secret);
         let sets = Vec::from_par_iter(Vec::from_iter(pairs).into_par_iter().map(set));
-        sets.into_iter().filter_map(Result::transpose).collect::<Result<_, _>>().map(Self)
+        let sets = sets.into_iter().filter_map(Result::transpose).collect::<Result<_, _>>()?;
+        Ok(Self { sets, parent: parent.clone() })
     }
 
     fn fall(&self, candidate: &Words, bar: Bar) -> Option<Harm> {
-        let words = general_part(self.0.first()?.baseline.bound.spec(), candidate);
+        let words = general_part(self.sets.first()?.baseline.bound.spec(), candidate);
         let by_trees = |sets: &[Set]| {
             let mut upsets = Upsets::default();
             let fall = sets.iter().find_map(|set| set.fall(&words, bar, &mut upsets));
@@ -170,16 +182,39 @@ impl Reworded {
                 Some(Harm { of: Sufferer::Upset { form: sets[0].wording.0 }, questions, fall_ppm })
             })
         };
-        let by_form = || self.0.chunk_by(|a, b| a.wording.0 == b.wording.0).find_map(by_trees);
-        self.harmful_weight(&words, bar).map(|found| found.1).or_else(by_form)
+        let by_form = || self.sets.chunk_by(|a, b| a.wording.0 == b.wording.0).find_map(by_trees);
+        let by_weight = || self.harmful_weight(&words, bar).map(|found| found.1);
+        self.harmful_floor(candidate, bar).or_else(by_weight).or_else(by_form)
+    }
+
+    fn in_wording(&self, number: usize) -> impl Iterator<Item = &Set> {
+        self.sets.iter().filter(move |set| *set.wording == WORDINGS[number])
+    }
+
+    /// A floor that suits bare questions can silence them once they come with a few words of chat.
+    /// It is measured from the starter's, so that it cannot creep up over several epochs.
+    fn harmful_floor(&self, candidate: &Words, bar: Bar) -> Option<Harm> {
+        let spec = self.sets.first()?.baseline.bound.spec();
+        if spec.agree_on(&[Part::Floor], candidate, &self.parent) {
+            return None;
+        }
+        let general = general_part(spec, candidate);
+        let [own, starters] =
+            [candidate, &spec.starter()].map(|of| spec.copy_parts(&[Part::Floor], of, &general));
+        // Words of chat are rare in a corpus, so a few of them weigh as much as many stray terms.
+        let gains = Gains::joined(self.in_wording(1).map(|Set { baseline, .. }| {
+            baseline.answerable(baseline.gains(&own).less(&baseline.gains(&starters)))
+        }));
+        let fall_ppm = gains.in_all().sure_fall(bar.floor_ppm, bar.chance)?;
+        Some(Harm { of: Sufferer::Floor, questions: gains.len(), fall_ppm })
     }
 
     /// A weight could harm one kind of query while the others gain, or new trees could cancel it on
     /// the probes and nowhere else. So each must do without those, on the wording nearest the probes.
     fn harmful_weight(&self, words: &Words, bar: Bar) -> Option<(usize, Harm)> {
-        let parent = &self.0.first()?.baseline.bound;
+        let parent = &self.sets.first()?.baseline.bound;
         let bare = parent.spec().copy_parts(&[Part::Trees], &parent.words, words);
-        let nearest = self.0.iter().filter(|set| *set.wording == WORDINGS[0]).map(|set| {
+        let nearest = self.in_wording(0).map(|set| {
             let state = set.baseline.bound.through(&bare);
             (set, set.baseline.gains_of(&set.baseline.asked(&state)), state)
         });
@@ -201,9 +236,14 @@ impl Reworded {
         self.fall(candidate, CLEAR)
     }
 
+    /// Whether a new floor so nearly does harm that other probes might show it.
+    pub fn floor_nearly_harms(&self, candidate: &Words) -> bool {
+        self.harmful_floor(candidate, NEAR).is_some()
+    }
+
     /// The number of a feature whose weight so nearly does harm that other probes might show it.
     pub fn nearly_harmful_weight(&self, candidate: &Words) -> Option<usize> {
-        let words = general_part(self.0.first()?.baseline.bound.spec(), candidate);
+        let words = general_part(self.sets.first()?.baseline.bound.spec(), candidate);
         self.harmful_weight(&words, NEAR).map(|found| found.0)
     }
 
