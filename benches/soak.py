@@ -108,10 +108,7 @@ class Soak:
         (self.folder / "salt").write_text(f"soak {self.flags.seed}")
         self.run("probes split probes.jsonl --hidden-percent 70 --salt-file salt --out split")
         self.run("probes prune split/visible.jsonl --corpus corpus.jsonl -o first.jsonl")
-        self.run(
-            "epoch open --ledger ledger --corpus corpus.jsonl"
-            " --visible-probes first.jsonl"
-        )
+        self.run("epoch open --ledger ledger --corpus corpus.jsonl --visible-probes first.jsonl")
         return memories
 
     def grow(self, memories: list[Json], epoch: int) -> None:
