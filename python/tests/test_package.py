@@ -27,7 +27,7 @@ def test_season_1_has_its_published_root(shared):
 def test_mining_gives_what_the_command_does(command):
     run = slotwise.mine(MEMORIES, PROBES)
     data = ["--corpus", MEMORIES, "--probes", PROBES]
-    assert run.summary == command("mine", *data, "--rules", "recall-v2", "--out", "run")
+    assert run.summary == command("mine", *data, "--out", "run")
     assert run.patches == Patch.load("run/patches.hex")
     Path("patches").write_text("".join(patch.hex() + "\n" for patch in run.patches) + "0x00\n")
     verdicts = slotwise.validate("starter", [*run.patches, "0x00"], MEMORIES, PROBES, chain=True)
@@ -35,7 +35,7 @@ def test_mining_gives_what_the_command_does(command):
 
 
 def test_recall_is_the_newest_ranker_and_v0_records_stay_v0():
-    assert slotwise.mine(RECORDS, rules="recall", effort=0).summary["rules"] == "recall-v2"
+    assert slotwise.mine(RECORDS, rules="recall", effort=0).summary["rules"] == "recall-v3"
     assert slotwise.mine(RECORDS).summary["rules"] == "v0"
     assert slotwise.score("genesis", MEMORIES, PROBES)["rules"] == "recall-v1"
     with pytest.raises(slotwise.Error, match="recall-v1"):
