@@ -34,7 +34,7 @@ def main() -> None:
     rows = unit_rows(flags.folder / "memories.i8", flags.memories)
     queries = unit_rows(flags.folder / "queries.i8")
 
-    indexes = {"flat": faiss.IndexFlatIP(DIMENSIONS)}
+    indexes: dict[str, Any] = {"flat": faiss.IndexFlatIP(DIMENSIONS)}
     if flags.hnsw:
         indexes["HNSW"] = faiss.IndexHNSWFlat(DIMENSIONS, 32, faiss.METRIC_INNER_PRODUCT)
         indexes["HNSW"].hnsw.efSearch = 256
