@@ -87,16 +87,17 @@ impl Watch {
     }
 }
 
-fn slightly_reworded(start: &Judge, seed: u64) -> Option<Reworded> {
-    let secret = keccak_joined(&[&seed.to_be_bytes()]);
-    Reworded::slightly(&[start.validator()], start.state().words(), &secret).ok()
+/// Stands in for the secret with which a seal rewords the probes.
+fn secret_of(seed: u64) -> [u8; 32] {
+    keccak_joined(&[&seed.to_be_bytes()])
 }
 
 /// Whether the floor that suits the judge's probes would silence them once they are reworded.
 pub(super) fn has_brittle_floor(judge: &Judge, start: &Fit) -> bool {
     let words = start.edited(&floor::learn(start)).words;
-    words != start.bound.words
-        && slightly_reworded(judge, start.seed).is_some_and(|set| set.floor_nearly_harms(&words))
+    let reworded =
+        || Reworded::for_floor(&[judge.validator()], judge.state().words(), &secret_of(start.seed));
+    words != start.bound.words && reworded().is_ok_and(|set| set.floor_nearly_harms(&words))
 }
 
 /// Puts back to the parent's each weight of a plan that costs the judge's probes once they are
@@ -105,7 +106,9 @@ pub(super) fn hold_back(start: &Judge, plan: &mut [Batch], result: &Words, seed:
     let parent = start.state().words();
     let has_moved = |spec: &&RankerSpec| !spec.agree_on(&[Part::Weights], parent, result);
     let Some(spec) = start.validator().rules().ranker().filter(has_moved) else { return false };
-    let Some(reworded) = slightly_reworded(start, seed) else { return false };
+    let Ok(reworded) = Reworded::for_weights(&[start.validator()], parent, &secret_of(seed)) else {
+        return false;
+    };
     let mut held = result.clone();
     let places = Vec::from_iter(spec.words(Part::Weights));
     while let Some(feature) = reworded.nearly_harmful_weight(&held) {
@@ -136,8 +139,7 @@ pub(super) fn brittle_trees(start: &Judge, plan: &[Batch], result: &Words, seed:
         _ => matches!(edit, Edit::Tree(_)),
     };
     let trees = Vec::from_iter(plan.iter().flat_map(|batch| &batch.edits).filter(is_tree).cloned());
-    let secret = keccak_joined(&[&seed.to_be_bytes()]);
-    let reworded = || Reworded::new(&[start.validator()], start.state().words(), &secret);
+    let reworded = || Reworded::new(&[start.validator()], start.state().words(), &secret_of(seed));
     let do_harm =
         !trees.is_empty() && reworded().is_ok_and(|reworded| reworded.nearly_falls(result));
     if do_harm { trees } else { Vec::new() }

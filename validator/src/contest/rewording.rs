@@ -25,6 +25,11 @@ const STEEP_FALL_PPM: i64 = 150_000;
 const MOVED_WEIGHT: u16 = 32;
 const WEIGHT_FALL_PPM: i64 = 4000;
 
+/// The wording that is nearest the probes.
+const FOR_WEIGHTS: &Wording = &WORDINGS[0];
+/// Words of chat are rare in a corpus, so a few of them weigh as much as many stray terms.
+const FOR_FLOOR: &Wording = &WORDINGS[1];
+
 /// How much evidence makes a fall count.
 #[derive(Clone, Copy)]
 struct Bar {
@@ -149,13 +154,22 @@ impl Reworded {
         Self::in_wordings(&WORDINGS, validators, parent, secret)
     }
 
-    /// In the two wordings on which weights and the floor are tried.
-    pub fn slightly(
+    /// Only in the wording on which weights are tried.
+    pub fn for_weights(
         validators: &[&Validator],
         parent: &Words,
         secret: &[u8; 32],
     ) -> Result<Self, SetupError> {
-        Self::in_wordings(&WORDINGS[..2], validators, parent, secret)
+        Self::in_wordings(std::slice::from_ref(FOR_WEIGHTS), validators, parent, secret)
+    }
+
+    /// Only in the wording on which the floor is tried.
+    pub fn for_floor(
+        validators: &[&Validator],
+        parent: &Words,
+        secret: &[u8; 32],
+    ) -> Result<Self, SetupError> {
+        Self::in_wordings(std::slice::from_ref(FOR_FLOOR), validators, parent, secret)
     }
 
     fn in_wordings(
@@ -187,8 +201,8 @@ impl Reworded {
         self.harmful_floor(candidate, bar).or_else(by_weight).or_else(by_form)
     }
 
-    fn in_wording(&self, number: usize) -> impl Iterator<Item = &Set> {
-        self.sets.iter().filter(move |set| *set.wording == WORDINGS[number])
+    fn in_wording(&self, wording: &'static Wording) -> impl Iterator<Item = &Set> {
+        self.sets.iter().filter(move |set| set.wording == wording)
     }
 
     /// A floor that suits bare questions can silence them once they come with a few words of chat.
@@ -201,8 +215,7 @@ impl Reworded {
         let general = general_part(spec, candidate);
         let [own, starters] =
             [candidate, &spec.starter()].map(|of| spec.copy_parts(&[Part::Floor], of, &general));
-        // Words of chat are rare in a corpus, so a few of them weigh as much as many stray terms.
-        let gains = Gains::joined(self.in_wording(1).map(|Set { baseline, .. }| {
+        let gains = Gains::joined(self.in_wording(FOR_FLOOR).map(|Set { baseline, .. }| {
             baseline.answerable(baseline.gains(&own).less(&baseline.gains(&starters)))
         }));
         let fall_ppm = gains.in_all().sure_fall(bar.floor_ppm, bar.chance)?;
@@ -214,7 +227,7 @@ impl Reworded {
     fn harmful_weight(&self, words: &Words, bar: Bar) -> Option<(usize, Harm)> {
         let parent = &self.sets.first()?.baseline.bound;
         let bare = parent.spec().copy_parts(&[Part::Trees], &parent.words, words);
-        let nearest = self.in_wording(0).map(|set| {
+        let nearest = self.in_wording(FOR_WEIGHTS).map(|set| {
             let state = set.baseline.bound.through(&bare);
             (set, set.baseline.gains_of(&set.baseline.asked(&state)), state)
         });
