@@ -37,7 +37,7 @@ pub use indexed::{INDEX_VERSION, write_records};
 pub use input::Trust;
 pub use input::decode_text;
 pub use input::strict_json;
-pub use input::{Input, Source};
+pub use input::{Input, Source, Stream, all_files, peek};
 pub use mem0_end::mem0_ends;
 pub use memories::{Brief, Memories};
 pub use near_names::is_slip_of;

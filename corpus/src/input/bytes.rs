@@ -7,7 +7,8 @@ use slotwise_columns::{Checks, is_index};
 use std::io::{self, Cursor, Read};
 use std::sync::atomic::Ordering::Relaxed;
 
-pub(super) type Bytes<'a> = Box<dyn Read + Send + 'a>;
+/// Bytes that are read as they come.
+pub type Bytes<'a> = Box<dyn Read + Send + 'a>;
 
 pub(super) const CHUNK_BYTES: usize = 64 << 10;
 const GZIP_MAGIC: &[u8] = &[0x1F, 0x8B];
@@ -52,7 +53,7 @@ impl<F: FnMut(&mut Vec<u8>) -> Result<bool>> Read for Chunks<F> {
 }
 
 /// The first `count` bytes, which stay to be read.
-pub(super) fn peek(bytes: &mut Bytes<'_>, count: usize) -> io::Result<Vec<u8>> {
+pub fn peek(bytes: &mut Bytes<'_>, count: usize) -> io::Result<Vec<u8>> {
     let mut start = Vec::new();
     bytes.take(count as u64).read_to_end(&mut start)?;
     let rest = std::mem::replace(bytes, Box::new(io::empty()));
@@ -110,7 +111,12 @@ pub(super) fn open<'a>(source: &Source, reading: &'a Reading) -> Result<Bytes<'a
     } else if size.is_some_and(|size| size > room) {
         return Err(too_large(reading.input.max_bytes));
     }
-    Ok(Box::new(Limited { bytes, reading, count: 0, room }))
+    Ok(limited(bytes, reading))
+}
+
+pub(super) fn limited<'a>(bytes: Bytes<'a>, reading: &'a Reading) -> Bytes<'a> {
+    let room = reading.input.max_bytes.saturating_sub(reading.bytes_read.load(Relaxed));
+    Box::new(Limited { bytes, reading, count: 0, room })
 }
 
 struct Limited<'a> {

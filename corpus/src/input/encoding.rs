@@ -3,7 +3,7 @@
 //! `encoding_rs_io` decodes, but it replaces damage with U+FFFD, which a sound file may hold too.
 //! So the bytes are checked on their way to it.
 
-use super::bytes::{Bytes, CHUNK_BYTES, Chunks};
+use super::bytes::{Bytes, CHUNK_BYTES, Chunks, peek};
 use crate::error::bail;
 use encoding_rs::{Encoding, UTF_16BE, UTF_16LE, WINDOWS_1252};
 use encoding_rs_io::DecodeReaderBytesBuilder;
@@ -41,6 +41,17 @@ fn read_chunk(bytes: &mut Bytes, chunk: &mut Vec<u8>, count: usize) -> io::Resul
 fn decoded<'a>(bytes: Bytes<'a>, encoding: &'static Encoding) -> Bytes<'a> {
     let text = DecodeReaderBytesBuilder::new().encoding(Some(encoding)).build(bytes);
     Box::new(BufReader::new(text))
+}
+
+/// Turns UTF-16 into UTF-8, and passes anything else through.
+pub(super) fn without_utf16(mut bytes: Bytes<'_>) -> crate::Result<Bytes<'_>> {
+    match &peek(&mut bytes, 4)?[..] {
+        [0xFF, 0xFE, 0, 0] | [0, 0, 0xFE, 0xFF] => bail!("the text is UTF-32; save it as UTF-8"),
+        start => Ok(match utf16(start) {
+            Some(order) => from_utf16(bytes, order),
+            None => bytes,
+        }),
+    }
 }
 
 pub(super) fn from_utf16<'a>(mut bytes: Bytes<'a>, encoding: &'static Encoding) -> Bytes<'a> {

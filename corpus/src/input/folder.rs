@@ -52,7 +52,7 @@ fn has_records(path: &Path) -> bool {
 }
 
 /// The files in and below a folder that are not hidden, in order.
-pub(crate) fn all_files(folder: &Path) -> Result<Vec<PathBuf>> {
+pub fn all_files(folder: &Path) -> Result<Vec<PathBuf>> {
     let mut found = Vec::new();
     walk(folder, &mut BTreeSet::new(), &mut found)
         .map_err(|error| Error::from(error).in_file(&folder.display().to_string()))?;

@@ -15,8 +15,10 @@ mod size;
 mod table;
 mod value;
 
+pub use bytes::{Bytes as Stream, peek};
 pub use encoding::decode_text;
-pub(crate) use folder::all_files;
+use encoding::without_utf16;
+pub use folder::all_files;
 pub(crate) use json::{Batch, Envelope};
 pub(crate) use kind::Kind;
 pub(crate) use page::Page;
@@ -34,6 +36,7 @@ use std::sync::Arc;
 use std::sync::atomic::{AtomicBool, AtomicU64, Ordering::Relaxed};
 
 pub(crate) const MAX_DEPTH: usize = 64;
+const NOT_UTF_8: &str = "not UTF-8, so it is read as Windows-1252; check its accents";
 
 /// Something to read.
 #[derive(Debug, Clone)]
@@ -152,6 +155,30 @@ impl Input {
         read.map(|_| all).map_err(|error| error.in_file(&source.name()))
     }
 
+    /// Hands over a file's bytes as they come, gunzipped and within the size limit.
+    pub fn stream<T>(&self, source: &Source, work: impl FnOnce(Stream) -> T) -> Result<T> {
+        let reading = self.start();
+        let bytes = bytes::open(source, &reading).map_err(|error| error.in_file(&source.name()))?;
+        Ok(work(bytes))
+    }
+
+    /// The same, for bytes that another reader unpacks.
+    pub fn stream_unpacked<T>(&self, bytes: Stream, work: impl FnOnce(Stream) -> T) -> T {
+        work(bytes::limited(bytes, &self.start()))
+    }
+
+    /// The text of a stream in UTF-8, with no byte-order mark. A warning calls it by `name`.
+    pub fn decode<'a>(&'a self, name: &str, bytes: Stream<'a>) -> Result<Stream<'a>> {
+        let warning = format!("{name}: {NOT_UTF_8}");
+        let mut text =
+            encoding::or_windows_1252(without_utf16(bytes)?, move || self.warn(&warning));
+        let mark = "\u{FEFF}".as_bytes();
+        if bytes::peek(&mut text, mark.len())? == mark {
+            text.read_exact(&mut [0; 3])?;
+        }
+        Ok(text)
+    }
+
     /// Starts reading files that share the size limit.
     pub(crate) fn start(&self) -> Reading<'_> {
         Reading { input: self, bytes_read: AtomicU64::new(0), list_key: "items" }
@@ -217,21 +244,13 @@ impl Reading<'_> {
             [b'P', b'K', 3, 4, ..] | [0xD0, 0xCF, 0x11, 0xE0, ..] => {
                 bail!("this is a workbook or a zip file; save it as CSV UTF-8")
             }
-            [0xFF, 0xFE, 0, 0, ..] | [0, 0, 0xFE, 0xFF, ..] => {
-                bail!("the text is UTF-32; save it as UTF-8")
-            }
-            start => Ok(match encoding::utf16(start) {
-                Some(order) => encoding::from_utf16(bytes, order),
-                None => bytes,
-            }),
+            _ => without_utf16(bytes),
         }
     }
 
     fn or_windows_1252<'a>(&'a self, bytes: bytes::Bytes<'a>, source: &Source) -> bytes::Bytes<'a> {
         let source = source.clone();
-        encoding::or_windows_1252(bytes, move || {
-            self.warn(&source, "not UTF-8, so it is read as Windows-1252; check its accents")
-        })
+        encoding::or_windows_1252(bytes, move || self.warn(&source, NOT_UTF_8))
     }
 
     /// Maps each row of a file, in order.
