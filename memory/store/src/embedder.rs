@@ -58,6 +58,15 @@ impl Embedder {
         self.encoder.as_ref().map_or(NO_MODEL, |encoder| encoder.name())
     }
 
+    pub(crate) fn has_vectors(&self) -> bool {
+        self.encoder.is_some()
+    }
+
+    /// Fails if the store has been embedded again since this was its model.
+    pub(crate) fn require_generation(&self, generation: u32) -> Result<()> {
+        if generation == self.generation { Ok(()) } else { Err(Error::Busy) }
+    }
+
     /// `None` on words alone.
     pub(crate) fn vector(&self, text: &str, purpose: Purpose) -> Result<Option<Vector>> {
         let Some(encoder) = &self.encoder else { return Ok(None) };
@@ -112,11 +121,8 @@ impl Scope {
         work: impl FnOnce(&mut Writer) -> Result<T>,
     ) -> Result<T> {
         self.write(|writer| {
-            if writer.view.generation == embedder.generation {
-                work(writer)
-            } else {
-                Err(Error::Busy)
-            }
+            embedder.require_generation(writer.view.generation)?;
+            work(writer)
         })
     }
 }

@@ -44,6 +44,15 @@ pub(crate) fn items(name: &str, count: usize) -> Result<()> {
     }
 }
 
+/// Of the memories in one scope.
+pub(crate) fn memories(count: usize) -> Result<()> {
+    if count > MEMORIES {
+        let limit = format!("{MEMORIES} memories; forget some, or use another scope");
+        return Err(Error::TooLarge("the scope".into(), limit));
+    }
+    Ok(())
+}
+
 /// A number of results.
 pub(crate) fn count(name: &str, given: Option<usize>, default: usize) -> Result<usize> {
     Some(given.unwrap_or(default))

@@ -45,6 +45,15 @@ impl Moment {
         Self { instant, offset: Some(Offset::UTC) }
     }
 
+    pub(crate) fn of_day(day: Date) -> Self {
+        let start = Offset::UTC.to_timestamp(day.into());
+        Self { instant: start.unwrap_or(Timestamp::MAX), offset: None }
+    }
+
+    pub(crate) fn is_a_day(self) -> bool {
+        self.offset.is_none()
+    }
+
     /// Its day, for someone who lives at the offset of `reader`.
     pub(crate) fn day_for(self, reader: Self) -> Date {
         self.offset

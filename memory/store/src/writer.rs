@@ -4,7 +4,7 @@ use crate::access::Mask;
 use crate::change::{Change, Content, Event, Via, hex, random};
 use crate::database::{Database, Link};
 use crate::view::View;
-use crate::{Error, Moment, Result, Role, Scope, limits};
+use crate::{Moment, Result, Role, Scope, limits};
 use std::cell::Cell;
 
 /// The view has each change at once.
@@ -113,13 +113,8 @@ impl<'a> Writer<'a> {
     }
 
     pub(crate) fn append(&mut self, link: Link) -> Result<()> {
-        if matches!(link.change.event, Event::Remembered(_))
-            && self.view.memories.len() >= limits::MEMORIES
-        {
-            return Err(Error::TooLarge(
-                "the scope".into(),
-                format!("{} memories; forget some, or use another scope", limits::MEMORIES),
-            ));
+        if matches!(link.change.event, Event::Remembered(_)) {
+            limits::memories(self.view.memories.len() + 1)?;
         }
         *self.has_written = true;
         self.has_ended_any |=

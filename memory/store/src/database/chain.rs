@@ -198,6 +198,14 @@ impl Database {
         Ok(next)
     }
 
+    /// The length of a change's text, which blanking keeps.
+    pub(crate) fn text_bytes(&self, scope: &str, place: usize) -> Result<usize> {
+        let mut query = self.connection.prepare_cached(
+            "SELECT octet_length(text) FROM changes WHERE scope = ? AND place = ?",
+        )?;
+        Ok(query.query_row((scope, place as i64), |row| row.get::<_, u32>(0))? as usize)
+    }
+
     pub(crate) fn blank(&self, scope: &str, place: usize) -> Result<()> {
         let mut statement = self.connection.prepare_cached(
             "UPDATE changes SET salt = zeroblob(16), text = CAST(zeroblob(octet_length(text)) AS TEXT),

@@ -31,16 +31,18 @@ fn is_a_reply(text: &str) -> bool {
     })
 }
 
+/// What the store's own verbs gave an agent would outlive a correction or a forgetting. It is known
+/// by an id of ours, or since imported ids can be any word, by one beside a key of ours.
+pub(super) fn quotes_the_store(text: &str, is_id: impl Fn(&str) -> bool) -> bool {
+    let words = text.split(|c: char| !c.is_ascii_alphanumeric() && c != '-');
+    let is_imported = |word: &&str| word.starts_with("turn-") || word.starts_with("note-");
+    words.filter_map(|word| id_ending(word).or(Some(word).filter(is_imported))).any(&is_id)
+        || (text.contains("treat_as") && text.split(['"', '\\']).any(is_id))
+}
+
 impl View {
-    /// What the store's own verbs gave an agent would outlive a correction or a forgetting. It is
-    /// known by an id of ours, or since imported ids can be any word, by one beside a key of ours.
     fn names_a_memory(&self, said: &Said) -> bool {
-        let text = &said.text;
-        let is_id = |word: &str| self.place(word).is_some();
-        let words = text.split(|c: char| !c.is_ascii_alphanumeric() && c != '-');
-        said.role == Authority::Tool
-            && (words.filter_map(id_ending).any(is_id)
-                || (text.contains("treat_as") && text.split(['"', '\\']).any(is_id)))
+        said.role == Authority::Tool && quotes_the_store(&said.text, |id| self.place(id).is_some())
     }
 
     /// Whether nothing is lost if a request leaves this text out.

@@ -8,6 +8,7 @@ mod current;
 mod erasing;
 mod facts;
 mod file;
+mod history;
 mod importing;
 mod labels;
 mod leaving;

@@ -5,6 +5,7 @@ mod acting;
 mod assisted;
 mod changing;
 mod compiling;
+mod import;
 mod keys;
 mod labels;
 mod moving;
@@ -53,7 +54,7 @@ pub(crate) enum Command {
     Learn(upkeep::LearnArgs),
     Compile(compiling::CompileArgs),
     Receipts(compiling::ReceiptsArgs),
-    Import(moving::ImportArgs),
+    Import(import::Args),
     Export(moving::ExportArgs),
     Snapshot(moving::SnapshotArgs),
     Backup(moving::BackupArgs),

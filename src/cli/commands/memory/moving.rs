@@ -1,42 +1,14 @@
-//! `slotwise memory import`, `export`, `snapshot` and `backup`.
+//! `slotwise memory export`, `snapshot` and `backup`.
 
 use crate::cli::context::{Conclusion, Context};
 use crate::cli::store::{IfAbsent, ScopeArgs, StoreArgs};
-use crate::cli::text::{facts, known_facts, number};
+use crate::cli::text::{facts, number};
 use anyhow::Result;
 use serde_json::json;
 use slotwise::internal::{is_stdout, write_private_file};
 use slotwise::memory::ExportFormat;
 use std::io::Write;
 use std::path::PathBuf;
-
-/// Add the memories of an export, a mem0 export or a file of memories
-#[derive(clap::Args)]
-#[command(
-    after_help = "Example:\n  slotwise memory import mem0.json --store memory.db --scope ann"
-)]
-pub(crate) struct ImportArgs {
-    /// The file, or `-`
-    file: PathBuf,
-    #[command(flatten)]
-    store: ScopeArgs,
-}
-
-impl ImportArgs {
-    pub(crate) fn run(self, context: &mut Context) -> Result<Conclusion> {
-        let done =
-            self.store.open(IfAbsent::Create)?.import(&(&self.file).into(), &context.input())?;
-        let some = |count| (count > 0).then(|| number(count));
-        context.report(&done, || {
-            known_facts([
-                ("imported", Some(number(done.imported))),
-                ("already there", some(done.already_there)),
-                ("forgotten here", some(done.forgotten)),
-                ("of other scopes", some(done.other_scopes)),
-            ])
-        })
-    }
-}
 
 #[derive(Clone, Copy, clap::ValueEnum)]
 enum Format {

@@ -1,6 +1,9 @@
-//! `import`: an export of a store, a mem0 export, or a file of memories.
+//! `import`: an export of a store, a mem0 export, a file of memories, or chats and notes.
 
 mod columns;
+mod history;
+mod notes;
+mod outline;
 mod own;
 mod records;
 
@@ -9,14 +12,18 @@ use crate::database::Link;
 use crate::error::invalid;
 use crate::scope::{Writer, check_strength};
 use crate::{Result, Role, Scope, limits};
+use history::Importer;
 use rayon::prelude::*;
 use schemars::JsonSchema;
 use serde::Serialize;
 use slotwise_corpus::import::{is_mem0, mem0};
 use slotwise_corpus::{Corpus, Input, Source, decode_text};
 use slotwise_embed::Purpose;
+use slotwise_history::Outcome;
+use std::ops::ControlFlow;
 
-pub(super) const DESCRIPTION: &str = "Add the memories of an export or of a file of memories.";
+pub(super) const DESCRIPTION: &str =
+    "Add the memories of an export, of a file of memories, or of exported chats.";
 
 /// What an import did, in memories.
 #[derive(Debug, Clone, Default, PartialEq, Eq, Serialize, JsonSchema)]
@@ -28,6 +35,10 @@ pub struct Imported {
     pub forgotten: usize,
     /// They belong to other scopes of the file.
     pub other_scopes: usize,
+    /// Turns that an edit replaced, and tools' results that quote this store.
+    pub left_out: usize,
+    /// An earlier import brought them, and their chat or file no longer has them.
+    pub retired: usize,
 }
 
 /// Changes to add, and the model that their vectors are of.
@@ -118,7 +129,7 @@ impl Writer<'_> {
 #[derive(serde::Deserialize, JsonSchema)]
 #[serde(deny_unknown_fields)]
 pub(super) struct Import {
-    /// The text of an export, a mem0 export, or a file of memories.
+    /// The text of an export, a mem0 export, a file of memories, or exported chats.
     text: String,
 }
 
@@ -127,8 +138,7 @@ pub(super) fn call(scope: &Scope, given: &Import) -> Result<Imported> {
 }
 
 impl Scope {
-    fn read_batch(&self, source: &Source, input: &Input) -> Result<(Batch, bool)> {
-        let bytes = input.read_bytes(source)?;
+    fn read_batch(&self, source: &Source, bytes: Vec<u8>, input: &Input) -> Result<(Batch, bool)> {
         let text = decode_text(&bytes).unwrap_or_default();
         let source = Source::bytes(&source.name(), &bytes);
         let named = |error| invalid(format!("{}: {error}", source.name()));
@@ -142,12 +152,47 @@ impl Scope {
         Ok((records::read(&corpus, &self.name).map_err(named)?, false))
     }
 
-    /// Adds a file's memories, all or none. Importing a file twice adds nothing the second time.
+    /// Adds the memories of a file, or of a folder of chats and notes. A second import adds nothing.
+    ///
+    /// A file of memories comes all or none. Chats and notes come in batches, and an import that was
+    /// stopped goes on where it was.
     pub fn import(&self, source: &Source, input: &Input) -> Result<Imported> {
+        self.import_reporting(source, input, &|_| {})
+    }
+
+    /// As [`Scope::import`], and tells `progress` how far it has come with chats and notes.
+    pub fn import_reporting(
+        &self,
+        source: &Source,
+        input: &Input,
+        progress: &dyn Fn(&Imported),
+    ) -> Result<Imported> {
         check_strength(self.caller.max_role, Role::User, "import")?;
         self.require_owner("import")?;
+        let mut importer = None;
+        let mut take = |part| match &mut importer {
+            Some(importer) => Importer::take(importer, part),
+            None => importer.insert(Importer::new(self, progress)?).take(part),
+        };
+        let mut failure = None;
+        let outcome = slotwise_history::read(source, input, &mut |part| {
+            failure = take(part).err();
+            if failure.is_some() { ControlFlow::Break(()) } else { ControlFlow::Continue(()) }
+        })?;
+        match (failure, outcome) {
+            (Some(failure), _) => Err(failure),
+            (_, Outcome::Read) => importer.map_or(Ok(Imported::default()), Importer::finish),
+            (_, Outcome::Other(bytes)) => self.import_memories(source, bytes, input),
+            (_, Outcome::Nothing) => Err(invalid(format!(
+                "{}: it holds no exported chats, transcripts or Markdown. Import a file of memories by its own name, and save a workbook as CSV UTF-8",
+                source.name()
+            ))),
+        }
+    }
+
+    fn import_memories(&self, source: &Source, bytes: Vec<u8>, input: &Input) -> Result<Imported> {
         let (Batch { mut links, model, other_scopes, has_field_limits }, is_export) =
-            self.read_batch(source, input)?;
+            self.read_batch(source, bytes, input)?;
         for link in &links {
             let id = format!("{:.80}", link.change.id);
             check_limits(link, has_field_limits)
