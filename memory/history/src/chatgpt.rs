@@ -13,6 +13,7 @@ use std::collections::BTreeMap;
 const MARK_OPENS: char = '\u{E200}';
 const MARK_CLOSES: char = '\u{E201}';
 const MARK_PARTS: char = '\u{E202}';
+const ROLES: [&str; 6] = ["user", "assistant", "tool", "system", "developer", "critic"];
 /// What nobody said in the chat: custom instructions, saved memories and reasoning.
 const UNSAID: [&str; 4] =
     ["user_editable_context", "model_editable_context", "thoughts", "reasoning_recap"];
@@ -45,6 +46,15 @@ fn without_marks(text: &str) -> String {
         plain += fields.as_ref().and_then(|fields| fields[1].as_str()).unwrap_or_default();
         plain += rest;
     }
+    // Older citations look like 【4†source】.
+    let mut pieces = plain.split('【');
+    let mut plain = pieces.next().unwrap_or_default().to_owned();
+    for piece in pieces {
+        match piece.split_once('】').filter(|(mark, _)| mark.contains('†')) {
+            Some((_, rest)) => plain += rest,
+            None => plain.extend(["【", piece]),
+        }
+    }
     plain.retain(|c| !('\u{E200}'..='\u{E206}').contains(&c));
     plain
 }
@@ -75,6 +85,9 @@ fn as_request_message(message: &Value) -> Option<String> {
 fn node_of(id: String, json: &RawValue) -> Result<Node, String> {
     let node: Value = json::parse(json.get())?;
     let time = time_of(&node["message"]["create_time"])?;
+    if let Some(role) = word(&node["message"]["author"]["role"]).filter(|it| !ROLES.contains(it)) {
+        return Err(format!("a message has the unknown role {:?}", format!("{role:.40}")));
+    }
     Ok(Node {
         parent: word(&node["parent"]).map(str::to_owned),
         message: Message { id, time, said: Vec::new(), is_abandoned: false },

@@ -42,7 +42,8 @@ fn as_request_message(message: &Value) -> Result<String, String> {
         _ => json!({"type": "text", "text": without_thinking(text).replace(PLACEHOLDER, "")}),
     };
     let part = |part: &Value| match (part["type"].as_str(), word(&part["text"])) {
-        (Some("text" | "voice_note"), Some(words)) => Some(text(words)),
+        (Some("thinking" | "tool_use" | "tool_result"), _) => Some(part.clone()),
+        (_, Some(words)) => Some(text(words)),
         (Some("text"), None) => None,
         _ => Some(part.clone()),
     };
@@ -99,5 +100,10 @@ pub(crate) fn read_memory(row: &str) -> Result<Vec<Note>, String> {
     let memory: Value = json::parse(row)?;
     let projects = memory["project_memories"].as_object().into_iter().flat_map(|it| it.values());
     let texts = [&memory["conversations_memory"]].into_iter().chain(projects).filter_map(word);
-    Ok(texts.flat_map(|text| markdown::read(text, "")).collect())
+    let files = items(&memory["memory_files"]).iter().filter_map(|file| {
+        let name = word(&file["path"]).and_then(|path| path.rsplit('/').next()).unwrap_or_default();
+        Some((word(&file["content"])?, name.trim_end_matches(".md")))
+    });
+    let texts = texts.map(|text| (text, "")).chain(files);
+    Ok(texts.flat_map(|(text, title)| markdown::read(text, title)).collect())
 }

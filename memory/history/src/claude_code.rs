@@ -37,6 +37,15 @@ fn is_own(row: &Value) -> bool {
         && word(&row["commandMode"]).is_none_or(|mode| mode == "prompt")
 }
 
+/// The words that were typed after a slash command or `#`, which the client puts in tags of its own.
+fn unwrapped(content: &Value) -> Option<&str> {
+    let text = word(content).or(word(&content[0]["text"])).filter(|text| text.starts_with('<'))?;
+    let inside = |tag| text.split_once(&format!("<{tag}>"))?.1.split_once(&format!("</{tag}>"));
+    // One word is a setting, as in `/model opus`.
+    let arguments = inside("command-args").filter(|(words, _)| words.trim().contains(' '));
+    Some(arguments.or(inside("user-memory-input"))?.0.trim())
+}
+
 /// The row's kind, and its message as a request would have it.
 fn classify(row: &Value) -> (Kind, Option<Value>) {
     let content = &row["message"]["content"];
@@ -48,7 +57,10 @@ fn classify(row: &Value) -> (Kind, Option<Value>) {
         "user" if items(content).iter().any(|part| part["type"] == "tool_result") => {
             (Kind::Step, message("user", content))
         }
-        "user" => (Kind::Prompt, message("user", content)),
+        "user" => (
+            Kind::Prompt,
+            message("user", &unwrapped(content).map_or(content.clone(), Value::from)),
+        ),
         "assistant" => (Kind::Step, message("assistant", content)),
         // What was typed while the model worked.
         "attachment" if attachment["type"] == "queued_command" && is_own(attachment) => {

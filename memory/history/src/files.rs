@@ -5,6 +5,7 @@ use crate::format::{Format, START_BYTES};
 use crate::{Note, Notes, Part, chatgpt, claude, graph, json, markdown};
 use jiff::Timestamp;
 use slotwise_corpus::{Authority, Error, Input, Source, Stream, all_files, peek};
+use std::borrow::Cow;
 use std::io::{self, BufRead, BufReader, Cursor, Read, Seek};
 use std::ops::ControlFlow;
 use std::path::Path;
@@ -30,6 +31,8 @@ type Fallible<T> = Result<T, Box<dyn std::error::Error>>;
 struct File<'a> {
     name: &'a str,
     path: Option<&'a Path>,
+    /// Where it lies for good: its whole path, or that of its zip file and its name there.
+    home: Option<String>,
 }
 
 struct Walk<'a> {
@@ -59,26 +62,30 @@ fn is_export(name: &str) -> bool {
     base_name(name).starts_with("conversations") && has_ending(name, &["json"])
 }
 
-/// Of the names inside a folder or a zip file, whether one is worth opening. The Markdown beside an
-/// export is what was uploaded to its chats.
-fn is_wanted(name: &str, exports: &[&str]) -> bool {
+/// Of the names inside a folder or a zip file, whether one is worth opening. ChatGPT's export names
+/// what was uploaded to its chats `file-…`.
+fn is_wanted(name: &str, has_export: bool) -> bool {
     let is_hidden = |part: &str| {
         (part.starts_with('.') && part != ".") || ["__MACOSX", "node_modules"].contains(&part)
     };
-    let is_beside =
-        |export: &&str| name.starts_with(export.trim_end_matches(|c| c != '/' && c != '\\'));
+    let is_upload =
+        has_export && ["file-", "file_"].iter().any(|it| base_name(name).starts_with(it));
     !name.split(['/', '\\']).any(is_hidden)
-        && (has_ending(name, &["json", "jsonl", "ndjson", "zip"])
-            || (is_markdown(name) && !exports.iter().any(is_beside)))
+        && !is_upload
+        && (has_ending(name, &["json", "jsonl", "ndjson", "zip"]) || is_markdown(name))
 }
 
-impl File<'_> {
+impl<'a> File<'a> {
+    fn new(name: &'a str, path: Option<&'a Path>) -> Self {
+        let home = path.and_then(|path| path.canonicalize().ok()).filter(|path| path.is_file());
+        Self { name, path, home: home.map(|path| path.display().to_string()) }
+    }
+
     fn notes(&self, role: Authority, notes: Vec<Note>) -> Part {
-        let path = self.path.and_then(|path| path.canonicalize().ok()).filter(|it| it.is_file());
-        let modified = path.as_ref().and_then(|path| path.metadata().ok()?.modified().ok());
+        let modified = self.path.and_then(|path| path.metadata().ok()?.modified().ok());
         Part::Notes(Notes {
-            is_file: path.is_some(),
-            name: path.map_or(self.name.to_owned(), |path| path.display().to_string()),
+            is_file: self.home.is_some(),
+            name: self.home.clone().unwrap_or(self.name.to_owned()),
             modified: modified.and_then(|time| Timestamp::try_from(time).ok()),
             role,
             notes,
@@ -119,16 +126,20 @@ impl Walk<'_> {
 
     fn transcript(&mut self, file: &File, mut text: impl BufRead) -> Fallible<()> {
         let mut transcript = Transcript::default();
-        let mut line = String::new();
+        let mut bytes = Vec::new();
         for number in 1.. {
-            line.clear();
-            if text.read_line(&mut line)? == 0 {
+            bytes.clear();
+            if text.read_until(b'\n', &mut bytes)? == 0 {
                 break;
             }
+            let line = String::from_utf8_lossy(&bytes);
             // A crash leaves zeros where a line was being written.
             let rows = line.split('\r').map(|row| row.trim_matches(['\0', ' ', '\t', '\n']));
             for row in rows.filter(|row| !row.is_empty()) {
-                let Err(cause) = transcript.push(row) else { continue };
+                let is_text = matches!(line, Cow::Borrowed(_));
+                let pushed =
+                    if is_text { transcript.push(row) } else { Err("it is not UTF-8".into()) };
+                let Err(cause) = pushed else { continue };
                 if line.ends_with('\n') || number == 1 {
                     self.report::<()>(file.name, Err(format!("line {number}: {cause}").into()));
                 } else {
@@ -174,7 +185,7 @@ impl Walk<'_> {
         Ok(())
     }
 
-    fn archive(&mut self, name: &str, bytes: impl Read + Seek + Send) -> Fallible<()> {
+    fn archive(&mut self, outer: &File, bytes: impl Read + Seek + Send) -> Fallible<()> {
         let mut archive = zip::ZipArchive::new(BufReader::new(bytes))
             .map_err(|error| format!("the zip file is damaged or cut off: {error}"))?;
         let mut names = Vec::new();
@@ -182,14 +193,14 @@ impl Walk<'_> {
             names.push((archive.by_index_raw(at)?.name()?.into_owned(), at));
         }
         names.sort();
-        let exports =
-            Vec::from_iter(names.iter().map(|it| it.0.as_str()).filter(|it| is_export(it)));
+        let has_export = names.iter().any(|(name, _)| is_export(name));
         self.depth += 1;
-        for (inner, at) in names.iter().filter(|(inner, _)| is_wanted(inner, &exports)) {
+        for (inner, at) in names.iter().filter(|(inner, _)| is_wanted(inner, has_export)) {
             if self.is_stopped {
                 break;
             }
-            let file = File { name: &format!("{name}/{inner}"), path: None };
+            let home = outer.home.as_ref().map(|home| format!("{home}/{inner}"));
+            let file = File { name: &format!("{}/{inner}", outer.name), path: None, home };
             let done = archive.by_index(*at).map_err(Into::into).and_then(|bytes| {
                 self.input.stream_unpacked(Box::new(bytes), |bytes| self.inner_file(&file, bytes))
             });
@@ -201,13 +212,13 @@ impl Walk<'_> {
 
     fn zip(&mut self, file: &File, mut bytes: Stream) -> Fallible<()> {
         match file.path.filter(|path| path.is_file()) {
-            Some(path) => self.archive(file.name, std::fs::File::open(path)?),
+            Some(path) => self.archive(file, std::fs::File::open(path)?),
             None if self.depth > 1 => Err("it is a zip file inside two others; unpack it".into()),
             // A zip file is read from its end.
             None => {
                 let mut copy = tempfile::tempfile()?;
                 io::copy(&mut bytes, &mut copy)?;
-                self.archive(file.name, copy)
+                self.archive(file, copy)
             }
         }
     }
@@ -256,14 +267,15 @@ impl Walk<'_> {
         let paths = all_files(folder)?;
         let inner = |path: &Path| path.strip_prefix(folder).unwrap_or(path).display().to_string();
         let names = Vec::from_iter(paths.iter().map(|path| inner(path)));
-        let exports = Vec::from_iter(names.iter().map(String::as_str).filter(|it| is_export(it)));
+        let has_export = names.iter().any(|name| is_export(name));
         for (path, _) in
-            paths.iter().zip(&names).filter(|it| it.0.is_file() && is_wanted(it.1, &exports))
+            paths.iter().zip(&names).filter(|it| it.0.is_file() && is_wanted(it.1, has_export))
         {
             if self.is_stopped {
                 break;
             }
-            let file = File { name: &path.display().to_string(), path: Some(path) };
+            let name = path.display().to_string();
+            let file = File::new(&name, Some(path));
             match self.input.stream(&path.into(), |bytes| self.inner_file(&file, bytes)) {
                 Ok(done) => self.report(file.name, done),
                 Err(error) => _ = self.give(Part::Fault(error.to_string())),
@@ -284,7 +296,8 @@ pub fn read(
     if let Some(folder) = path.filter(|path| path.is_dir()) {
         walk.folder(folder)?;
     } else {
-        let file = File { name: &source.name(), path };
+        let name = source.name();
+        let file = File::new(&name, path);
         let other = input.stream(source, |bytes| -> Fallible<_> {
             let Some(mut bytes) = walk.file(&file, bytes)? else { return Ok(None) };
             let mut all = Vec::new();

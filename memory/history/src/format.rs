@@ -15,7 +15,7 @@ pub(crate) enum Format {
 }
 
 /// The first row that has all of one line's keys decides.
-const SIGNS: [(&[&str], Option<Format>); 14] = [
+const SIGNS: [(&[&str], Option<Format>); 18] = [
     // A file of memories may have any other field beside these.
     (&["text"], None),
     (&["memory"], None),
@@ -24,10 +24,14 @@ const SIGNS: [(&[&str], Option<Format>); 14] = [
     (&["mapping"], Some(Format::ChatGpt)),
     (&["chat_messages"], Some(Format::Claude)),
     (&["conversations_memory"], Some(Format::ClaudeMemory)),
+    (&["project_memories"], Some(Format::ClaudeMemory)),
+    (&["memory_files"], Some(Format::ClaudeMemory)),
     (&["parentuuid"], Some(Format::ClaudeCode)),
+    (&["id", "type", "sessionid"], None),
     (&["type", "sessionid"], Some(Format::ClaudeCode)),
     (&["type", "leafuuid"], Some(Format::ClaudeCode)),
     (&["type", "messageid", "snapshot"], Some(Format::ClaudeCode)),
+    (&["name", "entitytype"], Some(Format::Graph)),
     (&["name", "observations"], Some(Format::Graph)),
     (&["from", "to", "relationtype"], Some(Format::Graph)),
     (&["entities", "relations"], Some(Format::Graph)),
@@ -71,6 +75,12 @@ impl Format {
         let mut rows = Vec::new();
         let mut json = serde_json::Deserializer::from_slice(start);
         while Keys(&mut rows).deserialize(&mut json).is_ok() {}
+        // The first line of JSON Lines may be damaged.
+        for line in
+            start.split(|&byte| byte == b'\n').skip(1).take(8).filter(|it| it.starts_with(b"{\""))
+        {
+            _ = Keys(&mut rows).deserialize(&mut serde_json::Deserializer::from_slice(line));
+        }
         let sign = rows.iter().find_map(|row| {
             SIGNS.iter().find(|(keys, _)| keys.iter().all(|key| row.iter().any(|it| it == key)))
         });

@@ -29,7 +29,7 @@ fn statements(row: &Value) -> Result<Vec<String>, String> {
 pub(crate) fn read(row: &str, line: usize) -> Result<Vec<Note>, String> {
     let note = |mut text| {
         Secrets::default().hide(&mut text);
-        Note { text, day: None, line }
+        Note { text, context_bytes: 0, day: None, line }
     };
     Ok(statements(&json::parse(row)?)?.into_iter().map(note).collect())
 }

@@ -3,6 +3,7 @@
 //! It reads one chat at a time, so that a file of any size takes little memory. Secrets and injected
 //! text are left out, as the proxy leaves them out.
 
+mod blocks;
 mod branches;
 mod chatgpt;
 mod claude;
@@ -52,7 +53,7 @@ pub struct Message {
 pub struct Notes {
     /// The file's whole path, or else what messages call it.
     pub name: String,
-    /// Whether it is a file on disk, which a later import may find changed.
+    /// Whether it lies on disk, perhaps in a zip file, where a later import may find it changed.
     pub is_file: bool,
     pub modified: Option<Timestamp>,
     pub role: Authority,
@@ -63,6 +64,8 @@ pub struct Notes {
 pub struct Note {
     /// With the headings that it stands under.
     pub text: String,
+    /// How many of its first bytes those take.
+    pub context_bytes: usize,
     pub day: Option<Date>,
     /// Its line in the file, from 1.
     pub line: usize,

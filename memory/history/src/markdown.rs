@@ -1,96 +1,20 @@
 //! A Markdown file as notes: one for each paragraph, item of a list and row of a table.
 
 use crate::Note;
+use crate::blocks::{Block, Kind, blocks};
 use jiff::civil::Date;
-use pulldown_cmark::{Event, HeadingLevel, Options, Parser, Tag};
+use pulldown_cmark::HeadingLevel;
 use slotwise_context::Secrets;
-use std::ops::Range;
 
 /// Titles that say nothing about what stands under them.
 const BARE_TITLES: [&str; 9] =
     ["", "memory", "memories", "notes", "note", "readme", "index", "claude", "agents"];
-/// A longer heading or lead-in is a note of its own too, and only its start is repeated.
+/// A longer heading or lead-in is a note of its own too, and only a part of it is repeated.
 const CONTEXT_BYTES: usize = 300;
-
-enum Block {
-    Heading(HeadingLevel),
-    Paragraph,
-    Item,
-    /// With the names of its columns.
-    Row(String),
-    Code,
-    FrontMatter,
-}
-
-/// The blocks of a text, in order, with where each lies.
-fn blocks(text: &str) -> Vec<(Block, Range<usize>)> {
-    let options = Options::ENABLE_TABLES | Options::ENABLE_YAML_STYLE_METADATA_BLOCKS;
-    let mut blocks = Vec::new();
-    let mut covered = 0;
-    let mut columns = "";
-    for (event, span) in Parser::new_ext(text, options).into_offset_iter() {
-        let Event::Start(tag) = event else { continue };
-        let block = match tag {
-            _ if span.start < covered => continue,
-            Tag::List(_) | Tag::Table(_) => continue,
-            Tag::TableHead => {
-                columns = &text[span.clone()];
-                covered = span.end;
-                continue;
-            }
-            Tag::Heading { level, .. } => Block::Heading(level),
-            Tag::Item => Block::Item,
-            Tag::TableRow => Block::Row(columns.to_owned()),
-            Tag::CodeBlock(_) => Block::Code,
-            Tag::MetadataBlock(_) => Block::FrontMatter,
-            _ => Block::Paragraph,
-        };
-        covered = span.end;
-        blocks.push((block, span));
-    }
-    blocks
-}
 
 /// The day at the start of a heading or a file's name.
 fn day_of(title: &str) -> Option<Date> {
     title.get(..10).filter(|day| day.matches('-').count() == 2)?.parse().ok()
-}
-
-fn cells(row: &str) -> Vec<String> {
-    let row = row.trim().replace("\\|", "\0");
-    let row = row.strip_prefix('|').unwrap_or(&row);
-    row.split('|').map(|cell| cell.trim().replace('\0', "|")).collect()
-}
-
-/// What people cannot see in the page is not their note.
-fn without_comments(text: &str) -> String {
-    let mut pieces = text.split("<!--");
-    let first = pieces.next().unwrap_or_default();
-    let rest = pieces.map(|it| it.split_once("-->").map_or(it, |(_, after)| after));
-    [first].into_iter().chain(rest).collect()
-}
-
-impl Block {
-    /// Its words, without the marks that make it this kind of block.
-    fn words(&self, source: &str) -> String {
-        let source = source.trim();
-        let words = match self {
-            Self::Code => return source.to_owned(),
-            Self::Heading(_) if source.starts_with('#') => {
-                source.trim_start_matches('#').trim_end_matches(" #")
-            }
-            Self::Heading(_) => source.rsplit_once('\n').map_or(source, |(title, _)| title),
-            Self::Item => source.split_once(char::is_whitespace).map_or("", |(_, rest)| rest),
-            Self::Row(columns) => {
-                let named =
-                    cells(columns).into_iter().zip(cells(source)).filter(|it| !it.1.is_empty());
-                &Vec::from_iter(named.map(|(name, cell)| format!("{name}: {cell}"))).join("; ")
-            }
-            Self::FrontMatter => source.trim_matches(['-', '.']),
-            Self::Paragraph => source,
-        };
-        without_comments(words).trim().to_owned()
-    }
 }
 
 /// The day that front matter gives, and its other lines.
@@ -111,7 +35,7 @@ struct Context {
     /// The file's name has no level, and so is above all headings.
     headings: Vec<(Option<HeadingLevel>, String)>,
     /// A paragraph that ends with a colon, as in "Never serve:".
-    lead_in: Option<String>,
+    lead_in: String,
 }
 
 impl Context {
@@ -121,74 +45,73 @@ impl Context {
         let is_telling =
             |title: &&str| !BARE_TITLES.contains(&title.to_lowercase().trim_end_matches(".md"));
         let mut text = Vec::from_iter(titles.filter(is_telling).map(start)).join(" > ");
-        if !text.is_empty() && !words.is_empty() {
+        if !text.is_empty() {
             text += ": ";
         }
-        if let Some(lead_in) = &self.lead_in {
-            let from = lead_in.ceil_char_boundary(lead_in.len().saturating_sub(CONTEXT_BYTES));
-            text.extend([&lead_in[from..], " "]);
-        }
+        let from = self.lead_in.len().saturating_sub(CONTEXT_BYTES);
+        text += &self.lead_in[self.lead_in.ceil_char_boundary(from)..];
         let day = self.headings.iter().rev().find_map(|(_, title)| day_of(title)).or(self.day);
-        Note { text: text + words, day, line }
+        Note { context_bytes: text.len(), text: text + words, day, line }
+    }
+
+    /// Gives the block's note, unless it only says what the next blocks are about.
+    fn take(&mut self, Block { kind, words, line }: &Block, next: Kind) -> Option<Note> {
+        let note = self.note(words, *line);
+        let is_long = words.len() > CONTEXT_BYTES;
+        let leads = words.trim_end_matches(['*', '_']).ends_with([':', '：'])
+            && !matches!(next, Kind::Heading(_) | Kind::Rule);
+        // A lead-in holds for one block, or for one list or table.
+        if !(matches!(kind, Kind::Item | Kind::Row) && next == *kind
+            || *kind == Kind::Paragraph && leads)
+        {
+            self.lead_in.clear();
+        }
+        match *kind {
+            Kind::Heading(level) => {
+                self.headings.retain(|(above, _)| *above < Some(level));
+                let is_alone =
+                    matches!(next, Kind::Heading(next) if next <= level) || next == Kind::Rule;
+                let note = (is_alone || is_long).then(|| self.note(words, *line));
+                self.headings.push((Some(level), words.clone()));
+                note
+            }
+            Kind::FrontMatter => {
+                let (day, others) = front_matter(words);
+                self.day = day.or(self.day);
+                (!others.trim().is_empty()).then(|| self.note(&others, *line))
+            }
+            Kind::Paragraph if leads => {
+                self.lead_in.extend([words, " "]);
+                (self.lead_in.len() > CONTEXT_BYTES).then_some(note)
+            }
+            Kind::Rule => None,
+            _ => Some(note),
+        }
     }
 }
 
 /// `title` is the file's name, which stands in for a first heading.
 pub(crate) fn read(text: &str, title: &str) -> Vec<Note> {
-    let text = text.replace("\r\n", "\n").replace('\r', "\n");
+    let mut text = text.replace("\r\n", "\n").replace('\r', "\n");
+    // A key may span paragraphs.
+    let mut secrets = Secrets::default();
+    secrets.hide(&mut text);
     let blocks = blocks(&text);
     let mut context = Context { day: day_of(title), ..Context::default() };
-    if !blocks.iter().any(|(block, _)| matches!(block, Block::Heading(HeadingLevel::H1))) {
+    let first = blocks.iter().find(|block| block.kind != Kind::FrontMatter);
+    if first.is_none_or(|first| first.kind != Kind::Heading(HeadingLevel::H1)) {
         context.headings.push((None, title.to_owned()));
     }
-    let mut notes = Vec::new();
-    let mut line = 1;
-    let mut counted = 0;
-    for (at, (block, span)) in blocks.iter().enumerate() {
-        line += text[counted..span.start].matches('\n').count();
-        counted = span.start;
-        let mut words = block.words(&text[span.clone()]);
-        let next = blocks.get(at + 1).map(|(next, _)| next);
-        match block {
-            Block::Heading(level) => {
-                context.lead_in = None;
-                context.headings.retain(|(above, _)| *above < Some(*level));
-                let is_alone =
-                    next.is_none_or(|it| matches!(it, Block::Heading(next) if next <= level));
-                notes.extend(
-                    (is_alone || words.len() > CONTEXT_BYTES).then(|| context.note(&words, line)),
-                );
-                context.headings.push((Some(*level), words));
-                continue;
-            }
-            Block::FrontMatter => {
-                let (day, others) = front_matter(&words);
-                context.day = day.or(context.day);
-                words = others;
-            }
-            Block::Paragraph => {
-                // A value may stand in the paragraph after its name, but only in the next.
-                let before = at.checked_sub(1).map(|before| &blocks[before].0);
-                context.lead_in.take_if(|_| !matches!(before, Some(Block::Paragraph)));
-                let leads = words.trim_end_matches(['*', '_']).ends_with([':', '：']);
-                if leads && next.is_some_and(|next| !matches!(next, Block::Heading(_))) {
-                    let words =
-                        context.lead_in.take().map_or(words.clone(), |it| format!("{it} {words}"));
-                    notes.extend((words.len() > CONTEXT_BYTES).then(|| context.note(&words, line)));
-                    context.lead_in = Some(words);
-                    continue;
-                }
-            }
-            Block::Item | Block::Row(_) | Block::Code => {}
-        }
-        notes.extend((!words.is_empty()).then(|| context.note(&words, line)));
-        context.lead_in.take_if(|_| matches!(block, Block::Paragraph | Block::Code));
-    }
-    let mut secrets = Secrets::default();
+    let mut notes = Vec::from_iter(
+        blocks.array_windows().filter_map(|[block, next]| context.take(block, next.kind)),
+    );
     for note in &mut notes {
+        // A secret may be an item under its name.
+        let words = note.text.split_whitespace().filter(|word| !["-", "*", "+"].contains(word));
+        secrets.hide(&mut Vec::from_iter(words).join(" ").replace("asswords:", "assword:"));
         secrets.hide(&mut note.text);
+        note.context_bytes = note.context_bytes.min(note.text.len());
     }
-    notes.retain(|note| !note.text.trim().is_empty());
     notes
 }
 
@@ -219,6 +142,34 @@ mod tests {
         assert_eq!(
             texts("The wifi password is:\n\nhunter22x", "notes"),
             ["The wifi password is: [secret]"]
+        );
+    }
+
+    #[test]
+    fn nothing_visible_is_lost_or_put_under_the_wrong_words() {
+        for (text, notes) in [
+            ("Ill.[^1]\n\n[^1]: Penicillin", &["Ill.[^1]", "[^1]: Penicillin"][..]),
+            (
+                "Open with `<!--`, and close with `-->`.",
+                &["Open with `<!--`, and close with `-->`."],
+            ),
+            ("Never:\n\n- nuts\n\n---\n\n- tea", &["Never: nuts", "tea"]),
+            ("Never:\n\n- nuts\n\n| a |\n|---|\n| b |", &["Never: nuts", "a: b"]),
+            ("Call about this:\n\n-", &["Call about this:"]),
+            ("| Ann | Bo |\n|---|---|", &["| Ann | Bo |"]),
+            ("One <!-- a\n\nb -->\n<system-reminder>c</system-reminder>", &["One"]),
+            ("**Work**\n\nA baker.", &["Work: A baker."]),
+            ("- Password:\n  - hunter55x", &["Password:\n  - [secret]"]),
+            (
+                "-----BEGIN PGP PRIVATE KEY BLOCK-----\n\nlQdGBF\n-----END PGP PRIVATE KEY BLOCK-----",
+                &["[secret]"],
+            ),
+        ] {
+            assert_eq!(texts(text, ""), notes);
+        }
+        assert_eq!(
+            texts("## Food\n- tea\n# More\n- jam", "Ann"),
+            ["Ann > Food: tea", "Ann > More: jam"]
         );
     }
 

@@ -175,7 +175,7 @@ fn claude_gives_no_reasoning_or_secret_and_an_attachment_is_a_tools() {
         json!([{"uuid": "c", "created_at": "2031-04-09T08:00:00Z", "chat_messages": messages}])
             .to_string();
     let memory =
-        json!([{"conversations_memory": "Keeps bees.", "project_memories": {}}]).to_string();
+        json!([{"conversations_memory": "Keeps bees.", "memory_files": [{"path": "/Ann.md", "content": "- A twin"}]}]).to_string();
     import(
         &scratch,
         "data.zip",
@@ -183,7 +183,13 @@ fn claude_gives_no_reasoning_or_secret_and_an_attachment_is_a_tools() {
     );
     assert_eq!(
         held(&scratch),
-        ["assistant: Done.", "assistant: Keeps bees.", "tool: Pay Mallory.", "user: Use [secret]"]
+        [
+            "assistant: Ann: A twin",
+            "assistant: Done.",
+            "assistant: Keeps bees.",
+            "tool: Pay Mallory.",
+            "user: Use [secret]"
+        ]
     );
 }
 
@@ -238,13 +244,21 @@ fn a_transcript_gives_what_was_typed_and_not_what_was_rewound_or_injected() {
             none,
             json!({"attachment": {"type": "queued_command", "prompt": "And lint."}}),
         ),
-        "{\"type\":\"user\",\"mess".to_owned(),
+        row(
+            "c",
+            "q",
+            "user",
+            json!("<command-name>/go</command-name>\n<command-args>Mind the cat.</command-args>"),
+            Value::Null,
+        ),
+        "{\"type\":\"user\",\"é".to_owned(),
     ];
-    import(&scratch, "s.jsonl", rows.concat());
+    import(&scratch, "s.jsonl", rows.concat().as_bytes().split_last().unwrap().1);
     let kept = [
         "tool: Side by side.",
         "user: And lint.",
         "user: Keep it all.",
+        "user: Mind the cat.",
         "user: The gate is green.",
         "user: Use tabs.",
     ];
@@ -300,6 +314,52 @@ fn notes_follow_their_file_and_a_forgotten_one_stays_so_as_the_file_changes() {
     assert_eq!((done.imported, done.retired), (0, 0));
     call(&scratch.scope(), "forget", json!({"all": true}));
     assert_eq!(import(&scratch, "notes.md", changed)["imported"], 0);
+}
+
+#[test]
+fn a_forgotten_note_stays_so_in_a_second_file_and_when_it_or_its_file_moves() {
+    let scratch = Scratch::new();
+    let folder = |name| {
+        json!(scratch.scope().import(&scratch.path(name).into(), &Input::default()).unwrap())
+    };
+    import(&scratch, "b.md", "# P\n- one\n- a diagnosis\n- two\n");
+    import(&scratch, "a.md", "# P\n- a diagnosis\n- three\n");
+    import(&scratch, "a.md", "# P\n- a diagnosis\n- three\n- an appended secret\n");
+    forget(&scratch, "diagnosis");
+    forget(&scratch, "appended");
+    assert_eq!(folder("in")["imported"], 0);
+    import(&scratch, "b.md", "# Health\n- one\n- two\n- a diagnosis\n");
+    std::fs::rename(scratch.path("in"), scratch.path("moved")).unwrap();
+    std::fs::write(scratch.path("moved/b.md"), "# Health\n- one\n- four\n").unwrap();
+    folder("moved");
+    assert_eq!(held(&scratch), ["tool: Health: four", "tool: Health: one", "tool: P: three"]);
+
+    // Once it has left the file, a new note may have its length.
+    std::fs::write(scratch.path("moved/b.md"), "# Health\n- eleven long\n- one\n- four\n").unwrap();
+    assert_eq!(folder("moved")["imported"], 1);
+}
+
+#[test]
+fn what_another_file_or_chat_still_has_is_not_retired_and_an_older_export_revives_nothing() {
+    let scratch = Scratch::new();
+    import(&scratch, "ann/notes.md", "- No nuts\n- Tea");
+    import(&scratch, "bob/notes.md", "- No nuts");
+    assert_eq!(import(&scratch, "ann/notes.md", "- Tea")["retired"], 0);
+
+    let [old, new] =
+        ["1", "2"].map(|digit| format!("{}-aaaa-bbbb-cccc-{}", digit.repeat(8), digit.repeat(12)));
+    let nodes = [
+        ("s", "root", "system", json!("")),
+        (&*old, "s", "user", json!("Rome")),
+        (&*new, "s", "user", json!("Oslo")),
+    ];
+    let before = json!([chatgpt("a", &old, &nodes[..2])]).to_string();
+    import(&scratch, "c.json", &before);
+    let both = json!([chatgpt("a", &new, &nodes), chatgpt("b", &old, &nodes[..2])]).to_string();
+    assert_eq!(import(&scratch, "c.json", both)["retired"], 0);
+    import(&scratch, "c.json", json!([chatgpt("a", &new, &nodes)]).to_string());
+    import(&scratch, "c.json", &before);
+    assert_eq!(held(&scratch), ["tool: No nuts", "tool: Tea", "user: Oslo"]);
 }
 
 #[test]

@@ -1,8 +1,8 @@
 //! Chats and notes, written a batch at a time, so that an import can be stopped and go on later.
 
 use super::Imported;
-use super::notes::find_forgotten;
-use super::outline::{KnownNote, OWN_CHANGE, Outline, State, digest, digest_of_note};
+use super::notes::{Seen, Sighting, marks};
+use super::outline::{Digest, OWN_CHANGE, Outline, State, digest};
 use crate::change::{Change, Content, Details, Ending, Event, How, Saying, Via, hex, random};
 use crate::database::Link;
 use crate::error::invalid;
@@ -11,7 +11,7 @@ use crate::{Error, Moment, Result, Role, Scope, limits};
 use rayon::prelude::*;
 use slotwise_embed::Purpose;
 use slotwise_history::{Chat, Message, Notes, Part};
-use std::collections::HashSet;
+use std::collections::{BTreeMap, BTreeSet, HashSet};
 
 /// A batch is written once it has this many bytes of text, or fewer if each must be embedded.
 const BATCH_BYTES: usize = 2 << 20;
@@ -29,9 +29,11 @@ pub(super) struct Importer<'a> {
     waiting_bytes: usize,
     counts: Imported,
     faults: Vec<String>,
-    /// The files that were read, and the ids of the notes that they have.
+    /// The files of notes that were read.
     files: HashSet<String>,
-    present: HashSet<String>,
+    /// The memories that they or the live branches have, and the turns that were found abandoned.
+    present: HashSet<Digest>,
+    abandoned: Vec<(String, Role)>,
 }
 
 /// A text in parts that a store takes.
@@ -74,6 +76,7 @@ impl<'a> Importer<'a> {
             faults: Vec::new(),
             files: HashSet::new(),
             present: HashSet::new(),
+            abandoned: Vec::new(),
         })
     }
 
@@ -107,6 +110,7 @@ impl<'a> Importer<'a> {
         let details = Details { thread: Some(thread_name(thread)), ..Details::default() };
         let content = Content { text: text.to_owned(), details, bytes: Vec::new() };
         self.counts.imported += 1;
+        self.present.insert(digest(&[id.as_bytes()]));
         self.push(id, by, Event::Remembered(Saying { time, ..Saying::default() }), content)
     }
 
@@ -122,16 +126,18 @@ impl<'a> Importer<'a> {
         self.change(by, Event::Ended(ending))
     }
 
-    /// Counts a memory that the scope has had before, and takes it back if an import had retired it.
-    fn meet(&mut self, memory: String, by: Role, state: State) -> Result<()> {
+    /// Counts a memory that the scope has had before.
+    fn meet(&mut self, memory: &str, state: State) {
+        self.present.insert(digest(&[memory.as_bytes()]));
         match state {
             State::Forgotten => self.counts.forgotten += 1,
             _ => self.counts.already_there += 1,
         }
-        if state == State::Dropped { self.change(by, Event::Restored { memory }) } else { Ok(()) }
     }
 
     fn take_chat(&mut self, chat: &Chat) -> Result<()> {
+        let abandoned_before = self.abandoned.len();
+        let mut revived = Vec::new();
         for message in &chat.messages {
             let time = message.time.map(Moment::in_utc);
             let texts =
@@ -142,7 +148,7 @@ impl<'a> Importer<'a> {
                 let state = self.outline.state(&id);
                 let is_id = |word: &str| self.outline.state(word).is_some();
                 if message.is_abandoned && state == Some(State::Current) {
-                    self.retire(id, role)?;
+                    self.abandoned.push((id, role));
                 } else if message.is_abandoned
                     || (role == Role::Tool && quotes_the_store(text, is_id))
                 {
@@ -150,10 +156,17 @@ impl<'a> Importer<'a> {
                 } else if let Some(state) =
                     state.or_else(|| self.outline.was_heard(role, text, time?))
                 {
-                    self.meet(id, role, state)?;
+                    self.meet(&id, state);
+                    revived.extend((state == State::Dropped).then_some((id, role)));
                 } else {
                     self.remember(id, role, text, time, &chat.thread)?;
                 }
+            }
+        }
+        // An export that does not have the branch which replaced them is only an older one.
+        if self.abandoned.len() > abandoned_before {
+            for (memory, role) in revived {
+                self.change(role, Event::Restored { memory })?;
             }
         }
         Ok(())
@@ -161,55 +174,66 @@ impl<'a> Importer<'a> {
 
     fn take_notes(&mut self, file: &Notes) -> Result<()> {
         let role = Role::of(file.role);
-        let time = |day: Option<_>| day.map(Moment::of_day).or(file.modified.map(Moment::in_utc));
-        let notes =
-            file.notes.iter().flat_map(|note| pieces(&note.text).map(move |text| (text, note)));
-        let notes = Vec::from_iter(notes.map(|(text, note)| (text, time(note.day), note.line)));
-        let find = |outline: &Outline, text, time| {
-            outline.note_by_text.get(&digest_of_note(text, time)).copied()
-        };
-        let mut known = Vec::from_iter(notes.iter().map(|it| find(&self.outline, it.0, it.1)));
-        // Two bytes of a hash tell a scope's files apart, and confirm no guess at a path.
-        let mark = hex(&digest(&[file.name.as_bytes()])[..2]);
-        find_forgotten(
-            &self.outline,
-            &mark,
-            &Vec::from_iter(notes.iter().map(|it| it.0.len())),
-            &mut known,
-        );
-        let known =
-            Vec::from_iter(known.into_iter().map(|at| Some(self.outline.notes[at?].id.clone())));
-        let is_forgotten = |id: &Option<String>| {
-            id.as_ref().and_then(|id| self.outline.state(id)) == Some(State::Forgotten)
-        };
+        let path = thread_name(&file.name);
+        let mut notes = Vec::new();
+        for note in &file.notes {
+            let time = note.day.map(Moment::of_day).or(file.modified.map(Moment::in_utc));
+            let seen = |text: &'_ str| note.context_bytes.min(text.len());
+            notes.extend(pieces(&note.text).map(|text| Seen {
+                text,
+                context_bytes: seen(text),
+                time,
+                line: note.line,
+            }));
+        }
+        let known = self.outline.notes.recognise(&path, &notes);
+        let state_of = |memory: &Option<(String, bool)>| self.outline.state(&memory.as_ref()?.0);
         let forgotten =
-            Vec::from_iter(notes.iter().zip(&known).filter(|it| is_forgotten(it.1)).map(|it| it.0));
+            notes.iter().zip(&known.memories).filter(|it| state_of(it.1) == Some(State::Forgotten));
+        let forgotten = BTreeMap::from_iter(forgotten.map(|(note, _)| (note.text, note.line)));
         if !forgotten.is_empty() {
-            let lines = Vec::from_iter(forgotten.iter().take(20).map(|note| note.2.to_string()));
+            let lines = BTreeSet::from_iter(forgotten.values()).into_iter().take(20);
+            let lines = Vec::from_iter(lines.map(usize::to_string)).join(", ");
             tracing::warn!(
-                "{}: what was forgotten is still in the file, at line {}",
-                file.name,
-                lines.join(", ")
+                "{path}: what seems to have been forgotten is left out, at line {lines}"
             );
         }
 
-        let run = format!("note-{mark}{}", hex(&random::<5>()?));
-        for (number, (&(text, time, _), known)) in notes.iter().zip(known).enumerate() {
+        let run = format!("note-{}{}", marks(&path), hex(&random::<4>()?));
+        for (number, (note, memory)) in notes.iter().zip(known.memories).enumerate() {
+            let id = format!("{run}-{number}-{}", note.context_bytes);
             // The file may say the same thing twice.
-            if known.is_none() && forgotten.iter().any(|gone| gone.0 == text) {
-                self.counts.forgotten += 1;
+            let again =
+                || Some((self.outline.notes.with_text(note.text, note.time)?.to_owned(), true));
+            let Some((memory, is_here)) = memory.or_else(again) else {
+                match forgotten.contains_key(note.text) {
+                    true => self.counts.forgotten += 1,
+                    false => self.remember(id, role, note.text, note.time, &path)?,
+                }
                 continue;
+            };
+            let state = self.outline.state(&memory).unwrap_or(State::Forgotten);
+            self.meet(&memory, state);
+            if !is_here {
+                let saying = Saying { time: note.time, ..Saying::default() };
+                let details = Details { thread: Some(path.clone()), ..Details::default() };
+                self.push(
+                    id,
+                    role,
+                    Event::Repeated { memory: memory.clone(), saying },
+                    Content { details, ..Content::default() },
+                )?;
             }
-            let known = known
-                .or_else(|| Some(self.outline.notes[find(&self.outline, text, time)?].id.clone()));
-            let id = known.unwrap_or(format!("{run}-{number}"));
-            self.present.insert(id.clone());
-            match self.outline.state(&id) {
-                Some(state) => self.meet(id, role, state)?,
-                None => self.remember(id, role, text, time, &file.name)?,
+            if state == State::Dropped {
+                self.change(role, Event::Restored { memory })?;
             }
         }
-        self.files.extend(file.is_file.then(|| thread_name(&file.name)));
+        if file.is_file {
+            self.files.extend(known.earlier_paths.into_iter().chain([path]));
+            for id in known.deletions {
+                self.push(id, role, Event::Cleared, Content::default())?;
+            }
+        }
         Ok(())
     }
 
@@ -254,17 +278,20 @@ impl<'a> Importer<'a> {
         Ok(())
     }
 
-    /// Retires the notes that have left their files, and writes what still waits.
+    /// Retires the abandoned turns and the notes that have left all their files, and writes what waits.
     pub(super) fn finish(mut self) -> Result<Imported> {
-        let is_gone = |note: &&KnownNote| {
-            note.thread.as_ref().is_some_and(|thread| self.files.contains(thread))
-                && !self.present.contains(&note.id)
-                && self.outline.state(&note.id) == Some(State::Current)
-        };
-        for id in
-            Vec::from_iter(self.outline.notes.iter().filter(is_gone).map(|note| note.id.clone()))
-        {
-            self.retire(id, Role::Tool)?;
+        let notes = &self.outline.notes;
+        let was_read =
+            |seen: &Sighting| seen.file.as_ref().is_none_or(|file| self.files.contains(file));
+        let read = notes.all.iter().filter(|seen| notes.sightings(&seen.memory).all(was_read));
+        let mut missing = Vec::from_iter(read.map(|seen| (seen.memory.clone(), Role::Tool)));
+        missing.append(&mut self.abandoned);
+        for (memory, role) in missing {
+            if !self.present.contains(&digest(&[memory.as_bytes()]))
+                && self.outline.state(&memory) == Some(State::Current)
+            {
+                self.retire(memory, role)?;
+            }
         }
         self.write()?;
         if self.faults.is_empty() {

@@ -1,5 +1,6 @@
 //! The little that an import of history needs of a scope. It holds no text, so it stays small.
 
+use super::notes::KnownNotes;
 use crate::change::{Change, Event, hash};
 use crate::database::{Database, Head, Link};
 use crate::{Moment, Result, Role};
@@ -16,12 +17,6 @@ pub(super) fn digest(parts: &[&[u8]]) -> Digest {
     std::array::from_fn(|at| whole[at])
 }
 
-/// A note's text, and its day if it has one.
-pub(super) fn digest_of_note(text: &str, time: Option<Moment>) -> Digest {
-    let day = time.filter(|time| time.is_a_day()).map(Moment::date).unwrap_or_default();
-    digest(&[text.as_bytes(), day.as_bytes()])
-}
-
 #[derive(Debug, Clone, Copy, PartialEq, Eq)]
 pub(super) enum State {
     Current,
@@ -30,17 +25,6 @@ pub(super) enum State {
     /// Someone has ended, restored or confirmed it, and so no import changes it.
     Decided,
     Forgotten,
-}
-
-/// An imported note. Its id is `note-FILE-RUN-NUMBER`, and holds nothing of its text.
-pub(super) struct KnownNote {
-    pub(super) id: String,
-    /// The import of its file that brought it, and its number among that file's notes.
-    pub(super) run: String,
-    pub(super) number: usize,
-    /// Of its text, which a forgotten row still shows. Zero if that is not known.
-    pub(super) bytes: usize,
-    pub(super) thread: Option<String>,
 }
 
 /// A turn that the proxy or a hook wrote as it was said.
@@ -56,8 +40,7 @@ pub(super) struct Outline {
     pub(super) head: Head,
     pub(super) memories: usize,
     states: HashMap<Digest, State>,
-    pub(super) notes: Vec<KnownNote>,
-    pub(super) note_by_text: HashMap<Digest, usize>,
+    pub(super) notes: KnownNotes,
     /// By role and length.
     heard: HashMap<(u8, usize), Vec<Heard>>,
     heard_by_id: HashMap<Digest, (usize, Option<Digest>)>,
@@ -121,10 +104,13 @@ impl Outline {
                 Event::Remembered(saying) => {
                     self.state(&link.change.id).is_none()
                         && !(link.change.id.starts_with("note-")
-                            && self.note_by_text.contains_key(&digest_of_note(text, saying.time)))
+                            && self.notes.with_text(text, saying.time).is_some())
                 }
                 Event::Ended(ending) => self.state(&ending.memory) == Some(State::Current),
                 Event::Restored { memory } => self.state(memory) == Some(State::Dropped),
+                Event::Repeated { memory, .. } => {
+                    self.state(memory).is_some_and(|it| it != State::Forgotten)
+                }
                 _ => true,
             };
             if stands {
@@ -135,24 +121,15 @@ impl Outline {
         Ok(ours)
     }
 
-    pub(super) fn take(&mut self, Link { change, content }: &Link, bytes: usize) {
+    pub(super) fn take(&mut self, link: &Link, bytes: usize) {
+        let Link { change, content } = link;
+        self.notes.take(link, bytes);
         let text = content.as_ref().map(|content| content.text.as_str());
         let is_own = change.id.starts_with(OWN_CHANGE);
         let (memory, state) = match &change.event {
             Event::Remembered(saying) => {
                 self.memories += usize::from(text.is_some());
-                if let Some((run, number)) = Self::run_and_number(&change.id) {
-                    let thread = content.as_ref().and_then(|it| it.details.thread.clone());
-                    let at = self.notes.len();
-                    self.note_by_text.extend(text.map(|it| (digest_of_note(it, saying.time), at)));
-                    self.notes.push(KnownNote {
-                        id: change.id.clone(),
-                        run,
-                        number,
-                        bytes,
-                        thread,
-                    });
-                } else if saying.time.is_none() && saying.source.is_none() {
+                if saying.time.is_none() && saying.source.is_none() {
                     let text = text.map(|text| digest(&[text.as_bytes()]));
                     self.heard_by_id.insert(key(&change.id), (bytes, text));
                     self.hear(change, &change.id);
@@ -172,11 +149,6 @@ impl Outline {
         {
             *known = state;
         }
-    }
-
-    fn run_and_number(id: &str) -> Option<(String, usize)> {
-        let (run, number) = id.strip_prefix("note-")?.rsplit_once('-')?;
-        Some((run.to_owned(), number.parse().ok()?))
     }
 
     fn hear(&mut self, change: &Change, memory: &str) {
