@@ -26,6 +26,9 @@ const OPENINGS: &[&str] = &[
     "Base directory for this skill:",
     "Stop hook feedback:",
     "Caveat: The messages below were generated",
+    "Another Claude session sent a message",
+    "A peer session sent a message",
+    "The coordinator sent a message",
     // Codex
     "# AGENTS.md instructions",
     "Another language model started to solve this problem",
