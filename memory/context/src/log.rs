@@ -78,6 +78,11 @@ impl Log {
         self.records.push(record);
     }
 
+    /// The latest record of this thread.
+    pub(crate) fn last_of(&self, thread: &str) -> Option<&Record> {
+        self.records.iter().rfind(|record| record.step.thread == thread)
+    }
+
     pub fn has(&self, name: &str) -> bool {
         self.by_name.contains_key(name)
     }

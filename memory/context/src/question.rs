@@ -71,6 +71,18 @@ pub fn is_about_the_user(text: &str) -> bool {
         && !has("should could")
 }
 
+/// The latest words, after the turn before if they are a bare follow-up. `earlier` is newest first.
+pub fn question_of<'a>(latest: &'a str, earlier: impl Iterator<Item = &'a str>) -> String {
+    let mut turns = vec![latest];
+    for before in earlier {
+        if turns.last().is_some_and(|last| is_follow_up(last)) {
+            turns.push(&before[..before.floor_char_boundary(500)]);
+        }
+    }
+    turns.reverse();
+    turns.join("\n")
+}
+
 impl Request<'_> {
     fn words_of(&self, exchange: &Exchange) -> Option<&str> {
         let said = &self.messages[exchange.home?].said;
@@ -87,14 +99,7 @@ impl Request<'_> {
         let latest = self.latest_words().filter(|_| !self.is_errand)?;
         let earlier =
             self.exchanges.iter().rev().skip(1).take(3).filter_map(|it| self.words_of(it));
-        let mut turns = vec![latest];
-        for before in earlier {
-            if turns.last().is_some_and(|last| is_follow_up(last)) {
-                turns.push(&before[..before.floor_char_boundary(500)]);
-            }
-        }
-        turns.reverse();
-        Some(turns.join("\n"))
+        Some(question_of(latest, earlier))
     }
 
     /// Whether it is about the whole conversation, for which no evidence can stand in.

@@ -34,6 +34,7 @@ pub(crate) struct Selection<'a> {
 }
 
 /// The messages that have each text, by its fingerprint.
+#[derive(Default)]
 pub(crate) struct Texts(HashMap<u64, Vec<usize>>);
 
 impl Texts {

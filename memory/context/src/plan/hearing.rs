@@ -23,6 +23,17 @@ pub struct Heard {
 }
 
 impl Heard {
+    /// A step with no wording, by which no request is ever known.
+    pub(crate) fn of_step(step: Step, said: Vec<Said>) -> Self {
+        Self {
+            shown: step.evidence.clone(),
+            record: Record { step, wording: None, said: Vec::new() },
+            said,
+            resent: Vec::new(),
+            secrets: Secrets::default(),
+        }
+    }
+
     /// For a request that went as it came after all.
     pub fn unedited(mut self) -> Self {
         self.record.step.edits = 0;

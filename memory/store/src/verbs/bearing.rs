@@ -85,22 +85,23 @@ impl Recollection<'_> {
         let questions = questions.into_iter().filter(|(.., nearness)| *nearness >= least);
         statements.chain(questions.take(1).map(|found| found.0)).collect()
     }
+}
 
-    fn piece(&self, found: &Found, mut item: Item, answers: bool) -> Option<Evidence> {
-        let view = self.view;
-        found.shorten(&mut item, 0, usize::MAX);
-        let memory = view.living(&item.id)?;
-        let last = view.last_saying(memory);
+impl View {
+    /// A result, as it is quoted to a model.
+    pub(super) fn piece(&self, item: Item, answers: bool) -> Option<Evidence> {
+        let memory = self.living(&item.id)?;
+        let last = self.last_saying(memory);
         Some(Evidence {
             date: last.time().date(),
-            order: view.place(last.id())?,
+            order: self.place(last.id())?,
             role: item.authority.authority(),
             caveat: match item.treat_as {
                 TreatAs::Disputed | TreatAs::Historical => Some(item.treat_as.as_str()),
                 TreatAs::Doubtful => Some("may be out of date"),
                 _ => (item.status == Status::Upcoming).then_some("not true yet"),
             },
-            turn: fingerprint(&view.turn_of(memory).unwrap_or(memory).text),
+            turn: fingerprint(&self.turn_of(memory).unwrap_or(memory).text),
             answers,
             is_pinned: item.pinned,
             sentence: item.differing_sentence().map(Into::into),
@@ -143,7 +144,10 @@ impl Memories for Recollection<'_> {
         items.extend(
             others.filter(|it| seen.insert(it.id().to_owned())).map(|it| found.describe(it)),
         );
+        for item in &mut items {
+            found.shorten(item, 0, usize::MAX);
+        }
         let pieces = items.into_iter().enumerate();
-        pieces.filter_map(|(at, item)| self.piece(&found, item, at < answering)).collect()
+        pieces.filter_map(|(at, item)| view.piece(item, at < answering)).collect()
     }
 }

@@ -88,6 +88,10 @@ impl Scope {
     /// Remembers a request's new texts and its reply, as relayed. A second call writes nothing.
     /// Gives the ids of those turns.
     pub fn overhear(&self, heard: &Heard) -> Result<Vec<String>> {
+        // With nothing to embed, the encoder need not be loaded.
+        if heard.said.is_empty() {
+            return self.write(|writer| writer.overhear(heard, Vec::new()));
+        }
         let is_kept = |view: &View, said: &Said| {
             said.text.len() <= limits::TEXT_BYTES && !view.names_a_memory(said)
         };
