@@ -79,6 +79,10 @@ pub(crate) enum Command {
     Mcp(mcp::Args),
     #[cfg(feature = "memory")]
     Proxy(proxy::Args),
+    #[cfg(feature = "memory")]
+    Connect(connect::Args),
+    #[cfg(feature = "memory")]
+    Hook(hook::Args),
     Forget(forget::Args),
     Report(report::Args),
     /// Run an epoch on a ledger, or merge a batch
@@ -126,6 +130,10 @@ impl Command {
             Self::Proxy(args) => args.run(context),
             #[cfg(feature = "server")]
             Self::Mcp(args) => args.run(context),
+            #[cfg(feature = "memory")]
+            Self::Connect(args) => args.run(context),
+            #[cfg(feature = "memory")]
+            Self::Hook(args) => args.run(context),
             Self::Forget(args) => args.run(context),
             Self::Report(args) => args.run(context),
             Self::Epoch(command) => command.run(context),

@@ -26,12 +26,21 @@ impl From<bool> for Conclusion {
 pub(crate) struct Context {
     pub(crate) json: bool,
     pub(crate) max_bytes: Option<u64>,
+    /// The name or path by which this program was started.
+    #[cfg(feature = "memory")]
+    pub(crate) program: std::ffi::OsString,
     out: BufWriter<Box<dyn Write>>,
 }
 
 impl Context {
     pub(crate) fn new(json: bool, max_bytes: Option<u64>) -> Self {
-        Self { json, max_bytes, out: BufWriter::with_capacity(1 << 16, Box::new(io::stdout())) }
+        Self {
+            json,
+            max_bytes,
+            #[cfg(feature = "memory")]
+            program: "slotwise".into(),
+            out: BufWriter::with_capacity(1 << 16, Box::new(io::stdout())),
+        }
     }
 
     /// Call it before printing. If this file is standard output, all else goes to standard error.

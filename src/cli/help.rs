@@ -6,7 +6,7 @@ use std::fmt::Write;
 
 /// Each heading, with its commands.
 pub(super) const GROUPS: [(&str, &[&str]); 6] = [
-    ("For agents, a memory that they write to", &["memory", "mcp", "proxy"]),
+    ("For agents, a memory that they write to", &["connect", "memory", "mcp", "proxy", "hook"]),
     ("For miners", &["mine", "state", "patch", "key"]),
     ("For validators", &["validate", "epoch", "serve", "shard", "forget", "audit"]),
     (
@@ -28,7 +28,9 @@ pub(super) const GROUPS: [(&str, &[&str]); 6] = [
 ];
 
 /// The commands that a build may leave out, each with its Cargo feature.
-const OPTIONAL: [(&str, &str); 5] = [
+const OPTIONAL: [(&str, &str); 7] = [
+    ("connect", "memory"),
+    ("hook", "memory"),
     ("memory", "memory"),
     ("proxy", "memory"),
     ("mcp", "server"),

@@ -27,9 +27,20 @@ use std::io::{ErrorKind, Write};
 /// What a shell reports for a process that a closed pipe ended.
 const CLOSED_PIPE: u8 = 141;
 
+/// A client takes a hook's status 2 as an order to drop the user's prompt, so a hook fails with 1.
+fn is_hook(arguments: &[OsString]) -> bool {
+    let cli = args::Cli::command();
+    let is_command = |word: &&OsString| *word == "hook" || cli.find_subcommand(word).is_some();
+    arguments.iter().skip(1).find(is_command).is_some_and(|word| word == "hook")
+}
+
 fn run(arguments: &[OsString]) -> anyhow::Result<Conclusion> {
     let matches = match help::grouped(args::Cli::command()).try_get_matches_from(arguments) {
         Ok(matches) => matches,
+        Err(error) if error.use_stderr() && is_hook(arguments) => {
+            _ = error.print();
+            return Ok(Conclusion::No);
+        }
         Err(error) => anyhow::bail!(help::left_out(&error).unwrap_or_else(|| error.exit())),
     };
     let cli = args::Cli::from_arg_matches(&matches).unwrap_or_else(|error| error.exit());
@@ -41,6 +52,8 @@ fn run(arguments: &[OsString]) -> anyhow::Result<Conclusion> {
     interrupt::install();
     warnings::install();
     let mut context = Context::new(cli.json, cli.max_bytes);
+    #[cfg(feature = "memory")]
+    context.program.clone_from(&arguments[0]);
     let outcome = slotwise::internal::guarded(|| cli.command.run(&mut context));
     let flushed = context.flush();
     outcome.and_then(|outcome| Ok(flushed.map(|()| outcome)?))
@@ -62,7 +75,7 @@ pub fn main(arguments: &[OsString]) -> u8 {
             let remedy =
                 remedy::remedy(&error).map(|remedy| format!("; {remedy}")).unwrap_or_default();
             _ = writeln!(std::io::stderr(), "error: {}{remedy}", text::safe(&format!("{error:#}")));
-            2
+            if is_hook(arguments) { 1 } else { 2 }
         }
     }
 }

@@ -4,6 +4,7 @@
 mod agents;
 mod bad_input;
 mod conformance;
+mod connect;
 mod contest;
 mod defaults;
 mod embed;

@@ -3,6 +3,8 @@
 pub(crate) mod audit;
 pub(crate) mod chain;
 pub(crate) mod compare;
+#[cfg(feature = "memory")]
+pub(crate) mod connect;
 pub(crate) mod corpus;
 pub(crate) mod demo;
 #[cfg(feature = "embed")]
@@ -12,6 +14,8 @@ mod epoch_status;
 pub(crate) mod experiment;
 pub(crate) mod explain;
 pub(crate) mod forget;
+#[cfg(feature = "memory")]
+pub(crate) mod hook;
 pub(crate) mod import;
 pub(crate) mod key;
 #[cfg(feature = "server")]
