@@ -1,3 +1,4 @@
+import importlib.util
 import json
 import os
 import subprocess
@@ -18,7 +19,13 @@ def in_an_empty_folder(tmp_path, monkeypatch):
 def skip(reason):
     if os.environ.get("CI") == "true":
         pytest.fail(reason)
-    pytest.skip(reason)
+    pytest.skip(reason, allow_module_level=True)
+
+
+def need(package):
+    """Skips the module or the test that calls it, if an optional package is absent."""
+    if importlib.util.find_spec(package) is None:
+        skip(f"{package} is not installed")
 
 
 @pytest.fixture

@@ -6,7 +6,7 @@ import sys
 from pathlib import Path
 
 import pytest
-from conftest import PROJECT
+from conftest import PROJECT, need
 
 BLOCK = re.compile(r"^```python\n(.*?)^```", re.DOTALL | re.MULTILINE)
 WRITTEN = [
@@ -19,6 +19,8 @@ PAGES = [page for page in WRITTEN if BLOCK.search(page.read_text())]
 
 @pytest.mark.parametrize("page", PAGES, ids=lambda page: str(page.relative_to(PROJECT)))
 def test_a_page_runs_and_is_well_typed(page, command, model):
+    if "slotwise.langgraph" in page.read_text():
+        need("langgraph")
     command("demo", "--out", "demo")
     Path("page.py").write_text("\n".join(BLOCK.findall(page.read_text())))
     for tool in [
