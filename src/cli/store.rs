@@ -28,6 +28,16 @@ pub(crate) struct ScopeArgs {
     pub(crate) agent: Option<String>,
 }
 
+/// Makes `--store` optional, for the commands that `connect` points to. Those that erase or change
+/// memories unasked always name their store.
+pub(crate) fn own_by_default(flag: clap::Arg) -> clap::Arg {
+    let flag = flag.help("The store's file [default: the one that `connect` makes]");
+    match slotwise_connect::default_store() {
+        Ok(path) => flag.required(false).default_value(path.into_os_string()).hide_default_value(true),
+        Err(_) => flag,
+    }
+}
+
 /// What to do if there is no store yet. A reading that made one would hide a mistyped name.
 #[derive(Clone, Copy, PartialEq, Eq)]
 pub(crate) enum IfAbsent {
@@ -44,6 +54,9 @@ impl StoreArgs {
     }
 
     pub(crate) fn open(&self, absent: IfAbsent) -> Result<Store> {
+        if absent == IfAbsent::Create && slotwise_connect::default_store().is_ok_and(|own| own == self.store) {
+            self.store.parent().map_or(Ok(()), std::fs::create_dir_all)?;
+        }
         Ok(Store::open(&self.store, &self.options(absent))?)
     }
 }

@@ -1,7 +1,7 @@
 //! `slotwise memory import`.
 
 use crate::cli::context::{Conclusion, Context, spinner};
-use crate::cli::store::{IfAbsent, ScopeArgs};
+use crate::cli::store::{IfAbsent, ScopeArgs, own_by_default};
 use crate::cli::text::{known_facts, number};
 use anyhow::Result;
 use slotwise::memory::Imported;
@@ -16,9 +16,10 @@ const LINE_EVERY: Duration = Duration::from_secs(2);
 /// Add chats from ChatGPT, Claude or Claude Code, Markdown notes, or another memory's export
 #[derive(clap::Args)]
 #[command(after_help = "Examples:
-  slotwise memory import chatgpt-export.zip --store memory.db
+  slotwise memory import chatgpt-export.zip
   slotwise memory import notes/ --store memory.db
   slotwise memory import mem0.json --store memory.db --scope ann")]
+#[command(mut_arg("store", own_by_default))]
 pub(crate) struct Args {
     /// A file, a zip file, a folder, or `-`
     file: PathBuf,
