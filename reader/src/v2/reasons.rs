@@ -50,7 +50,7 @@ impl BoundRanker {
     }
 
     /// The parts of a row's shown score, the greatest first and the base last.
-    pub(crate) fn explain(&self, ranked: &Ranked, row: usize) -> Vec<Reason> {
+    pub fn explain(&self, ranked: &Ranked, row: usize) -> Vec<Reason> {
         let found = &ranked.found;
         let ranker = &self.ranker;
         let part = |kind, effect: i32, text: &str| Reason {
