@@ -6,6 +6,7 @@ use crate::view::{Entry, View};
 use crate::{Item, Kind, Passage, Relation, RelationKind, Status, TreatAs};
 use jiff::civil::Date;
 use slotwise_corpus::Vector;
+use slotwise_reader::Reason;
 use slotwise_reader::v2::{self, Asking, Day, Feature, LONG_TEXT_BYTES, Owner, Query, Ranked};
 
 fn day(date: Date) -> Day {
@@ -94,12 +95,16 @@ impl View {
         Vector::from_bytes(own.iter().map(|it| it.cast_unsigned()).collect())
     }
 
-    /// A memory as a search for its own words gives it, and so with any doubt that falls on it.
-    pub(crate) fn weigh(&self, memory: &Entry, when: &When) -> Item {
+    /// A search for a memory's own words, among those that hold.
+    pub(crate) fn search_for<'a>(&'a self, memory: &Entry, when: &'a When) -> Found<'a> {
         let own = self.vector_of(memory);
         let words = &memory.text[..memory.text.floor_char_boundary(LONG_TEXT_BYTES)];
-        let found = self.search(words, own.as_ref(), when, &|other| self.holds(other, when));
-        Item { score: None, ..found.describe(memory) }
+        self.search(words, own.as_ref(), when, &|other| self.holds(other, when))
+    }
+
+    /// A memory as a search for its own words gives it, and so with any doubt that falls on it.
+    pub(crate) fn weigh(&self, memory: &Entry, when: &When) -> Item {
+        Item { score: None, ..self.search_for(memory, when).describe(memory) }
     }
 }
 
@@ -127,6 +132,12 @@ impl<'a> Found<'a> {
             shared: self.query.terms.iter().map(|term| term.hash).filter(is_shared).count(),
             lift: found.get(Feature::Lift, row),
         })
+    }
+
+    /// The parts of a memory's score. It has none if the search did not weigh it.
+    pub(crate) fn reasons(&self, id: &str) -> Vec<Reason> {
+        let row = self.view.number_of(id).and_then(|number| self.ranked.found.row_of(number));
+        row.map_or_else(Vec::new, |row| self.view.ranker.explain(&self.ranked, row))
     }
 
     /// Whether it speaks only of days that were still to come, and are over. A query about other days

@@ -44,7 +44,7 @@ impl Confirm {
 impl View {
     /// What a memory wins against once it is confirmed: each conflict, its own side and the other.
     /// A turn speaks for its facts, and a fact only for itself.
-    fn rivals<'a>(&'a self, memory: &'a Entry) -> Vec<[&'a Entry; 3]> {
+    pub(super) fn rivals<'a>(&'a self, memory: &'a Entry) -> Vec<[&'a Entry; 3]> {
         let own = [memory].into_iter().chain(self.facts_of(memory).map(|fact| fact.0));
         let rivals = own.flat_map(|own| {
             self.mentions(own).filter_map(move |conflict| {

@@ -185,7 +185,7 @@ impl View {
         }
     }
 
-    fn case_file(&self, memory: &Entry, chain_holds: bool) -> Option<CaseFile> {
+    pub(super) fn case_file(&self, memory: &Entry, chain_holds: bool) -> Option<CaseFile> {
         let saying = memory.memory()?;
         let now = When::present().with_history(true);
         let endings = Vec::from_iter(

@@ -4,7 +4,7 @@ use super::reach::Reach;
 use crate::change::{Content, Event, hex};
 use crate::error::invalid;
 use crate::scope::Writer;
-use crate::view::Entry;
+use crate::view::{Entry, View};
 use crate::voice::{Voice, quoted};
 use crate::{Result, Role, Scope, limits};
 use schemars::JsonSchema;
@@ -213,6 +213,15 @@ impl Writer<'_> {
 impl Scope {
     /// Erases memories from the file, for good.
     pub fn forget(&self, which: &Forget) -> Result<Forgotten> {
+        self.forget_if(which, |_| Ok(()))
+    }
+
+    /// The same, unless `allows` fails. No other write comes between the two.
+    pub(super) fn forget_if(
+        &self,
+        which: &Forget,
+        allows: impl FnOnce(&View) -> Result<()>,
+    ) -> Result<Forgotten> {
         limits::items("ids", which.ids.len())?;
         limits::optional("thread", &which.thread, limits::NAME_BYTES)?;
         if [!which.ids.is_empty(), which.thread.is_some(), which.all]
@@ -223,8 +232,10 @@ impl Scope {
         {
             return Err(invalid("give one of `ids`, `thread` and `all`"));
         }
-        let forgotten =
-            self.write_despite_damage(|writer| writer.forget(which, self.caller.max_role))?;
+        let forgotten = self.write_despite_damage(|writer| {
+            allows(writer.view)?;
+            writer.forget(which, self.caller.max_role)
+        })?;
         if [&forgotten.erased, &forgotten.echoes, &forgotten.spared]
             .iter()
             .all(|ids| ids.is_empty())

@@ -159,6 +159,15 @@ impl Scope {
 
     /// A recall whose trace is not yet kept.
     pub(super) fn find(&self, question: &Recall) -> Result<(Recalled, Trace)> {
+        self.find_and_inspect(question, |_, _, _| ())
+    }
+
+    /// The same. `inspect` sees the search and the scope's own results, apart from added constraints.
+    pub(super) fn find_and_inspect(
+        &self,
+        question: &Recall,
+        inspect: impl FnOnce(&View, &Found, &[Item]),
+    ) -> Result<(Recalled, Trace)> {
         limits::text("query", &question.query, limits::SHORT_TEXT_BYTES)?;
         check_period(question.since, question.until)?;
         let k = limits::count("k", question.k, DEFAULT_RESULTS)?;
@@ -203,6 +212,7 @@ impl Scope {
                 .max_chars
                 .map_or((0, usize::MAX), |most| (most / items.len().max(1), most));
             items.iter_mut().chain(&mut rules).for_each(|item| found.shorten(item, whole, room));
+            inspect(view, &found, &items);
             Ok((items, rules, found.query.has_relative_date(), view.entries.len()))
         })?;
         let is_new = |view: &View, copy: &Entry| {

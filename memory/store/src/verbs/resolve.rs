@@ -2,6 +2,7 @@
 
 use crate::change::{Content, Event};
 use crate::error::{invalid, not_found};
+use crate::scope::Writer;
 use crate::timeline::When;
 use crate::voice::quoted;
 use crate::{Result, Scope, limits};
@@ -39,53 +40,55 @@ impl Resolve {
     }
 }
 
-impl Scope {
-    /// Ends a conflict. The memory that is kept keeps its own authority, and is not confirmed by this.
-    pub fn resolve(&self, Resolve { id, keep, reason }: &Resolve) -> Result<Resolved> {
-        limits::optional("reason", reason, limits::SHORT_TEXT_BYTES)?;
-        self.write(|writer| {
-            let open = writer
-                .view
-                .entry(id)
-                .and_then(|entry| writer.view.open_conflict(entry, &When::present()));
-            let ([older, newer], _) = open.ok_or_else(|| not_found("open conflict", id))?;
-            let (kept, loser) = match keep {
-                _ if keep == older.id() => (vec![older], Some(newer)),
-                _ if keep == newer.id() => (vec![newer], Some(older)),
-                _ if keep == "both" => (vec![older, newer], None),
-                _ => {
-                    return Err(invalid(format!(
-                        "`keep` must be {:?}, {:?} or \"both\"",
-                        older.id(),
-                        newer.id()
-                    )));
+impl Writer<'_> {
+    pub(super) fn resolve(&mut self, Resolve { id, keep, reason }: &Resolve) -> Result<Resolved> {
+        let open =
+            self.view.entry(id).and_then(|entry| self.view.open_conflict(entry, &When::present()));
+        let ([older, newer], _) = open.ok_or_else(|| not_found("open conflict", id))?;
+        let (kept, loser) = match keep {
+            _ if keep == older.id() => (vec![older], Some(newer)),
+            _ if keep == newer.id() => (vec![newer], Some(older)),
+            _ if keep == "both" => (vec![older, newer], None),
+            _ => {
+                return Err(invalid(format!(
+                    "`keep` must be {:?}, {:?} or \"both\"",
+                    older.id(),
+                    newer.id()
+                )));
+            }
+        };
+        let role = self.scope.caller.max_role;
+        let view = &*self.view;
+        let needed = loser.map_or(older.voice().max(newer.voice()), |it| view.guard_of(it));
+        self.require(role, needed, "resolve against", || {
+            let question = match loser {
+                Some(loser) => {
+                    format!("Replace {} with {}?", quoted(&loser.text), quoted(&kept[0].text))
+                }
+                None => {
+                    format!("Keep both {} and {}?", quoted(&older.text), quoted(&newer.text))
                 }
             };
-            let role = self.caller.max_role;
-            let view = &*writer.view;
-            let needed = loser.map_or(older.voice().max(newer.voice()), |it| view.guard_of(it));
-            writer.require(role, needed, "resolve against", || {
-                let question = match loser {
-                    Some(loser) => {
-                        format!("Replace {} with {}?", quoted(&loser.text), quoted(&kept[0].text))
-                    }
-                    None => {
-                        format!("Keep both {} and {}?", quoted(&older.text), quoted(&newer.text))
-                    }
-                };
-                (question, self.command("resolve", &[("--keep", keep)], std::slice::from_ref(id)))
-            })?;
-            let resolved = Resolved {
-                id: id.clone(),
-                kept: kept.iter().map(|memory| memory.id().to_owned()).collect(),
-                superseded: loser.map(|loser| loser.id().to_owned()),
-            };
-            let reason = Content::of_text(reason);
-            match resolved.superseded {
-                None => drop(writer.add(role, Event::Resolved { conflict: id.clone() }, reason)?),
-                Some(_) => writer.decide(role, id, keep, reason)?,
-            }
-            Ok(resolved)
-        })
+            (question, self.scope.command("resolve", &[("--keep", keep)], std::slice::from_ref(id)))
+        })?;
+        let resolved = Resolved {
+            id: id.clone(),
+            kept: kept.iter().map(|memory| memory.id().to_owned()).collect(),
+            superseded: loser.map(|loser| loser.id().to_owned()),
+        };
+        let reason = Content::of_text(reason);
+        match resolved.superseded {
+            None => drop(self.add(role, Event::Resolved { conflict: id.clone() }, reason)?),
+            Some(_) => self.decide(role, id, keep, reason)?,
+        }
+        Ok(resolved)
+    }
+}
+
+impl Scope {
+    /// Ends a conflict. The memory that is kept keeps its own authority, and is not confirmed by this.
+    pub fn resolve(&self, how: &Resolve) -> Result<Resolved> {
+        limits::optional("reason", &how.reason, limits::SHORT_TEXT_BYTES)?;
+        self.write(|writer| writer.resolve(how))
     }
 }
