@@ -100,6 +100,8 @@ pub use slotwise_proxy::{Proxy, ProxySettings, ScopeFrom};
 pub use slotwise_server::{Server, ServerSettings, Tools};
 #[cfg(feature = "memory")]
 pub use slotwise_store::{StoreReport, report_store};
+#[cfg(feature = "memory")]
+pub use slotwise_ui::MemoryPage;
 
 /// A program that followed release 2 keeps working.
 #[cfg(doctest)]

@@ -27,6 +27,7 @@ mod served;
 mod service;
 mod support;
 mod trusting;
+mod ui;
 mod unattended;
 mod v0;
 mod v5;

@@ -12,6 +12,7 @@ mod moving;
 mod reading;
 mod remember;
 mod show;
+mod ui;
 mod upkeep;
 
 use crate::cli::context::{Conclusion, Context};
@@ -67,6 +68,7 @@ pub(crate) enum Command {
     )]
     Keys(keys::Command),
     Serve(keys::ServeArgs),
+    Ui(ui::Args),
 }
 
 impl Command {
@@ -103,6 +105,7 @@ impl Command {
             Self::Reembed(args) => args.run(context),
             Self::Keys(command) => command.run(context),
             Self::Serve(args) => args.run(context),
+            Self::Ui(args) => args.run(context),
         }
     }
 }
