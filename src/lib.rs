@@ -67,7 +67,7 @@
 //! | `cli` | The `slotwise` command |
 //! | `embed` | The sentence encoder |
 //! | `server` | A ledger's HTTP server, and MCP for a mined index |
-//! | `memory` | The store, its server and its proxy. It needs the last two |
+//! | `memory` | The store, with its server, proxy and page. It needs the last two |
 //!
 //! # Errors and warnings
 //!

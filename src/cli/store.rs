@@ -33,7 +33,9 @@ pub(crate) struct ScopeArgs {
 pub(crate) fn own_by_default(flag: clap::Arg) -> clap::Arg {
     let flag = flag.help("The store's file [default: the one that `connect` makes]");
     match slotwise_connect::default_store() {
-        Ok(path) => flag.required(false).default_value(path.into_os_string()).hide_default_value(true),
+        Ok(path) => {
+            flag.required(false).default_value(path.into_os_string()).hide_default_value(true)
+        }
         Err(_) => flag,
     }
 }
@@ -54,7 +56,9 @@ impl StoreArgs {
     }
 
     pub(crate) fn open(&self, absent: IfAbsent) -> Result<Store> {
-        if absent == IfAbsent::Create && slotwise_connect::default_store().is_ok_and(|own| own == self.store) {
+        if absent == IfAbsent::Create
+            && slotwise_connect::default_store().is_ok_and(|own| own == self.store)
+        {
             self.store.parent().map_or(Ok(()), std::fs::create_dir_all)?;
         }
         Ok(Store::open(&self.store, &self.options(absent))?)

@@ -147,6 +147,7 @@ const RUNS: &[(&str, &[&str])] = &[
             "memory remember Other. --key k STORE",
         ],
     ),
+    ("connect", &["connect cursor --dry-run STORE --settings servers.json"]),
     ("memory recall", &["memory recall tea STORE"]),
     ("memory list", &["memory list STORE"]),
     ("memory learn", &["memory learn STORE"]),

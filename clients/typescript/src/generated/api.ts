@@ -350,7 +350,7 @@ export interface paths {
         };
         get?: never;
         put?: never;
-        /** @description Add the memories of an export or of a file of memories. */
+        /** @description Add the memories of an export, of a file of memories, or of exported chats. */
         post: operations["import"];
         delete?: never;
         options?: never;
@@ -949,7 +949,7 @@ export interface components {
         };
         /** Import */
         Import: {
-            /** @description The text of an export, a mem0 export, or a file of memories. */
+            /** @description The text of an export, a mem0 export, a file of memories, or exported chats. */
             text: string;
         };
         /**
@@ -968,9 +968,19 @@ export interface components {
             imported: number;
             /**
              * Format: uint
+             * @description Turns that an edit replaced, and tools' results that quote this store.
+             */
+            left_out: number;
+            /**
+             * Format: uint
              * @description They belong to other scopes of the file.
              */
             other_scopes: number;
+            /**
+             * Format: uint
+             * @description An earlier import brought them, and their chat or file no longer has them.
+             */
+            retired: number;
         };
         /**
          * Item

@@ -2,7 +2,7 @@
 
 use crate::cli::context::{Conclusion, Context};
 use crate::cli::interrupt;
-use crate::cli::store::{IfAbsent, ScopeArgs};
+use crate::cli::store::{IfAbsent, ScopeArgs, own_by_default};
 use anyhow::Result;
 use serde_json::json;
 use slotwise::MemoryPage;
@@ -12,6 +12,7 @@ use std::io::{IsTerminal, Write};
 #[derive(clap::Args)]
 #[command(after_help = "Example:\n  slotwise memory ui --store memory.db\n
 It listens on this machine alone. Its address holds a token, which is new at each start.")]
+#[command(mut_arg("store", own_by_default))]
 pub(crate) struct Args {
     /// The port on 127.0.0.1 [default: a free one]
     #[arg(long)]
