@@ -26,8 +26,9 @@ const FORMS: [&str; 12] = [
     r"hooks\.slack\.com/services/[A-Za-z0-9/]{20,}",
 ];
 /// Known by what stands before them. Each has a group for that, and one for the value.
-const SETTINGS: [&str; 7] = [
-    r"(://[A-Za-z0-9._%+-]*:)((?u:[^\s/]+))@",
+const SETTINGS: [&str; 8] = [
+    r"(://[A-Za-z0-9._%+-]*:)((?u:[^\s/]+|[^\s/0-9][^\s@]*))@",
+    r"(?i:(\bcookie: *))([A-Za-z0-9_.-]+=[!-~]{8,}(?: [A-Za-z0-9_.-]+=[!-~]+)*)",
     r"(?i:(\b(?:bearer|authorization: basic)) +)([A-Za-z0-9._~+/=-]{12,})",
     r"(\s(?:-u|--user) +[A-Za-z][A-Za-z0-9._@-]*:)((?u:\S+))",
     r"(\b(?:mysql|mysqldump|mariadb)\b[ -~]{0,60}? -p)([!-~]+)",
@@ -102,7 +103,8 @@ fn secret_in(found: &Captures, text: &str) -> Result<Range<usize>, usize> {
     let untagged = value.as_str().split("</").next().unwrap_or_default();
     let secret = untagged.trim_end_matches(['.', ',', ';', ')', '}', '?']);
     let end = value.start() + secret.len();
-    let is_last = text[end..].chars().next().is_none_or(|next| ".,;\r\n".contains(next));
+    let is_last = text[end..].chars().next().is_none_or(|next| ".,;\r\n".contains(next))
+        || [" and ", " but ", " so ", " if "].iter().any(|word| text[end..].starts_with(word));
     if is_value(name.as_str(), secret, is_last) {
         Ok(value.start()..end)
     } else {
@@ -193,6 +195,9 @@ mod tests {
             ("export SERVICE_KEY=a8f3k2m9x7", "a8f3k2m9x7"),
             (r#"{"client_secret": "q9w8e7r6t5", "a": 1}"#, r#""q9w8e7r6t5""#),
             ("Open postgres://bo:p@ss@db.example/app now", "p@ss"),
+            ("Open postgres://bo:p/w0rd@db/app", "p/w0rd"),
+            ("Cookie: sid=8f14e45fceea; theme=dark", "sid=8f14e45fceea; theme=dark"),
+            ("My password is sunshine and I like it", "sunshine"),
             ("curl -u bo:letmein x", "letmein"),
             ("Authorization: Bearer abc123def456ghi789", "abc123def456ghi789"),
             ("My wifi password is marmalade.", "marmalade"),
