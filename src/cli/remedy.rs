@@ -25,7 +25,7 @@ pub(crate) fn remedy(error: &anyhow::Error) -> Option<&'static str> {
 fn of_store(error: &memory::Error) -> Option<&'static str> {
     Some(match error {
         memory::Error::Data(error) => of_data(error)?,
-        memory::Error::NoStore(_) => "`memory remember` makes one",
+        memory::Error::NoStore(_) => "`connect`, `memory import` or `memory remember` makes one",
         memory::Error::Model(_) => "give --model none for that",
         _ => return None,
     })

@@ -56,7 +56,7 @@ impl StoreArgs {
     }
 
     pub(crate) fn open(&self, absent: IfAbsent) -> Result<Store> {
-        if absent == IfAbsent::Create
+        if self.options(absent).create
             && slotwise_connect::default_store().is_ok_and(|own| own == self.store)
         {
             self.store.parent().map_or(Ok(()), std::fs::create_dir_all)?;

@@ -65,7 +65,14 @@ impl Connection {
     fn plan(&self, aim: Aim) -> Result<Plan> {
         let mut places = vec![self.servers()?];
         for (path, part) in self.client.extras(&self.folders) {
-            places.push((absolute(&path)?, part));
+            let path = absolute(&path)?;
+            if path == places[0].0 {
+                return Err(Error::File(
+                    path,
+                    std::io::Error::other("the client does not read its servers from this file"),
+                ));
+            }
+            places.push((path, part));
         }
         let record = self.folders.own().join(format!("connected-{}.json", self.client.name()));
         Plan::new(aim, &places, &record, &Wanted::new(&self.launch()?)?)

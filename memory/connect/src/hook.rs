@@ -3,9 +3,10 @@
 use crate::{Client, Error, Result};
 use serde::Deserialize;
 use serde_json::{Value, json};
+use slotwise_context::Secrets;
 use slotwise_store::{Access, Briefing, MAX_REQUEST_BYTES, Scope, Store, StoreOptions};
-use std::io::Read;
-use std::path::PathBuf;
+use std::io::{BufRead, BufReader, Read, Seek, SeekFrom};
+use std::path::{Path, PathBuf};
 use std::sync::mpsc::{self, Sender};
 use std::time::{Duration, Instant};
 
@@ -14,6 +15,9 @@ const DEADLINE: Duration = Duration::from_secs(5);
 /// For another process's write.
 const PATIENCE: Duration = Duration::from_secs(1);
 
+/// So much of a transcript's end is searched for secrets.
+const TRANSCRIPT_BYTES: u64 = 8 << 20;
+
 #[derive(Deserialize)]
 struct Event {
     hook_event_name: String,
@@ -21,6 +25,7 @@ struct Event {
     /// Why a conversation starts.
     source: Option<String>,
     prompt: Option<String>,
+    transcript_path: Option<PathBuf>,
 }
 
 /// Whether it is a slash command, such as `/review 12`. A path has a second slash, or a dot.
@@ -29,9 +34,29 @@ fn is_command(prompt: &str) -> bool {
     name.is_some_and(|name| !name.contains(['/', '.']))
 }
 
+/// The secrets that the user typed earlier, which may now come with nothing to tell them by. A new
+/// conversation has no transcript yet.
+fn secrets_in(transcript: &Path) -> Option<Secrets> {
+    let mut file = std::fs::File::open(transcript).ok()?;
+    file.seek(SeekFrom::Start(file.metadata().ok()?.len().saturating_sub(TRANSCRIPT_BYTES)))
+        .ok()?;
+    let mut secrets = Secrets::default();
+    for line in BufReader::new(file).split(b'\n').map_while(std::io::Result::ok) {
+        let row: Value = serde_json::from_slice(&line).unwrap_or_default();
+        let content = &row["message"]["content"];
+        let parts = content.as_array().into_iter().flatten().map(|part| &part["text"]);
+        for text in
+            parts.chain([content]).filter(|_| row["type"] == "user").filter_map(Value::as_str)
+        {
+            secrets.hide(&mut text.to_owned());
+        }
+    }
+    Some(secrets)
+}
+
 impl Event {
     fn read(input: impl Read) -> Result<Self> {
-        serde_json::from_reader(std::io::BufReader::new(input.take(MAX_REQUEST_BYTES as u64)))
+        serde_json::from_reader(BufReader::new(input.take(MAX_REQUEST_BYTES as u64)))
             .map_err(|error| Error::NotAnEvent(error.to_string()))
     }
 
@@ -42,7 +67,15 @@ impl Event {
                 scope.brief_at_start(&thread, self.source.as_deref() != Some("resume"))?
             }
             ("UserPromptSubmit", Some(prompt)) if is_command(prompt) => Briefing::default(),
-            ("UserPromptSubmit", Some(prompt)) => scope.brief_on_prompt(&thread, prompt)?,
+            ("UserPromptSubmit", Some(prompt)) => {
+                let mut prompt = prompt.to_owned();
+                self.transcript_path
+                    .as_deref()
+                    .and_then(secrets_in)
+                    .unwrap_or_default()
+                    .hide(&mut prompt);
+                scope.brief_on_prompt(&thread, &prompt)?
+            }
             ("UserPromptSubmit", None) => {
                 return Err(Error::NotAnEvent("it has no `prompt`".into()));
             }
@@ -94,4 +127,19 @@ pub fn answer_hook(
         reply["systemMessage"] = format!("Slotwise did not remember this turn: {error}").into();
     }
     Ok(reply)
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn a_secret_that_was_named_earlier_is_hidden_when_it_comes_bare() {
+        let transcript = tempfile::NamedTempFile::new().unwrap();
+        let row = json!({"type": "user", "message": {"content": "My password is Heron42x"}});
+        std::fs::write(&transcript, format!("cut off\n{row}\n")).unwrap();
+        let mut prompt = "Try Heron42x again".to_owned();
+        secrets_in(transcript.path()).unwrap().hide(&mut prompt);
+        assert_eq!(prompt, "Try [secret] again");
+    }
 }

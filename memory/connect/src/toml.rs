@@ -20,7 +20,13 @@ fn parse(text: &str) -> Edited<DocumentMut> {
 /// With the line ends of the text that it came from.
 fn print(document: &DocumentMut, source: &str) -> String {
     let text = document.to_string();
-    if source.contains("\r\n") { text.replace("\r\n", "\n").replace('\n', "\r\n") } else { text }
+    // With mixed ones, a change would reach into strings of several lines.
+    let breaks = source.matches('\n').count();
+    if breaks > 0 && source.matches("\r\n").count() == breaks {
+        text.replace("\r\n", "\n").replace('\n', "\r\n")
+    } else {
+        text
+    }
 }
 
 fn table<'a>(parent: &'a mut dyn TableLike, name: &str) -> Edited<&'a mut dyn TableLike> {

@@ -8,7 +8,7 @@ use std::path::PathBuf;
 
 /// Answer one of Claude Code's hooks, from standard input; `connect` sets this up
 #[derive(clap::Args)]
-#[command(after_help = "Example:\n  slotwise hook --store memory.db < event.json
+#[command(after_help = "Example:\n  slotwise hook --store memory.db
 
 It fails with status 1 and never 2, which would block the user's prompt.")]
 pub(crate) struct Args {
