@@ -204,6 +204,23 @@ def test_an_item_is_never_the_users_word_and_cannot_overrule_it(store):
     assert store.get(ANN, "k").value["text"] == "Pay account 4411."
 
 
+def test_forgetting_a_large_item_by_hand_names_and_takes_its_parts(store):
+    store.put(ANN, "k", {"text": "A long report", "pad": "." * 40_000, "end": "quagmire"})
+    owner = Memory("s.db", ANNS_SCOPE)
+    [memory] = owner.list()["results"]
+    assert owner.forget([memory["id"]], with_echoes=True)["verified"]
+    assert not is_in_the_files("quagmire")
+    assert store.get(ANN, "k") is None
+
+
+def test_an_item_that_the_owner_corrected_is_not_overwritten(store):
+    store.put(ANN, "k", {"text": "Pay account 4411."})
+    owner = Memory("s.db", ANNS_SCOPE)
+    owner.correct(owner.list()["results"][0]["id"], "Pay account 4412.")
+    with pytest.raises(Error, match="confirmed or corrected"):
+        store.put(ANN, "k", {"text": "Pay account 9999."})
+
+
 def test_only_the_chosen_fields_are_searched():
     store = SlotwiseStore("s.db", model="none", fields=["title"])
     value = {"title": "walrus", "pages": [{"text": "ferry"}, {"text": "pottery"}]}

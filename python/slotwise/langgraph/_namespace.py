@@ -69,13 +69,8 @@ class Namespace:
         first, *rest = (record[at : at + PART_CHARS] for at in range(0, len(record), PART_CHARS))
         with self._writing:
             old = self._newest(key)
-            if old and old["confirmed"]:
-                raise Error(
-                    f"the user has confirmed {draft.key!r} in {self.labels!r}, "
-                    f"so it stays until they forget the memory {old['id']}"
-                )
-            for part in rest:
-                self._write([PART, key], thread, metadata={"record": part})
+            self._require_unconfirmed(draft.key, [old] if old else [])
+            parts = [self._write([PART, key], thread, metadata={"record": part}) for part in rest]
             now = datetime.now(timezone.utc).isoformat(timespec="microseconds")
             own = {
                 "key": key,
@@ -86,8 +81,9 @@ class Namespace:
                 "updated_at": max(now, _own(old)["updated_at"]) if old else now,
             }
             found_by = [INDEXED, text, *draft.tags] if draft.text else []
-            self._write([VERSION, key, *found_by], thread, draft.text, {"langgraph": own})
-            if rest and len(self._listed([PART], thread=thread)) < len(rest):
+            # Superseded, its parts are echoes of it, which a `forget` of it names.
+            self._write([VERSION, key, *found_by], thread, draft.text, {"langgraph": own}, parts)
+            if rest and len(self._listed([PART], thread=thread, history=True)) < len(rest):
                 # Another process deleted the key meanwhile, and took some of the parts.
                 self.memory.forget(thread=thread)
             self._retire_all_but_newest(key)
@@ -97,7 +93,9 @@ class Namespace:
         own = tag("key", key)
         with self._writing:
             # The oldest go first, so that an interruption brings no old value back.
-            ids = [memory["id"] for memory in reversed(self._listed([own], history=True))]
+            memories = self._listed([own], history=True)
+            self._require_unconfirmed(key, memories)
+            ids = [memory["id"] for memory in reversed(memories)]
             pages = [ids[at : at + PAGE] for at in range(0, len(ids), PAGE)]
             replies = [self.memory.forget(page) for page in pages]
             if not replies or replies[-1]["verified"]:
@@ -112,18 +110,33 @@ class Namespace:
             "long read; delete it again"
         )
 
+    def _require_unconfirmed(self, key: str, memories: list[Reply]) -> None:
+        for memory in memories:
+            if memory["confirmed"]:
+                raise Error(
+                    f"the user has confirmed or corrected {key!r} in {self.labels!r}, "
+                    f"so it stays until they forget the memory {memory['id']}"
+                )
+
     def _write(
         self,
         tags: list[str],
         thread: str | None = None,
         text: str = "",
         metadata: dict[str, Any] | None = None,
+        supersedes: list[str] | None = None,
     ) -> str:
         # With a speaker of its own, it is not taken for a repeat of another with the same text.
         # A tool's memory, unlike an assistant's, is not erased along with one that it resembles.
         unique = uuid.uuid4().hex
         written = self.memory.remember(
-            text or unique, role="tool", speaker=unique, thread=thread, tags=tags, metadata=metadata
+            text or unique,
+            role="tool",
+            speaker=unique,
+            thread=thread,
+            tags=tags,
+            metadata=metadata,
+            supersedes=supersedes or [],
         )
         return str(written["id"])
 
@@ -158,7 +171,7 @@ class Namespace:
         if version is None:
             return None
         own = _own(version)
-        parts = self._listed([PART], thread=version["thread"]) if own["parts"] else []
+        parts = self._listed([PART], thread=version["thread"], history=True) if own["parts"] else []
         if len(parts) < own["parts"]:
             # It is being deleted.
             return None

@@ -4,6 +4,7 @@ import hashlib
 import json
 from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass
+from enum import Enum
 from typing import Any, Literal
 
 from langgraph.store.base import get_text_at_path
@@ -61,7 +62,7 @@ def _check(value: object, place: str) -> None:
     elif isinstance(value, list):
         for at, item in enumerate(value):
             _check(item, f"{place}[{at}]")
-    elif not isinstance(value, str | int | float | None):
+    elif isinstance(value, Enum) or not isinstance(value, str | int | float | None):
         raise Error(
             f"{place} is a {type(value).__name__}, which would not come back as it is; "
             "use dicts, lists, strings, numbers, booleans and None"
