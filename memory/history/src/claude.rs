@@ -81,8 +81,8 @@ pub(crate) fn read(row: &str) -> Result<Chat, String> {
         messages.iter().position(|it| Some(&it.id) == chat.current_leaf_message_uuid.as_ref());
     if let Some(mut leaf) = named.or((0..messages.len()).max_by_key(|&at| messages[at].time)) {
         // A reply may bear the time of its question, or an earlier one.
-        for at in leaf + 1..messages.len() {
-            if named.is_none() && parents[at].as_ref() == Some(&messages[leaf].id) {
+        for (at, parent) in parents.iter().enumerate().skip(leaf + 1) {
+            if named.is_none() && parent.as_ref() == Some(&messages[leaf].id) {
                 leaf = at;
             }
         }

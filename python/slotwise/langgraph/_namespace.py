@@ -81,9 +81,19 @@ class Namespace:
                 "updated_at": max(now, _own(old)["updated_at"]) if old else now,
             }
             found_by = [INDEXED, text, *draft.tags] if draft.text else []
-            # Superseded, its parts are echoes of it, which a `forget` of it names.
-            self._write([VERSION, key, *found_by], thread, draft.text, {"langgraph": own}, parts)
-            if rest and len(self._listed([PART], thread=thread, history=True)) < len(rest):
+
+            def has_lost_a_part() -> bool:
+                listed = self._listed([PART], thread=thread, history=True) if rest else []
+                return len(listed) < len(rest)
+
+            try:
+                # Superseded, its parts are echoes of it, which a `forget` of it names.
+                tags = [VERSION, key, *found_by]
+                self._write(tags, thread, draft.text, {"langgraph": own}, parts)
+            except Error:
+                if not has_lost_a_part():
+                    raise
+            if has_lost_a_part():
                 # Another process deleted the key meanwhile, and took some of the parts.
                 self.memory.forget(thread=thread)
             self._retire_all_but_newest(key)
