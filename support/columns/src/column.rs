@@ -1,11 +1,13 @@
 //! One array.
 
 use crate::file::Mapping;
+use crate::paged::Paged;
 use bytemuck::Pod;
-use std::ops::{Index, Range};
+use std::ops::{Index, IndexMut, Range};
 use std::sync::Arc;
 
-/// An array on the heap, or in a mapped file. It is no slice, since a file may be checked only where it is read.
+/// An array on the heap, in a mapped file, or in blocks. It is no slice, since only the parts that
+/// are used may be read and checked.
 #[derive(Clone)]
 pub struct Column<T>(pub(crate) Storage<T>);
 
@@ -13,6 +15,7 @@ pub struct Column<T>(pub(crate) Storage<T>);
 pub(crate) enum Storage<T> {
     Heap(Vec<T>),
     Mapped(Extent),
+    Paged(Box<Paged>),
 }
 
 #[derive(Clone)]
@@ -40,6 +43,15 @@ impl Extent {
     }
 }
 
+fn in_bytes<T>(items: Range<usize>) -> Range<usize> {
+    items.start * size_of::<T>()..items.end * size_of::<T>()
+}
+
+#[inline(never)]
+fn read_paged<T: Pod>(paged: &Paged, items: Range<usize>) -> &[T] {
+    bytemuck::cast_slice(paged.get(in_bytes::<T>(items)))
+}
+
 impl<T: Pod> Column<T> {
     pub(crate) fn mapped(mapping: Arc<Mapping>, [start, count]: [u64; 2]) -> Self {
         Self(Storage::Mapped(Extent {
@@ -55,6 +67,7 @@ impl<T: Pod> Column<T> {
         match &self.0 {
             Storage::Heap(items) => items.len(),
             Storage::Mapped(extent) => extent.count,
+            Storage::Paged(paged) => paged.len() / size_of::<T>(),
         }
     }
 
@@ -79,11 +92,37 @@ impl<T: Pod> Column<T> {
     }
 
     /// # Panics
-    /// If it is mapped.
+    /// If it is not on the heap.
     pub fn growing(&mut self) -> &mut Vec<T> {
         match &mut self.0 {
             Storage::Heap(items) => items,
-            Storage::Mapped(_) => panic!("a mapped column cannot change"),
+            _ => panic!("the column is not on the heap"),
+        }
+    }
+
+    #[inline]
+    pub fn push(&mut self, item: T) {
+        self.extend(&[item]);
+    }
+
+    /// # Panics
+    /// If it is mapped, as with any change.
+    #[inline]
+    pub fn extend(&mut self, items: &[T]) {
+        let Storage::Paged(paged) = &mut self.0 else {
+            return self.growing().extend_from_slice(items);
+        };
+        let added = paged.len()..paged.len() + size_of_val(items);
+        paged.resize(added.end);
+        paged.get_mut(added).copy_from_slice(bytemuck::cast_slice(items));
+    }
+
+    pub fn remove(&mut self, at: usize) {
+        let len = self.len();
+        self[at..len].rotate_left(1);
+        match &mut self.0 {
+            Storage::Paged(paged) => paged.resize((len - 1) * size_of::<T>()),
+            _ => self.growing().truncate(len - 1),
         }
     }
 
@@ -112,6 +151,7 @@ impl<T: Pod> Index<usize> for Column<T> {
         match &self.0 {
             Storage::Heap(items) => &items[at],
             Storage::Mapped(extent) => extent.item(at),
+            Storage::Paged(paged) => &read_paged(paged, at..at + 1)[0],
         }
     }
 }
@@ -124,6 +164,25 @@ impl<T: Pod> Index<Range<usize>> for Column<T> {
         match &self.0 {
             Storage::Heap(items) => &items[range],
             Storage::Mapped(extent) => extent.read(range),
+            Storage::Paged(paged) => read_paged(paged, range),
+        }
+    }
+}
+
+impl<T: Pod> IndexMut<usize> for Column<T> {
+    #[inline]
+    fn index_mut(&mut self, at: usize) -> &mut T {
+        &mut self[at..at + 1][0]
+    }
+}
+
+impl<T: Pod> IndexMut<Range<usize>> for Column<T> {
+    #[inline]
+    fn index_mut(&mut self, range: Range<usize>) -> &mut [T] {
+        match &mut self.0 {
+            Storage::Heap(items) => &mut items[range],
+            Storage::Paged(paged) => bytemuck::cast_slice_mut(paged.get_mut(in_bytes::<T>(range))),
+            Storage::Mapped(_) => panic!("a mapped column cannot change"),
         }
     }
 }

@@ -12,8 +12,9 @@ use std::path::PathBuf;
 pub struct Damaged(pub PathBuf);
 
 impl Damaged {
+    /// Unwinds to [`catching_damage`].
     #[cold]
-    pub(crate) fn raise(self) -> ! {
+    pub fn raise(self) -> ! {
         resume_unwind(Box::new(self))
     }
 }

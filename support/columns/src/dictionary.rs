@@ -1,6 +1,7 @@
 //! Strings numbered in the order of their first use.
 
-use crate::{Column, Strings, saved};
+use crate::table::vacate;
+use crate::{Column, Strings, kept, saved};
 use bytemuck::{Pod, Zeroable};
 
 /// A string this short is its own key, so finding it compares no text.
@@ -23,6 +24,7 @@ pub struct Dictionary {
 }
 
 saved!(Dictionary { strings, slots });
+kept!(Dictionary { strings, slots });
 
 #[inline]
 fn mix(value: u64) -> u64 {
@@ -77,7 +79,7 @@ impl Dictionary {
     }
 
     fn add(&mut self, text: &str) -> u32 {
-        let place = |slots: &mut [Slot], slot: Slot| {
+        let place = |slots: &mut Column<Slot>, slot: Slot| {
             let mut at = mix(slot.key) as usize & (slots.len() - 1);
             while slots[at].key != 0 {
                 at = (at + 1) & (slots.len() - 1);
@@ -85,16 +87,29 @@ impl Dictionary {
             slots[at] = slot;
         };
         let number = self.strings.len();
-        let slots = self.slots.growing();
+        let slots = &mut self.slots;
         if 2 * number >= slots.len() {
-            let old = std::mem::replace(slots, vec![Slot::zeroed(); (2 * slots.len()).max(8)]);
-            for slot in old.into_iter().filter(|slot| slot.key != 0) {
+            let larger = vec![Slot::zeroed(); (2 * slots.len()).max(8)];
+            let old = std::mem::replace(slots, larger.into());
+            for &slot in old.all().iter().filter(|slot| slot.key != 0) {
                 place(slots, slot);
             }
         }
         place(slots, Slot { key: key(text.as_bytes()), number: number as u32 });
         self.strings.push(text);
         number as u32
+    }
+
+    /// Leaves nothing of a string but its length. Its number is not used again.
+    pub fn remove(&mut self, number: u32) {
+        let mask = self.slots.len() - 1;
+        let home = |key: u64| (key != 0).then(|| mix(key) as usize & mask);
+        let mut at = mix(key(self.strings.bytes(number as usize))) as usize & mask;
+        while self.slots[at].key != 0 && self.slots[at].number != number {
+            at = (at + 1) & mask;
+        }
+        vacate(&mut self.slots, at, |slot| home(slot.key));
+        self.strings.blank(number as usize);
     }
 }
 

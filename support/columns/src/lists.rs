@@ -1,6 +1,7 @@
 //! Numbered lists, and turning them inside out.
 
-use crate::{Column, Destination, Directory, DirectoryReader, Filling, Saved};
+use crate::spans::Spans;
+use crate::{Column, Destination, Directory, DirectoryReader, Filling, Keeper, Kept, Saved};
 use bytemuck::{Pod, Zeroable};
 use rayon::prelude::*;
 use std::io;
@@ -23,6 +24,8 @@ pub enum Lists<T: Pod> {
     Apart(Vec<Vec<T>>),
     /// End to end, with one more start than there are lists.
     Joined { starts: Column<u64>, items: Column<T> },
+    /// They can grow too, and be kept as blocks.
+    Spaced(Spans<T>),
 }
 
 impl<T: Pod> Default for Lists<T> {
@@ -37,6 +40,7 @@ impl<T: Pod> Lists<T> {
         match self {
             Self::Apart(lists) => lists.len(),
             Self::Joined { starts, .. } => starts.len() - 1,
+            Self::Spaced(spans) => spans.len(),
         }
     }
 
@@ -50,6 +54,7 @@ impl<T: Pod> Lists<T> {
         match self {
             Self::Apart(lists) => lists[list].len(),
             Self::Joined { starts, .. } => (starts[list + 1] - starts[list]) as usize,
+            Self::Spaced(spans) => spans.range(list).len(),
         }
     }
 
@@ -67,6 +72,10 @@ impl<T: Pod> Lists<T> {
                 let start = starts[list] as usize;
                 &items[start + part.start..start + part.end]
             }
+            Self::Spaced(spans) => {
+                let start = spans.range(list).start;
+                &spans.items[start + part.start..start + part.end]
+            }
         }
     }
 
@@ -79,15 +88,68 @@ impl<T: Pod> Lists<T> {
                 let end = starts[list + 1] as usize;
                 items.partition_point(start..end, is_before) - start
             }
+            Self::Spaced(spans) => {
+                spans.items.partition_point(spans.range(list), is_before) - spans.range(list).start
+            }
         }
     }
 
     /// # Panics
-    /// If they are joined.
-    pub fn growing(&mut self) -> &mut Vec<Vec<T>> {
+    /// If they are joined, as with any change.
+    fn apart(&mut self) -> &mut Vec<Vec<T>> {
         match self {
             Self::Apart(lists) => lists,
-            Self::Joined { .. } => panic!("joined lists cannot change"),
+            _ => panic!("joined lists cannot change"),
+        }
+    }
+
+    /// Adds an empty one.
+    pub fn add_list(&mut self) {
+        match self {
+            Self::Spaced(spans) => spans.add_list(),
+            _ => self.apart().push(Vec::new()),
+        }
+    }
+
+    #[inline]
+    pub fn push(&mut self, list: usize, item: T) {
+        match self {
+            Self::Spaced(spans) => spans.insert(list, spans.range(list).len(), item),
+            _ => self.apart()[list].push(item),
+        }
+    }
+
+    pub fn insert(&mut self, list: usize, at: usize, item: T) {
+        match self {
+            Self::Spaced(spans) => spans.insert(list, at, item),
+            _ => self.apart()[list].insert(at, item),
+        }
+    }
+
+    pub fn remove(&mut self, list: usize, at: usize) {
+        match self {
+            Self::Spaced(spans) => spans.remove(list, at),
+            _ => _ = self.apart()[list].remove(at),
+        }
+    }
+
+    #[inline]
+    pub fn last_mut(&mut self, list: usize) -> Option<&mut T> {
+        match self {
+            Self::Spaced(spans) => spans.range(list).next_back().map(|at| &mut spans.items[at]),
+            _ => self.apart()[list].last_mut(),
+        }
+    }
+}
+
+impl<T: Pod> Kept for Lists<T> {
+    fn keep(&mut self, keeper: &mut Keeper) {
+        match self {
+            Self::Spaced(spans) => spans.keep(keeper),
+            _ => {
+                *self = Self::Spaced(Spans::new(std::mem::take(self.apart())));
+                self.keep(keeper);
+            }
         }
     }
 }
@@ -103,6 +165,7 @@ impl<T: Pod> std::ops::Index<usize> for Lists<T> {
                 let bounds = &starts[list..list + 2];
                 &items[bounds[0] as usize..bounds[1] as usize]
             }
+            Self::Spaced(spans) => &spans.items[spans.range(list)],
         }
     }
 }
@@ -145,9 +208,9 @@ impl<T: Pod> Saved for Lists<T> {
             Self::Joined { starts, items } => {
                 directory.add(starts).and_then(|()| directory.add(items))
             }
-            Self::Apart(lists) => Self::Joined {
-                starts: starts(lists.iter().map(Vec::len)).into(),
-                items: lists.concat().into(),
+            _ => Self::Joined {
+                starts: starts((0..self.len()).map(|list| self.len_of(list))).into(),
+                items: (0..self.len()).flat_map(|list| &self[list]).copied().collect(),
             }
             .save(directory),
         }

@@ -1,7 +1,7 @@
 //! Strings laid end to end.
 
 use crate::column::partition_point;
-use crate::{Column, saved};
+use crate::{Column, kept, saved};
 
 #[derive(Debug, Clone, Default)]
 pub struct Strings {
@@ -10,6 +10,7 @@ pub struct Strings {
 }
 
 saved!(Strings { bytes, ends });
+kept!(Strings { bytes, ends });
 
 impl Strings {
     pub fn len(&self) -> usize {
@@ -21,9 +22,20 @@ impl Strings {
     }
 
     #[inline]
-    pub fn bytes(&self, at: usize) -> &[u8] {
+    fn range(&self, at: usize) -> std::ops::Range<usize> {
         let start = at.checked_sub(1).map_or(0, |before| self.ends[before]);
-        &self.bytes[start as usize..self.ends[at] as usize]
+        start as usize..self.ends[at] as usize
+    }
+
+    #[inline]
+    pub fn bytes(&self, at: usize) -> &[u8] {
+        &self.bytes[self.range(at)]
+    }
+
+    /// Leaves zeros in its place.
+    pub(crate) fn blank(&mut self, at: usize) {
+        let range = self.range(at);
+        self.bytes[range].fill(0);
     }
 
     #[inline]
@@ -42,8 +54,8 @@ impl Strings {
     }
 
     pub fn push(&mut self, text: &str) {
-        self.bytes.growing().extend(text.as_bytes());
-        self.ends.growing().push(self.bytes.len() as u64);
+        self.bytes.extend(text.as_bytes());
+        self.ends.push(self.bytes.len() as u64);
     }
 }
 
