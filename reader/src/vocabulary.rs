@@ -3,7 +3,7 @@
 
 use crate::terms::hash;
 use rayon::prelude::*;
-use slotwise_columns::{Column, Dictionary, saved};
+use slotwise_columns::{Column, Dictionary, kept, saved};
 use std::ops::Range;
 
 /// Memories that one thread cuts at a time, and such runs between two updates of the vocabulary.
@@ -29,6 +29,7 @@ pub(crate) struct Vocabulary {
 }
 
 saved!(Vocabulary { terms, words, term_of_word, hashes });
+kept!(Vocabulary { terms, hashes });
 
 /// The words of a run of memories.
 pub(crate) struct Run<'a> {
@@ -65,8 +66,17 @@ impl Vocabulary {
 
     pub(crate) fn add_term(&mut self, term: &str) -> u32 {
         let (id, is_new) = self.terms.intern(term);
-        self.hashes.growing().extend(is_new.then(|| hash(term)));
+        if is_new {
+            self.hashes.push(hash(term));
+        }
         id
+    }
+
+    /// Leaves nothing of a term but its length.
+    pub(crate) fn remove(&mut self, term: u32) {
+        self.terms.remove(term);
+        self.hashes[term as usize] = 0;
+        (self.words, self.term_of_word) = Default::default();
     }
 
     #[inline]
@@ -74,7 +84,7 @@ impl Vocabulary {
         let (number, is_new) = self.words.intern(word);
         if is_new {
             let term = self.add_term(&stem(word));
-            self.term_of_word.growing().push(term);
+            self.term_of_word.push(term);
         }
         self.term_of_word[number as usize]
     }

@@ -86,6 +86,36 @@ proptest! {
     }
 
     #[test]
+    fn an_index_that_lost_memories_ranks_as_one_that_never_had_them(mut records in records(), going in vec(0..3u8, 60), is_v3: bool) {
+        let spec = if is_v3 { &RECALL_V3 } else { &RECALL_V2 };
+        for (n, record) in records.iter_mut().enumerate().filter(|(n, _)| n % 3 == 0) {
+            record["text"] = format!("{} zebra{}", record["text"].as_str().unwrap(), char::from(b'a' + n as u8 % 5)).into();
+            record["time"] = format!("2031-04-{:02}", 1 + n % 7).into();
+        }
+        let corpus = Corpus::parse(json!(records).to_string()).unwrap();
+        let (mut shrunk, mut plain) = (RankIndex::default(), RankIndex::default());
+        for (number, memory) in corpus.memories().iter().enumerate() {
+            shrunk.push(memory).unwrap();
+            // Each of those that go does so once the next has come, so adding follows removing.
+            if number > 1 && going[number - 1] == 0 {
+                prop_assert!(shrunk.remove(&[number - 1]));
+            }
+            if number == 0 || going[number] != 0 || number + 1 == records.len() {
+                plain.push(memory).unwrap();
+            }
+        }
+        let [shrunk, plain] = [shrunk, plain].map(|index| {
+            let bound = BoundRanker::new(spec, index.into(), &spec.starter(), &[]);
+            ["the cow dog", "zebraa elk on 2 April 2031"].map(|text| {
+                let ranked = bound.reading().rank(&bound.index.query(spec, Asking { vector: Some(&[3, -1, 2]), ..Asking::new(text, "") }));
+                let result = |row: usize| (bound.index.id(ranked.found.numbers[row] as usize).to_owned(), ranked.scores[row]);
+                Vec::from_iter((0..ranked.scores.len()).map(result))
+            })
+        });
+        prop_assert_eq!(shrunk, plain);
+    }
+
+    #[test]
     fn restatement_is_what_comparing_every_pair_gives(records in records()) {
         let corpus = Corpus::parse(json!(records).to_string()).unwrap();
         let bound = BoundRanker::new(&RECALL_V2, RankIndex::new(corpus.memories()).unwrap().into(), &RECALL_V2.starter(), &[]);

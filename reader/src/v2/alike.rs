@@ -51,24 +51,22 @@ impl RankIndex {
                 .filter(|&term| !is_one_character(scope.vocabulary.term(term)))
         };
         let mut own = Vec::from_iter(telling(place));
-        own.sort_unstable_by_key(|&term| (scope.postings[term as usize].len(), term));
-        let holders = own
-            .iter()
-            .map(|&term| &scope.postings[term as usize])
-            .filter(|holders| holders.len() > 1)
-            .take(TERMS);
-        let mut places = Vec::from_iter(
-            holders
-                .flat_map(|holders| holders.iter().rev().take(HOLDERS + 1).map(|holder| holder.0)),
-        );
+        let count = |term: u32| scope.postings.len_of(term as usize);
+        own.sort_unstable_by_key(|&term| (count(term), scope.vocabulary.term(term)));
+        let holders = own.iter().filter(|&&term| count(term) > 1).take(TERMS).map(|&term| {
+            let newest = count(term).saturating_sub(HOLDERS + 1)..count(term);
+            scope.postings.part(term as usize, newest)
+        });
+        let mut places =
+            Vec::from_iter(holders.flat_map(|holders| holders.iter().map(|holder| holder.0)));
         own.sort_unstable();
 
         let vector = (scope.stride > 0).then(|| Widened::new(scope.vector(place)));
         let cosines = |places: &[u32]| {
             vector.as_ref().map_or_else(Vec::new, |own| scope.cosines(own, places))
         };
-        let recent =
-            Vec::from_iter((0..place).rev().take(if vector.is_some() { RECENT } else { 0 }));
+        let earlier = (0..place).rev().filter(|&other| !scope.docs[other as usize].is_removed());
+        let recent = Vec::from_iter(earlier.take(if vector.is_some() { RECENT } else { 0 }));
         places.extend(
             recent
                 .iter()

@@ -157,7 +157,8 @@ impl BoundRanker {
     /// `None` if it is revoked or forgotten.
     pub fn status(&self, number: usize) -> Option<Status> {
         let status = if self.marked.stale.has(number) { Status::Stale } else { Status::Current };
-        (number < self.index.len() && !self.marked.blocked.has(number)).then_some(status)
+        let is_there = number < self.index.len() && !self.index.is_removed(number);
+        (is_there && !self.marked.blocked.has(number)).then_some(status)
     }
 
     /// Whether an ordinary query can return this memory.
@@ -299,6 +300,9 @@ impl Reading<'_> {
             None => !self.bound.marked.stale.has(number),
             Some(epoch) => self.bound.marks().of(number).is_in_force(epoch),
         };
-        !self.blocks(doc) && (self.history || holds()) && self.only.is_none_or(|test| test(number))
+        !doc.is_removed()
+            && !self.blocks(doc)
+            && (self.history || holds())
+            && self.only.is_none_or(|test| test(number))
     }
 }

@@ -164,7 +164,8 @@ impl Scope {
                 docs[*before as usize].beside[1] = *after;
                 docs[*after as usize].beside[0] = *before;
             }
-            self.threads.growing().push(thread.iter().map(|member| member.1).collect());
+            self.threads.add_list();
+            thread.iter().for_each(|member| self.threads.push(self.threads.len() - 1, member.1));
         }
     }
 

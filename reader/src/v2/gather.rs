@@ -123,7 +123,7 @@ impl Survey<'_> {
         found.fill(Feature::QueryLength, |_| 32 * self.weights.len() as i64);
         let mut phrase = self.phrases();
         found.fill(Feature::Phrase, |row| if matched(row) > 0 { phrase(places[row]) } else { 0 });
-        if self.scope.threads.is_empty() {
+        if !self.scope.has_threads() {
             return;
         }
         found.fill(Feature::Window, |row| share(held[row].window, mass));
@@ -169,7 +169,7 @@ impl Survey<'_> {
         let ranks = ranks(&seeds.by_vector, nearby);
         found.fill(Feature::VectorRank, |row| ranks[row + 1]);
         found.fill(Feature::BestCosine, |_| best);
-        if self.scope.threads.is_empty() {
+        if !self.scope.has_threads() {
             return;
         }
         let in_thread = self.thread_bests(places, &self.cosines, spread);
@@ -195,7 +195,7 @@ impl Survey<'_> {
         found.fill(Feature::InThread, |row| flag(in_thread(row)));
         found.fill(Feature::Length, |row| {
             contrast(
-                u64::from(scope.lengths[places[row] as usize]) * scope.docs.len() as u64,
+                u64::from(scope.lengths[places[row] as usize]) * scope.count() as u64,
                 scope.total_length,
             )
         });

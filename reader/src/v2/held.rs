@@ -37,7 +37,7 @@ fn impact_at(postings: &[Pair], impacts: &[i32], place: u32) -> i32 {
 
 impl Survey<'_> {
     pub(super) fn held(&self, places: &[u32], nearby: &Nearby) -> Vec<Held> {
-        let threads = self.scope.threads.len();
+        let threads = if self.scope.has_threads() { self.scope.threads.len() } else { 0 };
         let may_block = self.reading.may_block();
         let thread_numbers = if threads > 0 { self.scope.thread_of.all() } else { &[] };
         let thread_of = |place: u32| (thread_numbers[place as usize] as usize).min(threads);

@@ -4,13 +4,12 @@
 use super::cues::{SHORT_TERMS, cue_hashes};
 use super::dates::Days;
 use super::scope::{Doc, Prepared, Scope};
-use crate::cells::member_cell;
 use crate::names::Names;
 use rayon::prelude::*;
-use rustc_hash::FxHashMap;
-use slotwise_columns::{Column, Dictionary, DirectoryReader, Pair};
+use slotwise_columns::{Column, Dictionary, DirectoryReader, Keeper, Kept, Pair, Table};
 use slotwise_corpus::{Memories, Memory, Vector, is_same_model};
 use slotwise_state::MemoryId;
+use std::collections::BTreeSet;
 use std::sync::OnceLock;
 
 /// Memories that are cut into words together, in parallel.
@@ -92,8 +91,8 @@ pub struct RankIndex {
     pub(super) scope_names: Dictionary,
     /// By number: its scope and its place there.
     pub(super) homes: Column<Pair>,
-    by_cell: FxHashMap<u32, u32>,
-    by_memory_id: FxHashMap<MemoryId, u32>,
+    /// A cell is the start of such an id.
+    by_memory_id: Table,
     vectors: Vectors,
     newest_epoch: u64,
     file: Option<InFile>,
@@ -200,19 +199,38 @@ impl RankIndex {
         let (home, is_new) = self.scope_names.intern(memory.scope());
         self.scopes.extend(is_new.then(OnceLock::new));
         let mut scope = self.scopes[home as usize].take().unwrap_or_default();
-        self.homes.growing().push(Pair(home, scope.push(number, memory, prepared)));
+        self.homes.push(Pair(home, scope.push(number, memory, prepared)));
         self.scopes[home as usize] = scope.into();
         self.newest_epoch = self.newest_epoch.max(memory.epoch());
-        self.name(number, prepared.memory_id);
+        self.by_memory_id.insert(*prepared.memory_id.as_bytes(), number);
         Ok(())
     }
 
-    /// Of two memories with one cell, it names the one with the least epoch, then the least id.
-    fn name(&mut self, number: u32, id: MemoryId) {
-        self.by_memory_id.insert(id, number);
-        let Some(rival) = self.by_cell.insert(member_cell(id), number) else { return };
-        let seniority = |&number: &u32| (self.doc(number as usize).epoch, self.id(number as usize));
-        self.by_cell.insert(member_cell(id), std::cmp::min_by_key(number, rival, seniority));
+    /// Takes memories out of an index that is not in a file. Their numbers are not used again.
+    /// `false` means that it could not, and that the index must be built anew.
+    #[must_use]
+    pub fn remove(&mut self, numbers: &[usize]) -> bool {
+        let mut to_measure = BTreeSet::new();
+        for &number in numbers {
+            self.by_memory_id.remove(MemoryId::of(self.id(number)).as_bytes());
+            let Pair(home, place) = self.homes[number];
+            let scope = self.scopes[home as usize].get_mut();
+            let Some(scope) = scope.filter(|it| it.count() > 1 && it.may_remove(place)) else {
+                return false;
+            };
+            to_measure.extend(scope.remove(place).then_some(home as usize));
+        }
+        for home in to_measure {
+            self.scopes[home].get_mut().into_iter().for_each(|scope| scope.measure_ages());
+        }
+        let newest = self.scopes().filter_map(|scope| Some(scope.epochs?[1])).max();
+        self.newest_epoch = newest.unwrap_or(0);
+        true
+    }
+
+    pub fn is_removed(&self, number: usize) -> bool {
+        let (scope, place) = self.home(number);
+        scope.count() < scope.docs.len() && scope.docs[place as usize].is_removed()
     }
 
     #[inline]
@@ -248,18 +266,23 @@ impl RankIndex {
         self.newest_epoch
     }
 
+    /// Of two memories with one cell, it names the one with the least epoch, then the least id.
     pub fn by_cell(&self, cell: u32) -> Option<usize> {
         match &self.file {
             _ if cell == 0 => None,
             Some(file) => file.names.by_member_cell(cell, &file.memories),
-            None => self.by_cell.get(&cell).map(|&number| number as usize),
+            None => {
+                let named = self.by_memory_id.starting_with(cell).map(|number| number as usize);
+                let seniority = |&number: &usize| (self.doc(number).epoch, self.id(number));
+                named.reduce(|a, b| std::cmp::min_by_key(a, b, seniority))
+            }
         }
     }
 
     pub fn by_memory_id(&self, id: MemoryId) -> Option<usize> {
         match &self.file {
             Some(file) => file.names.by_memory_id(id),
-            None => self.by_memory_id.get(&id).map(|&number| number as usize),
+            None => self.by_memory_id.get(id.as_bytes()).map(|number| number as usize),
         }
     }
 
@@ -326,5 +349,22 @@ impl RankIndex {
                 )
             })
         })
+    }
+}
+
+/// The model's name is not kept.
+impl Kept for RankIndex {
+    fn keep(&mut self, keeper: &mut Keeper) {
+        self.scope_names.keep(keeper);
+        self.homes.keep(keeper);
+        self.by_memory_id.keep(keeper);
+        self.vectors.dimensions.keep(keeper);
+        self.newest_epoch.keep(keeper);
+        self.scopes
+            .resize_with(self.scope_names.strings().len(), || Box::<Scope>::default().into());
+        self.scopes.iter_mut().filter_map(OnceLock::get_mut).for_each(|scope| scope.keep(keeper));
+        if keeper.is_opening() && !self.is_empty() {
+            self.vectors.first_id = Some(self.id(0).to_owned());
+        }
     }
 }

@@ -50,7 +50,7 @@ impl Scope {
     /// `least` is the rarity of the commonest terms.
     #[inline]
     pub(super) fn rarities(&self, place: u32, counts: &[u8], least: u32) -> (i64, i64) {
-        let (most, commonness) = (least + self.docs.len().ilog2(), self.commonness.all());
+        let (most, commonness) = (least + self.count().ilog2(), self.commonness.all());
         self.distinct(place).iter().fold((0, 0), |(counted, all), &term| {
             let rarity = i64::from(most - u32::from(commonness[term as usize]));
             (counted + rarity * i64::from(counts[term as usize]), all + rarity)

@@ -33,6 +33,7 @@ mod query;
 mod questions;
 mod ranker;
 mod reasons;
+mod removal;
 mod scope;
 mod seeds;
 mod spec;

@@ -17,7 +17,7 @@ const SEQUELS: usize = 2;
 
 impl Scope {
     pub(super) fn is_large(&self) -> bool {
-        self.docs.len() > LARGE
+        self.count() > LARGE
     }
 
     fn signs_of(&self, place: u32) -> &[u64] {
@@ -44,7 +44,13 @@ impl Survey<'_> {
             let each = dots.into_iter().zip(scope.inverse_lengths.all());
             self.cosines.reserve(size + 1);
             self.cosines.extend(each.map(|(dot, &own)| cosine(dot, vector.inverse_length, own)));
-            self.typical = Typical::of(&self.cosines, edition);
+            self.typical = if scope.count() == size {
+                Typical::of(&self.cosines, edition)
+            } else {
+                let held = self.cosines.iter().zip(scope.docs.all());
+                let held = held.filter(|(_, doc)| !doc.is_removed()).map(|(&cosine, _)| cosine);
+                Typical::of(&Vec::from_iter(held), edition)
+            };
         }
         self.cosines.push(0);
     }

@@ -41,7 +41,7 @@ pub(super) fn best_run(uses: &[(usize, usize)], worths: &[u32], width: usize) ->
 impl Scope {
     /// The most terms of a memory that is not long.
     pub(super) fn longest_short(&self) -> u64 {
-        (2 * self.total_length / self.docs.len() as u64).clamp(LONG, ALWAYS_LONG)
+        (2 * self.total_length / self.count() as u64).clamp(LONG, ALWAYS_LONG)
     }
 }
 

@@ -168,8 +168,7 @@ impl Scope {
 
     /// In 1,024ths, and at least 1.
     fn idf(&self, term: Option<u32>) -> u32 {
-        (bm25::idf(self.docs.len(), term.map_or(0, |term| self.postings.len_of(term as usize)))
-            >> 6)
+        (bm25::idf(self.count(), term.map_or(0, |term| self.postings.len_of(term as usize))) >> 6)
             .max(1)
     }
 

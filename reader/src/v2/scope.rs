@@ -9,9 +9,8 @@ use crate::cells::member_cell;
 use crate::terms::hash;
 use crate::vocabulary::Vocabulary;
 use bytemuck::{Pod, Zeroable};
-use rustc_hash::FxHashMap;
 use sha2::{Digest, Sha256};
-use slotwise_columns::{Column, Lists, Pair, Strings, saved};
+use slotwise_columns::{Column, Lists, Pair, Strings, Table, kept, saved};
 use slotwise_corpus::{Authority, Brief, Memory, Time, Vector};
 use slotwise_state::MemoryId;
 use std::cmp::Ordering;
@@ -40,7 +39,7 @@ pub(super) struct Doc {
     pub(super) speaker: u32,
     /// The places before and after it in its thread.
     pub(super) beside: [u32; 2],
-    /// Which text it has, and the next more senior memory with the same.
+    /// Which text it has, or none once it is removed; and the next more senior memory with the same.
     pub(super) text: u32,
     pub(super) senior_copy: u32,
     /// The days that it speaks of.
@@ -96,6 +95,17 @@ impl Doc {
         }
     }
 
+    /// What stands in the place of one that was removed.
+    pub(super) fn removed(number: u32) -> Self {
+        let blank = Self::zeroed();
+        Self { number, seconds: NO_TIME, beside: [NONE; 2], text: NONE, senior_copy: NONE, ..blank }
+    }
+
+    #[inline]
+    pub(super) fn is_removed(&self) -> bool {
+        self.text == NONE
+    }
+
     pub(super) fn authority(&self) -> Authority {
         Authority::ALL[usize::from(self.authority)]
     }
@@ -123,14 +133,41 @@ impl Doc {
     }
 }
 
-/// What only adding a memory needs. A scope in a file has none of it.
+/// What adding or removing needs to know of one memory.
+#[derive(Debug, Clone, Copy, Pod, Zeroable)]
+#[repr(C)]
+pub(super) struct Addition {
+    position: u64,
+    /// The earliest epoch in which it was said.
+    pub(super) first_epoch: u64,
+    has_position: u32,
+    /// Whether its epoch or authority changed after it was linked among its copies.
+    pub(super) is_revised: u32,
+}
+
+/// What only adding and removing memories needs. A scope in a file has none of it.
 #[derive(Debug, Clone, Default)]
 pub(super) struct Additions {
-    positions: Vec<Option<u64>>,
-    thread_names: FxHashMap<Box<str>, u32>,
-    /// For each text: its index, and its most junior copy.
-    texts: FxHashMap<[u8; 16], (u32, u32)>,
+    pub(super) by_place: Column<Addition>,
+    /// Each thread by the digest of its name, and the other way round.
+    pub(super) threads: Table,
+    pub(super) thread_digests: Column<[u8; 16]>,
+    /// Each text's most junior copy by its digest, and each text's digest.
+    pub(super) most_junior: Table,
+    pub(super) text_digests: Column<[u8; 16]>,
+    pub(super) removed: usize,
+    pub(super) empty_threads: usize,
 }
+
+kept!(Additions {
+    by_place,
+    threads,
+    thread_digests,
+    most_junior,
+    text_digests,
+    removed,
+    empty_threads
+});
 
 #[derive(Debug, Clone, Default)]
 pub(super) struct Scope {
@@ -171,6 +208,29 @@ saved!(Scope {
     docs, ids, lengths, thread_of, total_length, longest, epochs, times, threads, has_copies, vocabulary,
     signatures, postings, commonness, words, vectors, stride, inverse_lengths, signs, sample; additions
 });
+kept!(Scope {
+    docs,
+    ids,
+    lengths,
+    thread_of,
+    total_length,
+    longest,
+    epochs,
+    times,
+    threads,
+    has_copies,
+    vocabulary,
+    signatures,
+    postings,
+    commonness,
+    words,
+    vectors,
+    stride,
+    inverse_lengths,
+    signs,
+    sample,
+    additions
+});
 
 /// What can be worked out about a memory without the index.
 pub(super) struct Prepared {
@@ -202,7 +262,7 @@ impl Prepared {
     }
 }
 
-fn widen<T: Ord + Copy>(range: &mut Option<[T; 2]>, value: T) {
+pub(super) fn widen<T: Ord + Copy>(range: &mut Option<[T; 2]>, value: T) {
     *range =
         Some(range.map_or([value, value], |[least, most]| [value.min(least), value.max(most)]));
 }
@@ -212,51 +272,53 @@ impl Scope {
         let first = self.words.len();
         let mut distinct = Vec::with_capacity(prepared.ends.len());
         let mut start = 0;
-        let words = self.words.growing();
-        let postings = self.postings.growing();
-        let commonness = self.commonness.growing();
         for &(end, role) in &prepared.ends {
-            let term = self
-                .vocabulary
-                .intern(&prepared.words[std::mem::replace(&mut start, end)..end], terms::term);
-            if term as usize == postings.len() {
-                self.signatures.growing().push(near::signature(self.vocabulary.term(term)));
-                postings.push(Vec::new());
-                commonness.push(0);
+            let word = &prepared.words[std::mem::replace(&mut start, end)..end];
+            let term = self.vocabulary.intern(word, terms::term);
+            let list = term as usize;
+            if list == self.postings.len() {
+                self.signatures.push(near::signature(self.vocabulary.term(term)));
+                self.postings.add_list();
+                self.commonness.push(0);
             }
-            words.extend((role != Role::Compound).then_some(term));
-            let postings = &mut postings[term as usize];
-            match postings.last_mut() {
+            if role != Role::Compound {
+                self.words.push(term);
+            }
+            match self.postings.last_mut(list) {
                 Some(Pair(last, count)) if *last == place => *count += 1,
                 _ => {
-                    postings.push(Pair(place, 1));
-                    commonness[term as usize] = postings.len().ilog2() as u8;
+                    self.postings.push(list, Pair(place, 1));
+                    self.commonness[list] = self.postings.len_of(list).ilog2() as u8;
                     distinct.push(term);
                 }
             }
         }
-        self.lengths.growing().push((words.len() - first) as u32);
-        self.total_length += (words.len() - first) as u64;
-        self.longest = self.longest.max((words.len() - first) as u64);
-        words.extend(&distinct);
+        let length = self.words.len() - first;
+        self.lengths.push(length as u32);
+        self.total_length += length as u64;
+        self.longest = self.longest.max(length as u64);
+        self.words.extend(&distinct);
         (first as u64, distinct.len() as u32)
     }
 
     fn join_thread(&mut self, place: u32, name: &str) -> u32 {
-        let threads = self.threads.growing();
-        let docs = self.docs.growing();
-        let additions = &mut self.additions;
-        let thread = additions.thread_names.get(name).copied().unwrap_or_else(|| {
-            additions.thread_names.insert(name.into(), threads.len() as u32);
-            threads.push(Vec::new());
-            threads.len() as u32 - 1
+        let (docs, additions) = (&mut self.docs, &mut self.additions);
+        let digest = digest(name);
+        let thread = additions.threads.get(&digest).unwrap_or_else(|| {
+            additions.threads.insert(digest, self.threads.len() as u32);
+            additions.thread_digests.push(digest);
+            self.threads.add_list();
+            self.threads.len() as u32 - 1
         });
-        let members = &mut threads[thread as usize];
-        let order =
-            |place: usize| (additions.positions[place], docs[place].age(), self.ids.bytes(place));
-        let at = members.partition_point(|&other| order(other as usize) < order(place as usize));
+        let list = thread as usize;
+        let order = |place: u32| {
+            let Addition { has_position, position, .. } = additions.by_place[place as usize];
+            (has_position, position, docs[place as usize].age(), self.ids.bytes(place as usize))
+        };
+        let at = self.threads.partition_point(list, |&other| order(other) < order(place));
+        let members = &self.threads[list];
         let beside = [at.wrapping_sub(1), at].map(|at| members.get(at).copied().unwrap_or(NONE));
-        members.insert(at, place);
+        self.threads.insert(list, at, place);
         docs[place as usize].beside = beside;
         for (side, other) in beside.into_iter().enumerate().filter(|&(_, other)| other != NONE) {
             docs[other as usize].beside[1 - side] = place;
@@ -266,33 +328,33 @@ impl Scope {
 
     /// Links a memory among those with its text, from the most junior to the most senior.
     fn join_copies(&mut self, place: u32, digest: [u8; 16]) {
-        let has_copies = self.has_copies.growing();
-        let (text, most_junior) =
-            *self.additions.texts.entry(digest).or_insert((has_copies.len() as u32, NONE));
-        match has_copies.get_mut(text as usize) {
-            Some(has_copies) => *has_copies = 1,
-            None => has_copies.push(0),
-        }
         let mut junior = NONE;
-        let mut senior = most_junior;
+        let mut senior = self.additions.most_junior.get(&digest).unwrap_or(NONE);
+        let text =
+            self.docs.get(senior as usize).map_or(self.has_copies.len() as u32, |it| it.text);
+        if senior == NONE {
+            self.has_copies.push(0);
+            self.additions.text_digests.push(digest);
+        } else {
+            self.has_copies[text as usize] = 1;
+        }
         while senior != NONE && self.seniority(place, senior).is_lt() {
             junior = senior;
             senior = self.docs[senior as usize].senior_copy;
         }
-        let docs = self.docs.growing();
-        docs[place as usize].text = text;
-        docs[place as usize].senior_copy = senior;
-        match docs.get_mut(junior as usize) {
-            Some(junior) => junior.senior_copy = place,
-            None => _ = self.additions.texts.insert(digest, (text, place)),
+        self.docs[place as usize].text = text;
+        self.docs[place as usize].senior_copy = senior;
+        match junior {
+            NONE => _ = self.additions.most_junior.insert(digest, place),
+            _ => self.docs[junior as usize].senior_copy = place,
         }
     }
 
     pub(super) fn push_doc(&mut self, doc: Doc, id: &str) {
-        self.sample
-            .growing()
-            .extend(doc.cell.is_multiple_of(SAMPLED).then_some(self.docs.len() as u32));
-        self.docs.growing().push(doc);
+        if doc.cell.is_multiple_of(SAMPLED) {
+            self.sample.push(self.docs.len() as u32);
+        }
+        self.docs.push(doc);
         self.ids.push(id);
         widen(&mut self.epochs, doc.epoch);
         if let Some(time) = doc.time() {
@@ -306,8 +368,8 @@ impl Scope {
         self.stride = vector.len().next_multiple_of(LANES);
         padded.extend(vector);
         padded.resize(padded.len().next_multiple_of(LANES), 0);
-        self.inverse_lengths.growing().push(inverse_length(vector));
-        self.signs.growing().extend(signs(vector, |number| number > 0));
+        self.inverse_lengths.push(inverse_length(vector));
+        self.signs.extend(&Vec::from_iter(signs(vector, |number| number > 0)));
     }
 
     pub(super) fn push(&mut self, number: u32, memory: &Memory, prepared: &Prepared) -> u32 {
@@ -315,27 +377,47 @@ impl Scope {
         let mut doc = Doc { number, ..prepared.doc };
         (doc.start, doc.distinct) = self.add_terms(place, prepared);
         self.push_doc(doc, memory.id());
-        self.additions.positions.push(memory.position());
+        self.additions.by_place.push(Addition {
+            position: memory.position().unwrap_or(0),
+            first_epoch: doc.epoch,
+            has_position: memory.position().is_some().into(),
+            is_revised: 0,
+        });
         let thread = memory.thread().map_or(NONE, |name| self.join_thread(place, name));
-        self.thread_of.growing().push(thread);
+        self.thread_of.push(thread);
         self.join_copies(place, prepared.digest);
         if let Some(vector) = memory.vector() {
-            let mut vectors = std::mem::take(&mut self.vectors);
-            self.push_vector(vector, vectors.growing());
-            self.vectors = vectors;
+            let mut padded = Vec::new();
+            self.push_vector(vector, &mut padded);
+            self.vectors.extend(&padded);
         }
         place
     }
 
     /// Makes a memory as new as one of this epoch.
     pub(super) fn renew(&mut self, place: u32, epoch: u64) {
-        let doc = &mut self.docs.growing()[place as usize];
+        let doc = &mut self.docs[place as usize];
         doc.epoch = doc.epoch.max(epoch);
+        let addition = &mut self.additions.by_place[place as usize];
+        addition.first_epoch = addition.first_epoch.min(epoch);
+        addition.is_revised = 1;
         widen(&mut self.epochs, epoch);
     }
 
     pub(super) fn set_authority(&mut self, place: u32, authority: Authority) {
-        self.docs.growing()[place as usize].authority = authority as u8;
+        self.docs[place as usize].authority = authority as u8;
+        self.additions.by_place[place as usize].is_revised = 1;
+    }
+
+    /// How many memories it has, apart from those that were removed.
+    #[inline]
+    pub(super) fn count(&self) -> usize {
+        self.docs.len() - self.additions.removed
+    }
+
+    #[inline]
+    pub(super) fn has_threads(&self) -> bool {
+        self.threads.len() > self.additions.empty_threads
     }
 
     /// Whether some memory is newer than another.

@@ -58,7 +58,7 @@ impl<'a> Survey<'a> {
         let mut impacts = Vec::with_capacity(postings.sum());
         let mut matches = vec![0; size + 1];
         let lengths = scope.lengths.all();
-        let per_length = ((922 * size as u64) << 16) / scope.total_length.max(1);
+        let per_length = ((922 * scope.count() as u64) << 16) / scope.total_length.max(1);
         for (term, &(_, worth)) in query.terms.iter().zip(&weights) {
             impacts.extend(scope.postings_of(term.sought).iter().map(|&Pair(place, count)| {
                 let length = u64::from(lengths[place as usize]);
