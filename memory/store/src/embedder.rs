@@ -176,7 +176,7 @@ impl Store {
         let embedder = Arc::new(Embedder { generation, ..Embedder::load(&model)? });
         // A store of format 2 names no commit, so the first that it meets is the one that it keeps.
         if embedder.name() != model
-            && !self.pool().is_read_only
+            && !self.pool().is_read_only()
             && let Err(error) =
                 self.own_scope().write_embedded(&embedder, |w| w.set_model(embedder.name()))
         {

@@ -177,7 +177,7 @@ impl Scope {
             }
             views.weigh(&self.name, &view.mask, view.bytes());
         }
-        done.inspect(|_| self.store.upkeep().after_write())
+        done.inspect(|_| self.store.pool().after_write())
     }
 }
 

@@ -1,6 +1,6 @@
 //! An open file: its connections, its views and its model.
 
-use crate::database::{Database, Pool, Upkeep};
+use crate::database::{Database, Pool};
 use crate::embedder::{Embedder, lasting_name};
 use crate::views::Views;
 use crate::{Caller, Error, Llm, Result, Scope, limits};
@@ -49,8 +49,7 @@ impl Default for StoreOptions {
 }
 
 struct Shared {
-    upkeep: Upkeep,
-    pool: Arc<Pool>,
+    pool: Pool,
     views: Views,
     llm: Option<Llm>,
     loaded: Mutex<Option<Arc<Embedder>>>,
@@ -71,9 +70,8 @@ impl Store {
         // A model that cannot be had should leave no file behind.
         let encoder =
             model.as_deref().filter(|_| !path.as_ref().exists()).map(Embedder::load).transpose()?;
-        let pool = Arc::new(Pool::open(path.as_ref(), options)?);
+        let pool = Pool::open(path.as_ref(), options)?;
         let store = Self(Arc::new(Shared {
-            upkeep: Upkeep::new(pool.clone()),
             pool,
             views: Views::new(options.cache_bytes),
             llm: options.llm.clone(),
@@ -119,10 +117,6 @@ impl Store {
 
     pub(crate) fn pool(&self) -> &Pool {
         &self.0.pool
-    }
-
-    pub(crate) fn upkeep(&self) -> &Upkeep {
-        &self.0.upkeep
     }
 
     pub(crate) fn views(&self) -> &Views {

@@ -1,5 +1,43 @@
-//! Where the chains are kept.
+//! Where the chains are kept. A backend keeps rows, and what checks them is here.
 
+mod chain;
+mod notes;
+mod pool;
 mod sqlite;
+mod vectors;
 
-pub(crate) use sqlite::{Database, FORMAT, Head, Link, Note, NoteKind, Pool, Upkeep, Waiting};
+pub(crate) use chain::{Head, Link};
+pub(crate) use notes::{Note, NoteKind};
+pub(crate) use pool::Pool;
+pub(crate) use sqlite::{FORMAT, Sqlite};
+pub(crate) use vectors::Waiting;
+
+use crate::Result;
+
+/// One connection, to whichever backend.
+pub(crate) type Database = dyn Backend;
+
+pub(crate) trait Backend: chain::Chains + notes::Notes + vectors::Vectors {
+    /// The connection, if the store is a file.
+    fn sqlite(&self) -> Option<&Sqlite>;
+
+    fn begin_reading(&self) -> Result<()>;
+
+    fn end_reading(&self) -> Result<()>;
+
+    /// Drops the copies of erased rows that are in the backend's reach.
+    fn empty_log(&self) -> Result<()>;
+
+    /// What the backend finds wrong with its own pages, if anything.
+    fn check_pages(&self) -> Result<()>;
+}
+
+impl Database {
+    /// All that `work` reads is of one moment.
+    pub(crate) fn reading<T>(&self, work: impl FnOnce() -> Result<T>) -> Result<T> {
+        self.begin_reading()?;
+        let done = work();
+        let ended = self.end_reading();
+        done.and_then(|done| ended.map(|()| done))
+    }
+}

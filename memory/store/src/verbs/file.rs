@@ -80,8 +80,9 @@ impl Store {
         }
         self.with_database(|database| {
             database.reading(|| {
+                let file = database.sqlite().ok_or_else(|| invalid("only a file can be copied"))?;
                 let held = check(database)?;
-                database.copy_to(path).map(|()| held)
+                file.copy_to(path).map(|()| held)
             })
         })
     }

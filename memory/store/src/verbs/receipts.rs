@@ -68,6 +68,6 @@ impl Scope {
         .map_err(invalid)?;
         let scope = self.name.clone();
         let note = Note { scope, kind: NoteKind::Receipt, about: Vec::new(), bytes };
-        self.store.upkeep().keep(note).map(drop)
+        self.store.pool().keep(note).map(drop)
     }
 }

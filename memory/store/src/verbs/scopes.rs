@@ -37,7 +37,7 @@ impl Store {
     /// Erases a scope's memories, its copies in teams, its keys, its memberships and its name.
     pub fn erase_scope(&self, name: &str) -> Result<ScopeErased> {
         let scope = self.scope(name)?;
-        self.upkeep().keep_waiting_notes()?;
+        self.pool().keep_waiting_notes()?;
         let mut erased = scope.write_despite_damage(|writer| {
             let chains = writer.database.chains()?;
             for team in chains.iter().filter_map(|chain| chain.strip_prefix(TEAM_MARK)) {

@@ -44,7 +44,7 @@ impl Scope {
         sealed.ok_or_else(|| invalid("it cannot be encrypted"))?;
         let (scope, about) = (self.name.clone(), trace.returned.clone());
         let note = Note { scope, kind: NoteKind::Trace, about, bytes: note };
-        let place = self.store.upkeep().keep(note)?.filter(|_| self.caller.is_owner());
+        let place = self.store.pool().keep(note)?.filter(|_| self.caller.is_owner());
         Ok(format!("t{}-{secret}", place.unwrap_or(NO_PLACE)))
     }
 
@@ -54,7 +54,7 @@ impl Scope {
             .and_then(|(place, secret)| Some((place.parse().ok()?, secret)))
             .ok_or_else(|| not_found("trace", id))?;
         let notes = if place == NO_PLACE {
-            self.store.upkeep().keep_waiting_notes()?;
+            self.store.pool().keep_waiting_notes()?;
             self.store.with_database(|database| database.notes(&self.name, NoteKind::Trace))?
         } else {
             let note = |database: &Database| database.note(&self.name, NoteKind::Trace, place);

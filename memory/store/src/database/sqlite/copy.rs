@@ -1,13 +1,13 @@
 //! A copy of the store, which has no name until it is whole.
 
-use super::Database;
+use super::Sqlite;
 use crate::{Error, Result};
 use rusqlite::backup::{Backup, StepResult};
 use slotwise_io::{DRAFT_PREFIX, Draft, Readers, folder_of};
 use std::io::{self, Read, Seek, SeekFrom, Write};
 use std::path::Path;
 
-impl Database {
+impl Sqlite {
     /// Writes the store to a new file. The caller holds a transaction, whose moment it has.
     pub(crate) fn copy_to(&self, path: &Path) -> Result<()> {
         let fault = |error| Error::File(path.to_owned(), error);

@@ -4,7 +4,7 @@
 //! into place. Each transaction writes a new token beside the one before it. So a file's own log holds
 //! the file's token, or none at all.
 
-use super::Database;
+use super::Sqlite;
 use super::witness::TOKEN_START;
 use crate::{Error, Result};
 use memchr::memmem;
@@ -41,8 +41,8 @@ fn open(path: &Path) -> Option<(File, [u8; HEADER_BYTES])> {
 }
 
 /// The file as it is without its log.
-fn alone(path: &Path) -> Result<Database> {
-    Database::connect_to_read(path, "immutable=1", Duration::ZERO)
+fn alone(path: &Path) -> Result<Sqlite> {
+    Sqlite::connect_to_read(path, "immutable=1", Duration::ZERO)
 }
 
 pub(super) fn is_foreign(path: &Path) -> bool {
@@ -79,7 +79,7 @@ pub(super) fn remove_if_foreign(path: &Path) -> Result<()> {
     if !is_foreign(path) {
         return Ok(());
     }
-    let sole = Database::connect(path, Duration::ZERO)?;
+    let sole = Sqlite::connect(path, Duration::ZERO)?;
     sole.leave_log_on_close()?;
     let locked =
         sole.connection.execute_batch("PRAGMA locking_mode = EXCLUSIVE; PRAGMA user_version");
@@ -105,7 +105,7 @@ pub(super) fn remove_if_foreign(path: &Path) -> Result<()> {
     Ok(())
 }
 
-impl Database {
+impl Sqlite {
     /// Closing the last connection otherwise moves the log into the file.
     pub(super) fn leave_log_on_close(&self) -> Result<()> {
         let setting = DbConfig::SQLITE_DBCONFIG_NO_CKPT_ON_CLOSE;
@@ -121,7 +121,7 @@ impl Database {
     }
 
     /// Moves the log into the file and empties it. A reader in the middle of a call holds that up.
-    pub(crate) fn empty_log(&self) -> Result<()> {
+    pub(super) fn truncate_log(&self) -> Result<()> {
         self.patiently(|| {
             match self
                 .connection

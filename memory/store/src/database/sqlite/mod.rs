@@ -8,18 +8,15 @@ mod opening;
 mod pool;
 mod raw;
 mod schema;
-mod scopes;
 mod upkeep;
 mod vectors;
 mod witness;
 
-pub(crate) use chain::{Head, Link};
-pub(crate) use notes::{Note, NoteKind};
 pub(crate) use pool::Pool;
 pub(crate) use schema::FORMAT;
 pub(crate) use upkeep::Upkeep;
-pub(crate) use vectors::Waiting;
 
+use super::Backend;
 use crate::{Error, Result};
 use rusqlite::Connection;
 use std::time::{Duration, Instant};
@@ -27,14 +24,14 @@ use std::time::{Duration, Instant};
 const PAUSE: Duration = Duration::from_millis(2);
 
 /// One connection.
-pub(crate) struct Database {
+pub(crate) struct Sqlite {
     connection: Connection,
     patience: Duration,
     /// Where the witness lies in the file. A read-only store of format 2 has none.
     witness_at: Option<i64>,
 }
 
-impl Database {
+impl Sqlite {
     /// For the steps at which SQLite does not wait for a lock itself.
     fn patiently<T>(&self, step: impl Fn() -> Result<T>) -> Result<T> {
         let started = Instant::now();
@@ -58,12 +55,6 @@ impl Database {
             .inspect_err(|_| _ = self.run("ROLLBACK"))
     }
 
-    /// All that `work` reads is of one moment.
-    pub(crate) fn reading<T>(&self, work: impl FnOnce() -> Result<T>) -> Result<T> {
-        self.run("BEGIN")?;
-        self.finish(work)
-    }
-
     /// All that `work` writes is kept when this succeeds, and none of it if this fails. It waits
     /// this long for the write lock.
     fn writing<T>(&self, wait: Duration, work: impl FnOnce() -> Result<T>) -> Result<T> {
@@ -72,9 +63,26 @@ impl Database {
         self.connection.busy_timeout(self.patience).map_err(Error::from).and(begun)?;
         self.finish(work)
     }
+}
 
-    /// What SQLite finds wrong with its own pages, if anything.
-    pub(crate) fn check_pages(&self) -> Result<()> {
+impl Backend for Sqlite {
+    fn sqlite(&self) -> Option<&Sqlite> {
+        Some(self)
+    }
+
+    fn begin_reading(&self) -> Result<()> {
+        self.run("BEGIN")
+    }
+
+    fn end_reading(&self) -> Result<()> {
+        self.finish(|| Ok(()))
+    }
+
+    fn empty_log(&self) -> Result<()> {
+        self.truncate_log()
+    }
+
+    fn check_pages(&self) -> Result<()> {
         match self
             .connection
             .query_row("PRAGMA integrity_check(1)", (), |row| row.get::<_, String>(0))?

@@ -1,39 +1,12 @@
-//! Traces and receipts. They change no memory, so they are outside the chain, and the oldest go.
+//! The rows of the traces and receipts.
 
-use super::Database;
+use super::Sqlite;
 use crate::Result;
-use crate::change::{Hash, hash};
-use crate::error::damaged;
+use crate::change::Hash;
+use crate::database::notes::{KEPT, Note, NoteKind, Notes, checksum};
 use rusqlite::OptionalExtension;
 
-/// Of each kind, in each scope.
-pub(super) const KEPT: i64 = 10_000;
-
-#[derive(Debug, Clone, Copy)]
-pub(crate) enum NoteKind {
-    Trace,
-    Receipt,
-}
-
-impl NoteKind {
-    fn name(self) -> &'static str {
-        ["trace", "receipt"][self as usize]
-    }
-}
-
-pub(crate) struct Note {
-    pub(crate) scope: String,
-    pub(crate) kind: NoteKind,
-    /// The memories whose erasure takes it too.
-    pub(crate) about: Vec<String>,
-    pub(crate) bytes: Vec<u8>,
-}
-
-fn checksum(scope: &str, kind: &str, place: i64, about: &str, note: &[u8]) -> Hash {
-    hash(&[scope.as_bytes(), kind.as_bytes(), &place.to_be_bytes(), about.as_bytes(), note])
-}
-
-impl Database {
+impl Sqlite {
     /// Gives the note's place. The caller holds the write lock.
     pub(super) fn add_note(&self, Note { scope, kind, about, bytes }: &Note) -> Result<i64> {
         let kind = kind.name();
@@ -51,16 +24,17 @@ impl Database {
             .execute((scope, kind, place - KEPT))?;
         Ok(place)
     }
+}
 
-    pub(crate) fn note(&self, scope: &str, kind: NoteKind, place: i64) -> Result<Option<Vec<u8>>> {
+impl Notes for Sqlite {
+    fn note(&self, scope: &str, kind: NoteKind, place: i64) -> Result<Option<Vec<u8>>> {
         let mut query = self
             .connection
             .prepare_cached("SELECT note FROM notes WHERE scope = ? AND kind = ? AND place = ?")?;
         Ok(query.query_row((scope, kind.name(), place), |row| row.get(0)).optional()?)
     }
 
-    /// The newest first.
-    pub(crate) fn notes(&self, scope: &str, kind: NoteKind) -> Result<Vec<Vec<u8>>> {
+    fn notes(&self, scope: &str, kind: NoteKind) -> Result<Vec<Vec<u8>>> {
         let mut query = self.connection.prepare_cached(
             "SELECT note FROM notes WHERE scope = ? AND kind = ? ORDER BY place DESC",
         )?;
@@ -69,8 +43,7 @@ impl Database {
             .collect::<rusqlite::Result<_>>()?)
     }
 
-    /// Deletes the traces that returned any of these memories, or with `None` all.
-    pub(crate) fn delete_traces(&self, scope: &str, about: Option<&[String]>) -> Result<()> {
+    fn delete_traces(&self, scope: &str, about: Option<&[String]>) -> Result<()> {
         let statement =
             "DELETE FROM notes WHERE scope = ?1 AND kind = 'trace' AND (?2 IS NULL OR EXISTS
             (SELECT 1 FROM json_each(about) WHERE value IN (SELECT value FROM json_each(?2))))";
@@ -80,7 +53,7 @@ impl Database {
             .map(drop)?)
     }
 
-    pub(crate) fn check_notes(&self) -> Result<()> {
+    fn scope_of_altered_note(&self) -> Result<Option<String>> {
         let mut statement = self
             .connection
             .prepare("SELECT scope, kind, place, about, note, checksum FROM notes")?;
@@ -89,11 +62,9 @@ impl Database {
         {
             let (scope, kind, place, about, note, stated) = row?;
             if checksum(&scope, &kind, place, &about, &note) != stated {
-                return Err(damaged(format!(
-                    "a trace or receipt of the scope {scope:?} was altered"
-                )));
+                return Ok(Some(scope));
             }
         }
-        Ok(())
+        Ok(None)
     }
 }

@@ -1,7 +1,7 @@
 //! Connecting to a file that may be new, old, read-only, or left by a crash.
 
 use super::schema::Contents;
-use super::{Database, log};
+use super::{Sqlite, log};
 use crate::error::invalid;
 use crate::{Error, Result, StoreOptions};
 use percent_encoding::{AsciiSet, NON_ALPHANUMERIC, percent_encode};
@@ -38,7 +38,7 @@ pub(super) fn find_or_create(path: &Path, create: bool) -> Result<()> {
     }
 }
 
-impl Database {
+impl Sqlite {
     fn with(connection: Connection, patience: Duration) -> Result<Self> {
         connection.busy_timeout(patience)?;
         connection.set_prepared_statement_cache_capacity(32);

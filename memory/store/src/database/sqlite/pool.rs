@@ -1,6 +1,6 @@
 //! A process's connections to one file, and its turns at writing.
 
-use super::{Database, log, opening};
+use super::{Sqlite, log, opening};
 use crate::store::locked;
 use crate::{Error, Result, StoreOptions};
 use std::path::{Path, PathBuf};
@@ -16,7 +16,7 @@ pub(crate) struct Pool {
     path: PathBuf,
     pub(crate) patience: Duration,
     pub(crate) is_read_only: bool,
-    idle: Mutex<Vec<Database>>,
+    idle: Mutex<Vec<Sqlite>>,
     /// Writers wait here, where they hold no connection.
     is_writing: Mutex<bool>,
     has_written: Condvar,
@@ -66,10 +66,9 @@ impl Pool {
         // A later change of folder must not move the store.
         let path = given.canonicalize().map_err(|error| Error::File(given.to_owned(), error))?;
         let inode = inode_of(&path);
-        let writable = Database::open_first(&path, options)?;
+        let writable = Sqlite::open_first(&path, options)?;
         let is_read_only = writable.is_none();
-        let first =
-            writable.map_or_else(|| Database::open_read_only(&path, options.patience), Ok)?;
+        let first = writable.map_or_else(|| Sqlite::open_read_only(&path, options.patience), Ok)?;
         match first.missing_writes()? {
             0 => {}
             _ if options.accept_loss => first.accept_loss()?,
@@ -100,7 +99,7 @@ impl Pool {
         &self.path
     }
 
-    fn is_same_file(&self, database: &Database) -> bool {
+    fn is_same_file(&self, database: &Sqlite) -> bool {
         let before = self.witnessed.load(SeqCst);
         let Some(witness) = database.witness() else { return before == 0 };
         let is_same = *self.store.get_or_init(|| witness.store) == witness.store
@@ -113,7 +112,7 @@ impl Pool {
     }
 
     /// Refuses a file that was moved, deleted or copied over, from then on.
-    fn check_file(&self, database: &Database) -> Result<()> {
+    fn check_file(&self, database: &Sqlite) -> Result<()> {
         // A witness that was being written may have been misread.
         let on_second_look = || {
             let _lock = log::lock(&self.path);
@@ -129,7 +128,7 @@ impl Pool {
         database.leave_log_on_close().and(Err(Error::Replaced))
     }
 
-    fn put_back(&self, database: Database) {
+    fn put_back(&self, database: Sqlite) {
         let mut idle = locked(&self.idle);
         // A connection that takes no locks would not see a later write.
         if !self.is_read_only && idle.len() < MOST_IDLE {
@@ -137,7 +136,7 @@ impl Pool {
         }
     }
 
-    pub(crate) fn with_database<T>(&self, work: impl FnOnce(&Database) -> Result<T>) -> Result<T> {
+    pub(crate) fn with_database<T>(&self, work: impl FnOnce(&Sqlite) -> Result<T>) -> Result<T> {
         if !self.is_read_only {
             return self.with_connection(work);
         }
@@ -152,13 +151,13 @@ impl Pool {
         })
     }
 
-    fn with_connection<T>(&self, work: impl FnOnce(&Database) -> Result<T>) -> Result<T> {
+    fn with_connection<T>(&self, work: impl FnOnce(&Sqlite) -> Result<T>) -> Result<T> {
         let idle = locked(&self.idle).pop();
         let database = match idle {
             Some(database) => database,
             None if inode_of(&self.path) != self.inode => return Err(Error::Replaced),
-            None if self.is_read_only => Database::open_read_only(&self.path, self.patience)?,
-            None => Database::open_next(&self.path, self.patience)?,
+            None if self.is_read_only => Sqlite::open_read_only(&self.path, self.patience)?,
+            None => Sqlite::open_next(&self.path, self.patience)?,
         };
         let done = self.check_file(&database).and_then(|()| work(&database));
         self.put_back(database);
@@ -169,7 +168,7 @@ impl Pool {
     fn in_turn<T>(
         &self,
         wait: Duration,
-        work: impl FnOnce(&Database, Duration) -> Result<T>,
+        work: impl FnOnce(&Sqlite, Duration) -> Result<T>,
     ) -> Result<T> {
         if self.is_read_only {
             return Err(Error::ReadOnly(self.path.clone()));
@@ -188,7 +187,7 @@ impl Pool {
     }
 
     /// All that `work` writes is durable when this succeeds.
-    pub(crate) fn writing<T>(&self, work: impl FnOnce(&Database) -> Result<T>) -> Result<T> {
+    pub(crate) fn writing<T>(&self, work: impl FnOnce(&Sqlite) -> Result<T>) -> Result<T> {
         self.in_turn(self.patience, |database, wait| {
             let (done, writes) = database.writing(wait, || {
                 let done = work(database)?;
@@ -206,7 +205,7 @@ impl Pool {
     pub(super) fn writing_unsynced<T>(
         &self,
         wait: Duration,
-        work: impl FnOnce(&Database) -> Result<T>,
+        work: impl FnOnce(&Sqlite) -> Result<T>,
     ) -> Result<T> {
         self.in_turn(wait, |database, wait| {
             database.connection.execute_batch("PRAGMA synchronous = NORMAL")?;

@@ -3,11 +3,11 @@
 //! They go through SQLite's own descriptor, since closing another would drop its locks.
 #![allow(unsafe_code)]
 
-use super::Database;
+use super::Sqlite;
 use crate::{Error, Result};
 use rusqlite::ffi;
 
-impl Database {
+impl Sqlite {
     fn descriptor(&self) -> Option<(*mut ffi::sqlite3_file, &ffi::sqlite3_io_methods)> {
         let mut file = std::ptr::null_mut::<ffi::sqlite3_file>();
         // SAFETY: this call writes one pointer to `file`. What that points to lasts as long as the

@@ -1,6 +1,6 @@
 //! The tables, and how an older file gets those that it lacks.
 
-use super::{Database, vectors, witness};
+use super::{Sqlite, vectors, witness};
 use crate::error::invalid;
 use crate::{Error, Result};
 use std::path::Path;
@@ -32,7 +32,7 @@ pub(super) enum Contents {
     Current,
 }
 
-impl Database {
+impl Sqlite {
     fn absent_tables(&self) -> Result<Vec<&'static Table>> {
         let mut query =
             self.connection.prepare_cached("SELECT 1 FROM sqlite_schema WHERE name = ?")?;

@@ -1,8 +1,8 @@
 //! The work that no caller should wait for: moving the log into the file, and keeping the notes
 //! that found the file locked.
 
-use super::notes::KEPT;
-use super::{Note, Pool};
+use super::Pool;
+use crate::database::notes::{KEPT, Note};
 use crate::store::locked;
 use crate::{Error, Result};
 use std::sync::mpsc::{self, Receiver, RecvTimeoutError, SyncSender};

@@ -5,7 +5,7 @@
 //! is acknowledged. If the stamp is behind the witness, the file was copied without its log.
 
 use super::schema::Table;
-use super::{Database, log};
+use super::{Sqlite, log};
 use crate::change::{hex, random};
 use crate::{Error, Result};
 use std::path::Path;
@@ -49,7 +49,7 @@ impl Witness {
     }
 }
 
-impl Database {
+impl Sqlite {
     /// Marks this transaction, and gives the number of writes. A note is not counted, since it is
     /// not synced.
     pub(super) fn stamp(&self, is_counted: bool) -> Result<i64> {
@@ -115,7 +115,7 @@ impl Database {
     /// Raises the witness to a count that is durable.
     pub(super) fn attest(&self, path: &Path, writes: i64) -> Result<()> {
         if self.witness().is_none() {
-            self.empty_log()?;
+            self.truncate_log()?;
         }
         // Another process may be here with a later count.
         let _lock = log::lock(path);

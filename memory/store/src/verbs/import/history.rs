@@ -273,7 +273,7 @@ impl<'a> Importer<'a> {
             self.outline.head = head;
             database.set_head(name, head)
         })?;
-        store.upkeep().after_write();
+        store.pool().after_write();
         (self.progress)(&self.counts);
         Ok(())
     }

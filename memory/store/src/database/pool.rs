@@ -1,0 +1,64 @@
+//! A process's connections to one store, of whichever backend.
+
+use super::{Database, Note, sqlite};
+use crate::{Result, StoreOptions};
+use std::path::Path;
+use std::sync::Arc;
+
+pub(crate) enum Pool {
+    File(Arc<sqlite::Pool>, sqlite::Upkeep),
+}
+
+impl Pool {
+    pub(crate) fn open(path: &Path, options: &StoreOptions) -> Result<Self> {
+        let pool = Arc::new(sqlite::Pool::open(path, options)?);
+        Ok(Self::File(pool.clone(), sqlite::Upkeep::new(pool)))
+    }
+
+    /// Where the store is, as it may be shown.
+    pub(crate) fn path(&self) -> &Path {
+        match self {
+            Self::File(pool, _) => pool.path(),
+        }
+    }
+
+    pub(crate) fn is_read_only(&self) -> bool {
+        match self {
+            Self::File(pool, _) => pool.is_read_only,
+        }
+    }
+
+    pub(crate) fn with_database<T>(&self, work: impl FnOnce(&Database) -> Result<T>) -> Result<T> {
+        match self {
+            Self::File(pool, _) => pool.with_database(|database| work(database)),
+        }
+    }
+
+    /// All that `work` writes is durable when this succeeds. No other write comes between.
+    pub(crate) fn writing<T>(&self, work: impl FnOnce(&Database) -> Result<T>) -> Result<T> {
+        match self {
+            Self::File(pool, _) => pool.writing(|database| work(database)),
+        }
+    }
+
+    /// What follows a write, once its locks are given up.
+    pub(crate) fn after_write(&self) {
+        match self {
+            Self::File(_, upkeep) => upkeep.after_write(),
+        }
+    }
+
+    /// Gives the note's place. One that has none yet is written later.
+    pub(crate) fn keep(&self, note: Note) -> Result<Option<i64>> {
+        match self {
+            Self::File(_, upkeep) => upkeep.keep(note),
+        }
+    }
+
+    /// Writes the notes that are waiting.
+    pub(crate) fn keep_waiting_notes(&self) -> Result<()> {
+        match self {
+            Self::File(_, upkeep) => upkeep.keep_waiting_notes(),
+        }
+    }
+}
