@@ -88,6 +88,14 @@ impl Log {
     }
 }
 
+impl FromIterator<Record> for Log {
+    fn from_iter<I: IntoIterator<Item = Record>>(records: I) -> Self {
+        let mut log = Self::default();
+        records.into_iter().for_each(|record| log.push(record));
+        log
+    }
+}
+
 /// The log, and after it the records that are still to be written. Lists come newest first.
 #[derive(Clone, Copy)]
 pub(crate) struct Known<'a> {

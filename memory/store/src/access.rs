@@ -8,7 +8,7 @@ use crate::database::Link;
 use crate::timeline::When;
 use crate::view::{Entry, View};
 use crate::{Caller, Error, Result};
-use std::collections::{BTreeMap, BTreeSet, HashMap};
+use std::collections::{BTreeMap, BTreeSet};
 
 /// What is hidden from a caller: all that came through these agents, or names these resources.
 #[derive(Debug, Clone, Default, PartialEq, Eq, serde::Serialize)]
@@ -29,14 +29,19 @@ impl Mask {
 }
 
 /// A scope's grants.
-#[derive(Default)]
+#[derive(Default, serde::Serialize, serde::Deserialize)]
 pub(crate) struct Grants {
     revoked: BTreeSet<String>,
     /// Each resource that has been named, and the agents that may read it.
     readers: BTreeMap<String, BTreeSet<String>>,
     /// How many changes each agent has made under each resource. An id counts only these, or it would
     /// tell how much is hidden.
-    counts: HashMap<[Option<String>; 2], u32>,
+    counts: BTreeMap<String, u32>,
+}
+
+/// No name has a control character, or is empty.
+fn lane(agent: &Option<String>, resource: &Option<String>) -> String {
+    [agent, resource].map(|name| name.as_deref().unwrap_or_default()).join("\0")
 }
 
 impl Grants {
@@ -51,18 +56,15 @@ impl Grants {
                 };
                 _ = if is_in { agents.insert(agent.clone()) } else { agents.remove(agent) };
             }
-            _ => {
-                *self.counts.entry([change.agent.clone(), change.resource.clone()]).or_default() +=
-                    1
-            }
+            _ => *self.counts.entry(lane(&change.agent, &change.resource)).or_default() += 1,
         }
         if let Some(resource) = &change.resource {
             self.readers.entry(resource.clone()).or_default();
         }
     }
 
-    pub(crate) fn next_number(&self, lane: &[Option<String>; 2]) -> u32 {
-        self.counts.get(lane).map_or(1, |count| count + 1)
+    pub(crate) fn next_number(&self, [agent, resource]: &[Option<String>; 2]) -> u32 {
+        self.counts.get(&lane(agent, resource)).map_or(1, |count| count + 1)
     }
 
     pub(crate) fn is_revoked(&self, agent: Option<&String>) -> bool {

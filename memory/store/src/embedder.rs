@@ -118,7 +118,7 @@ impl Scope {
     pub(crate) fn write_embedded<T>(
         &self,
         embedder: &Embedder,
-        work: impl FnOnce(&mut Writer) -> Result<T>,
+        work: impl Fn(&mut Writer) -> Result<T>,
     ) -> Result<T> {
         self.write(|writer| {
             embedder.require_generation(writer.view.generation)?;

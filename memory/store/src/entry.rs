@@ -1,12 +1,14 @@
 //! One change, as a view holds it.
 
-use crate::change::{Change, Details, Event, Saying, Via};
+use crate::change::{Change, Content, Details, Event, Saying, Via};
 use crate::{Moment, Role};
 use jiff::Timestamp;
-use slotwise_corpus::{Memory, Stored, Vector};
+use slotwise_corpus::{Memory, Stored, Vector, mem0_ends};
 
-/// A change. Its index in the chain is its *place*.
+/// A change.
 pub(crate) struct Entry {
+    /// Its index in the chain.
+    pub(crate) place: usize,
     pub(crate) change: Change,
     pub(crate) text: String,
     pub(crate) details: Details,
@@ -18,15 +20,31 @@ pub(crate) struct Entry {
     pub(crate) is_hidden: bool,
     /// Whether the thread that first said it has been forgotten.
     pub(crate) is_detached: bool,
-    /// For a memory or a conflict, the places of the later changes that bear on whether it holds.
-    pub(crate) later: Vec<usize>,
-    /// Those of its conflicts, its feedback and its requests, which do not, and may be very many.
-    pub(crate) mentions: Vec<usize>,
     /// The end that an imported memory's own fields give, unless a change records it.
     pub(crate) kept_end: Option<Timestamp>,
 }
 
 impl Entry {
+    /// As it was written. With no content, it is erased.
+    pub(crate) fn new(place: usize, change: Change, content: Option<Content>) -> Self {
+        let is_erased = content.is_none();
+        let Content { text, details, .. } = content.unwrap_or_default();
+        let fields = details.metadata.as_ref().map(ToString::to_string);
+        let kept_end = fields.iter().flat_map(|fields| mem0_ends(fields)).flatten().min();
+        Self {
+            place,
+            role: change.by,
+            via: change.via,
+            change,
+            text,
+            details,
+            is_erased,
+            is_hidden: false,
+            is_detached: false,
+            kept_end,
+        }
+    }
+
     pub(crate) fn id(&self) -> &str {
         &self.change.id
     }
@@ -45,6 +63,19 @@ impl Entry {
 
     pub(crate) fn is_proxied(&self) -> bool {
         matches!(self.change.event, Event::Proxied { .. })
+    }
+
+    /// What the proxy did, if it is a request.
+    pub(crate) fn record(&self) -> Option<slotwise_context::Record> {
+        let Event::Proxied { step, said } = &self.change.event else { return None };
+        let wording = serde_json::from_str(&self.text).ok();
+        Some(slotwise_context::Record { step: step.clone(), said: said.clone(), wording })
+    }
+
+    /// Its thread, if it is a turn or the repeat of one.
+    pub(crate) fn thread_as_turn(&self) -> Option<&str> {
+        self.change.event.saying().filter(|it| it.source.is_none() && it.made.is_none())?;
+        self.details.thread.as_deref()
     }
 
     /// What came with it, if it is a memory.
@@ -80,7 +111,7 @@ impl Entry {
     }
 
     /// As the reader takes it.
-    pub(crate) fn to_memory(&self, place: usize, vector: Option<Vector>) -> Memory {
+    pub(crate) fn to_memory(&self, vector: Option<Vector>) -> Memory {
         let time = self.time();
         let details = &self.details;
         Memory::from(Stored {
@@ -88,7 +119,7 @@ impl Entry {
             text: &self.text,
             epoch: time.epoch(),
             thread: details.thread.as_deref(),
-            position: place as u64,
+            position: self.place as u64,
             authority: self.role().authority(),
             speaker: details.speaker.as_deref(),
             time: time.for_reader(),

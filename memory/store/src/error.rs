@@ -25,6 +25,9 @@ pub enum Error {
     /// The caller only relays the user, and this needs the user's own word.
     #[error("{0}")]
     Unconfirmed(crate::Approval),
+    /// A call that meets this is tried again with a new index, so callers seldom see it.
+    #[error("the scope's search index could not be read; try again")]
+    UnreadableIndex,
     #[error("there is no store at {0}")]
     NoStore(PathBuf),
     #[error("{0} is not a Slotwise store, or its first page is damaged")]
@@ -78,6 +81,7 @@ impl Error {
                 | Self::Empty(_)
                 | Self::Incomplete(..)
                 | Self::Replaced
+                | Self::UnreadableIndex
         )
     }
 }

@@ -5,8 +5,9 @@ use crate::error::invalid;
 use crate::view::{Entry, View};
 use crate::{Result, limits};
 use serde_json::{Map, Value};
+use slotwise_reader::v2::terms;
 use std::collections::BTreeSet;
-use std::hash::{BuildHasher, BuildHasherDefault, DefaultHasher};
+use std::hash::Hasher;
 
 /// A caller's own fields for a memory.
 pub type Metadata = Map<String, Value>;
@@ -81,19 +82,32 @@ fn is_same(held: &Value, wanted: &Value) -> bool {
 }
 
 /// A Bloom filter, by which most memories fail a filter without their labels being read.
-#[derive(Debug, Clone, Copy, Default)]
+#[derive(Debug, Clone, Copy, Default, PartialEq, Eq, bytemuck::Pod, bytemuck::Zeroable)]
+#[repr(C, packed(8))]
 pub(crate) struct Marks(u128);
 
+/// An index keeps them, so the hash never changes.
+fn bits(name: &str, value: &str) -> u128 {
+    let mut hasher = siphasher::sip::SipHasher13::new();
+    [name, "\0", value].iter().for_each(|part| hasher.write(part.as_bytes()));
+    let hash = hasher.finish();
+    1 << (hash & 127) | 1 << (hash >> 7 & 127)
+}
+
 impl Marks {
+    pub(crate) fn of_terms(terms: &[String]) -> Self {
+        Self(terms.iter().fold(0, |all, term| all | bits("", term)))
+    }
+
+    pub(crate) fn has(self, Self(wanted): Self) -> bool {
+        self.0 & wanted == wanted
+    }
+
     fn of<'a>(
         tags: impl Iterator<Item = &'a str>,
         labels: impl Iterator<Item = (&'a String, &'a Value)>,
         [thread, speaker, agent]: [Option<&str>; 3],
     ) -> Self {
-        let bits = |name: &str, value: &str| {
-            let hash = BuildHasherDefault::<DefaultHasher>::new().hash_one((name, value));
-            1u128 << (hash & 127) | 1u128 << (hash >> 7 & 127)
-        };
         // Values that `is_same` may take for one have one mark.
         let label = |name: &str, value: &Value| {
             let parsed = value
@@ -130,15 +144,28 @@ pub(crate) struct Filter<'a> {
 impl Filter<'_> {
     /// The test of a memory against it.
     pub(crate) fn test(&self) -> impl Fn(&View, &Entry) -> bool {
+        let may_pass = self.first_test();
+        let is_empty = self.marks() == Marks::default();
+        move |view, memory| is_empty || (may_pass(view, memory.place) && view.passes(memory, self))
+    }
+
+    pub(crate) fn of_thread(thread: &str) -> Filter<'_> {
+        Filter { tags: &[], metadata: None, thread: Some(thread), speaker: None, agent: None }
+    }
+
+    /// Whether the memory at a place may pass. It reads no row.
+    pub(crate) fn first_test(&self) -> impl Fn(&View, usize) -> bool + use<> {
+        let wanted = self.marks();
+        move |view, place| wanted == Marks::default() || view.marks[place].has(wanted)
+    }
+
+    fn marks(&self) -> Marks {
         let tags = self.tags.iter().map(String::as_str);
-        let Marks(wanted) = Marks::of(
+        Marks::of(
             tags,
             self.metadata.into_iter().flatten(),
             [self.thread, self.speaker, self.agent],
-        );
-        move |view, memory| {
-            wanted == 0 || (view.marks_of(memory) & wanted == wanted && view.passes(memory, self))
-        }
+        )
     }
 }
 
@@ -173,13 +200,15 @@ impl View {
     }
 
     fn marks_of(&self, memory: &Entry) -> u128 {
-        self.entries.element_offset(memory).map_or(u128::MAX, |place| self.marks[place].0)
+        self.marks[memory.place].0
     }
 
     /// Gives a saying's marks to its memory, and to the facts of that.
     pub(crate) fn mark(&mut self, place: usize) {
         self.marks.push(Marks::default());
         let said = &self.entries[place];
+        let fields = said.details.metadata.as_ref().map(|it| terms(&it.to_string()));
+        self.field_marks.push(Marks::of_terms(&fields.unwrap_or_default()));
         let Some(memory) = said.change.event.saying().and_then(|_| self.entry(said.memory_id()))
         else {
             return;
@@ -190,7 +219,7 @@ impl View {
             | self.turn_of(said).map_or(0, |turn| self.marks_of(turn));
         if marks & !self.marks_of(memory) != 0 {
             let marked = [memory].into_iter().chain(self.facts_of(memory).map(|fact| fact.0));
-            for place in Vec::from_iter(marked.filter_map(|it| self.place(it.id()))) {
+            for place in Vec::from_iter(marked.map(|it| it.place)) {
                 self.marks[place].0 |= marks;
             }
         }

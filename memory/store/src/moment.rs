@@ -74,6 +74,18 @@ impl Moment {
         }
     }
 
+    /// In two numbers, for an index.
+    pub(crate) fn pack(self) -> [i64; 2] {
+        let offset = self.offset.map_or(i32::MAX, Offset::seconds);
+        let nanoseconds = self.instant.subsec_nanosecond().cast_unsigned();
+        [self.instant.as_second(), i64::from(offset) << 32 | i64::from(nanoseconds)]
+    }
+
+    pub(crate) fn unpack([seconds, rest]: [i64; 2]) -> Self {
+        let instant = Timestamp::new(seconds, rest as i32).unwrap_or_default();
+        Self { instant, offset: Offset::from_seconds((rest >> 32) as i32).ok() }
+    }
+
     /// The reader's epoch: microseconds since 1970, as far as JSON holds them exactly.
     pub(crate) fn epoch(self) -> u64 {
         self.instant.as_microsecond().clamp(0, (1 << 53) - 1).unsigned_abs()

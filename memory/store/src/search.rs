@@ -18,7 +18,7 @@ struct Keeper<'a>(&'a View, &'a When);
 impl Owner for Keeper<'_> {
     fn was_said_on(&self, number: usize, test: &dyn Fn(Day) -> bool) -> bool {
         let Self(view, when) = self;
-        view.sayings(view.numbered(number)).any(|saying| test(day(saying.time().day_for(when.now))))
+        view.was_said_at(view.place_of(number), |time| test(day(time.day_for(when.now))))
     }
 
     /// No guess overrides a rule that was set, or the word of someone who kept both.
@@ -66,13 +66,29 @@ impl View {
         when: &'a When,
         admits: &dyn Fn(&Entry) -> bool,
     ) -> Found<'a> {
+        self.search_among(text, vector, when, &|_| true, admits)
+    }
+
+    /// The same. `may_admit` rules memories out by their places, before their rows are read.
+    pub(crate) fn search_among<'a>(
+        &'a self,
+        text: &str,
+        vector: Option<&Vector>,
+        when: &'a When,
+        may_admit: &dyn Fn(usize) -> bool,
+        admits: &dyn Fn(&Entry) -> bool,
+    ) -> Found<'a> {
         // The index still has the words that were cut from an outdated turn.
         let is_beside = |turn: &Entry| {
             !when.is_history
                 && self.ended_facts(turn, when).next().is_some()
                 && self.rest_of(turn, when).is_beside(text)
         };
-        let only = |number| admits(self.numbered(number)) && !is_beside(self.numbered(number));
+        let only = |number| {
+            may_admit(self.place_of(number))
+                && admits(self.numbered(number))
+                && !is_beside(self.numbered(number))
+        };
         let keeper = Keeper(self, when);
         let mut reading = self.ranker.reading();
         reading.only = Some(&only);

@@ -31,6 +31,8 @@ pub struct StoreOptions {
     pub cache_bytes: usize,
     /// Whether a copy that lacks its last writes is from now on taken as it is.
     pub accept_loss: bool,
+    /// A scope in a file keeps its search index there once it has this many changes.
+    pub index_from: u32,
     /// With none, no request is ever made to a language model.
     pub llm: Option<Llm>,
 }
@@ -43,6 +45,7 @@ impl Default for StoreOptions {
             patience: Duration::from_secs(30),
             cache_bytes: DEFAULT_CACHE_BYTES,
             accept_loss: false,
+            index_from: 2048,
             llm: None,
         }
     }
@@ -73,7 +76,7 @@ impl Store {
         let pool = Pool::open(path.as_ref(), options)?;
         let store = Self(Arc::new(Shared {
             pool,
-            views: Views::new(options.cache_bytes),
+            views: Views::new(options.cache_bytes, options.index_from),
             llm: options.llm.clone(),
             loaded: Mutex::default(),
         }));

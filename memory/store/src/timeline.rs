@@ -3,7 +3,7 @@
 use crate::Moment;
 use crate::change::{Ending, Event, How};
 use crate::quotes::{Rest, is_same_sentence, parts_stating};
-use crate::view::{Entry, View};
+use crate::view::{Entry, Sort, View};
 use schemars::JsonSchema;
 use serde::Serialize;
 use std::cmp::Reverse;
@@ -259,6 +259,13 @@ impl View {
         [memory].into_iter().chain(self.later(memory).filter(is_repeat))
     }
 
+    /// Whether the memory at a place was said at a time that passes a test.
+    pub(crate) fn was_said_at(&self, place: usize, test: impl Fn(Moment) -> bool) -> bool {
+        test(self.entries.time(place))
+            || (!self.stands_alone(place)
+                && self.sayings(&self.entries[place]).any(|saying| test(saying.time())))
+    }
+
     /// When it was last said with its own authority. A weaker repeat must not make old words the newest.
     pub(crate) fn last_saying<'a>(&'a self, memory: &'a Entry) -> &'a Entry {
         let sayings = self.sayings(memory).filter(|saying| saying.role() >= memory.role());
@@ -274,7 +281,7 @@ impl View {
 
     /// The memories that are pinned, the newest pin first. One may come twice.
     pub(crate) fn pinned(&self) -> impl Iterator<Item = &Entry> {
-        let named = self.entries.iter().rev().filter_map(|entry| match &entry.change.event {
+        let named = self.of_sort(Sort::Pin).rev().filter_map(|entry| match &entry.change.event {
             Event::Pinned { memory, .. } => self.living(memory),
             _ => None,
         });

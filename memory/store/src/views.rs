@@ -2,7 +2,7 @@
 
 use crate::access::Mask;
 use crate::store::locked;
-use crate::view::View;
+use crate::view::{Indexing, View};
 use std::collections::HashMap;
 use std::sync::{Arc, Mutex, RwLock, RwLockReadGuard, RwLockWriteGuard};
 
@@ -41,6 +41,7 @@ struct Slots {
 pub(crate) struct Views {
     slots: Mutex<Slots>,
     most_bytes: usize,
+    index_from: u32,
 }
 
 /// No scope's name has a control character.
@@ -49,15 +50,17 @@ fn key_of(scope: &str, mask: &Mask) -> String {
 }
 
 impl Views {
-    pub(crate) fn new(most_bytes: usize) -> Self {
-        Self { slots: Mutex::default(), most_bytes }
+    pub(crate) fn new(most_bytes: usize, index_from: u32) -> Self {
+        Self { slots: Mutex::default(), most_bytes, index_from }
     }
 
     pub(crate) fn of(&self, scope: &str, mask: &Mask) -> Arc<SharedView> {
         let slots = &mut *locked(&self.slots);
         slots.uses += 1;
+        // A mask changes with the grants, and the file's own chain is small.
+        let index_from = (mask.is_empty() && !scope.is_empty()).then_some(self.index_from);
         let slot = slots.by_scope.entry(key_of(scope, mask)).or_insert_with(|| Slot {
-            view: SharedView(View::new(mask.clone()).into()).into(),
+            view: SharedView(View::new(mask.clone(), Indexing::from(index_from)).into()).into(),
             bytes: 0,
             last_use: 0,
         });
@@ -101,7 +104,7 @@ mod tests {
 
     #[test]
     fn the_scope_used_longest_ago_leaves_unless_it_is_in_use() {
-        let views = Views::new(1000);
+        let views = Views::new(1000, 0);
         let visit = |scope, bytes| {
             let view = views.of(scope, &Mask::default());
             views.weigh(scope, &Mask::default(), bytes);

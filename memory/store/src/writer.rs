@@ -24,6 +24,9 @@ pub(crate) struct Writer<'a> {
     has_written: &'a mut bool,
     /// Whether a memory may have ended, gone or been hidden.
     has_ended_any: bool,
+    /// The places of the rows that it has blanked.
+    pub(crate) erased: Vec<usize>,
+    has_detached: bool,
 }
 
 impl<'a> Writer<'a> {
@@ -47,6 +50,8 @@ impl<'a> Writer<'a> {
             resource: None,
             has_written,
             has_ended_any: false,
+            erased: Vec::new(),
+            has_detached: false,
         };
         let done = work(&mut writer)?;
         if writer.has_ended_any {
@@ -54,6 +59,9 @@ impl<'a> Writer<'a> {
         }
         if *writer.has_written {
             database.set_head(&scope.name, writer.view.head)?;
+        }
+        if writer.has_detached || !writer.erased.is_empty() {
+            writer.view.erase_from_index(database, &scope.name)?;
         }
         Ok(done)
     }
@@ -114,16 +122,16 @@ impl<'a> Writer<'a> {
 
     pub(crate) fn append(&mut self, link: Link) -> Result<()> {
         if matches!(link.change.event, Event::Remembered(_)) {
-            limits::memories(self.view.memories.len() + 1)?;
+            limits::memories(self.view.count() + 1)?;
         }
         *self.has_written = true;
         self.has_ended_any |=
             matches!(link.change.event, Event::Ended(_) | Event::Forgot | Event::Access { .. });
-        link.change
-            .erases
-            .iter()
-            .filter_map(|id| self.view.place(id))
-            .try_for_each(|place| self.database.blank(&self.scope.name, place))?;
+        self.has_detached |= matches!(link.change.event, Event::Detached { .. });
+        for place in link.change.erases.iter().filter_map(|id| self.view.place(id)) {
+            self.database.blank(&self.scope.name, place)?;
+            self.erased.push(place);
+        }
         self.view.head = self.database.append(&self.scope.name, self.view.head, &link)?;
         self.view.take(link)
     }

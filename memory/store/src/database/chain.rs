@@ -20,6 +20,7 @@ impl Head {
     }
 }
 
+#[derive(Clone)]
 pub(crate) struct Link {
     pub(crate) change: Change,
     /// `None` once it is erased.
@@ -56,7 +57,6 @@ pub(crate) trait Chains {
     fn blank(&self, scope: &str, place: usize) -> Result<()>;
 
     /// Whether there is such a row, and all that [`Chains::blank`] overwrites is zeros.
-    #[allow(dead_code)]
     fn is_blank(&self, scope: &str, place: usize) -> Result<bool>;
 
     /// Blanks a row's details and leaves its text. Gives its new seal. The salt is new too, or the
@@ -81,7 +81,7 @@ pub(super) fn is_blank(cell: &[u8]) -> bool {
 }
 
 /// `None` if it cannot be read.
-fn content(text: &[u8], details: &[u8], bytes: &[u8]) -> Option<Content> {
+pub(super) fn content(text: &[u8], details: &[u8], bytes: &[u8]) -> Option<Content> {
     let details = if is_blank(details) {
         Details::default()
     } else {

@@ -9,7 +9,7 @@ mod vectors;
 pub(crate) use chain::{Head, Link};
 pub(crate) use notes::{Note, NoteKind};
 pub(crate) use pool::Pool;
-pub(crate) use sqlite::{FORMAT, Sqlite};
+pub(crate) use sqlite::{FORMAT, IndexVersion, Sqlite};
 pub(crate) use vectors::Waiting;
 
 use crate::Result;

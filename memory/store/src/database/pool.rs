@@ -28,6 +28,11 @@ impl Pool {
         }
     }
 
+    /// Whether this process saves search indexes there.
+    pub(crate) fn keeps_indexes(&self) -> bool {
+        matches!(self, Self::File(pool, _) if !pool.is_read_only)
+    }
+
     pub(crate) fn with_database<T>(&self, work: impl FnOnce(&Database) -> Result<T>) -> Result<T> {
         match self {
             Self::File(pool, _) => pool.with_database(|database| work(database)),
@@ -38,6 +43,13 @@ impl Pool {
     pub(crate) fn writing<T>(&self, work: impl FnOnce(&Database) -> Result<T>) -> Result<T> {
         match self {
             Self::File(pool, _) => pool.writing(|database| work(database)),
+        }
+    }
+
+    /// For what is derived: a power cut may take it, and it waits for no other writer.
+    pub(crate) fn writing_if_idle(&self, work: impl FnOnce(&Database) -> Result<()>) -> Result<()> {
+        match self {
+            Self::File(pool, _) => pool.writing_unsynced(std::time::Duration::ZERO, |it| work(it)),
         }
     }
 

@@ -50,6 +50,7 @@ pub struct Added {
     pub studied: Studied,
 }
 
+#[derive(Clone)]
 struct Turn {
     role: Role,
     text: String,
@@ -153,22 +154,14 @@ impl Add {
 }
 
 impl View {
-    /// Each thread's turns, each time that one was said there, in order.
-    pub(super) fn threads(&self, is_wanted: impl Fn(&str) -> bool) -> BTreeMap<&str, Vec<&Entry>> {
-        let mut threads = BTreeMap::<_, Vec<_>>::new();
-        for said in &self.entries {
-            let is_turn = said
-                .change
-                .event
-                .saying()
-                .is_some_and(|it| it.source.is_none() && it.made.is_none());
-            if let Some(thread) =
-                said.details.thread.as_deref().filter(|it| is_turn && is_wanted(it))
-            {
-                threads.entry(thread).or_default().push(said);
-            }
-        }
-        threads
+    /// These threads' turns, each time that one was said there, in order.
+    pub(super) fn threads<'a>(
+        &self,
+        names: impl IntoIterator<Item = &'a str>,
+    ) -> BTreeMap<&'a str, Vec<&Entry>> {
+        let turns = |name| Vec::from_iter(self.in_thread(name).filter(|it| !it.is_proxied()));
+        let names = BTreeSet::from_iter(names).into_iter();
+        names.map(|name| (name, turns(name))).filter(|(_, said)| !said.is_empty()).collect()
     }
 
     /// A thread's turns, with those beside them that have been forgotten, whose thread is not known.
@@ -178,7 +171,7 @@ impl View {
                 && self.entries[*at].change.event.saying().is_some_and(|it| it.source.is_none())
         };
         let mut places = BTreeSet::new();
-        for place in said.iter().filter_map(|it| self.place(it.id())) {
+        for place in said.iter().map(|it| it.place) {
             let is_of_its_call = |at: &usize| {
                 self.entries[*at].change.at == self.entries[place].change.at && is_gone(at)
             };
@@ -231,7 +224,7 @@ impl View {
             (is_enough && 3 * ids.iter().flatten().count() >= 2 * room).then_some((count, ids))
         };
         let threads =
-            self.threads(|it| likely.contains(it) && named.is_none_or(|named| named == it));
+            self.threads(likely.into_iter().filter(|it| named.is_none_or(|named| named == *it)));
         let best = threads.into_iter().filter_map(|(thread, said)| {
             let said = self.with_forgotten(&said);
             let starts = (0..said.len())
@@ -287,8 +280,8 @@ impl Scope {
         for turn in &mut turns {
             turn.vector = embedder.bytes(&turn.text, Purpose::Memory)?;
         }
-        let added =
-            self.write_embedded(&embedder, |writer| writer.add_turns(chat, turns, left_out))?;
+        let added = self
+            .write_embedded(&embedder, |writer| writer.add_turns(chat, turns.clone(), left_out))?;
         Ok(Added { studied: self.study(&added.turns), ..added })
     }
 }

@@ -72,8 +72,7 @@ impl View {
     }
 
     fn neighbouring_turns<'a>(&'a self, shown: &[Item], _: &When) -> Vec<&'a Entry> {
-        let threads =
-            self.threads(|thread| shown.iter().any(|item| item.thread.as_deref() == Some(thread)));
+        let threads = self.threads(shown.iter().filter_map(|item| item.thread.as_deref()));
         let mut near = Vec::new();
         for item in shown {
             let Some(turns) = item.thread.as_deref().and_then(|thread| threads.get(thread)) else {
@@ -154,14 +153,15 @@ impl Scope {
         for widen in [View::source_turns, View::neighbouring_turns] {
             let before = shown.len();
             if reply.is_none() {
-                self.read(|view| {
+                shown = self.read(|view| {
+                    let mut wider = shown.clone();
                     for turn in widen(view, &shown, &when) {
-                        if view.holds(turn, &when) && shown.iter().all(|item| item.id != turn.id())
+                        if view.holds(turn, &when) && wider.iter().all(|item| item.id != turn.id())
                         {
-                            shown.push(view.describe(turn, &when));
+                            wider.push(view.describe(turn, &when));
                         }
                     }
-                    Ok(())
+                    Ok(wider)
                 })?;
             }
             if shown.len() > before {

@@ -119,7 +119,7 @@ impl Store {
             let id = writer.add(Role::User, event, Content::of_text(&Some(names.to_string())))?;
             let info =
                 writer.view.entry(&id).and_then(info_of).ok_or_else(|| not_found("key", &id))?;
-            Ok(NewKey { key, info })
+            Ok(NewKey { key: key.clone(), info })
         })
     }
 

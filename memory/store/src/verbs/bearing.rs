@@ -47,9 +47,9 @@ impl Recollection<'_> {
             Some(_) => (if is_personal { NEAR_IF_PERSONAL } else { NEAR }, 2),
             None => (if is_personal { COVER_IF_PERSONAL } else { COVER }, 5),
         };
-        let doublings = (self.view.memories.len() / SMALL_SCOPE).max(1).ilog2() as i32;
+        let doublings = (self.view.count() / SMALL_SCOPE).max(1).ilog2() as i32;
         let least = least + doublings * if is_personal { PER_DOUBLING / 2 } else { PER_DOUBLING };
-        let (terms, is_small) = (telling(self.query).len(), self.view.memories.len() < SMALL_SCOPE);
+        let (terms, is_small) = (telling(self.query).len(), self.view.count() < SMALL_SCOPE);
         let judged = ranked.iter().take(JUDGED).filter_map(|&memory| {
             let near = found.nearness(memory)?;
             // In a small scope every word is rare, and those that it lacks outweigh the rest.
@@ -114,7 +114,7 @@ impl View {
 
 impl Memories for Recollection<'_> {
     fn log(&self) -> &Log {
-        &self.view.log
+        self.view.log()
     }
 
     fn holds(&self, said: &Said) -> bool {

@@ -86,9 +86,8 @@ impl View {
         let now = When::present();
         let mut done = Consolidated::default();
         let mut groups = BTreeMap::<_, Vec<_>>::new();
-        for (number, memory) in
-            self.all_memories().enumerate().filter(|(_, it)| self.may_be_tidied(it, &now))
-        {
+        let numbered = self.all_numbers().map(|number| (number, self.numbered(number)));
+        for (number, memory) in numbered.filter(|(_, it)| self.may_be_tidied(it, &now)) {
             if self.keeps_misleading(memory) {
                 done.set_aside.push(memory.id().to_owned());
             } else if self.facts_of(memory).next().is_none()

@@ -68,7 +68,7 @@ impl Scope {
             Some(text) => {
                 let embedder = self.store.embedder()?;
                 let bytes = embedder.bytes(text, Purpose::Memory)?;
-                self.write_embedded(&embedder, |writer| writer.correct(change, role, bytes))
+                self.write_embedded(&embedder, |writer| writer.correct(change, role, bytes.clone()))
             }
             None if change.undo => {
                 let id = self.write(|writer| writer.undo(change, role))?;

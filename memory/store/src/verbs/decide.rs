@@ -57,6 +57,7 @@ struct Reply {
 }
 
 /// A decision that is yet to be carried out, and the neighbours that the model saw.
+#[derive(Clone)]
 pub(super) struct Verdict(Decision, Vec<String>);
 
 impl View {

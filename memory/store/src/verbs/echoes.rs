@@ -3,6 +3,7 @@
 use super::likeness::{Wording, is_plain_repeat};
 use crate::Role;
 use crate::change::Event;
+use crate::labels::Marks;
 use crate::quotes::{folded, is_telling};
 use crate::view::{Entry, View};
 use slotwise_reader::v2::terms;
@@ -18,6 +19,8 @@ const REPLY_WITHIN_MICROSECONDS: u64 = 3_600_000_000;
 /// Each erased memory is compared with at least this many others. One that is erased alone is
 /// compared with all that could be its echo, and many share that work.
 const COMPARED: usize = 64;
+/// With more to look for, reading the fields is quicker than trying their marks.
+const MOST_MARKS: usize = 1024;
 
 /// By the memories' numbers.
 #[derive(Default)]
@@ -83,9 +86,8 @@ impl<'a> Erasure<'a> {
                 && view.turn_of(other).is_none()
                 && other.time().epoch().abs_diff(turn.time().epoch()) <= REPLY_WITHIN_MICROSECONDS
         };
-        let place = view.place(turn.id());
-        let first = view.memories.partition_point(|&other| Some(other) <= place);
-        let later = (first..view.memories.len()).take(REPLY_WITHIN).filter(is_next);
+        let later = view.numbers_at(turn.place + 1..view.entries.len());
+        let later = later.take(REPLY_WITHIN).filter(is_next);
         let is_reply = |number: &usize| view.numbered(*number).role() == Role::Assistant;
         match (turn.role(), thread) {
             (Role::User, None) => later.take(1).filter(is_reply).collect(),
@@ -139,12 +141,13 @@ impl<'a> Erasure<'a> {
     fn follows_another(&self, reply: usize) -> bool {
         let view = self.view;
         let thread = &view.numbered(reply).details.thread;
-        let asked = (0..reply).rev().take(REPLY_WITHIN).find(|&number| {
-            let other = view.numbered(number);
-            other.role() == Role::User
-                && other.details.thread == *thread
-                && view.turn_of(other).is_none()
-        });
+        let asked =
+            view.numbers_at(0..view.place_of(reply)).rev().take(REPLY_WITHIN).find(|&number| {
+                let other = view.numbered(number);
+                other.role() == Role::User
+                    && other.details.thread == *thread
+                    && view.turn_of(other).is_none()
+            });
         let is_own = |number: usize| {
             self.numbers.contains(&number)
                 || view.facts_of(view.numbered(number)).any(|(fact, _)| {
@@ -154,15 +157,27 @@ impl<'a> Erasure<'a> {
         asked.is_some_and(|asked| !is_own(asked))
     }
 
-    /// Whether an imported memory's other fields have a run of their words, or a code of their own.
-    fn is_in_fields_of(&self, memory: &Entry) -> bool {
-        let Some(fields) = &memory.details.metadata else { return false };
-        let said = terms(&fields.to_string());
-        let is_code = |term: &String| term.len() > 4 && term.contains(char::is_numeric);
-        let is_telling_run =
-            |run: &&[String]| run.iter().filter(|term| is_telling(term)).count() > 1;
-        said.iter().any(|term| is_code(term) && self.holders.get(term).is_some_and(Vec::is_empty))
-            || said.windows(RUN).filter(is_telling_run).any(|run| self.runs.contains(run))
+    /// The imported memories whose other fields have a run of their words, or a code of their own.
+    fn in_fields(&self) -> Vec<&'a Entry> {
+        let is_code = |term: &&str| term.len() > 4 && term.contains(char::is_numeric);
+        let is_telling_run = |run: &&Vec<String>| {
+            run.len() == RUN && run.iter().filter(|term| is_telling(term)).count() > 1
+        };
+        let codes = self.own_terms().filter(is_code).map(|code| vec![code.to_owned()]);
+        let sought =
+            HashSet::<_>::from_iter(self.runs.iter().filter(is_telling_run).cloned().chain(codes));
+        let marks = Vec::from_iter(sought.iter().map(|terms| Marks::of_terms(terms)));
+        let may_have = |&(_, &own): &(usize, &Marks)| {
+            own != Marks::default()
+                && (marks.len() > MOST_MARKS || marks.iter().any(|&wanted| own.has(wanted)))
+        };
+        let has = |memory: &&Entry| {
+            let said = memory.details.metadata.as_ref().map(|it| terms(&it.to_string()));
+            let said = said.unwrap_or_default();
+            said.windows(1).chain(said.windows(RUN)).any(|run| sought.contains(run))
+        };
+        let places = self.view.field_marks.all().iter().enumerate().filter(may_have);
+        places.map(|(place, _)| &self.view.entries[place]).filter(has).collect()
     }
 
     /// The turns of the facts that go, the memories with the same text, and earlier versions.
@@ -202,9 +217,12 @@ impl<'a> Erasure<'a> {
             Some(number) => &lists[number..=number],
             None => &lists[..lists.len().min(lists.len() / 5 + 1)],
         };
-        rare.chain(rarest.iter().flat_map(|(holders, _)| holders.iter()).take(most))
-            .copied()
-            .collect()
+        let has_most = |number: &&usize| {
+            let held = lists.iter().filter(|(holders, _)| holders.binary_search(number).is_ok());
+            5 * held.count() >= 4 * lists.len()
+        };
+        let common = rarest.iter().flat_map(|(holders, _)| holders.iter()).take(most);
+        rare.chain(common.filter(has_most)).copied().collect()
     }
 
     pub(super) fn echoes(&self) -> Echoes {
@@ -212,7 +230,7 @@ impl<'a> Erasure<'a> {
         let mut echoes = Echoes::default();
         let mut wordings = HashMap::new();
         let mut searched = HashSet::new();
-        let most = COMPARED.max(COMPARED * view.memories.len() / self.gone.len().max(1));
+        let most = COMPARED.max(COMPARED * view.count() / self.gone.len().max(1));
         for memory in &self.gone {
             let own = Wording::new(&memory.text);
             let turns = view.sayings(memory).map(|saying| view.turn_of(saying).unwrap_or(saying));
@@ -241,11 +259,10 @@ impl<'a> Erasure<'a> {
                 }
             }
         }
-        let in_fields = view.all_memories().filter(|memory| self.is_in_fields_of(memory));
         let kin = self
             .kin()
             .into_iter()
-            .chain(in_fields)
+            .chain(self.in_fields())
             .filter_map(|memory| view.number_of(memory.id()));
         echoes.all.extend(kin.filter(|number| !self.numbers.contains(number)));
         echoes

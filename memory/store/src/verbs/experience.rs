@@ -190,7 +190,8 @@ impl Scope {
                 made_from: Vec::from_iter(replaces.clone()),
                 ..Saying::default()
             };
-            let content = Content { text: text.clone(), bytes, ..Content::default() };
+            let content =
+                Content { text: text.clone(), bytes: bytes.clone(), ..Content::default() };
             let id = writer.add(Role::Assistant, Event::Remembered(saying.clone()), content)?;
             if let Some(old) = &replaces {
                 writer.supersede(Role::Assistant, old, &id, &saying, Content::default())?;
@@ -211,7 +212,7 @@ impl Scope {
                 },
                 Content::default(),
             )?;
-            Ok(Lesson { action, id: Some(id), text: Some(text), replaces, why: None })
+            Ok(Lesson { action, id: Some(id), text: Some(text.clone()), replaces, why: None })
         })
     }
 }

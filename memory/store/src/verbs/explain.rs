@@ -4,7 +4,7 @@ use super::list::Described;
 use crate::change::{Action, Event, How, Via};
 use crate::error::not_found;
 use crate::timeline::When;
-use crate::view::{Entry, View};
+use crate::view::{Entry, Sort, View};
 use crate::{Error, Item, Moment, OpenConflict, Result, Role, Scope};
 use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
@@ -213,8 +213,7 @@ impl View {
             .min_by_key(|end| end.epoch());
         let resolutions = self.mentions(memory).flat_map(|entry| self.later(entry));
         let erasures = self
-            .entries
-            .iter()
+            .of_sort(Sort::Erasing)
             .filter(|entry| memory.is_erased && entry.change.erases.contains(&memory.change.id));
         let mut changes = Vec::from_iter(
             [memory]
@@ -226,7 +225,7 @@ impl View {
                 .chain(resolutions)
                 .chain(erasures),
         );
-        changes.sort_by_key(|entry| self.place(entry.id()));
+        changes.sort_by_key(|entry| entry.place);
         let own = self.evidence(memory);
         let mut described = Described::new(self, now);
         Some(CaseFile {

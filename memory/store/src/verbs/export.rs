@@ -233,7 +233,7 @@ impl Scope {
         let now = When::present();
         self.read_rows(|view, database| match format {
             ExportFormat::Jsonl => {
-                view.json_lines(database, &self.name, model, self.caller.is_owner())
+                view.json_lines(database, &self.name, model.clone(), self.caller.is_owner())
             }
             ExportFormat::Trajectories => Ok(view.trajectories()),
             ExportFormat::Markdown => Ok(view.markdown(&self.name, &now)),

@@ -64,13 +64,7 @@ impl Scope {
         self.write_embedded(&embedder, |writer| {
             trace.returned.iter().try_for_each(|id| writer.view.memory(id).map(drop))?;
             // The question may quote what has been erased since, which can no longer be told.
-            if writer
-                .view
-                .entries
-                .iter()
-                .skip(trace.changes)
-                .any(|entry| entry.change.event == Event::Forgot)
-            {
+            if writer.view.has_forgotten_since(trace.changes) {
                 return Ok(Noted { recorded: false });
             }
             // Learning lowers these, and a weaker caller must not bury a stronger memory.
@@ -93,7 +87,7 @@ impl Scope {
                     unanswerable: *unanswerable,
                     answer,
                 },
-                content,
+                content.clone(),
             )?;
             Ok(Noted { recorded: true })
         })

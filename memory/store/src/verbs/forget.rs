@@ -2,9 +2,9 @@
 
 use super::reach::Reach;
 use crate::change::{Content, Event, hex};
-use crate::error::invalid;
+use crate::error::{damaged, invalid};
 use crate::scope::Writer;
-use crate::view::{Entry, View};
+use crate::view::{Entry, Sort, View};
 use crate::voice::{Voice, quoted};
 use crate::{Result, Role, Scope, limits};
 use schemars::JsonSchema;
@@ -96,8 +96,9 @@ impl Writer<'_> {
 
     /// Takes the name of a forgotten thread from a memory that stays.
     pub(super) fn detach(&mut self, place: usize) -> Result<Event> {
+        let memory = self.view.entries[place].id().to_owned();
         let seal = hex(&self.database.blank_details(&self.scope.name, place)?);
-        Ok(Event::Detached { memory: self.view.entries[place].id().to_owned(), seal })
+        Ok(Event::Detached { memory, seal })
     }
 
     fn forget(&mut self, which: &Forget, role: Role) -> Result<Forgotten> {
@@ -166,7 +167,16 @@ impl Writer<'_> {
                 }
             }
         };
-        let remarks = Vec::from_iter(view.entries.iter().filter(speaks_of_them));
+        // A request goes only with all, with its thread, or with a memory that it names.
+        let named = reach.gone.iter().chain(&reach.detached);
+        let others = (named.flat_map(|&place| view.mentions(&view.entries[place])))
+            .chain(which.thread.iter().flat_map(|thread| view.in_thread(thread)))
+            .chain(is_all.then(|| view.of_sort(Sort::Proxied)).into_iter().flatten())
+            .chain(view.of_sort(Sort::Remark))
+            .chain(view.of_sort(Sort::Learned));
+        let mut remarks = Vec::from_iter(others.filter(speaks_of_them));
+        remarks.sort_by_key(|remark| remark.place);
+        remarks.dedup_by_key(|remark| remark.place);
         // A key may have been made from a query that goes.
         let of_queries = remarks
             .iter()
@@ -220,7 +230,7 @@ impl Scope {
     pub(super) fn forget_if(
         &self,
         which: &Forget,
-        allows: impl FnOnce(&View) -> Result<()>,
+        allows: impl Fn(&View) -> Result<()>,
     ) -> Result<Forgotten> {
         limits::items("ids", which.ids.len())?;
         limits::optional("thread", &which.thread, limits::NAME_BYTES)?;
@@ -232,9 +242,11 @@ impl Scope {
         {
             return Err(invalid("give one of `ids`, `thread` and `all`"));
         }
-        let forgotten = self.write_despite_damage(|writer| {
+        let (forgotten, places) = self.write_despite_damage(|writer| {
             allows(writer.view)?;
-            writer.forget(which, self.caller.max_role)
+            let forgotten = writer.forget(which, self.caller.max_role)?;
+            let named = which.ids.iter().filter_map(|id| writer.view.place(id));
+            Ok((forgotten, Vec::from_iter(named.chain(writer.erased.iter().copied()))))
         })?;
         if [&forgotten.erased, &forgotten.echoes, &forgotten.spared]
             .iter()
@@ -242,11 +254,14 @@ impl Scope {
         {
             tracing::warn!("the scope {:?} had no such memory left to erase", self.name);
         }
-        // The chain holds only if every row that a change erases is blank.
         let checked = self.store.with_database(|database| {
-            database
-                .empty_log()
-                .and_then(|()| database.reading(|| database.check_chain(&self.name)))
+            database.empty_log()?;
+            database.reading(|| {
+                places.iter().try_for_each(|&place| match database.is_blank(&self.name, place)? {
+                    true => Ok(()),
+                    false => Err(damaged(format!("change {place} is not blank"))),
+                })
+            })
         });
         let verified = checked
             .inspect_err(|error| {

@@ -55,7 +55,12 @@ impl Scope {
                 Some(_) => memory.change.resource == resource,
                 None => memory.change.agent.as_ref() == Some(&agent),
             });
-            Ok(Granted { memories: concerned.count(), agent, resource, granted: is_granted })
+            Ok(Granted {
+                memories: concerned.count(),
+                agent: agent.clone(),
+                resource: resource.clone(),
+                granted: is_granted,
+            })
         })
     }
 }

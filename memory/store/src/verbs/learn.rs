@@ -3,6 +3,7 @@
 use crate::change::{Content, Event};
 use crate::error::invalid;
 use crate::scope::check_strength;
+use crate::view::Sort;
 use crate::{Result, Role, Scope};
 use schemars::JsonSchema;
 use serde::Serialize;
@@ -68,17 +69,14 @@ impl Scope {
         );
         let bytes = owner::set_marks(&reader, &[], &stale).pack();
         self.write(|writer| {
-            let entries = &writer.view.entries;
-            if entries.iter().skip(files.changes).any(|entry| entry.change.event == Event::Forgot) {
+            if writer.view.has_forgotten_since(files.changes) {
                 return Err(invalid("something was forgotten meanwhile; learn again"));
             }
-            let earlier = entries
-                .iter()
-                .filter(|entry| entry.change.event == Event::Learned && !entry.is_erased);
+            let earlier = writer.view.of_sort(Sort::Learned).filter(|entry| !entry.is_erased);
             writer.add_erasing(
                 Role::User,
                 Event::Learned,
-                Content { bytes, ..Content::default() },
+                Content { bytes: bytes.clone(), ..Content::default() },
                 earlier.map(|entry| entry.id().to_owned()).collect(),
             )
         })?;

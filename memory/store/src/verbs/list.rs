@@ -119,7 +119,7 @@ impl Scope {
     /// A page of memories, or of open conflicts.
     pub fn list(&self, which: &List) -> Result<Listing> {
         let filter = which.filter();
-        let passes = filter.test();
+        let (may_pass, passes) = (filter.first_test(), filter.test());
         check_period(which.since, which.until)?;
         let limit = limits::count("limit", which.limit, DEFAULT_PAGE)?;
         let now = When::present().with_history(which.history);
@@ -128,7 +128,7 @@ impl Scope {
                 view.place(id).ok_or_else(|| not_found("cursor", id))
             })?;
             let fits = |memory: &Entry| {
-                view.was_said(memory, which.since, which.until)
+                view.was_said(memory.place, which.since, which.until)
                     && passes(view, memory)
                     && (!which.pinned || view.is_pinned(memory))
             };
@@ -145,7 +145,8 @@ impl Scope {
                             || view.status(entry, &now) == crate::Status::Upcoming)
                 }
             };
-            let mut listed = view.entries[..end].iter().rev().filter(is_listed);
+            let places = (0..end).rev().filter(|&place| which.conflicts || may_pass(view, place));
+            let mut listed = places.map(|place| &view.entries[place]).filter(is_listed);
             let page = Vec::from_iter(listed.by_ref().take(limit));
             let mut described = Described::new(view, now);
             let describe = |entry: &&Entry| match described.conflict(entry) {

@@ -56,7 +56,7 @@ impl View {
 impl Writer<'_> {
     fn overhear(&mut self, heard: &Heard, vectors: Vec<Option<Vec<u8>>>) -> Result<Vec<String>> {
         let Record { step, wording, .. } = &heard.record;
-        if self.view.log.has(&step.name) {
+        if self.view.has_step(&step.name) {
             return Ok(Vec::new());
         }
         self.via.set(Via::Relayed);
@@ -101,24 +101,24 @@ impl Scope {
         let vectors = heard.said.iter().zip(kept).map(|(said, is_kept)| {
             is_kept.then(|| embedder.bytes(&said.text, Purpose::Memory)).transpose()
         });
-        let vectors = vectors.collect::<Result<_>>()?;
-        self.write_embedded(&embedder, |writer| writer.overhear(heard, vectors))
+        let vectors = vectors.collect::<Result<Vec<_>>>()?;
+        self.write_embedded(&embedder, |writer| writer.overhear(heard, vectors.clone()))
     }
 
     /// The one end user of this client of the proxy whose requests the scope takes.
     pub fn user_of(&self, client: &str) -> Result<Option<String>> {
-        self.read(|view| Ok(view.users.get(client).cloned()))
+        self.read(|view| Ok(view.user_of(client)))
     }
 
     /// Makes it this user, unless there is one. Forgetting all undoes it.
     pub fn bind_user(&self, client: &str, user: &str) -> Result<()> {
         let text = serde_json::json!([client, user]).to_string();
         limits::text("user", &text, limits::SHORT_TEXT_BYTES)?;
-        self.write(|writer| match writer.view.users.contains_key(client) {
+        self.write(|writer| match writer.view.user_of(client).is_some() {
             true => Ok(()),
-            false => {
-                writer.add(Role::Assistant, Event::Bound, Content::of_text(&Some(text))).map(drop)
-            }
+            false => writer
+                .add(Role::Assistant, Event::Bound, Content::of_text(&Some(text.clone())))
+                .map(drop),
         })
     }
 }

@@ -124,7 +124,8 @@ impl View {
         admits: &dyn Fn(&Entry) -> bool,
         most: usize,
     ) -> Vec<&Entry> {
-        let placed = (0..self.memories.len())
+        let placed = self
+            .all_numbers()
             .rev()
             .filter_map(|number| Some((self.place_in_profile(number)?, self.numbered(number))));
         let mut placed = Vec::from_iter(placed.filter(|(_, memory)| admits(memory)));

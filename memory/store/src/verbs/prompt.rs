@@ -28,13 +28,14 @@ impl Scope {
         let facts = profile.topics.into_iter().flat_map(|topic| topic.results);
         let items = profile.pinned.into_iter().chain(profile.constraints).chain(facts);
         self.read(|view| {
-            let found = Vec::from_iter(items.filter_map(|item| view.piece(item, true)));
-            let known = Window::of(&view.log, thread);
+            let found = Vec::from_iter(items.clone().filter_map(|item| view.piece(item, true)));
+            let log = view.log_of(thread);
+            let known = Window::of(&log, thread);
             let drops_history = is_afresh && !known.is_empty();
             let window = if is_afresh { Window::empty(thread) } else { known };
             let quoted = window.quote_all(&found, PROFILE_TOKENS);
             let is_news = drops_history || quoted.block.is_some();
-            let heard = is_news.then(|| window.next(name, &quoted, None));
+            let heard = is_news.then(|| window.next(name.clone(), &quoted, None));
             Ok(Briefing { block: quoted.block, heard })
         })
     }
@@ -45,7 +46,8 @@ impl Scope {
         let Some(words) = typed_words(prompt) else { return Ok(Briefing::default()) };
         let name = hex(&random::<8>()?);
         let mut query = self.read(|view| {
-            let window = Window::of(&view.log, thread);
+            let log = view.log_of(thread);
+            let window = Window::of(&log, thread);
             let earlier = window.turns().take(EARLIER_TURNS).filter_map(|id| view.living(id));
             Ok(question_of(&words, earlier.map(|turn| turn.text.as_str())))
         })?;
@@ -54,9 +56,10 @@ impl Scope {
         self.read(|view| {
             let found =
                 Recollection { view, query: &query, vector: vector.as_ref() }.evidence(false);
-            let window = Window::of(&view.log, thread);
+            let log = view.log_of(thread);
+            let window = Window::of(&log, thread);
             let quoted = window.quote_best(&found, DEFAULT_BUDGET / 4);
-            let heard = Some(window.next(name, &quoted, Some(words)));
+            let heard = Some(window.next(name.clone(), &quoted, Some(words.clone())));
             Ok(Briefing { block: quoted.block, heard })
         })
     }

@@ -3,7 +3,8 @@
 use super::echoes::Erasure;
 use crate::change::Event;
 use crate::error::not_found;
-use crate::view::{Entry, View};
+use crate::labels::Filter;
+use crate::view::{Entry, Sort, View};
 use crate::{Forget, Result};
 use std::collections::{BTreeSet, HashSet};
 
@@ -34,11 +35,29 @@ impl View {
                         && !reach.detached.contains(memory)
                         && own == Some(self.entries[place].id())
                 }));
-                let is_own = |later: &&usize| self.entries[**later].change.event.saying().is_some();
-                let later = self.entries[place].later.iter().filter(is_own);
+                let later = self.sayings_after(place);
                 places.extend(later.filter(|later| !reach.detached.contains(later)));
             }
         }
+    }
+
+    /// The places of a memory's repeats, and of what was made from it.
+    fn sayings_after(&self, place: usize) -> impl Iterator<Item = usize> {
+        let later = self.later(&self.entries[place]);
+        later.filter(|it| it.change.event.saying().is_some()).map(|it| it.place)
+    }
+
+    /// The places of all that forgetting a thread or everything might choose.
+    fn sayings_within_reach(&self, which: &Forget) -> BTreeSet<usize> {
+        let Some(thread) = &which.thread else {
+            return (0..if which.all { self.entries.len() } else { 0 }).collect();
+        };
+        // A memory has the marks of each of its sayings, and a fact those of its turns.
+        let may_be_of_it = Filter::of_thread(thread).first_test();
+        let memories = (0..self.entries.len()).filter(|&place| may_be_of_it(self, place));
+        let mut places = BTreeSet::from_iter(memories);
+        places.extend(Vec::from_iter(places.iter().flat_map(|&place| self.sayings_after(place))));
+        places
     }
 
     /// The thread of one saying. A fact's is its turn's.
@@ -62,10 +81,10 @@ impl View {
             let place = self.place(id).filter(is_known).ok_or_else(|| not_found("memory", id))?;
             chosen.push(place);
             // What cannot be read at all passes for erased, and its facts are not.
-            let later = self.entries[place].later.iter().filter(|_| self.damaged.contains(id));
-            chosen.extend(later.filter(|&&at| self.entries[at].change.event.saying().is_some()));
+            chosen.extend(self.sayings_after(place).filter(|_| self.damaged.contains(id)));
         }
-        let sayings = self.entries.iter().enumerate();
+        let sayings =
+            self.sayings_within_reach(which).into_iter().map(|at| (at, &self.entries[at]));
         for (place, entry) in sayings.filter(|(_, entry)| entry.change.event.saying().is_some()) {
             let Some(thread) = which.thread.as_deref() else {
                 chosen.extend(which.all.then_some(place));
@@ -90,7 +109,7 @@ impl View {
     /// The echoes that an earlier forgetting of these ids named.
     fn known_echoes(&self, which: &Forget) -> Vec<usize> {
         let named = HashSet::<&String>::from_iter(&which.ids);
-        let known = self.entries.iter().flat_map(|entry| match &entry.change.event {
+        let known = self.of_sort(Sort::Echoed).flat_map(|entry| match &entry.change.event {
             Event::Echoed { erased, echoes } if erased.iter().any(|id| named.contains(id)) => {
                 &echoes[..]
             }
@@ -115,7 +134,7 @@ impl View {
 
         let spared = reach.spared.clone();
         let places = |numbers: BTreeSet<usize>| {
-            let places = numbers.into_iter().map(|number| self.memories[number]);
+            let places = numbers.into_iter().map(|number| self.place_of(number));
             Vec::from_iter(places.filter(|place| !spared.contains(place)))
         };
         let found = self.erasure(&reach.gone).echoes();

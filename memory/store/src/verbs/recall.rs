@@ -159,15 +159,15 @@ impl Scope {
 
     /// A recall whose trace is not yet kept.
     pub(super) fn find(&self, question: &Recall) -> Result<(Recalled, Trace)> {
-        self.find_and_inspect(question, |_, _, _| ())
+        self.find_and_inspect(question, |_, _, _| ()).map(|(found, trace, ())| (found, trace))
     }
 
     /// The same. `inspect` sees the search and the scope's own results, apart from added constraints.
-    pub(super) fn find_and_inspect(
+    pub(super) fn find_and_inspect<T>(
         &self,
         question: &Recall,
-        inspect: impl FnOnce(&View, &Found, &[Item]),
-    ) -> Result<(Recalled, Trace)> {
+        inspect: impl Fn(&View, &Found, &[Item]) -> T,
+    ) -> Result<(Recalled, Trace, T)> {
         limits::text("query", &question.query, limits::SHORT_TEXT_BYTES)?;
         check_period(question.since, question.until)?;
         let k = limits::count("k", question.k, DEFAULT_RESULTS)?;
@@ -179,9 +179,10 @@ impl Scope {
         let lets_through = |view: &View, memory: &Entry| {
             passes(view, memory)
                 && (if question.history { when.knows(memory) } else { view.holds(memory, &when) })
-                && view.was_said(memory, question.since, question.until)
+                && view.was_said(memory.place, question.since, question.until)
         };
-        let (results, constraints, is_dated, changes) = self.read(|view| {
+        let may_pass = filter.first_test();
+        let (results, constraints, is_dated, changes, seen) = self.read(|view| {
             let admits = |memory: &Entry| lets_through(view, memory);
             let heir = |memory| {
                 view.heir_of(memory, &when).filter(|heir| when.is_present() && admits(heir))
@@ -189,9 +190,15 @@ impl Scope {
             let stands_for_one = |memory: &Entry| {
                 when.is_present() && view.heir_of(memory, &when).is_some_and(admits)
             };
-            let found = view.search(&question.query, vector.as_ref(), &when, &|it| {
-                admits(it) || stands_for_one(it)
-            });
+            // One with a later change may have an heir that passes.
+            let may_admit = |place| {
+                (may_pass(view, place) && view.was_said(place, question.since, question.until))
+                    || !view.stands_alone(place)
+            };
+            let found =
+                view.search_among(&question.query, vector.as_ref(), &when, &may_admit, &|it| {
+                    admits(it) || stands_for_one(it)
+                });
             let ranked = found.memories().into_iter();
             let mut ranked = Vec::from_iter(
                 ranked.filter_map(|it| if admits(it) { Some(it) } else { heir(it) }),
@@ -212,8 +219,8 @@ impl Scope {
                 .max_chars
                 .map_or((0, usize::MAX), |most| (most / items.len().max(1), most));
             items.iter_mut().chain(&mut rules).for_each(|item| found.shorten(item, whole, room));
-            inspect(view, &found, &items);
-            Ok((items, rules, found.query.has_relative_date(), view.entries.len()))
+            let seen = inspect(view, &found, &items);
+            Ok((items, rules, found.query.has_relative_date(), view.entries.len(), seen))
         })?;
         let is_new = |view: &View, copy: &Entry| {
             lets_through(view, copy) && results.iter().all(|own| own.text != copy.text)
@@ -239,7 +246,7 @@ impl Scope {
         };
         let guidance =
             if question.guidance { super::guidance::on(&results, unknown) } else { Vec::new() };
-        Ok((Recalled { trace: None, unknown, results, omitted_for_size, guidance }, trace))
+        Ok((Recalled { trace: None, unknown, results, omitted_for_size, guidance }, trace, seen))
     }
 
     /// Reading an empty store does not choose its model.
@@ -251,7 +258,7 @@ impl Scope {
 impl View {
     pub(super) fn was_said(
         &self,
-        memory: &Entry,
+        place: usize,
         since: Option<Moment>,
         until: Option<Moment>,
     ) -> bool {
@@ -259,7 +266,7 @@ impl View {
             since.is_none_or(|since| since.is_by(time))
                 && until.is_none_or(|until| time.is_by(until))
         };
-        self.sayings(memory).any(|saying| is_within(saying.time()))
+        since.or(until).is_none() || self.was_said_at(place, is_within)
     }
 
     /// Whichever of a turn and its fact ranks higher stands for both, but no weaker fact for its turn.

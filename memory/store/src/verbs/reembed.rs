@@ -50,13 +50,12 @@ impl Store {
                 break;
             }
         }
-        self.own_scope().write(|writer| {
+        embedded += self.own_scope().write(|writer| {
             // Others may have written since the last batch.
             let rest = writer.database.waiting(after, usize::MAX)?;
             writer.database.stage(name, &rest, &vectors(&embedder, &rest)?)?;
-            embedded += rest.len();
             writer.database.finish_reembedding()?;
-            writer.set_model(name)
+            writer.set_model(name).map(|()| rest.len())
         })?;
         Ok(Reembedded { model: name.to_owned(), embedded })
     }

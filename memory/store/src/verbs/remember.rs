@@ -162,7 +162,9 @@ impl Scope {
                 },
             );
         }
-        self.write_embedded(&embedder, |writer| writer.remember(turn, role, bytes, checked))
+        self.write_embedded(&embedder, |writer| {
+            writer.remember(turn, role, bytes.clone(), checked.clone())
+        })
     }
 }
 

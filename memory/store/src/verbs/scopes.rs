@@ -65,7 +65,7 @@ impl Store {
             if keys + names == 0 && !chains.iter().any(|chain| chain == name) {
                 return Err(not_found("scope", name));
             }
-            let memories = writer.view.memories.len();
+            let memories = writer.view.count();
             writer.database.erase_chain(name)?;
             writer.view.reset();
             Ok(ScopeErased { memories, keys, verified: !is_named_for_good })

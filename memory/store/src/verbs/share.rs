@@ -3,7 +3,7 @@
 use crate::change::{Content, Details, Event, Saying, hex, random};
 use crate::scope::Writer;
 use crate::timeline::When;
-use crate::view::{Entry, View};
+use crate::view::{Entry, Sort, View};
 use crate::{Error, Result, Role, Scope, limits};
 use ring::hmac;
 use schemars::JsonSchema;
@@ -50,16 +50,14 @@ struct Standing {
 
 impl View {
     fn standing_shares(&self) -> impl Iterator<Item = Standing> {
-        self.shares.iter().map(|&at| &self.entries[at]).filter_map(|entry| {
-            match &entry.change.event {
-                Event::Shared { memory, copy } if !entry.is_erased => Some(Standing {
-                    id: entry.id().to_owned(),
-                    memory: memory.clone(),
-                    team: entry.text.clone(),
-                    copy: copy.clone(),
-                }),
-                _ => None,
-            }
+        self.of_sort(Sort::Share).filter_map(|entry| match &entry.change.event {
+            Event::Shared { memory, copy } if !entry.is_erased => Some(Standing {
+                id: entry.id().to_owned(),
+                memory: memory.clone(),
+                team: entry.text.clone(),
+                copy: copy.clone(),
+            }),
+            _ => None,
         })
     }
 
@@ -195,6 +193,6 @@ impl Scope {
         let text = self.read(|view| Ok(view.memory(&which.id)?.text.clone()))?;
         let embedder = self.store.embedder()?;
         let bytes = embedder.bytes(&text, Purpose::Memory)?;
-        self.write_embedded(&embedder, |writer| writer.share(which, bytes))
+        self.write_embedded(&embedder, |writer| writer.share(which, bytes.clone()))
     }
 }

@@ -67,9 +67,7 @@ impl View {
     /// The state with a stale mark on each memory that does not hold, and those that found no room.
     fn marked(&self, now: &When) -> (Words, BTreeSet<&str>) {
         let stale = Vec::from_iter(
-            (0..self.memories.len())
-                .rev()
-                .filter(|&number| !self.holds(self.numbered(number), now)),
+            self.all_numbers().rev().filter(|&number| !self.holds(self.numbered(number), now)),
         );
         let words = slotwise_miner::owner::set_marks(&self.ranker, &stale, &[]);
         let marked = self.ranker.through(&words);

@@ -67,6 +67,7 @@ struct Shown {
 }
 
 /// A proposal that its turn bears out.
+#[derive(Clone)]
 struct Checked {
     role: Role,
     saying: Saying,
@@ -211,7 +212,8 @@ impl Scope {
                 .position(|it| fact.saying.source.as_ref().is_some_and(|own| own.turn == it.id))
         };
         checked.sort_by_key(order);
-        let mut facts = self.write_embedded(&embedder, |writer| writer.write_facts(checked))?;
+        let mut facts =
+            self.write_embedded(&embedder, |writer| writer.write_facts(checked.clone()))?;
         let mut seen = HashSet::new();
         facts.retain(|id| seen.insert(id.clone()));
         done.facts.extend(facts.clone());
@@ -219,7 +221,7 @@ impl Scope {
         let verdicts = self.ask_for_verdicts(llm, &facts)?;
         done.decisions.extend(self.write(|writer| {
             writer.via.set(Via::Relayed);
-            let decisions = writer.carry_out(verdicts)?;
+            let decisions = writer.carry_out(verdicts.clone())?;
             let turns =
                 turns.iter().map(|it| it.id.clone()).filter(|id| writer.view.living(id).is_some());
             writer.add(

@@ -50,7 +50,7 @@ impl View {
                 && (it.is_erased || self.holds(it, now) || !self.endings(it, now).is_empty())
         };
         let mut runs = Vec::new();
-        for (thread, said) in self.threads(|_| true) {
+        for (thread, said) in self.threads(self.entries.iter().filter_map(Entry::thread_as_turn)) {
             let turns = said
                 .iter()
                 .filter(|it| it.memory().is_some() && self.status(it, now) == Status::Current);
@@ -117,7 +117,11 @@ impl Scope {
             };
             let details = Details { thread: Some(thread.to_owned()), ..Details::default() };
             writer
-                .add(role, Event::Remembered(saying), Content { text: summary, details, bytes })
+                .add(
+                    role,
+                    Event::Remembered(saying),
+                    Content { text: summary.clone(), details, bytes: bytes.clone() },
+                )
                 .map(Ok)
         })
     }

@@ -99,19 +99,15 @@ impl Scope {
             own.read(|view| Ok(Vec::from_iter(view.teams_of(&self.name).map(|it| it.0))))?;
         let mut items = Vec::new();
         for team in teams {
-            self.store.team_scope(&team).read(|view| {
+            items.extend(self.store.team_scope(&team).read(|view| {
                 let found = view.search(query, vector, when, &|copy| admits(view, copy));
-                for copy in found.memories().into_iter().take(most) {
-                    let mut item = Item {
-                        team: Some(team.clone()),
-                        actionable: false,
-                        ..found.describe(copy)
-                    };
+                Ok(Vec::from_iter(found.memories().into_iter().take(most).map(|copy| {
+                    let team = Some(team.clone());
+                    let mut item = Item { team, actionable: false, ..found.describe(copy) };
                     found.shorten(&mut item, 0, usize::MAX);
-                    items.push(item);
-                }
-                Ok(())
-            })?;
+                    item
+                })))
+            })?);
         }
         items.sort_by_key(|item| Reverse(item.score));
         items.truncate(most);

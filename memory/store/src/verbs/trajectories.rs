@@ -34,7 +34,7 @@ impl View {
     /// As JSON Lines, the oldest first.
     pub(super) fn trajectories(&self) -> String {
         let mut judged = HashMap::<&str, Vec<Value>>::new();
-        for entry in &self.entries {
+        for entry in self.entries.iter() {
             if let Event::Feedback { helped, wrong, unanswerable, answer: Some(answer) } =
                 &entry.change.event
             {

@@ -42,6 +42,7 @@ impl Scratch {
     fn open(&self) -> Store {
         let mut options = StoreOptions::default();
         options.model = Some("none".into());
+        options.index_from = 4;
         Store::open(self.path("store"), &options).unwrap()
     }
 

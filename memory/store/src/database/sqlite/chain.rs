@@ -125,6 +125,7 @@ impl Chains for Sqlite {
     /// Its rows stay where they are, blank and under a random name of the same size that is no text.
     /// An index keeps copies of names in its free space, so each is built again.
     fn erase_chain(&self, scope: &str) -> Result<()> {
+        self.drop_index(scope)?;
         let mut taken = self.connection.prepare("SELECT 1 FROM changes WHERE scope = ?")?;
         let mut alias = Vec::new();
         for _ in 0..4096 {

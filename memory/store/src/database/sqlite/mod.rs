@@ -1,5 +1,6 @@
 //! The file.
 
+mod blocks;
 mod chain;
 mod copy;
 mod log;
@@ -12,6 +13,7 @@ mod upkeep;
 mod vectors;
 mod witness;
 
+pub(crate) use blocks::IndexVersion;
 pub(crate) use pool::Pool;
 pub(crate) use schema::FORMAT;
 pub(crate) use upkeep::Upkeep;

@@ -41,7 +41,7 @@ pub(super) fn find_or_create(path: &Path, create: bool) -> Result<()> {
 impl Sqlite {
     fn with(connection: Connection, patience: Duration) -> Result<Self> {
         connection.busy_timeout(patience)?;
-        connection.set_prepared_statement_cache_capacity(32);
+        connection.set_prepared_statement_cache_capacity(48);
         Ok(Self { connection, patience, witness_at: None })
     }
 
@@ -118,8 +118,9 @@ impl Sqlite {
         match contents {
             Contents::Nothing => return Err(Error::Empty(path.to_owned())),
             Contents::Older => database.add_absent_tables("temp")?,
-            Contents::Current => database.find_witness()?,
+            Contents::Current => {}
         }
+        database.find_witness()?;
         Ok(database)
     }
 

@@ -202,7 +202,7 @@ impl Pool {
     }
 
     /// For what a power cut may take with no harm done.
-    pub(super) fn writing_unsynced<T>(
+    pub(crate) fn writing_unsynced<T>(
         &self,
         wait: Duration,
         work: impl FnOnce(&Sqlite) -> Result<T>,

@@ -1,6 +1,6 @@
 //! The tables, and how an older file gets those that it lacks.
 
-use super::{Sqlite, vectors, witness};
+use super::{Sqlite, blocks, vectors, witness};
 use crate::error::invalid;
 use crate::{Error, Result};
 use std::path::Path;
@@ -37,7 +37,7 @@ impl Sqlite {
         let mut query =
             self.connection.prepare_cached("SELECT 1 FROM sqlite_schema WHERE name = ?")?;
         let mut absent = Vec::new();
-        for table in vectors::TABLES.iter().chain(witness::TABLES) {
+        for table in vectors::TABLES.iter().chain(witness::TABLES).chain(blocks::TABLES) {
             absent.extend((!query.exists([table.name])?).then_some(table));
         }
         Ok(absent)

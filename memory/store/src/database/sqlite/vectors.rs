@@ -67,7 +67,8 @@ impl Vectors for Sqlite {
     fn finish_reembedding(&self) -> Result<()> {
         Ok(self.connection.execute_batch(&format!(
             "DROP TABLE vectors; ALTER TABLE next_vectors RENAME TO vectors; CREATE TABLE next_vectors {COLUMNS};
-            UPDATE embedding SET generation = generation + 1, next_model = NULL"
+            UPDATE embedding SET generation = generation + 1, next_model = NULL;
+            DELETE FROM blocks; DELETE FROM indexes"
         ))?)
     }
 

@@ -16,6 +16,8 @@ use std::collections::{BTreeMap, BTreeSet, HashSet};
 /// A batch is written once it has this many bytes of text, or fewer if each must be embedded.
 const BATCH_BYTES: usize = 2 << 20;
 const EMBEDDED_BATCH_BYTES: usize = 32 << 10;
+/// The search index takes in so many bytes at a time, which bounds the memory that it needs.
+const INDEXED_BYTES: usize = 24 << 20;
 /// So many of the parts that could not be read are named.
 const FAULTS_SHOWN: usize = 5;
 
@@ -27,6 +29,7 @@ pub(super) struct Importer<'a> {
     outline: Outline,
     waiting: Vec<Link>,
     waiting_bytes: usize,
+    unindexed_bytes: usize,
     counts: Imported,
     faults: Vec<String>,
     /// The files of notes that were read.
@@ -72,6 +75,7 @@ impl<'a> Importer<'a> {
             outline,
             waiting: Vec::new(),
             waiting_bytes: 0,
+            unindexed_bytes: 0,
             counts: Imported::default(),
             faults: Vec::new(),
             files: HashSet::new(),
@@ -244,13 +248,17 @@ impl<'a> Importer<'a> {
             Part::Fault(cause) => self.faults.push(cause),
         }
         (self.progress)(&self.counts);
+        if self.unindexed_bytes >= INDEXED_BYTES {
+            self.unindexed_bytes = 0;
+            self.scope.index_what_was_appended()?;
+        }
         Ok(())
     }
 
     fn write(&mut self) -> Result<()> {
         let Scope { store, name, .. } = self.scope;
         let mut links = std::mem::take(&mut self.waiting);
-        self.waiting_bytes = 0;
+        self.unindexed_bytes += std::mem::take(&mut self.waiting_bytes);
         if links.is_empty() {
             return Ok(());
         }
@@ -261,6 +269,8 @@ impl<'a> Importer<'a> {
             }
             Result::Ok(())
         })?;
+        let vectors = links.iter().filter_map(|link| link.content.as_ref());
+        self.unindexed_bytes += vectors.map(|content| content.bytes.len()).sum::<usize>();
         store.pool().writing(|database| {
             embedder.require_generation(database.generation()?)?;
             let mut head = database.head(name)?;
@@ -294,6 +304,7 @@ impl<'a> Importer<'a> {
             }
         }
         self.write()?;
+        self.scope.index_what_was_appended()?;
         if self.faults.is_empty() {
             return Ok(self.counts);
         }

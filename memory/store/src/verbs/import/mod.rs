@@ -73,10 +73,9 @@ fn check_limits(Link { change, content }: &Link, has_field_limits: bool) -> Resu
 }
 
 impl Writer<'_> {
-    fn import(&mut self, links: Vec<Link>, counts: &mut Imported) -> Result<()> {
-        let has_forgotten =
-            self.view.entries.iter().any(|entry| entry.change.event == Event::Forgot);
-        for mut link in links {
+    fn import(&mut self, links: &[Link], mut counts: Imported) -> Result<Imported> {
+        let has_forgotten = self.view.has_forgotten_since(0);
+        for mut link in links.iter().cloned() {
             let Link { change, content } = &mut link;
             let view = &*self.view;
             let is_memory =
@@ -116,13 +115,13 @@ impl Writer<'_> {
                 self.database.delete_traces(&self.scope.name, Some(&change.erases))?;
             }
             if let Event::Detached { memory, .. } = &change.event
-                && let Some(place) = view.number_of(memory).map(|number| view.memories[number])
+                && let Some(place) = view.living(memory).map(|memory| memory.place)
             {
                 change.event = self.detach(place)?;
             }
             self.append(link)?;
         }
-        Ok(())
+        Ok(counts)
     }
 }
 
@@ -222,9 +221,9 @@ impl Scope {
                 Result::Ok(())
             },
         )?;
-        let mut counts = Imported { other_scopes, ..Imported::default() };
+        let counts = Imported { other_scopes, ..Imported::default() };
         let erases = links.iter().any(|link| link.change.event == Event::Forgot);
-        self.write_embedded(&embedder, |writer| writer.import(links, &mut counts))?;
+        let counts = self.write_embedded(&embedder, |it| it.import(&links, counts.clone()))?;
         if erases {
             self.store.with_database(|database| database.empty_log()).unwrap_or_else(|error| {
                 tracing::warn!("the log may still hold what the export erases: {error}")

@@ -63,7 +63,7 @@ impl Review<'_> {
     /// It reads no other scope.
     pub fn overview(self) -> Result<Overview> {
         let Scope { store, name, caller, .. } = self.0;
-        let memories = self.0.read(|view| Ok(view.memories.len()))?;
+        let memories = self.0.read(|view| Ok(view.count()))?;
         let mut others = if self.owns_the_file() { store.scopes()? } else { Vec::new() };
         others.retain(|other| other != name);
         let teams = store.own_scope().read(|view| {

@@ -90,7 +90,7 @@ impl View {
     /// The changes before a cursor, the newest first.
     fn before(&self, cursor: Option<&str>) -> Result<impl Iterator<Item = &Entry>> {
         let place = |id| self.place(id).ok_or_else(|| not_found("cursor", id));
-        Ok(self.entries[..cursor.map_or(Ok(self.entries.len()), place)?].iter().rev())
+        Ok(self.entries.within(0..cursor.map_or(Ok(self.entries.len()), place)?).rev())
     }
 }
 

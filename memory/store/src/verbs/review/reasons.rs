@@ -22,13 +22,14 @@ impl Review<'_> {
     /// What `recall` gives, in the same order.
     pub fn search(self, question: &Recall) -> Result<Vec<Reasoned>> {
         let now = When::present();
-        let mut notes = HashMap::new();
-        let (recalled, _) = self.0.find_and_inspect(question, |view, found, items| {
-            for item in items {
-                let unsettled = view.dispute_of(item, &now).or_else(|| view.doubt_on(item, &now));
-                notes.insert(item.id.clone(), (found.reasons(&item.id), unsettled));
-            }
-        })?;
+        let (recalled, _, mut notes) =
+            self.0.find_and_inspect(question, |view, found, items| {
+                HashMap::<_, _>::from_iter(items.iter().map(|item| {
+                    let unsettled =
+                        view.dispute_of(item, &now).or_else(|| view.doubt_on(item, &now));
+                    (item.id.clone(), (found.reasons(&item.id), unsettled))
+                }))
+            })?;
         let with_notes = |memory: Item| {
             let (reasons, unsettled) = notes.remove(&memory.id).unwrap_or_default();
             Reasoned { memory, reasons, unsettled }

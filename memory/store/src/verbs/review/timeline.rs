@@ -20,11 +20,11 @@ impl Review<'_> {
     ) -> Result<Paged<Item>> {
         let now = When::present();
         self.0.read(|view| {
-            let key = |place: usize| (view.entries[place].time().epoch(), place);
+            let key = |place: usize| (view.entries.time(place).epoch(), place);
             let last = cursor.map(|id| view.place(id).ok_or_else(|| not_found("cursor", id)));
             let last = last.transpose()?.map(key);
             // Of the whole scope only the times are read, and a heap orders no more than is taken.
-            let keys = view.memories.iter().map(|&place| key(place));
+            let keys = view.all_numbers().map(|number| key(view.place_of(number)));
             let mut waiting =
                 BinaryHeap::from_iter(keys.filter(|&key| last.is_none_or(|last| key < last)));
             let is_listed = |memory: &&Entry| {
