@@ -3,6 +3,7 @@
 
 use std::cell::UnsafeCell;
 use std::collections::BTreeSet;
+use std::mem::MaybeUninit;
 use std::ops::Range;
 use std::sync::atomic::Ordering::{Acquire, Relaxed, Release};
 use std::sync::atomic::{AtomicBool, AtomicUsize};
@@ -12,7 +13,7 @@ use std::sync::{Arc, Mutex, PoisonError};
 pub const BLOCK_BYTES: usize = 4032;
 
 /// In words, so that it is aligned for any item.
-type Block = UnsafeCell<[u64; BLOCK_BYTES / 8]>;
+type Block = MaybeUninit<UnsafeCell<[u64; BLOCK_BYTES / 8]>>;
 
 /// Where the blocks of some columns are kept.
 pub trait Source: Send + Sync {
@@ -21,8 +22,9 @@ pub trait Source: Send + Sync {
 }
 
 pub(crate) struct Paged {
-    /// Zeros until they are read. The system gives them no memory before that.
+    /// One that is not read is not touched, so it costs no time and no memory.
     blocks: Box<[Block]>,
+    /// For each block that has ever been in use.
     is_read: Vec<AtomicBool>,
     unread: AtomicUsize,
     reading: Mutex<()>,
@@ -44,10 +46,9 @@ impl Paged {
     /// Of `len` bytes that the source has.
     pub(crate) fn new(source: Arc<dyn Source>, column: u8, len: usize) -> Self {
         let kept = len.div_ceil(BLOCK_BYTES);
-        let room = kept + kept / 4 + 1;
         Self {
-            blocks: bytemuck::zeroed_slice_box(room),
-            is_read: (0..room).map(|block| AtomicBool::new(block >= kept)).collect(),
+            blocks: Box::new_uninit_slice(kept + kept / 4 + 1),
+            is_read: (0..kept).map(|_| AtomicBool::new(false)).collect(),
             unread: kept.into(),
             reading: Mutex::new(()),
             changed: BTreeSet::new(),
@@ -63,7 +64,20 @@ impl Paged {
     }
 
     fn start(&self) -> *mut u8 {
-        UnsafeCell::raw_get(self.blocks.as_ptr()).cast()
+        UnsafeCell::raw_get(self.blocks.as_ptr().cast::<UnsafeCell<u8>>())
+    }
+
+    /// # Safety
+    /// No reference to these blocks may be in use.
+    #[allow(clippy::mut_from_ref)]
+    unsafe fn zeroed(&self, blocks: Range<usize>) -> &mut [u8] {
+        let bytes = size_of_val(&self.blocks[blocks.clone()]);
+        // SAFETY: they are within the array, and are written before a reference is made.
+        unsafe {
+            let start = self.start().add(blocks.start * BLOCK_BYTES);
+            start.write_bytes(0, bytes);
+            std::slice::from_raw_parts_mut(start, bytes)
+        }
     }
 
     #[cold]
@@ -73,11 +87,8 @@ impl Paged {
         let mut rest = wanted;
         while let Some(first) = rest.find(is_unread) {
             let count = 1 + rest.clone().take_while(is_unread).count();
-            // SAFETY: these blocks are within the array and unread, and the lock is held.
-            let blocks = unsafe {
-                let start = self.start().add(first * BLOCK_BYTES);
-                std::slice::from_raw_parts_mut(start, count * BLOCK_BYTES)
-            };
+            // SAFETY: these blocks are unread, and the lock is held.
+            let blocks = unsafe { self.zeroed(first..first + count) };
             self.source.read(self.column, first, blocks);
             self.is_read[first..first + count].iter().for_each(|it| it.store(true, Release));
             self.unread.fetch_sub(count, Release);
@@ -86,7 +97,7 @@ impl Paged {
 
     #[inline]
     fn require(&self, bytes: &Range<usize>) {
-        assert!(bytes.start <= bytes.end && bytes.end <= self.len, "past a column's end");
+        assert!(bytes.start <= bytes.end && bytes.end <= self.is_read.len() * BLOCK_BYTES);
         if self.unread.load(Acquire) > 0
             && !bytes.is_empty()
             && !self.is_read[blocks_of(bytes)].iter().all(|is_read| is_read.load(Acquire))
@@ -96,45 +107,53 @@ impl Paged {
     }
 
     pub(crate) fn get(&self, bytes: Range<usize>) -> &[u8] {
+        assert!(bytes.end <= self.len, "{bytes:?} is past a column's end");
         self.require(&bytes);
         // SAFETY: they are within the array, and their blocks are read, so nothing writes to them.
         unsafe { std::slice::from_raw_parts(self.start().add(bytes.start), bytes.len()) }
     }
 
-    fn all_mut(&mut self) -> &mut [u8] {
-        // SAFETY: this is the whole array, which no one else can reach meanwhile.
-        unsafe { std::slice::from_raw_parts_mut(self.start(), size_of_val(&*self.blocks)) }
-    }
-
     pub(crate) fn get_mut(&mut self, bytes: Range<usize>) -> &mut [u8] {
+        assert!(bytes.end <= self.len, "{bytes:?} is past a column's end");
         self.require(&bytes);
         if !bytes.is_empty() {
             self.changed.extend(blocks_of(&bytes));
         }
-        &mut self.all_mut()[bytes]
+        // SAFETY: as in `get`, and no one else can reach them meanwhile.
+        unsafe { std::slice::from_raw_parts_mut(self.start().add(bytes.start), bytes.len()) }
+    }
+
+    fn block(&self, block: usize) -> &[u8] {
+        self.require(&(block * BLOCK_BYTES..(block + 1) * BLOCK_BYTES));
+        // SAFETY: as in `get`.
+        unsafe { std::slice::from_raw_parts(self.start().add(block * BLOCK_BYTES), BLOCK_BYTES) }
     }
 
     /// A copy with room for this many blocks.
     fn with_room(&self, room: usize) -> Self {
         let mut copy = Self::new(self.source.clone(), self.column, 0);
-        copy.blocks = bytemuck::zeroed_slice_box(room);
-        copy.is_read = (0..room).map(|_| AtomicBool::new(true)).collect();
-        for block in blocks_of(&(0..self.len)) {
-            if self.is_read[block].load(Acquire) {
-                let bytes = block * BLOCK_BYTES..self.len.min((block + 1) * BLOCK_BYTES);
-                copy.all_mut()[bytes.clone()].copy_from_slice(self.get(bytes));
-            } else {
-                *copy.is_read[block].get_mut() = false;
-                *copy.unread.get_mut() += 1;
+        copy.blocks = Box::new_uninit_slice(room);
+        for (block, is_read) in self.is_read.iter().map(|it| it.load(Acquire)).enumerate() {
+            if is_read {
+                // SAFETY: no one else has the copy yet.
+                unsafe { copy.zeroed(block..block + 1) }.copy_from_slice(self.block(block));
             }
+            copy.is_read.push(is_read.into());
+            *copy.unread.get_mut() += usize::from(!is_read);
         }
         Self { len: self.len, changed: self.changed.clone(), ..copy }
     }
 
     /// What is cut off becomes zeros, and so is what is added.
     pub(crate) fn resize(&mut self, len: usize) {
-        if len > size_of_val(&*self.blocks) {
-            *self = self.with_room(len.div_ceil(BLOCK_BYTES).max(2 * self.blocks.len()));
+        let (used, needed) = (self.is_read.len(), len.div_ceil(BLOCK_BYTES));
+        if needed > self.blocks.len() {
+            *self = self.with_room(needed.max(2 * self.blocks.len()));
+        }
+        if needed > used {
+            // SAFETY: these blocks have never been in use.
+            unsafe { self.zeroed(used..needed) };
+            self.is_read.resize_with(needed, || true.into());
         }
         let between = self.len.min(len)..self.len.max(len);
         self.len = between.end;
@@ -145,7 +164,7 @@ impl Paged {
     /// Gives each block that has changed since the last time.
     pub(crate) fn take_changes(&mut self, mut write: impl FnMut(usize, &[u8])) {
         for block in std::mem::take(&mut self.changed) {
-            write(block, &self.all_mut()[block * BLOCK_BYTES..][..BLOCK_BYTES]);
+            write(block, self.block(block));
         }
     }
 }
