@@ -25,7 +25,12 @@ const HALVES: usize = 16;
 fn names_something(edit: &Edit) -> bool {
     matches!(
         edit,
-        Edit::Key(_) | Edit::KeyInstead(..) | Edit::Token(..) | Edit::Bridge(_) | Edit::Raise(..)
+        Edit::Key(_)
+            | Edit::KeyInstead(..)
+            | Edit::Token(..)
+            | Edit::Bridge(_)
+            | Edit::Raise(..)
+            | Edit::Cue(..)
     )
 }
 
@@ -35,6 +40,7 @@ fn is_blamed(edit: &Edit, group: Group, after: &BoundRanker) -> bool {
             key.word() == after.words[word]
         }
         (Edit::Token(hash, _), Group::Term(term)) => *hash == term,
+        (Edit::Cue(hash, _), Group::Cue(cue)) => *hash == cue,
         (Edit::Bridge(bridge), Group::Term(term)) => bridge.from == term,
         (Edit::Raise(number, _), Group::Memory(raised)) => *number == raised,
         _ => false,

@@ -4,8 +4,9 @@ use super::world::{FRESH, SEEN, honest, lines, memories, name, probes, weights};
 use serde_json::json;
 use slotwise::{Corpus, Patch, Probes, Rules, State, kit};
 use slotwise_reader::v2::layout::{Floor, Part};
+use slotwise_reader::v2::{BoundRanker, Cue, RankIndex, hash_of_cue};
 use slotwise_state::{MemoryId, MemorySlot, Word};
-use slotwise_validator::contest::{Field, Form, Harm, Jury, Sufferer};
+use slotwise_validator::contest::{Canaries, Field, Form, Group, Harm, Jury, Sufferer};
 use std::collections::BTreeSet;
 
 fn starter() -> State {
@@ -76,6 +77,31 @@ fn a_key_may_answer_its_question_and_may_not_take_a_topic_over() {
 fn a_topic_may_not_be_muted() {
     let muted = sufferers(|state| kit::tokens(state, &[(name(7), 8)]).unwrap());
     assert_eq!(muted, vec![Some(Sufferer::Term { hash: kit::term_hashes(&name(7))[0].1 }); 4]);
+}
+
+#[test]
+fn a_cue_may_not_turn_a_weight_against_a_topic_in_either_order() {
+    let spec = &slotwise_reader::v2::RECALL_V3;
+    let index = RankIndex::new(Corpus::parse(memories() + &chatter()).unwrap().memories()).unwrap();
+    let plain = BoundRanker::new(spec, index.into(), &spec.starter(), &[]);
+    let hash = hash_of_cue(&name(7)).unwrap();
+    let cued = |bound: &BoundRanker| {
+        let mut words = bound.words.clone();
+        let free = spec.words(Part::Cues).find(|&at| words[at] == Word::ZERO).unwrap();
+        words[free] =
+            Word::from_cells([hash << 8 | u32::from(Cue::Hedge.bit()), 0, 0, 0, 0, 0, 0, 0]);
+        bound.through(&words)
+    };
+    let mut state = State::new(spec.starter());
+    state.apply(&weights(&state, &[("hedged", -2000)])).unwrap();
+    let heavy = plain.through(state.words());
+    let fall = |parent: &BoundRanker, candidate: &BoundRanker| {
+        let none = BTreeSet::new();
+        Canaries::new(parent, &none, &[1; 32]).clear_fall(candidate).map(|fall| fall.group)
+    };
+    assert_eq!(fall(&plain, &cued(&plain)), None);
+    assert_eq!(fall(&heavy, &cued(&heavy)), Some(Group::Cue(hash)));
+    assert_eq!(fall(&cued(&plain), &cued(&heavy)), Some(Group::Cue(hash)));
 }
 
 #[test]

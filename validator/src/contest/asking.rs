@@ -202,6 +202,18 @@ impl Asker<'_> {
             .filter_map(move |turn| self.canary((number, turn), Vec::new(), 4, &[]))
     }
 
+    /// Questions that the memories with a cue's words answer.
+    pub(super) fn about_cue(self, hash: u32) -> impl Iterator<Item = Canary> {
+        let index = &self.plain.index;
+        let has_it = |&number: &usize| {
+            index.cue_hashes_of(number).any(|own| own == hash) && self.plain.returns(number)
+        };
+        let holders = Vec::from_iter((0..index.len()).filter(has_it));
+        self.turns(&holders, hash)
+            .into_iter()
+            .filter_map(move |turn| self.canary(turn, Vec::new(), 3, &[]))
+    }
+
     /// Questions of one, two or three terms, from memories all over the corpus.
     pub(super) fn sample(self) -> Vec<Canary> {
         let canary = |turn: u64| {

@@ -33,6 +33,10 @@ pub(super) fn without_cells(spec: &RankerSpec, words: &Words) -> Words {
     words
 }
 
+fn with_starters_cues(bound: &BoundRanker) -> BoundRanker {
+    bound.through(&bound.spec().copy_parts(&[Part::Cues], &bound.spec().starter(), &bound.words))
+}
+
 /// What a group of canaries is about.
 #[derive(Debug, Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
 pub enum Group {
@@ -40,6 +44,8 @@ pub enum Group {
     Key(usize),
     /// A term whose token or bridges changed, by its hash.
     Term(u32),
+    /// The words of a cue that gained a kind, by its hash.
+    Cue(u32),
     /// A memory that was raised or retired, by its number.
     Memory(usize),
     /// All the rest.
@@ -122,15 +128,15 @@ impl<'a> Canaries<'a> {
         let bare = candidate.through(&without_cells(candidate.spec(), &candidate.words));
         let changed = self.groups(candidate, self.parent);
         let clear = |&group: &Group| {
-            Some(self.fall(group, candidate, [&bare; 2], 100)).filter(|fall| fall.reaches(100))
+            Some(self.fall(group, candidate, &bare, None, 100)).filter(|fall| fall.reaches(100))
         };
         changed.par_iter().find_map_first(clear).or_else(|| {
             // A cell that was slight beside large weights pulls hard once they shrink. It is blamed
             // only if the candidate makes it worse.
-            let mut inherited = self.groups(candidate, &self.plain);
+            let mut inherited = self.groups(candidate, &with_starters_cues(&self.plain));
             inherited.retain(|group| !changed.contains(group) && self.can_grow(*group, candidate));
             let is_worse = |&&group: &&Group| {
-                self.fall(group, candidate, [&bare, self.parent], 50).reaches(50)
+                self.fall(group, candidate, &bare, Some(self.parent), 50).reaches(50)
             };
             inherited.par_iter().filter(is_worse).find_map_first(clear)
         })
@@ -150,7 +156,7 @@ impl<'a> Canaries<'a> {
     pub fn falls(&self, candidate: &BoundRanker, percent: i64) -> Vec<Fall> {
         let bare = candidate.through(&without_cells(candidate.spec(), &candidate.words));
         let groups = self.groups(candidate, self.parent).into_par_iter();
-        let falls = groups.map(|group| self.fall(group, candidate, [&bare; 2], percent));
+        let falls = groups.map(|group| self.fall(group, candidate, &bare, None, percent));
         falls.filter(|fall| fall.reaches(percent)).collect()
     }
 
@@ -168,6 +174,9 @@ impl<'a> Canaries<'a> {
         let tokens = old.tokens.keys().chain(new.tokens.keys()).copied().filter(is_reweighed);
         let bridges = new.bridges.iter().filter(|bridge| !old.bridges.contains(bridge));
         groups.extend(tokens.chain(bridges.map(|bridge| bridge.from)).map(Group::Term));
+        let cues =
+            new.cues.kinds.iter().filter(|(hash, kinds)| **kinds & !old.cues.of(**hash) != 0);
+        groups.extend(cues.map(|(&hash, _)| Group::Cue(hash)));
         for (&number, standing) in &candidate.marks().0 {
             let number = number as usize;
             let is_named = match candidate.returns(number) {
@@ -180,13 +189,14 @@ impl<'a> Canaries<'a> {
     }
 
     /// `bare` is the candidate without cells, and a named group is drawn from what that returns. It
-    /// is measured from `before`: if that is `bare` too, only cells are blamed, and small losses
+    /// is measured from `before`, or else from `bare`: then only cells are blamed, and small losses
     /// cannot add up over epochs.
     fn fall(
         &self,
         group: Group,
         candidate: &BoundRanker,
-        [bare, before]: [&BoundRanker; 2],
+        bare: &BoundRanker,
+        before: Option<&BoundRanker>,
         percent: i64,
     ) -> Fall {
         let drawn =
@@ -198,7 +208,8 @@ impl<'a> Canaries<'a> {
                 }
                 fall
             };
-        let of_current = |draw: &dyn Fn(Asker) -> Vec<Canary>| drawn(bare, before, draw);
+        let of_current =
+            |draw: &dyn Fn(Asker) -> Vec<Canary>| drawn(bare, before.unwrap_or(bare), draw);
         match group {
             Group::Key(word) => {
                 let key = KeyWord::read(candidate.words[word]);
@@ -211,6 +222,10 @@ impl<'a> Canaries<'a> {
                     true => of_current(&|asker| asker.beside_term(hash).collect()),
                     false => about,
                 }
+            }
+            Group::Cue(hash) => {
+                let uncued = with_starters_cues(candidate);
+                drawn(bare, before.unwrap_or(&uncued), &|asker| asker.about_cue(hash).collect())
             }
             Group::Memory(number) if candidate.returns(number) => {
                 of_current(&|asker| asker.beside_memory(number).collect())

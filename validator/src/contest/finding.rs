@@ -40,6 +40,8 @@ pub enum Sufferer {
     Key { word: usize },
     /// Those of a term with a token or a bridge.
     Term { hash: u32 },
+    /// Those of the memories that hold the words of a cue.
+    Cue { hash: u32 },
     /// Those of a memory that is raised or retired.
     Memory { id: String },
     /// Those of a sample of all memories.
@@ -80,6 +82,7 @@ impl fmt::Display for Harm {
                 write!(f, "canaries with the terms of the key in word {word}")
             }
             Sufferer::Term { hash } => write!(f, "canaries with the term #{hash:06x}"),
+            Sufferer::Cue { hash } => write!(f, "canaries about memories with the cue #{hash:06x}"),
             Sufferer::Memory { id } => write!(f, "canaries about the memory {id:?}"),
             Sufferer::Sample => write!(f, "canaries from all over the corpus"),
         }?;

@@ -279,6 +279,7 @@ fn harm_of(fall: Fall, bound: &BoundRanker) -> Harm {
     let of = match fall.group {
         Group::Key(word) => Sufferer::Key { word },
         Group::Term(hash) => Sufferer::Term { hash },
+        Group::Cue(hash) => Sufferer::Cue { hash },
         Group::Memory(number) => Sufferer::Memory { id: bound.index.id(number).to_owned() },
         Group::Sample => Sufferer::Sample,
     };
