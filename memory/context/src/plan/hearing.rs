@@ -109,9 +109,15 @@ impl<'a> Planner<'a> {
         let turn = self.request.exchanges.last()?.turn;
         let parent = self.parent();
         let siblings = || self.siblings();
-        // Nothing is left to tell a forgotten turn that is sent again from a new one in its place.
-        let is_forgotten =
-            |it: &Record| it.said.first().is_some_and(|id| !self.memories.may_show(id));
+        // Only its length tells a forgotten turn that is sent again from a new one in its place.
+        let has_length = |bytes| {
+            let mut said = self.new_messages().iter().flat_map(|message| &message.said);
+            said.any(|said| said.text.len() == bytes)
+        };
+        let is_forgotten = |it: &Record| {
+            let id = it.said.first().filter(|id| !self.memories.may_show(id));
+            id.is_some_and(|id| self.memories.forgotten_bytes(id).is_none_or(has_length))
+        };
         let is_withheld = siblings().any(is_forgotten);
         let is_same = |sibling: &Record| sibling.wording.as_ref().is_some_and(|it| it.turn == turn);
         // The user asked for another reply, and did not say it again.

@@ -30,6 +30,11 @@ pub trait Memories {
     /// Whether this memory may still be shown.
     fn may_show(&self, id: &str) -> bool;
 
+    /// The length of a forgotten memory's text, which is all that is left of it.
+    fn forgotten_bytes(&self, _id: &str) -> Option<usize> {
+        None
+    }
+
     /// For the request's question, the best first. Unless it is to be `deep`, only what plainly bears
     /// on that, and what is pinned.
     fn evidence(&self, deep: bool) -> Vec<Evidence>;

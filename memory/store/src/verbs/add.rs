@@ -188,18 +188,29 @@ impl View {
 
     /// The thread that has many of these turns already, and for each turn its id there. No key is
     /// made from a text, so they are found by reading.
-    fn known_turns(&self, turns: &[Turn], chat: &Add) -> Option<(String, Vec<Option<String>>)> {
+    fn known_turns(
+        &self,
+        turns: &[Turn],
+        chat: &Add,
+        text_bytes: impl Fn(usize) -> Option<usize>,
+    ) -> Option<(String, Vec<Option<String>>)> {
         let named = chat.thread.as_deref();
         let first = turns.iter().take(LOOKAHEAD).flat_map(|turn| self.with_text(&turn.text));
         let likely = BTreeSet::from_iter(
             first.flat_map(|it| self.sayings(it)).filter_map(|said| said.details.thread.as_deref()),
         );
+        // Of a forgotten text only the length is left, and not even that once it has been exported.
+        let has_text = |said: &Entry, text: &str| match self.entry(said.memory_id()) {
+            Some(memory) if memory.is_erased => {
+                text_bytes(memory.place).is_none_or(|bytes| [0, text.len()].contains(&bytes))
+            }
+            memory => memory.is_some_and(|memory| memory.text == text),
+        };
         let is_same = |said: &Entry, turn: &Turn| {
             said.change.by == turn.role
                 && said.change.resource == chat.resource
                 && said.change.event.saying().is_some_and(|it| it.time == turn.time)
-                && (said.is_erased
-                    || self.living(said.memory_id()).is_some_and(|memory| memory.text == turn.text))
+                && has_text(said, &turn.text)
         };
         let matched = |mut rest: &[&Entry]| {
             let room = rest.len().min(turns.len());
@@ -242,7 +253,8 @@ impl Writer<'_> {
     fn add_turns(&mut self, chat: &Add, turns: Vec<Turn>, left_out: usize) -> Result<Added> {
         self.use_resource(&chat.resource)?;
         self.via.set(Via::Relayed);
-        let known = self.view.known_turns(&turns, chat);
+        let text_bytes = |place| self.database.text_bytes(&self.scope.name, place).ok();
+        let known = self.view.known_turns(&turns, chat, text_bytes);
         let new_thread = chat.thread.clone().unwrap_or(format!("chat-{}", hex(&random::<4>()?)));
         let (thread, known) = known.unwrap_or((new_thread, vec![None; turns.len()]));
         let (already_there, mut ids) = (known.iter().flatten().count(), Vec::new());

@@ -33,6 +33,8 @@ pub(super) struct Recollection<'a> {
     pub(super) view: &'a View,
     pub(super) query: &'a str,
     pub(super) vector: Option<&'a Vector>,
+    /// The length of the text at a place, erased or not.
+    pub(super) text_bytes: &'a dyn Fn(usize) -> Option<usize>,
 }
 
 impl Recollection<'_> {
@@ -123,6 +125,10 @@ impl Memories for Recollection<'_> {
 
     fn may_show(&self, id: &str) -> bool {
         self.view.living(id).is_some()
+    }
+
+    fn forgotten_bytes(&self, id: &str) -> Option<usize> {
+        (self.text_bytes)(self.view.place(id)?).filter(|&bytes| bytes > 0)
     }
 
     fn evidence(&self, deep: bool) -> Vec<Evidence> {

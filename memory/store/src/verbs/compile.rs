@@ -69,8 +69,11 @@ impl Scope {
         query.truncate(query.floor_char_boundary(limits::SHORT_TEXT_BYTES));
         let vector = if query.is_empty() { None } else { self.query_vector(&query)? };
         let terms = Terms { budget, name, text_bytes: limits::TEXT_BYTES, pending };
-        self.read(|view| {
-            Ok(request.plan(&Recollection { view, query: &query, vector: vector.as_ref() }, terms))
+        self.read_rows(|view, database| {
+            let text_bytes = &|place| database.text_bytes(&self.name, place).ok();
+            let memories =
+                Recollection { view, query: &query, vector: vector.as_ref(), text_bytes };
+            Ok(request.plan(&memories, terms))
         })
     }
 }

@@ -54,8 +54,8 @@ impl Scope {
         query.truncate(query.floor_char_boundary(limits::SHORT_TEXT_BYTES));
         let vector = self.query_vector(&query)?;
         self.read(|view| {
-            let found =
-                Recollection { view, query: &query, vector: vector.as_ref() }.evidence(false);
+            let (vector, text_bytes) = (vector.as_ref(), &|_| None);
+            let found = Recollection { view, query: &query, vector, text_bytes }.evidence(false);
             let log = view.log_of(thread);
             let window = Window::of(&log, thread);
             let quoted = window.quote_best(&found, DEFAULT_BUDGET / 4);

@@ -305,4 +305,24 @@ fn a_branch_that_was_left_is_no_evidence_and_a_forgotten_turn_is_not_heard_again
     call(&scope, "forget", json!({"ids": turn, "with_echoes": true}));
     ask("Book a Lisbon table for 4.");
     assert!(!files_hold(&scratch, "table for 4."));
+    ask("Book a Porto table instead.");
+    assert!(texts(&scope).contains(&"Book a Porto table instead.".into()));
+}
+
+#[test]
+fn a_chat_that_is_added_again_gains_another_turn_in_the_place_of_a_forgotten_one() {
+    let scratch = Scratch::new();
+    let scope = scratch.scope();
+    let add = |third: &str| {
+        let turns = ["Plan a trip.", "Where to?", third, "Good choice."].into_iter();
+        let roles = ["user", "assistant"].into_iter().cycle();
+        let messages = turns.zip(roles).map(|(text, role)| json!({"role": role, "content": text}));
+        call(&scope, "add", json!({"messages": Vec::from_iter(messages)}))
+    };
+    let id = add("Zanzibar, I think.")["turns"][2].clone();
+    call(&scope, "forget", json!({"ids": [id]}));
+    assert_eq!(add("Zanzibar, I think.")["already_there"], 4);
+    assert!(!files_hold(&scratch, "Zanzibar"));
+    assert_eq!(add("Make it Oban.")["already_there"], 3);
+    assert!(texts(&scope).contains(&"Make it Oban.".into()));
 }
