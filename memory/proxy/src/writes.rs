@@ -26,7 +26,7 @@ struct Queue {
     /// By scope, the records of the requests that are under way or not yet written.
     pending: HashMap<String, Vec<Record>>,
     is_working: bool,
-    /// The store is locked, so there is no point in waiting for it.
+    /// The store is locked or out of reach, so there is no point in waiting for it.
     is_stalled: bool,
     is_closed: bool,
 }
@@ -167,7 +167,9 @@ impl WriteQueue {
                 Job::Bind { client, user } => self.opened()?.1.bind_user(client, user),
             };
             let mut done = attempt();
-            while matches!(done, Err(Error::Busy)) && !self.queue().is_closed {
+            while matches!(done, Err(Error::Busy | Error::Unreachable(_)))
+                && !self.queue().is_closed
+            {
                 self.change(|queue| queue.is_stalled = true);
                 std::thread::sleep(PATIENCE);
                 done = attempt();

@@ -83,7 +83,7 @@ fn refusal(error: Error) -> Refusal {
         Error::Forbidden(..) | Error::Denied(_) | Error::Unconfirmed(_) => {
             Refusal::new(StatusCode::FORBIDDEN, "FORBIDDEN", error)
         }
-        Error::Busy | Error::Replaced | Error::Llm(_) => {
+        Error::Busy | Error::Replaced | Error::Uncertain(_) | Error::Llm(_) => {
             Refusal::new(StatusCode::SERVICE_UNAVAILABLE, "UNAVAILABLE", error)
         }
         _ => {

@@ -2,12 +2,12 @@
 
 use crate::Role;
 use rusqlite::ErrorCode;
-use std::path::PathBuf;
+use std::path::{Path, PathBuf};
 
 /// A result whose error is the store's.
 pub type Result<T> = std::result::Result<T, Error>;
 
-/// A call that was refused or failed. It wrote nothing.
+/// A call that was refused or failed. It wrote nothing, unless it is [`Error::Uncertain`].
 #[derive(Debug, thiserror::Error)]
 #[non_exhaustive]
 pub enum Error {
@@ -41,7 +41,7 @@ pub enum Error {
     Incomplete(PathBuf, i64),
     #[error("the store's file was moved or replaced while in use; restart whatever has it open")]
     Replaced,
-    #[error("{0} or its folder is read-only")]
+    #[error("{}", read_only(.0))]
     ReadOnly(PathBuf),
     #[error("{0}; the model `none` makes a store that reads on words alone")]
     Model(slotwise_embed::Error),
@@ -53,6 +53,13 @@ pub enum Error {
     OtherModel(String, String),
     #[error("the store is locked by another process; try again")]
     Busy,
+    #[error("the database cannot be reached: {0}")]
+    Unreachable(String),
+    /// The connection was lost during a commit.
+    #[error(
+        "the database did not confirm this write, so it may or may not be kept; a retry with the same `key` writes nothing twice: {0}"
+    )]
+    Uncertain(String),
     #[error("the store is damaged: {0}")]
     Damaged(String),
     #[error("the store cannot be used: {0}")]
@@ -68,12 +75,21 @@ pub enum Error {
     Data(#[from] slotwise_corpus::Error),
 }
 
+fn read_only(store: &Path) -> String {
+    match crate::is_url(store) {
+        true => format!("{} is read-only, at least for this role", store.display()),
+        false => format!("{} or its folder is read-only", store.display()),
+    }
+}
+
 impl Error {
-    /// Whether the file is at fault, and not the call. A request to a model can go on without it.
+    /// Whether the file or the database is at fault, and not the call. A request to a model can go on without it.
     pub fn is_outage(&self) -> bool {
         matches!(
             self,
             Self::Busy
+                | Self::Unreachable(_)
+                | Self::Uncertain(_)
                 | Self::Damaged(_)
                 | Self::Storage(_)
                 | Self::NotAStore(_)

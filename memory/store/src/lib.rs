@@ -1,8 +1,8 @@
 //! What does this agent know, and since when?
 //!
-//! A store is a chain of changes for each scope, in one SQLite file. A process folds a scope's chain
-//! into a `View`, and before each call reads what other processes have added. Each verb is a file
-//! in `verbs/`.
+//! A store is a chain of changes for each scope, in one SQLite file or in PostgreSQL. A process folds
+//! a scope's chain into a `View`, and before each call reads what other processes have added. Each
+//! verb is a file in `verbs/`.
 
 mod access;
 mod caller;
@@ -31,6 +31,7 @@ mod writer;
 
 pub use caller::{Access, Caller};
 pub use change::{Action, Kind, Made, Role};
+pub use database::{is_url, without_password};
 pub use error::{Error, Result};
 pub use item::{Item, Passage, TreatAs};
 pub use labels::Metadata;

@@ -1,4 +1,4 @@
-//! An open file: its connections, its views and its model.
+//! An open store: its connections, its views and its model.
 
 use crate::database::{Database, Pool};
 use crate::embedder::{Embedder, lasting_name};
@@ -23,7 +23,7 @@ pub(crate) const TEAM_MARK: char = '\u{1}';
 pub struct StoreOptions {
     /// The encoder of a new store: a hub name, a folder, or `none` for words alone.
     pub model: Option<String>,
-    /// Whether a file that is absent is made.
+    /// Whether a store that is absent is made.
     pub create: bool,
     /// How long a call waits for another process.
     pub patience: Duration,
@@ -58,7 +58,7 @@ struct Shared {
     loaded: Mutex<Option<Arc<Embedder>>>,
 }
 
-/// One file of memories. Clones share it, and any number of threads and processes may use it.
+/// One store of memories. Clones share it, and any number of threads and processes may use it.
 #[derive(Clone)]
 pub struct Store(Arc<Shared>);
 
@@ -67,12 +67,13 @@ pub(crate) fn locked<T>(mutex: &Mutex<T>) -> MutexGuard<'_, T> {
 }
 
 impl Store {
-    /// Opens a store. A new one takes its model from the options, or else at its first write.
+    /// Opens a store: a file, or a `postgres://` URL. A new one takes its model from the options, or
+    /// else at its first write.
     pub fn open(path: impl AsRef<Path>, options: &StoreOptions) -> Result<Self> {
         let model = options.model.as_deref().map(lasting_name);
         // A model that cannot be had should leave no file behind.
-        let encoder =
-            model.as_deref().filter(|_| !path.as_ref().exists()).map(Embedder::load).transpose()?;
+        let is_new_file = !crate::is_url(path.as_ref()) && !path.as_ref().exists();
+        let encoder = model.as_deref().filter(|_| is_new_file).map(Embedder::load).transpose()?;
         let pool = Pool::open(path.as_ref(), options)?;
         let store = Self(Arc::new(Shared {
             pool,
@@ -110,6 +111,7 @@ impl Store {
         Scope { name: format!("{TEAM_MARK}{team}"), ..self.own_scope() }
     }
 
+    /// Its file, or its URL without the password.
     pub(crate) fn path(&self) -> &Path {
         self.0.pool.path()
     }
@@ -130,7 +132,7 @@ impl Store {
         self.0.pool.with_database(work)
     }
 
-    /// Fails if the file can no longer be read, or has been replaced.
+    /// Fails if the store can no longer be read, or its file has been replaced.
     pub fn check_health(&self) -> Result<()> {
         self.with_database(|database| database.generation().map(drop))
     }

@@ -3,12 +3,14 @@
 mod chain;
 mod notes;
 mod pool;
+mod postgres;
 mod sqlite;
 mod vectors;
 
 pub(crate) use chain::{Head, Link};
 pub(crate) use notes::{Note, NoteKind};
 pub(crate) use pool::Pool;
+pub use postgres::{is_url, without_password};
 pub(crate) use sqlite::{FORMAT, IndexVersion, Sqlite};
 pub(crate) use vectors::Waiting;
 

@@ -28,6 +28,9 @@ pub struct BackedUp {
     pub changes: u64,
 }
 
+const NO_FILE: &str =
+    "a store in PostgreSQL has no file to copy; use `pg_dump`, or `memory export` for one scope";
+
 /// The caller holds a transaction.
 fn check(database: &Database) -> Result<BackedUp> {
     let scopes = database.scopes()?;
@@ -80,7 +83,7 @@ impl Store {
         }
         self.with_database(|database| {
             database.reading(|| {
-                let file = database.sqlite().ok_or_else(|| invalid("only a file can be copied"))?;
+                let file = database.sqlite().ok_or_else(|| invalid(NO_FILE))?;
                 let held = check(database)?;
                 file.copy_to(path).map(|()| held)
             })
