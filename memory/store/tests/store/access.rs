@@ -18,7 +18,8 @@ fn a_caller_is_offered_and_allowed_only_the_verbs_of_its_access() {
     let folder = tempfile::tempdir().unwrap();
     let mut options = StoreOptions::default();
     options.model = Some("none".into());
-    let store = Store::open(folder.path().join("memory.db"), &options).unwrap();
+    let scratch = Scratch::new();
+    let store = Store::open(scratch.store(), &options).unwrap();
     let key = store.add_key("ann", Role::User).unwrap();
     let program = store.authorize(&key.key).unwrap().unwrap();
     assert_eq!((program.name(), &program.caller().key), ("ann", &Some(key.info.id)));

@@ -76,7 +76,7 @@ fn echoes_are_listed_and_an_old_export_brings_nothing_back() {
 
 #[test]
 fn an_edit_to_any_cell_of_any_row_is_found() {
-    let scratch = Scratch::new();
+    let scratch = Scratch::file();
     let store = scratch.open();
     let scope = scratch.scope();
     call(
@@ -110,7 +110,7 @@ fn an_edit_to_any_cell_of_any_row_is_found() {
     }
     assert!(edits.len() > 80);
     for (number, edit) in edits.iter().enumerate() {
-        let copy = Scratch::new();
+        let copy = Scratch::file();
         store.backup(&copy.path("store")).unwrap();
         let opened = slotwise_store::Store::open(copy.path("store"), &Default::default()).unwrap();
         assert!(number > 0 || opened.verify().unwrap().ok);

@@ -27,7 +27,7 @@ fn settle(scratch: &Scratch) {
 #[test]
 #[cfg(unix)]
 fn a_file_with_two_names_is_not_written() {
-    let scratch = Scratch::new();
+    let scratch = Scratch::file();
     say(&scratch.scope(), "First.");
     fs::hard_link(scratch.path("store"), scratch.path("other")).unwrap();
     assert!(
@@ -44,17 +44,17 @@ fn long_reader(scratch: &Scratch) -> Connection {
 
 #[test]
 fn a_copy_has_every_write_or_is_refused() {
-    let live = Scratch::new();
+    let live = Scratch::file();
     drop(live.open());
     let scope = live.open().scope("ann").unwrap();
     say(&scope, "First.");
-    let copy = Scratch::new();
+    let copy = Scratch::file();
     cp(&live, "store", &copy, "store");
     assert_eq!(count(&copy).unwrap(), 1);
 
     let _reader = long_reader(&live);
     (0..6).for_each(|n| _ = say(&scope, &format!("Note {n}.")));
-    let [alone, halved, whole] = [(); 3].map(|()| Scratch::new());
+    let [alone, halved, whole] = [(); 3].map(|()| Scratch::file());
     for copy in [&alone, &halved, &whole] {
         cp(&live, "store", copy, "store");
     }
@@ -73,7 +73,7 @@ fn a_copy_has_every_write_or_is_refused() {
 
 #[test]
 fn a_backup_takes_the_place_of_a_crashed_store() {
-    let live = Scratch::new();
+    let live = Scratch::file();
     let scope = live.scope();
     say(&scope, "First.");
     live.open().backup(&live.path("backup")).unwrap();
@@ -81,7 +81,7 @@ fn a_backup_takes_the_place_of_a_crashed_store() {
     settle(&live);
     let _reader = long_reader(&live);
     say(&scope, &"Third. ".repeat(2000));
-    let crashed = Scratch::new();
+    let crashed = Scratch::file();
     for (name, new_name) in
         [("backup", "store"), ("store-wal", "store-wal"), ("store-shm", "store-shm")]
     {
@@ -104,7 +104,7 @@ fn a_file_that_was_replaced_takes_no_write_and_is_left_whole() {
         },
     ];
     for replace in replacements {
-        let live = Scratch::new();
+        let live = Scratch::file();
         let store = live.open();
         let scope = store.scope("ann").unwrap();
         say(&scope, "First.");
@@ -127,7 +127,7 @@ fn a_file_that_was_replaced_takes_no_write_and_is_left_whole() {
 #[test]
 fn a_damaged_text_is_not_served_and_can_be_forgotten() {
     for damage in ["replace(text, '10', '90')", "CAST(x'ff' || substr(text, 2) AS TEXT)"] {
-        let scratch = Scratch::new();
+        let scratch = Scratch::file();
         let warm = scratch.scope();
         let [id, other] = ["Pay Bo 10.", "Keep bees."].map(|text| say(&warm, text));
         let edit = format!("UPDATE changes SET text = {damage} WHERE text LIKE 'Pay%'");
@@ -152,7 +152,7 @@ fn a_damaged_text_is_not_served_and_can_be_forgotten() {
 
 #[test]
 fn a_head_shows_a_rollback_and_outlasts_later_changes() {
-    let [live, old] = [Scratch::new(), Scratch::new()];
+    let [live, old] = [Scratch::file(), Scratch::file()];
     let store = live.open();
     let id = say(&live.scope(), "First.");
     store.backup(&old.path("store")).unwrap();

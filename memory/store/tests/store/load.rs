@@ -6,7 +6,7 @@ use slotwise_store::{Store, StoreOptions};
 
 #[test]
 fn a_recall_passes_a_writer_that_waits_and_its_trace_is_kept_later() {
-    let scratch = Scratch::new();
+    let scratch = Scratch::file();
     let scope = scratch.scope();
     let id = say(&scope, "Tea at five.");
     let other = rusqlite::Connection::open(scratch.path("store")).unwrap();
@@ -50,7 +50,7 @@ fn scopes_that_leave_memory_come_back_the_same() {
     drop(scratch.open());
     let mut options = StoreOptions::default();
     options.cache_bytes = 1;
-    let store = Store::open(scratch.path("store"), &options).unwrap();
+    let store = Store::open(scratch.store(), &options).unwrap();
     let scopes = ["ann", "bob"].map(|name| store.scope(name).unwrap());
     for round in 1..4 {
         for scope in &scopes {

@@ -1,10 +1,11 @@
-//! The store, through its public functions, on words alone.
+//! The store, through its public functions, on words alone. `postgres.rs` runs it all again there.
 #![allow(clippy::unwrap_used)]
 
 mod access;
 mod agents;
 mod conversing;
 mod current;
+mod database;
 mod erasing;
 mod facts;
 mod file;
@@ -14,6 +15,7 @@ mod labels;
 mod leaving;
 mod load;
 mod model;
+mod postgres;
 mod profile;
 mod raising;
 mod readers;
@@ -22,28 +24,38 @@ mod sharing;
 mod sparing;
 mod trust;
 
+use database::Schema;
 use serde_json::Value;
 use slotwise_store::{Result, Scope, Store, StoreOptions, Verb};
 use std::path::PathBuf;
 
-/// A new store in a scratch folder.
-struct Scratch(tempfile::TempDir);
+/// A scratch folder, and a new store: a file in it, or else a schema.
+struct Scratch(tempfile::TempDir, Option<Schema>);
 
 impl Scratch {
     fn new() -> Self {
-        Self(tempfile::tempdir().unwrap())
+        Self(tempfile::tempdir().unwrap(), database::holds_the_suite().then(Schema::new))
+    }
+
+    /// For a test of the file itself.
+    fn file() -> Self {
+        Self(tempfile::tempdir().unwrap(), None)
+    }
+
+    fn store(&self) -> PathBuf {
+        self.1.as_ref().map_or_else(|| self.path("store"), |schema| schema.url().into())
     }
 
     fn path(&self, name: &str) -> PathBuf {
         self.0.path().join(name)
     }
 
-    /// As another process would: it shares nothing with an earlier opening but the file.
+    /// As another process would: it shares nothing with an earlier opening but the store.
     fn open(&self) -> Store {
         let mut options = StoreOptions::default();
         options.model = Some("none".into());
         options.index_from = 4;
-        Store::open(self.path("store"), &options).unwrap()
+        Store::open(self.store(), &options).unwrap()
     }
 
     fn scope(&self) -> Scope {
@@ -78,7 +90,7 @@ fn files_hold(scratch: &Scratch, word: &str) -> bool {
         .read_dir()
         .unwrap()
         .map(|file| std::fs::read(file.unwrap().path()).unwrap());
-    files.into_iter().any(|bytes| {
+    files.chain(scratch.1.iter().flat_map(Schema::cells)).any(|bytes| {
         bytes.windows(word.len()).any(|there| there.eq_ignore_ascii_case(word.as_bytes()))
     })
 }
