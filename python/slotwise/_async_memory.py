@@ -11,7 +11,7 @@ from concurrent.futures import Future, ThreadPoolExecutor, wait
 from typing import TYPE_CHECKING, Any, Concatenate, ParamSpec, TypeVar
 
 from ._jobs import Path
-from ._memory import Memory, Role
+from ._memory import Memory, Role, locate
 from ._support import Error
 
 if TYPE_CHECKING:
@@ -67,10 +67,11 @@ class AsyncMemory:
         llm_model: str | None = None,
     ) -> None:
         self.agent = agent
-        self.path, self.scope, self.max_role = os.path.abspath(path), scope, max_role
+        store, self.path = locate(path)
+        self.scope, self.max_role = scope, max_role
         self._open = functools.partial(
             Memory,
-            self.path,
+            store,
             scope,
             model=model,
             max_role=max_role,

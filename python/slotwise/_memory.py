@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import builtins
 import datetime
+import functools
 import json
 import os
 from collections.abc import Mapping, Sequence
@@ -80,9 +81,16 @@ class Erasure(TypedDict, total=False):
     with_echoes: bool
 
 
+def locate(path: Path) -> tuple[str, str]:
+    """A store's name, which no change of folder moves, and the same without a password."""
+    shown = _native.shown_url(path)
+    return (os.fspath(path), shown) if shown else (os.path.abspath(path),) * 2
+
+
 class Memory:
     """One scope of a store, which is made if it is absent.
 
+    `path` is a file, or a postgres:// URL.
     `model` is the encoder of a new store; "none" reads on words alone. With `agent`, it writes
     under that name and reads only what that agent may. `llm` is the base URL of a language model.
     Each method is a verb of `slotwise memory`, and returns
@@ -106,17 +114,24 @@ class Memory:
             raise Error("give both llm and llm_model, or neither")
         served = None if llm is None or llm_model is None else (llm, llm_model)
         self.agent = agent
-        self.path, self.scope, self.max_role = os.path.abspath(path), scope, max_role
+        store, self.path = locate(path)
+        self.scope, self.max_role = scope, max_role
         name = None if model is None else os.fspath(model)
-        self._open: _native.Scope | None = _native.Scope(
-            self.path, scope, name, max_role, agent, served
-        )
+        opening = functools.partial(_native.Scope, store, scope, name, max_role, agent, served)
+        self._open: _native.Scope | None = opening()
+        self._reopen = opening if _native.shown_url(store) else None
         self._process = os.getpid()
 
     @property
     def _held(self) -> _native.Scope:
         if self._process != os.getpid():
-            raise Error("SQLite cannot be carried across a fork; open the store in each process")
+            if self._reopen is None:
+                raise Error(
+                    "SQLite cannot be carried across a fork; open the store in each process"
+                )
+            # The encoder's threads stayed with the parent.
+            self._open = self._open and self._reopen()
+            self._process = os.getpid()
         if self._open is None:
             raise Error("the memory is closed")
         return self._open

@@ -20,7 +20,7 @@ mod _native {
         data::{Corpus, Probes, embed, verify},
         judging::{Run, Scoring, Tally},
         kit::{Server, feature_matrix, features, key, term_hashes, tokens, tree, weights},
-        memory::Scope,
+        memory::{Scope, shown_url},
         reading::Reader,
         states::{Patch, State},
     };

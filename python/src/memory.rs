@@ -5,6 +5,12 @@ use pyo3::prelude::*;
 use slotwise::memory::{self, AdminCall, Store, StoreOptions, Verb};
 use std::path::PathBuf;
 
+/// A store's URL without its password, or `None` for a file.
+#[pyfunction]
+pub(crate) fn shown_url(store: PathBuf) -> Option<String> {
+    memory::is_url(&store).then(|| memory::without_password(&store).display().to_string())
+}
+
 #[pyclass(frozen, module = "slotwise._native")]
 pub(crate) struct Scope(Store, memory::Scope);
 

@@ -24,7 +24,7 @@ from langgraph.store.base import (
 
 from .._async_memory import threads_of
 from .._jobs import Path
-from .._memory import Memory
+from .._memory import Memory, locate
 from .._support import Error
 from ._filters import fields_test
 from ._names import Labels, check_labels, labels_of, meets, scope_of
@@ -60,7 +60,7 @@ class SlotwiseStore(BaseStore):
     ) -> None:
         self.fields, self.root = check_paths(fields), root
         check_labels((root,))
-        memory = functools.partial(Memory, os.path.abspath(path), model=model, max_role="tool")
+        memory = functools.partial(Memory, locate(path)[0], model=model, max_role="tool")
         self._file = memory(scope_of(root, ()))
         self._is_closed = False
 
