@@ -7,8 +7,8 @@ use std::path::PathBuf;
 #[derive(clap::Args)]
 #[command(next_help_heading = "Store")]
 pub(crate) struct StoreArgs {
-    /// The store's file
-    #[arg(long, value_name = "FILE")]
+    /// The store's file, or a postgres:// URL
+    #[arg(long, value_name = "FILE|URL")]
     pub(crate) store: PathBuf,
     /// The encoder of a new store, or `none` for words alone [default: Granite with MiniLM]
     #[arg(long, value_name = "NAME|FOLDER")]
@@ -31,7 +31,8 @@ pub(crate) struct ScopeArgs {
 /// Makes `--store` optional, for the commands that `connect` points to. Those that erase or change
 /// memories unasked always name their store.
 pub(crate) fn own_by_default(flag: clap::Arg) -> clap::Arg {
-    let flag = flag.help("The store's file [default: the one that `connect` makes]");
+    let flag =
+        flag.help("The store's file, or a postgres:// URL [default: the one that `connect` makes]");
     match slotwise_connect::default_store() {
         Ok(path) => {
             flag.required(false).default_value(path.into_os_string()).hide_default_value(true)

@@ -54,6 +54,9 @@ fn launch_in(path: &Path, part: Part) -> Result<Launch> {
 
 impl Connection {
     fn launch(&self) -> Result<Launch> {
+        if slotwise_store::is_url(&self.store) {
+            return Err(Error::NotAFile);
+        }
         Launch::new(&self.program, &absolute(&self.store)?, &self.scope, self.client)
     }
 

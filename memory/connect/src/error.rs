@@ -15,6 +15,10 @@ pub enum Error {
     NoProgram(String),
     #[error("{0:?} cannot go into a client's settings: {1}")]
     Unwritable(String, &'static str),
+    #[error(
+        "a database's login is not written into a client's settings; add the server there yourself, as `slotwise mcp` with the store's URL, and set PGPASSWORD for it"
+    )]
+    NotAFile,
     #[error("{0} was left alone: {1}")]
     LeftAlone(PathBuf, String),
     #[error(

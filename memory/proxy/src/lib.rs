@@ -27,9 +27,10 @@ use writes::WriteQueue;
 const CONNECTION_LIFETIME: Duration = Duration::from_secs(30 * 24 * 3600);
 
 /// What a proxy stands between.
-#[derive(Debug, Clone)]
+#[derive(Clone)]
 #[non_exhaustive]
 pub struct ProxySettings {
+    /// A file, or a `postgres://` URL.
     pub store: PathBuf,
     /// The encoder, if the store is new.
     pub model: Option<String>,
@@ -48,6 +49,17 @@ pub struct ProxySettings {
     pub budget: usize,
     /// Whether requests are sent as they came. Receipts then say what would have been done.
     pub shadow: bool,
+}
+
+/// A URL may hold a password.
+impl std::fmt::Debug for ProxySettings {
+    fn fmt(&self, f: &mut std::fmt::Formatter) -> std::fmt::Result {
+        f.debug_struct("ProxySettings")
+            .field("store", &slotwise_store::without_password(&self.store))
+            .field("scope", &self.scope)
+            .field("listen", &self.listen)
+            .finish_non_exhaustive()
+    }
 }
 
 impl ProxySettings {

@@ -12,8 +12,8 @@ use std::path::PathBuf;
 
 It fails with status 1 and never 2, which would block the user's prompt.")]
 pub(crate) struct Args {
-    /// The store's file [default: slotwise/memory.db in your data folder]
-    #[arg(long, value_name = "FILE")]
+    /// The store's file, or a postgres:// URL [default: slotwise/memory.db in your data folder]
+    #[arg(long, value_name = "FILE|URL")]
     store: Option<PathBuf>,
     /// Whose memories
     #[arg(long, default_value = DEFAULT_SCOPE)]

@@ -19,8 +19,8 @@ use std::path::PathBuf;
 #[cfg_attr(feature = "memory", command(mut_arg("model", |arg| arg.help("With --store, the encoder of a new store, or `none` for words alone. Otherwise a copy of the memories' model"))))]
 pub(crate) struct Args {
     #[cfg(feature = "memory")]
-    /// A store's file, which is made if it is absent. The agent can write to it
-    #[arg(long, value_name = "FILE", conflicts_with_all = ["ledger", "state", "corpus", "feedback", "words_only"])]
+    /// A store's file or postgres:// URL. The store is made if it is absent, and the agent can write to it
+    #[arg(long, value_name = "FILE|URL", conflicts_with_all = ["ledger", "state", "corpus", "feedback", "words_only"])]
     store: Option<PathBuf>,
     #[cfg(feature = "memory")]
     /// The most that the agent may claim to be: user, tool or assistant [default: user]

@@ -23,8 +23,8 @@ pub(crate) struct Args {
     #[arg(long, value_name = "DIR", group = "subject")]
     ledger: Option<PathBuf>,
     #[cfg(feature = "memory")]
-    /// A store's file
-    #[arg(long, value_name = "FILE", group = "subject")]
+    /// A store's file, or a postgres:// URL
+    #[arg(long, value_name = "FILE|URL", group = "subject")]
     store: Option<PathBuf>,
     #[cfg(feature = "memory")]
     /// Whose memories in the store

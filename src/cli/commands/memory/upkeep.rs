@@ -68,8 +68,8 @@ impl VerifyArgs {
 #[derive(clap::Args)]
 #[command(after_help = "Example:\n  slotwise memory reembed --store memory.db")]
 pub(crate) struct ReembedArgs {
-    /// The store's file
-    #[arg(long, value_name = "FILE")]
+    /// The store's file, or a postgres:// URL
+    #[arg(long, value_name = "FILE|URL")]
     store: PathBuf,
     /// The new encoder, or `none` for words alone [default: Granite with MiniLM]
     #[arg(long, value_name = "NAME|FOLDER")]
