@@ -14,6 +14,11 @@ pub(crate) fn holds_the_suite() -> bool {
     std::env::var_os(SUITE).is_some()
 }
 
+/// How many cases a property test draws. On a server each makes and drops tables, which is slow.
+pub(crate) fn cases(on_a_file: u32) -> u32 {
+    if holds_the_suite() { on_a_file / 4 } else { on_a_file }
+}
+
 /// Whether there is a server. If not, it says that the test was skipped.
 pub(crate) fn is_there() -> bool {
     let is_there = std::env::var_os(SERVER).is_some();

@@ -39,7 +39,7 @@ fn through_snapshot(scratch: &Scratch, query: &str) -> Vec<Value> {
 }
 
 proptest! {
-    #![proptest_config(ProptestConfig::with_cases(24))]
+    #![proptest_config(ProptestConfig::with_cases(crate::database::cases(24)))]
 
     #[test]
     fn a_snapshot_and_an_import_rank_as_the_store_does(

@@ -385,7 +385,7 @@ fn step() -> impl Strategy<Value = (Voice, Step)> {
 }
 
 proptest! {
-    #![proptest_config(ProptestConfig::with_cases(96))]
+    #![proptest_config(ProptestConfig::with_cases(crate::database::cases(96)))]
 
     #[test]
     fn the_store_believes_what_a_plain_model_does_on_both_axes(

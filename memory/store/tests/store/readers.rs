@@ -240,7 +240,7 @@ fn step() -> impl Strategy<Value = Step> {
 
 proptest! {
     #![proptest_config(ProptestConfig {
-        cases: 48,
+        cases: crate::database::cases(48),
         rng_seed: proptest::test_runner::RngSeed::Fixed(1),
         failure_persistence: None,
         max_shrink_iters: 200,
