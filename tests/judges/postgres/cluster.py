@@ -41,7 +41,7 @@ class Cluster:
 
     def run(self, name: str, *arguments: str | Path) -> None:
         command = [program(name), *arguments]
-        environment = {**os.environ, "PGPASSWORD": self.password}
+        environment = {**os.environ, "HOME": str(self.folder), "PGPASSWORD": self.password}
         quiet = subprocess.DEVNULL
         subprocess.run(
             command, user=USER, cwd=self.folder, env=environment, stdout=quiet, check=True
