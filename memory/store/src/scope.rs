@@ -92,7 +92,7 @@ impl Scope {
             done
         };
         if let Some(view) = shared.read() {
-            let done = self.reading(|database| match view.is_current(database, &self.name)? {
+            let done = self.glancing(|database| match view.is_current(database, &self.name)? {
                 true => weighed_work(&view, database).map(Some),
                 false => Ok(None),
             });
@@ -111,6 +111,10 @@ impl Scope {
 
     fn reading<T>(&self, work: impl FnOnce(&Database) -> Result<T>) -> Result<T> {
         self.store.with_database(|it| it.reading(|| with_indexes(it, || work(it))))
+    }
+
+    fn glancing<T>(&self, work: impl Fn(&Database) -> Result<T>) -> Result<T> {
+        self.store.with_database(|it| it.glancing(|| with_indexes(it, || work(it))))
     }
 
     /// Brings the file's index up to date, if that is due and no one else is writing.

@@ -27,6 +27,16 @@ pub(crate) trait Backend: chain::Chains + notes::Notes + vectors::Vectors {
 
     fn end_reading(&self) -> Result<()>;
 
+    /// Begins a reading of one statement, with no transaction. False if that would save nothing.
+    fn begin_glance(&self) -> bool {
+        false
+    }
+
+    /// Whether one statement was enough. Any further one has failed.
+    fn end_glance(&self) -> bool {
+        false
+    }
+
     /// Drops the copies of erased rows that are in the backend's reach.
     fn empty_log(&self) -> Result<()>;
 
@@ -35,6 +45,12 @@ pub(crate) trait Backend: chain::Chains + notes::Notes + vectors::Vectors {
 }
 
 impl Database {
+    /// As [`Self::reading`], for work that seldom needs more than a head. It may be run twice.
+    pub(crate) fn glancing<T>(&self, work: impl Fn() -> Result<T>) -> Result<T> {
+        let glanced = self.begin_glance().then(&work).filter(|_| self.end_glance());
+        glanced.unwrap_or_else(|| self.reading(work))
+    }
+
     /// All that `work` reads is of one moment.
     pub(crate) fn reading<T>(&self, work: impl FnOnce() -> Result<T>) -> Result<T> {
         self.begin_reading()?;

@@ -192,6 +192,25 @@ fn a_write_is_synced_whatever_the_default_and_a_trace_is_not() {
 }
 
 #[test]
+fn an_export_beside_writers_that_forget_is_of_one_moment() {
+    let scratch = scratch!();
+    let (reader, writer) = (scratch.scope(), scratch.scope());
+    std::thread::scope(|threads| {
+        let writing = threads.spawn(|| {
+            for n in 0..60 {
+                call(&writer, "forget", json!({"ids": say(&writer, &format!("Note{n}."))}));
+            }
+        });
+        while !writing.is_finished() {
+            let text = call(&reader, "export", json!({}))["text"].take();
+            let lines = Vec::from_iter(text.as_str().unwrap().lines());
+            let header: serde_json::Value = serde_json::from_str(lines[0]).unwrap();
+            assert_eq!(header["changes"], lines.len() - 1);
+        }
+    });
+}
+
+#[test]
 fn a_held_lock_makes_a_writer_busy_and_no_reader() {
     let scratch = scratch!();
     say(&scratch.scope(), "Tea at five.");

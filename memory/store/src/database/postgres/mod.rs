@@ -47,8 +47,10 @@ pub(crate) struct Postgres {
     is_untried: Cell<bool>,
     /// Statements whose answers no one needs. They go with the next that has one.
     unsent: RefCell<Vec<Statement>>,
-    /// `None` outside a transaction.
+    /// `None` outside a transaction or a glance.
     known: RefCell<Option<Known>>,
+    /// In a glance, how many statements have been asked for.
+    glanced: Cell<Option<usize>>,
 }
 
 /// What a transaction has found out.
@@ -84,6 +86,10 @@ fn bytes(text: &str) -> Vec<u8> {
 impl Postgres {
     /// A session that died in the pool has done nothing yet, so a new one takes its place.
     fn ask_within(&self, limit: Duration, statement: Statement) -> Result<Vec<Row>> {
+        self.glanced.set(self.glanced.get().map(|asked| asked + 1));
+        if self.glanced.get() > Some(1) {
+            return Err(Error::Busy);
+        }
         let mut statements = self.unsent.take();
         statements.push(statement);
         let (session, is_untried) = (&mut *self.session.borrow_mut(), self.is_untried.take());
@@ -191,6 +197,17 @@ impl Backend for Postgres {
     fn end_reading(&self) -> Result<()> {
         self.roll_back();
         Ok(())
+    }
+
+    fn begin_glance(&self) -> bool {
+        self.known.replace(Some(Known::default()));
+        self.glanced.set(Some(0));
+        true
+    }
+
+    fn end_glance(&self) -> bool {
+        self.known.take();
+        self.glanced.take() <= Some(1)
     }
 
     /// Old versions of rows, and the log, are the server's own.

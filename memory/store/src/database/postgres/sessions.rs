@@ -101,6 +101,7 @@ impl Sessions {
             session: idle.map_or_else(|| self.server.connect(), Ok)?.into(),
             unsent: Default::default(),
             known: Default::default(),
+            glanced: Default::default(),
         };
         let done = work(&database);
         let session = database.session.into_inner();
