@@ -22,6 +22,7 @@ __all__ = [
     "features",
     "key",
     "set_threads",
+    "shown_url",
     "term_hashes",
     "tokens",
     "tree",
