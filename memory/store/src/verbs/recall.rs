@@ -184,12 +184,7 @@ impl Scope {
         let may_pass = filter.first_test();
         let (results, constraints, is_dated, changes, seen) = self.read(|view| {
             let admits = |memory: &Entry| lets_through(view, memory);
-            let heir = |memory| {
-                view.heir_of(memory, &when).filter(|heir| when.is_present() && admits(heir))
-            };
-            let stands_for_one = |memory: &Entry| {
-                when.is_present() && view.heir_of(memory, &when).is_some_and(admits)
-            };
+            let standing_for = |memory| view.standing_for(memory, &when, admits);
             // One with a later change may have an heir that passes.
             let may_admit = |place| {
                 (may_pass(view, place) && view.was_said(place, question.since, question.until))
@@ -197,12 +192,9 @@ impl Scope {
             };
             let found =
                 view.search_among(&question.query, vector.as_ref(), &when, &may_admit, &|it| {
-                    admits(it) || stands_for_one(it)
+                    view.standing_for(it, &when, admits).is_some()
                 });
-            let ranked = found.memories().into_iter();
-            let mut ranked = Vec::from_iter(
-                ranked.filter_map(|it| if admits(it) { Some(it) } else { heir(it) }),
-            );
+            let mut ranked = Vec::from_iter(found.memories().into_iter().filter_map(standing_for));
             if super::profile::asks_for_it(&question.query) {
                 let profile = view.profile_memories(&when, &admits, k);
                 ranked = if profile.is_empty() { ranked } else { profile };
@@ -256,6 +248,19 @@ impl Scope {
 }
 
 impl View {
+    /// The memory itself if it is admitted, or else its heir if that is.
+    fn standing_for<'a>(
+        &'a self,
+        memory: &'a Entry,
+        when: &When,
+        admits: impl Fn(&Entry) -> bool,
+    ) -> Option<&'a Entry> {
+        if admits(memory) {
+            return Some(memory);
+        }
+        self.heir_of(memory, when).filter(|heir| when.is_present() && admits(heir))
+    }
+
     pub(super) fn was_said(
         &self,
         place: usize,

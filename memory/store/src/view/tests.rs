@@ -48,10 +48,10 @@ fn turn(words: &[usize], pick: usize) -> Value {
     json!({
         "text": text,
         "role": (["user", "assistant", "tool"][pick % 3]),
-        "thread": (pick % 4 > 0).then(|| format!("t{}", pick % 4)),
+        "thread": (!pick.is_multiple_of(4)).then(|| format!("t{}", pick % 4)),
         "tags": [format!("g{}", pick % 2)],
         "time": format!("2031-04-0{}T08:00:00.25+02:00", 1 + pick % 5),
-        "pin": (pick % 11 == 0).then_some(true),
+        "pin": pick.is_multiple_of(11).then_some(true),
         "facts": Vec::from_iter((pick % 7 < 2).then_some(fact)),
     })
 }
@@ -74,7 +74,7 @@ proptest! {
         let warm = open(&path, index_from);
         let mut ids = Vec::from_iter((0..8).map(|n| call(&warm, "remember", turn(&[n, 3], n))["id"].take()));
         for (step, words, pick) in steps {
-            let scope = if pick % 2 == 0 { warm.clone() } else { open(&path, index_from) };
+            let scope = if pick.is_multiple_of(2) { warm.clone() } else { open(&path, index_from) };
             let id = ids[pick / 2 % ids.len()].clone();
             let mut reply = match step {
                 0..6 => call(&scope, "remember", turn(&words, pick / 2)),
