@@ -20,9 +20,9 @@ SMALL = 1000
 ROUNDS = 100
 
 
-def compare(name: str, timed: Callable[[int], float]) -> None:
+def compare(name: str, timed: Callable[[int], float], rounds: int = ROUNDS) -> None:
     """`timed` takes 0 for the small store, and 1 for the large."""
-    small, large = zip(*((timed(0), timed(1)) for _ in range(ROUNDS)), strict=True)
+    small, large = zip(*((timed(0), timed(1)) for _ in range(rounds)), strict=True)
     print(
         f"{name:44} {median(large):7.1f} ms against {median(small):5.1f}:"
         f" {median(large) / median(small):5.2f}×, or {mean(large) / mean(small):5.2f}× by the means"
@@ -60,6 +60,13 @@ def measure(binary: Path, folder: Path, sizes: list[int]) -> None:
         compare("a server's recall", recall)
         compare("the same after a forget of its own", after_its_own)
         compare("the same after a forget by another process", after_a_command)
+
+    def forget_a_first_use(at: int) -> float:
+        word = "".join(draws.choices("bcdfghjklmnpqrt", k=8))
+        first, _ = (stores[at].run("remember", f"{word} {sentence(draws)}") for _ in range(2))
+        return milliseconds(stores[at].run, "forget", first["id"])
+
+    compare("a forget that builds the index again", forget_a_first_use, rounds=5)
 
 
 def main() -> None:

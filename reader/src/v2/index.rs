@@ -211,6 +211,7 @@ impl RankIndex {
     #[must_use]
     pub fn remove(&mut self, numbers: &[usize]) -> bool {
         let mut to_measure = BTreeSet::new();
+        let mut brought = Vec::new();
         for &number in numbers {
             self.by_memory_id.remove(MemoryId::of(self.id(number)).as_bytes());
             let Pair(home, place) = self.homes[number];
@@ -218,14 +219,18 @@ impl RankIndex {
             let Some(scope) = scope.filter(|it| it.count() > 1 && it.may_remove(place)) else {
                 return false;
             };
+            brought.extend(scope.terms_brought_by(place).map(|term| (home as usize, term)));
             to_measure.extend(scope.remove(place).then_some(home as usize));
         }
         for home in to_measure {
-            self.scopes[home].get_mut().into_iter().for_each(|scope| scope.measure_ages());
+            if let Some(scope) = self.scopes[home].get_mut() {
+                scope.measure_ages();
+            }
         }
         let newest = self.scopes().filter_map(|scope| Some(scope.epochs?[1])).max();
         self.newest_epoch = newest.unwrap_or(0);
-        true
+        // If others still hold such terms, their order would spell out what was removed.
+        brought.into_iter().all(|(home, term)| self.scope(home).postings.len_of(term) == 0)
     }
 
     pub fn is_removed(&self, number: usize) -> bool {
@@ -362,7 +367,12 @@ impl Kept for RankIndex {
         self.newest_epoch.keep(keeper);
         self.scopes
             .resize_with(self.scope_names.strings().len(), || Box::<Scope>::default().into());
-        self.scopes.iter_mut().filter_map(OnceLock::get_mut).for_each(|scope| scope.keep(keeper));
+        for scope in self.scopes.iter_mut().filter_map(OnceLock::get_mut) {
+            if !keeper.is_opening() && scope.additions.shuffled_terms.is_none() {
+                scope.shuffle_terms();
+            }
+            scope.keep(keeper);
+        }
         if keeper.is_opening() && !self.is_empty() {
             self.vectors.first_id = Some(self.id(0).to_owned());
         }

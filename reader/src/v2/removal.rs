@@ -1,9 +1,11 @@
-//! Taking a memory out of a scope. Its place stays empty, nothing made from its text or vector is
-//! left, and each reading is what it would be had the memory never been added.
+//! Taking a memory out of a scope. Its place stays empty, its own terms and its vector become zeros,
+//! and each reading is what it would be had the memory never been added.
 
 use super::dot::LANES;
 use super::scope::{Addition, Doc, NONE, Scope, widen};
+use crate::vocabulary::Vocabulary;
 use bytemuck::Zeroable;
+use slotwise_columns::{Column, shuffled};
 
 impl Scope {
     /// The places with this one's text, from the most junior.
@@ -20,6 +22,39 @@ impl Scope {
         let copies = self.copies(place);
         copies.len() <= 2
             || copies.iter().all(|&copy| self.additions.by_place[copy as usize].is_revised == 0)
+    }
+
+    /// Numbers the terms at random, before the scope is first kept. In the order of their first use
+    /// they would spell out the memories that brought them.
+    pub(super) fn shuffle_terms(&mut self) {
+        let mut order = shuffled(self.vocabulary.len());
+        order.retain(|&term| self.postings.len_of(term as usize) > 0);
+        let mut vocabulary = Vocabulary::default();
+        let mut renumbered = vec![0; self.vocabulary.len()];
+        for &term in &order {
+            renumbered[term as usize] = vocabulary.add_term(self.vocabulary.term(term));
+        }
+        // A removed memory's words are zeros, and stay so.
+        for (doc, &length) in self.docs.all().iter().zip(self.lengths.all()) {
+            let start = doc.start as usize;
+            for term in &mut self.words[start..start + (length + doc.distinct) as usize] {
+                *term = renumbered[*term as usize];
+            }
+        }
+        let terms = || order.iter().map(|&term| term as usize);
+        self.signatures = Column::from_iter(terms().map(|term| self.signatures[term]));
+        self.commonness = Column::from_iter(terms().map(|term| self.commonness[term]));
+        self.postings.reorder(&order);
+        self.vocabulary = vocabulary;
+        self.additions.shuffled_terms = Some(order.len());
+    }
+
+    /// The terms whose numbers show that this memory was the first to use them, in a scope that is kept.
+    pub(super) fn terms_brought_by(&self, place: u32) -> impl Iterator<Item = usize> {
+        let unshuffled = self.additions.shuffled_terms.unwrap_or(usize::MAX);
+        let terms = self.distinct(place).iter().map(|&term| term as usize);
+        terms
+            .filter(move |&term| term >= unshuffled && self.postings.part(term, 0..1)[0].0 == place)
     }
 
     fn remove_terms(&mut self, place: u32) {

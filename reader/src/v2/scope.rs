@@ -157,6 +157,9 @@ pub(super) struct Additions {
     pub(super) text_digests: Column<[u8; 16]>,
     pub(super) removed: usize,
     pub(super) empty_threads: usize,
+    /// In a scope that is kept: how many terms were numbered at random. The later ones are numbered
+    /// in the order of their first use.
+    pub(super) shuffled_terms: Option<usize>,
 }
 
 kept!(Additions {
@@ -166,7 +169,8 @@ kept!(Additions {
     most_junior,
     text_digests,
     removed,
-    empty_threads
+    empty_threads,
+    shuffled_terms
 });
 
 #[derive(Debug, Clone, Default)]

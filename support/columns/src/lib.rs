@@ -2,6 +2,7 @@
 //!
 //! An index is made of [`Column`]s, so one search serves them all.
 
+mod chance;
 mod column;
 mod damage;
 mod dictionary;
@@ -15,6 +16,7 @@ mod strings;
 mod table;
 mod writer;
 
+pub use chance::shuffled;
 pub use column::Column;
 pub use damage::{Damaged, catching_damage};
 pub use dictionary::Dictionary;

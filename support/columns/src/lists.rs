@@ -103,6 +103,12 @@ impl<T: Pod> Lists<T> {
         }
     }
 
+    /// Leaves just these, in this order. They must be on the heap.
+    pub fn reorder(&mut self, order: &[u32]) {
+        let lists = self.apart();
+        *lists = order.iter().map(|&list| std::mem::take(&mut lists[list as usize])).collect();
+    }
+
     /// Adds an empty one.
     pub fn add_list(&mut self) {
         match self {

@@ -1,5 +1,6 @@
 //! Lists that lie in one column and can still grow.
 
+use crate::chance::spare_room;
 use crate::{Column, Keeper, Kept};
 use bytemuck::{Pod, Zeroable};
 use std::ops::Range;
@@ -21,8 +22,9 @@ pub struct Spans<T: Pod> {
 
 impl<T: Pod> Spans<T> {
     pub(crate) fn new(lists: Vec<Vec<T>>) -> Self {
-        let room = |list: &Vec<T>| list.len() + list.len() / 4;
-        let mut items = Vec::with_capacity(lists.iter().map(room).sum());
+        let room =
+            |list: &Vec<T>| if list.is_empty() { 0 } else { list.len() + spare_room(list.len()) };
+        let mut items = Vec::new();
         let spans = Column::from_iter(lists.into_iter().map(|list| {
             let (start, room) = (items.len(), room(&list));
             items.extend(&list);
@@ -51,7 +53,8 @@ impl<T: Pod> Spans<T> {
         let Span { len, room, .. } = self.spans[list];
         if len == room {
             let old = self.range(list);
-            let (start, room) = (self.items.len(), room + room / 2 + 2);
+            let (start, room) =
+                (self.items.len(), len + len / 4 + 1 + spare_room(len as usize) as u32);
             let mut moved = self.items[old.clone()].to_vec();
             self.items[old].fill(T::zeroed());
             moved.resize(room as usize, T::zeroed());

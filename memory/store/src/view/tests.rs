@@ -144,6 +144,24 @@ fn forgetting_leaves_no_term_in_the_file() {
 }
 
 #[test]
+fn words_that_others_hold_too_are_not_left_in_a_forgotten_memorys_order() {
+    let words = ["zofik", "quit", "acmek", "loud", "tuesk", "night", "drunk", "angrk"];
+    for is_before_the_index in [true, false] {
+        let folder = tempfile::tempdir().unwrap();
+        let path = folder.path().join("store");
+        let scope = open(&path, if is_before_the_index { 12 } else { 1 });
+        let say = |text: &str| call(&scope, "remember", json!({"text": text}))["id"].take();
+        say("The ferry leaves.");
+        let id = say(&words.join(" "));
+        words.iter().rev().chain(&WORDS).for_each(|word| _ = say(word));
+        call(&scope, "forget", json!({"ids": [id]}));
+        assert!(is_indexed(&scope));
+        let bytes = std::fs::read(&path).unwrap();
+        assert_eq!(memchr::memmem::find(&bytes, words.concat().as_bytes()), None);
+    }
+}
+
+#[test]
 fn a_damaged_index_is_built_again() {
     let folder = tempfile::tempdir().unwrap();
     let path = folder.path().join("store");
