@@ -21,14 +21,16 @@ function listOf(sample) {
 }
 
 /** @param {Forgotten} forgotten */
-function outcome({ erased, echoes, verified }) {
-  const done = `Erased ${count(erased.length)}.`;
-  if (echoes.length > 0) return `${done} ${count(echoes.length)} may still say the same.`;
-  if (verified) return done;
-  return (
-    `${done} Another program was reading the store, so a copy may be left on the disk. ` +
-    `Once it has finished, run “slotwise memory forget ${erased[0]}” on this store.`
-  );
+function outcome({ erased, echoes, finish_with: command }) {
+  const sentences = [`Erased ${count(erased.length)}.`];
+  if (echoes.length > 0) sentences.push(`${count(echoes.length)} may still say the same.`);
+  if (command) {
+    sentences.push(
+      "Another program was reading the store, so a copy may be left on the disk.",
+      `Once it has finished, run “${command}”.`,
+    );
+  }
+  return sentences.join(" ");
 }
 
 /**

@@ -52,7 +52,7 @@
  * @typedef {{memory: Memory, reasons: Reason[], unsettled: Pair | null}} Hit
  * @typedef {{first: Memory[], count: number}} Sample
  * @typedef {{erased: Sample, echoes: Sample, seen: string}} Preview
- * @typedef {{erased: string[], echoes: string[], verified: boolean}} Forgotten
+ * @typedef {{erased: string[], echoes: string[], finish_with?: string}} Forgotten
  * @typedef {{superseded: string | null}} Resolved
  *
  * @typedef {object} Details

@@ -26,6 +26,7 @@ VERSION, INDEXED, PART = "item", "indexed", "part"
 PART_CHARS = 16_000
 # The most that one call of the store takes or gives.
 PAGE = 1000
+# One point, in the units of the ranker's scores.
 POINT = 65_536
 
 
@@ -108,10 +109,7 @@ class Namespace:
             ids = [memory["id"] for memory in reversed(memories)]
             pages = [ids[at : at + PAGE] for at in range(0, len(ids), PAGE)]
             replies = [self.memory.forget(page) for page in pages]
-            if not replies or replies[-1]["verified"]:
-                return
-            # Another item with like words also makes `verified` false. A blank has no such echo.
-            if replies[-1]["echoes"] and self.memory.forget([self._write([own])])["verified"]:
+            if not replies or "finish_with" not in replies[-1]:
                 return
             # This gives the next delete something to erase.
             self._write([own])

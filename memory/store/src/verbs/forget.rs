@@ -48,9 +48,23 @@ pub struct Forgotten {
     /// The memories of a thread that stay, since they were also said elsewhere.
     #[serde(skip_serializing_if = "Vec::is_empty")]
     pub spared: Vec<String>,
-    /// Whether no known echo is left, and the files were seen to be clear. If it is false with no
-    /// `echoes`, a reader held the files: forget the same again.
+    /// Whether no known echo is left, and the files were seen to be clear.
     pub verified: bool,
+    /// Present if a reader held the files, which may still have a copy: forget the same again, or
+    /// run this command.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub finish_with: Option<String>,
+}
+
+impl Forget {
+    fn as_command(&self, scope: &Scope) -> String {
+        let flags = [
+            self.thread.as_deref().map(|thread| ("--thread", thread)),
+            self.all.then_some(("--all", "")),
+            self.with_echoes.then_some(("--with-echoes", "")),
+        ];
+        scope.command("forget", &Vec::from_iter(flags.into_iter().flatten()), &self.ids)
+    }
 }
 
 impl Writer<'_> {
@@ -78,19 +92,7 @@ impl Writer<'_> {
                 memories.len(),
                 String::from_iter(lines)
             );
-            let flags = [
-                which.thread.as_deref().map(|thread| ("--thread", thread)),
-                which.all.then_some(("--all", "")),
-                which.with_echoes.then_some(("--with-echoes", "")),
-            ];
-            (
-                question,
-                self.scope.command(
-                    "forget",
-                    &Vec::from_iter(flags.into_iter().flatten()),
-                    &which.ids,
-                ),
-            )
+            (question, which.as_command(self.scope))
         })
     }
 
@@ -122,6 +124,7 @@ impl Writer<'_> {
                 .map(|&at| view.entries[at].id().to_owned())
                 .collect(),
             verified: false,
+            finish_with: None,
         };
         let voice = self.voice(role);
 
@@ -263,11 +266,16 @@ impl Scope {
                 })
             })
         });
-        let verified = checked
-            .inspect_err(|error| {
-                tracing::warn!("the files may still hold what was erased: {error}")
-            })
-            .is_ok();
-        Ok(Forgotten { verified: verified && forgotten.echoes.is_empty(), ..forgotten })
+        let finish_with = checked.err().map(|error| {
+            tracing::warn!("the files may still hold what was erased: {error}");
+            // A thread or a scope may have gained memories by then.
+            let ids = if which.ids.is_empty() { &forgotten.erased } else { &which.ids };
+            match ids.first() {
+                Some(id) => self.command("forget", &[], std::slice::from_ref(id)),
+                None => which.as_command(self),
+            }
+        });
+        let verified = finish_with.is_none() && forgotten.echoes.is_empty();
+        Ok(Forgotten { verified, finish_with, ..forgotten })
     }
 }
