@@ -83,6 +83,7 @@ class AsyncMemory:
         self._opening = threading.Lock()
         self._running: set[Future[Any]] = set()
         self._is_closed = False
+        self._process = os.getpid()
 
     def _opened(self) -> Memory:
         with self._opening:
@@ -91,6 +92,9 @@ class AsyncMemory:
             return self._memory
 
     def _start(self, job: Callable[[], T], is_last: bool) -> asyncio.Future[T]:
+        if self._process != os.getpid():
+            # The parent's calls never end in the child of a fork.
+            self._process, self._opening, self._running = os.getpid(), threading.Lock(), set()
         earlier = self._running.copy() if is_last else set()
 
         def in_turn() -> T:
