@@ -50,7 +50,7 @@ impl Scope {
         let scope = self.1.clone();
         let arguments = serde_json::from_slice(arguments).map_err(bad)?;
         let call = move || scope.call(verb, arguments);
-        let is_long = verb == Verb::Learn || verb.may_ask_a_model();
+        let is_long = verb.spec().pace != memory::Pace::Quick;
         plain(py, &if is_long { long_in_store(py, call) } else { waiting(py, call) }?)
     }
 

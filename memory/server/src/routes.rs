@@ -192,7 +192,8 @@ async fn call(store: Store, verb: Verb, request: Request) -> Reply<Response> {
     let string_bytes = if verb == Verb::Import { MAX_REQUEST_BYTES } else { MAX_TEXT_BYTES };
     let body = read_body(body, string_bytes).await?;
     // These wait for a language model, and not for the processor.
-    let _turn = if verb.may_ask_a_model() { None } else { turn().await };
+    let _turn =
+        if verb.spec().pace == slotwise_store::Pace::AsksModel { None } else { turn().await };
     work(move || Ok(Json(scope.call(verb, parse(body)?)?).into_response())).await
 }
 

@@ -58,7 +58,9 @@ async fn call(State(shared): State<Arc<Shared>>, request: Request) -> Reply<Json
 /// The caller started this server, and so may be told any cause.
 fn refusal(error: Error) -> Refusal {
     let (status, code) = match error {
-        Error::Invalid(_) | Error::Data(_) => (StatusCode::BAD_REQUEST, "INVALID"),
+        Error::Invalid(_) | Error::Data(_) | Error::OtherModel(..) | Error::NoLlm => {
+            (StatusCode::BAD_REQUEST, "INVALID")
+        }
         Error::TooLarge(..) => (StatusCode::PAYLOAD_TOO_LARGE, "TOO_LARGE"),
         Error::NotFound(..) => (StatusCode::NOT_FOUND, "NOT_FOUND"),
         Error::Forbidden(..) | Error::Denied(_) | Error::Unconfirmed(_) => {

@@ -83,5 +83,5 @@ pub use share::{Share, Shared};
 pub use snapshot::Snapshot;
 pub use study::Studied;
 pub use summaries::Summary;
-pub use table::{Verb, VerbSpec};
+pub use table::{Pace, Verb, VerbSpec};
 pub use teams::Team;

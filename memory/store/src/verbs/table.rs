@@ -13,7 +13,7 @@ use std::sync::LazyLock;
 
 /// Makes the enum and the specs from one list. A row has no defaults.
 macro_rules! verbs {
-    ($($verb:ident: $file:ident, $access:ident, $effect:ident, $function:path;)*) => {
+    ($($verb:ident: $file:ident, $access:ident, $effect:ident, $pace:ident, $function:path;)*) => {
         /// Something that a caller can do in its own scope.
         #[derive(Debug, Clone, Copy, PartialEq, Eq)]
         #[non_exhaustive]
@@ -25,35 +25,48 @@ macro_rules! verbs {
             super::$file::DESCRIPTION,
             Access::$access,
             Effect::$effect,
+            Pace::$pace,
             $function,
         ),)*]);
     };
 }
 
-// The verb; its name and file; the least access that may call it; what it changes; its function.
+// The verb; its name and file; the least access that may call it; what it changes; how long it
+// takes; its function.
 verbs! {
-    Remember: remember, Model,   Adds,     Scope::remember;
-    Recall:   recall,   Model,   Reads,    Scope::recall;
-    List:     list,     Model,   Reads,    Scope::list;
-    Correct:  correct,  Model,   Adds,     Scope::correct;
-    Resolve:  resolve,  Model,   Adds,     Scope::resolve;
-    Forget:   forget,   Model,   Destroys, Scope::forget;
-    Explain:  explain,  Model,   Reads,    super::explain::call;
-    Feedback: feedback, Model,   Adds,     Scope::feedback;
-    Confirm:  confirm,  Model,   Adds,     Scope::confirm;
-    Check:    check,    Model,   Reads,    Scope::check;
-    Profile:  profile,  Model,   Reads,    Scope::profile;
-    Add:      add,      Program, Adds,     Scope::add;
-    Answer:   answer,   Program, Adds,     Scope::answer;
-    Consolidate: consolidate, Program, Adds, Scope::consolidate;
-    Experience: experience, Program, Adds, Scope::experience;
-    Grant:    grant,    Program, Adds,     Scope::grant;
-    Revoke:   revoke,   Program, Adds,     Scope::revoke;
-    Share:    share,    Program, Adds,     Scope::share;
-    Learn:    learn,    Program, Adds,     super::learn::call;
-    Export:   export,   Program, Reads,    super::export::call;
-    Import:   import,   Program, Adds,     super::import::call;
-    Snapshot: snapshot, Owner,   Reads,    super::snapshot::call;
+    Remember:    remember,    Model,   Adds,     Quick,     Scope::remember;
+    Recall:      recall,      Model,   Reads,    Quick,     Scope::recall;
+    List:        list,        Model,   Reads,    Quick,     Scope::list;
+    Correct:     correct,     Model,   Adds,     Quick,     Scope::correct;
+    Resolve:     resolve,     Model,   Adds,     Quick,     Scope::resolve;
+    Forget:      forget,      Model,   Destroys, Quick,     Scope::forget;
+    Explain:     explain,     Model,   Reads,    Quick,     super::explain::call;
+    Feedback:    feedback,    Model,   Adds,     Quick,     Scope::feedback;
+    Confirm:     confirm,     Model,   Adds,     Quick,     Scope::confirm;
+    Check:       check,       Model,   Reads,    Quick,     Scope::check;
+    Profile:     profile,     Model,   Reads,    Quick,     Scope::profile;
+    Add:         add,         Program, Adds,     AsksModel, Scope::add;
+    Answer:      answer,      Program, Adds,     AsksModel, Scope::answer;
+    Consolidate: consolidate, Program, Adds,     AsksModel, Scope::consolidate;
+    Experience:  experience,  Program, Adds,     AsksModel, Scope::experience;
+    Grant:       grant,       Program, Adds,     Quick,     Scope::grant;
+    Revoke:      revoke,      Program, Adds,     Quick,     Scope::revoke;
+    Share:       share,       Program, Adds,     Quick,     Scope::share;
+    Learn:       learn,       Program, Adds,     Long,      super::learn::call;
+    Export:      export,      Program, Reads,    Quick,     super::export::call;
+    Import:      import,      Program, Destroys, Long,      super::import::call;
+    Snapshot:    snapshot,    Owner,   Reads,    Quick,     super::snapshot::call;
+}
+
+/// How long a verb may take.
+#[derive(Debug, Clone, Copy, PartialEq, Eq)]
+#[non_exhaustive]
+pub enum Pace {
+    Quick,
+    /// It keeps the processor busy for a while.
+    Long,
+    /// It may wait for a language model.
+    AsksModel,
 }
 
 type Function = Box<dyn Fn(&Scope, Value) -> Result<Value> + Send + Sync>;
@@ -67,6 +80,7 @@ pub struct VerbSpec {
     pub access: Access,
     /// What it does to the scope's memories.
     pub effect: Effect,
+    pub pace: Pace,
     /// JSON Schemas.
     pub arguments: Value,
     pub reply: Value,
@@ -80,6 +94,7 @@ impl VerbSpec {
         description: &'static str,
         access: Access,
         effect: Effect,
+        pace: Pace,
         function: fn(&Scope, &A) -> Result<R>,
     ) -> Self
     where
@@ -96,6 +111,7 @@ impl VerbSpec {
             description,
             access,
             effect,
+            pace,
             arguments: arguments_schema::<A>(),
             reply: reply_schema::<R>(),
             function,
@@ -107,11 +123,6 @@ impl Verb {
     /// The verb of this name.
     pub fn named(name: &str) -> Option<Self> {
         SPECS.iter().find(|spec| spec.name == name).map(|spec| spec.verb)
-    }
-
-    /// Whether it may wait for a language model.
-    pub fn may_ask_a_model(self) -> bool {
-        matches!(self, Self::Add | Self::Answer | Self::Consolidate | Self::Experience)
     }
 
     /// Its row of the table.
