@@ -140,10 +140,10 @@ impl ForgetArgs {
         which.all = self.all;
         which.with_echoes = self.with_echoes;
         let done = self.store.open(IfAbsent::Fail)?.forget(&which)?;
-        let verified = match (done.verified, done.echoes.is_empty()) {
+        let verified = match (done.verified, &done.finish_with) {
             (true, _) => "yes",
-            (false, true) => "no; forget the same again",
-            (false, false) => "no; read the echoes, and forget those that should go too",
+            (false, Some(_)) => "no; forget the same again",
+            (false, None) => "no; read the echoes, and forget those that should go too",
         };
         context.report(&done, || {
             known_facts([
