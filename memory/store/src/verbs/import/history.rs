@@ -6,7 +6,7 @@ use super::outline::{Digest, OWN_CHANGE, Outline, State, digest};
 use crate::change::{Change, Content, Details, Ending, Event, How, Saying, Via, hex, random};
 use crate::database::Link;
 use crate::error::invalid;
-use crate::verbs::overhear::quotes_the_store;
+use crate::verbs::chat::overhear::quotes_the_store;
 use crate::{Error, Moment, Result, Role, Scope, limits};
 use rayon::prelude::*;
 use slotwise_embed::Purpose;

@@ -24,14 +24,14 @@ const MOST_MARKS: usize = 1024;
 
 /// By the memories' numbers.
 #[derive(Default)]
-pub(super) struct Echoes {
-    pub(super) all: BTreeSet<usize>,
+pub(crate) struct Echoes {
+    pub(crate) all: BTreeSet<usize>,
     /// The assistant's plain repeats.
-    pub(super) plain: BTreeSet<usize>,
+    pub(crate) plain: BTreeSet<usize>,
 }
 
 /// The memories that are to be erased, set against those that stay.
-pub(super) struct Erasure<'a> {
+pub(crate) struct Erasure<'a> {
     view: &'a View,
     gone: Vec<&'a Entry>,
     numbers: HashSet<usize>,
@@ -41,7 +41,7 @@ pub(super) struct Erasure<'a> {
 }
 
 impl<'a> Erasure<'a> {
-    pub(super) fn new(view: &'a View, gone: Vec<&'a Entry>) -> Self {
+    pub(crate) fn new(view: &'a View, gone: Vec<&'a Entry>) -> Self {
         let numbers = HashSet::from_iter(gone.iter().filter_map(|it| view.number_of(it.id())));
         let texts = Vec::from_iter(gone.iter().map(|memory| terms(&memory.text)));
         let mut holders = HashMap::new();
@@ -60,12 +60,12 @@ impl<'a> Erasure<'a> {
     }
 
     /// The terms that no other memory has.
-    pub(super) fn own_terms(&self) -> impl Iterator<Item = &str> {
+    pub(crate) fn own_terms(&self) -> impl Iterator<Item = &str> {
         self.holders.iter().filter(|(_, holders)| holders.is_empty()).map(|(term, _)| term.as_str())
     }
 
     /// Whether a reason or a query has a run of their words, or a word of their own.
-    pub(super) fn is_quoted_in(&self, text: &str) -> bool {
+    pub(crate) fn is_quoted_in(&self, text: &str) -> bool {
         let said = terms(text);
         said.iter().any(|term| {
             self.holders.get(term).is_some_and(|holders| {
@@ -225,7 +225,7 @@ impl<'a> Erasure<'a> {
         rare.chain(common.filter(has_most)).copied().collect()
     }
 
-    pub(super) fn echoes(&self) -> Echoes {
+    pub(crate) fn echoes(&self) -> Echoes {
         let view = self.view;
         let mut echoes = Echoes::default();
         let mut wordings = HashMap::new();

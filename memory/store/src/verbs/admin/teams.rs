@@ -31,7 +31,7 @@ impl Entry {
 /// Of the file's own chain.
 impl View {
     /// Each of a scope's teams, with the change by which it joined.
-    pub(super) fn teams_of(&self, member: &str) -> impl Iterator<Item = (String, &Entry)> {
+    pub(crate) fn teams_of(&self, member: &str) -> impl Iterator<Item = (String, &Entry)> {
         let joined =
             self.memberships.get(member).into_iter().flatten().map(|&at| &self.entries[at]);
         joined.filter_map(|entry| Some((entry.membership()?.0, entry)))
@@ -86,7 +86,7 @@ impl Store {
 
 impl Scope {
     /// The best copies of all its teams.
-    pub(super) fn recall_in_teams(
+    pub(crate) fn recall_in_teams(
         &self,
         query: &str,
         vector: Option<&Vector>,

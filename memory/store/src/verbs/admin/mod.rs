@@ -1,5 +1,11 @@
 //! What an administrator can do to the whole file, by name, with JSON in and out.
 
+pub(super) mod bearer_keys;
+pub(super) mod file;
+pub(super) mod reembed;
+pub(super) mod scopes;
+pub(super) mod teams;
+
 use crate::error::invalid;
 use crate::{KeyInfo, Result, Store, Team};
 use schemars::JsonSchema;

@@ -10,20 +10,20 @@ use std::collections::{BTreeSet, HashSet};
 
 /// Places in the chain.
 #[derive(Default)]
-pub(super) struct Reach {
+pub(crate) struct Reach {
     /// The memories and repeats that go.
-    pub(super) gone: BTreeSet<usize>,
+    pub(crate) gone: BTreeSet<usize>,
     /// The memories of a thread that stay, since they were said elsewhere too.
-    pub(super) spared: BTreeSet<usize>,
+    pub(crate) spared: BTreeSet<usize>,
     /// Those of them that it said first.
-    pub(super) detached: BTreeSet<usize>,
+    pub(crate) detached: BTreeSet<usize>,
     /// The memories that stay, and say the same.
-    pub(super) echoes: BTreeSet<usize>,
+    pub(crate) echoes: BTreeSet<usize>,
 }
 
 impl View {
     /// Adds these changes, with the facts and the repeats of each, apart from facts that are spared.
-    pub(super) fn take_with_dependents(&self, reach: &mut Reach, mut places: Vec<usize>) {
+    pub(crate) fn take_with_dependents(&self, reach: &mut Reach, mut places: Vec<usize>) {
         while let Some(place) = places.pop() {
             if !self.entries[place].is_erased && reach.gone.insert(place) {
                 reach.detached.remove(&place);
@@ -118,12 +118,12 @@ impl View {
         known.filter(|id| self.living(id).is_some()).filter_map(|id| self.place(id)).collect()
     }
 
-    pub(super) fn erasure(&self, places: &BTreeSet<usize>) -> Erasure<'_> {
+    pub(crate) fn erasure(&self, places: &BTreeSet<usize>) -> Erasure<'_> {
         let gone = places.iter().map(|&place| &self.entries[place]);
         Erasure::new(self, gone.filter(|entry| entry.memory().is_some()).collect())
     }
 
-    pub(super) fn reach(&self, which: &Forget) -> Result<Reach> {
+    pub(crate) fn reach(&self, which: &Forget) -> Result<Reach> {
         let mut reach = Reach::default();
         let chosen = self.chosen(which, &mut reach)?;
         self.take_with_dependents(&mut reach, chosen);

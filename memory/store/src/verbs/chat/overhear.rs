@@ -1,9 +1,9 @@
 //! Remembering what is new in a request through the proxy, and whose requests a scope takes.
 
-use super::remember::Draft;
 use crate::change::{Content, Details, Event, Saying, Via};
 use crate::error::invalid;
 use crate::scope::Writer;
+use crate::verbs::remember::Draft;
 use crate::view::{Entry, View};
 use crate::{Result, Role, Scope, limits};
 use serde::de::IgnoredAny;
@@ -33,7 +33,7 @@ fn is_a_reply(text: &str) -> bool {
 
 /// What the store's own verbs gave an agent would outlive a correction or a forgetting. It is known
 /// by an id of ours, or since imported ids can be any word, by one beside a key of ours.
-pub(super) fn quotes_the_store(text: &str, is_id: impl Fn(&str) -> bool) -> bool {
+pub(crate) fn quotes_the_store(text: &str, is_id: impl Fn(&str) -> bool) -> bool {
     let words = text.split(|c: char| !c.is_ascii_alphanumeric() && c != '-');
     let is_imported = |word: &&str| word.starts_with("turn-") || word.starts_with("note-");
     words.filter_map(|word| id_ending(word).or(Some(word).filter(is_imported))).any(&is_id)
@@ -46,7 +46,7 @@ impl View {
     }
 
     /// Whether nothing is lost if a request leaves this text out.
-    pub(super) fn can_stand_in_for(&self, said: &Said) -> bool {
+    pub(crate) fn can_stand_in_for(&self, said: &Said) -> bool {
         said.text.len() <= limits::TEXT_BYTES
             && (self.with_text(&said.text).next().is_some()
                 || (self.names_a_memory(said) && is_a_reply(&said.text)))

@@ -77,14 +77,14 @@ fn info_of(entry: &Entry) -> Option<KeyInfo> {
 /// Of the file's own chain.
 impl View {
     /// The newest first.
-    pub(super) fn keys_in_force(&self) -> Vec<KeyInfo> {
+    pub(crate) fn keys_in_force(&self) -> Vec<KeyInfo> {
         let mut places = Vec::from_iter(self.keys.values().copied());
         places.sort_unstable();
         places.into_iter().rev().filter_map(|place| info_of(&self.entries[place])).collect()
     }
 
     /// Each change that made a key for this scope, revoked or not.
-    pub(super) fn keys_ever_of<'a>(&'a self, scope: &'a str) -> impl Iterator<Item = &'a Entry> {
+    pub(crate) fn keys_ever_of<'a>(&'a self, scope: &'a str) -> impl Iterator<Item = &'a Entry> {
         self.entries
             .iter()
             .filter(move |entry| info_of(entry).is_some_and(|key| key.scope == scope))

@@ -29,12 +29,12 @@ const PER_DOUBLING: i32 = 28;
 const LEADING: usize = 2;
 const LEADING_WITHIN: u64 = 2 << 16;
 
-pub(super) struct Recollection<'a> {
-    pub(super) view: &'a View,
-    pub(super) query: &'a str,
-    pub(super) vector: Option<&'a Vector>,
+pub(crate) struct Recollection<'a> {
+    pub(crate) view: &'a View,
+    pub(crate) query: &'a str,
+    pub(crate) vector: Option<&'a Vector>,
     /// The length of the text at a place, erased or not.
-    pub(super) text_bytes: &'a dyn Fn(usize) -> Option<usize>,
+    pub(crate) text_bytes: &'a dyn Fn(usize) -> Option<usize>,
 }
 
 impl Recollection<'_> {
@@ -91,7 +91,7 @@ impl Recollection<'_> {
 
 impl View {
     /// A result, as it is quoted to a model.
-    pub(super) fn piece(&self, item: Item, answers: bool) -> Option<Evidence> {
+    pub(crate) fn piece(&self, item: Item, answers: bool) -> Option<Evidence> {
         let memory = self.living(&item.id)?;
         let last = self.last_saying(memory);
         Some(Evidence {
@@ -137,7 +137,7 @@ impl Memories for Recollection<'_> {
         let admits = |memory: &Entry| memory.text != self.query && view.holds(memory, &when);
         let found = view.search(self.query, self.vector, &when, &admits);
         let ranked = view.one_for_each_turn(found.memories(), DEEP, &when);
-        let bearing = match super::profile::asks_for_it(self.query) {
+        let bearing = match crate::verbs::profile::asks_for_it(self.query) {
             true => view.profile_memories(&when, &admits, JUDGED),
             false => self.bearing(&found, &ranked),
         };

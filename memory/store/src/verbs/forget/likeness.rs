@@ -18,10 +18,10 @@ fn codes(text: &str) -> HashSet<String> {
     numbers.map(str::to_owned).chain(identifiers(text).filter(|word| word.len() >= 6)).collect()
 }
 
-pub(super) struct Wording {
+pub(crate) struct Wording {
     /// Its telling terms, in order.
     sequence: Vec<String>,
-    pub(super) telling: HashSet<String>,
+    pub(crate) telling: HashSet<String>,
     /// The first places of each in the sequence.
     places: HashMap<String, Vec<usize>>,
     numbers: Vec<String>,
@@ -30,7 +30,7 @@ pub(super) struct Wording {
 }
 
 impl Wording {
-    pub(super) fn new(text: &str) -> Self {
+    pub(crate) fn new(text: &str) -> Self {
         let sequence = Vec::from_iter(terms(text).into_iter().filter(|term| is_telling(term)));
         let mut places = HashMap::<_, Vec<_>>::new();
         for (at, term) in sequence.iter().enumerate() {
@@ -71,7 +71,7 @@ impl Wording {
 
     /// Whether the other is worth naming: it has most of these words or a rare one, or it is the reply
     /// and takes some up.
-    pub(super) fn is_echoed_by(
+    pub(crate) fn is_echoed_by(
         &self,
         other: &Self,
         is_reply: bool,
@@ -91,7 +91,7 @@ impl Wording {
 }
 
 /// Whether the assistant's text says the same, beyond doubt. One shared word is never enough.
-pub(super) fn is_plain_repeat(own: &Wording, other: &Wording, is_reply: bool) -> bool {
+pub(crate) fn is_plain_repeat(own: &Wording, other: &Wording, is_reply: bool) -> bool {
     let (together, all) = (own.most_together_in(other), own.telling.len());
     let shares_a_code = !own.codes.is_disjoint(&other.codes);
     let has_numbers = own.has_its_numbers_in(other);

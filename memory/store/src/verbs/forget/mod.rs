@@ -1,12 +1,16 @@
 //! `forget`.
 
-use super::reach::Reach;
+mod echoes;
+mod likeness;
+mod reach;
+
 use crate::change::{Content, Event, hex};
 use crate::error::{damaged, invalid};
 use crate::scope::Writer;
 use crate::view::{Entry, Sort, View};
 use crate::voice::{Voice, quoted};
 use crate::{Result, Role, Scope, limits};
+use reach::Reach;
 use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 use slotwise_reader::hash_of_term;
