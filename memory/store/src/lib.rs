@@ -23,6 +23,7 @@ mod scope;
 mod search;
 mod store;
 mod timeline;
+mod transaction;
 mod verbs;
 mod view;
 mod views;
