@@ -3,20 +3,21 @@
 mod echoes;
 mod likeness;
 mod reach;
+mod remains;
 
 use crate::change::{Content, Event, hex};
 use crate::error::{damaged, invalid};
 use crate::scope::Writer;
-use crate::view::{Entry, Sort, View};
+use crate::view::View;
 use crate::voice::{Voice, quoted};
 use crate::{Result, Role, Scope, limits};
 use reach::Reach;
+use remains::Remains;
 use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
-use slotwise_reader::hash_of_term;
 use slotwise_text::excerpt;
 use std::cmp::Reverse;
-use std::collections::HashSet;
+use std::collections::{BTreeSet, HashSet};
 
 /// How much of what goes the user is shown, when asked.
 const MEMORIES_SHOWN: usize = 8;
@@ -71,6 +72,28 @@ impl Forget {
     }
 }
 
+impl View {
+    fn ids_of_memories(&self, places: &BTreeSet<usize>) -> Vec<String> {
+        let memories = places.iter().map(|&place| &self.entries[place]);
+        memories.filter(|it| it.memory().is_some()).map(|it| it.id().to_owned()).collect()
+    }
+
+    /// The reply, before the files have been checked.
+    fn report(&self, which: &Forget, reach: &Reach) -> Forgotten {
+        Forgotten {
+            erased: self.ids_of_memories(&reach.gone),
+            echoes: self.ids_of_memories(&reach.echoes),
+            spared: if which.thread.is_some() {
+                self.ids_of_memories(&reach.spared)
+            } else {
+                Vec::new()
+            },
+            verified: false,
+            finish_with: None,
+        }
+    }
+}
+
 impl Writer<'_> {
     /// Refuses a caller who is weaker than anything that would go.
     fn require_for(&self, which: &Forget, role: Role, reach: &Reach) -> Result<()> {
@@ -113,23 +136,7 @@ impl Writer<'_> {
         self.require_for(which, role, &reach)?;
         let damaged = view.damaged.iter().filter(|id| which.all || which.ids.contains(id));
         reach.gone.extend(damaged.filter_map(|id| view.place(id)));
-        let erased = reach
-            .gone
-            .iter()
-            .map(|&place| &view.entries[place])
-            .filter(|entry| entry.memory().is_some());
-        let forgotten = Forgotten {
-            erased: erased.map(|memory| memory.id().to_owned()).collect(),
-            echoes: reach.echoes.iter().map(|&at| view.entries[at].id().to_owned()).collect(),
-            spared: reach
-                .spared
-                .iter()
-                .filter(|_| which.thread.is_some())
-                .map(|&at| view.entries[at].id().to_owned())
-                .collect(),
-            verified: false,
-            finish_with: None,
-        };
+        let forgotten = view.report(which, &reach);
         let voice = self.voice(role);
 
         // What the caller cannot see may hang on what goes, or quote it.
@@ -139,68 +146,23 @@ impl Writer<'_> {
         let chosen = Vec::from_iter(std::mem::take(&mut reach.gone));
         view.take_with_dependents(&mut reach, chosen.clone());
         reach.gone.extend(chosen);
+        let memories = view.ids_of_memories(&reach.gone);
         let erasure = view.erasure(&reach.gone);
-        let gone = || reach.gone.iter().map(|&place| &view.entries[place]);
-        let erased = gone().filter(|entry| entry.memory().is_some());
-        let erased = Vec::from_iter(erased.map(|memory| memory.id().to_owned()));
-        let ids = HashSet::<&String>::from_iter(&erased);
-        let speaks_of_them = |entry: &&Entry| match &entry.change.event {
-            _ if entry.is_erased => false,
-            Event::Learned => is_all || !ids.is_empty(),
-            Event::Shared { .. } => false,
-            Event::Bound => is_all,
-            // A fact that stays was quoted with a sentence that goes.
-            Event::Proxied { step, .. }
-                if which.thread.as_ref() == Some(&step.thread)
-                    || step
-                        .evidence
-                        .iter()
-                        .filter_map(|id| view.place(id))
-                        .any(|at| reach.detached.contains(&at)) =>
-            {
-                true
-            }
-            event if event.saying().is_some() || entry.text.is_empty() => false,
-            event => {
-                let signs = [
-                    event.memories().iter().any(|id| ids.contains(id)),
-                    !entry.is_proxied() && erasure.is_quoted_in(&entry.text),
-                ];
-                // Or a weak caller could erase any reason, by saying one of its words and forgetting that.
-                if entry.voice() > voice || mask.hides(&entry.change) {
-                    signs == [true; 2]
-                } else {
-                    is_all || signs.contains(&true)
-                }
-            }
+        let thread = which.thread.as_deref();
+        let remains = Remains {
+            view,
+            reach: &reach,
+            erasure,
+            memories: &memories,
+            thread,
+            is_all,
+            voice,
+            mask,
         };
-        // A request goes only with all, with its thread, or with a memory that it names.
-        let named = reach.gone.iter().chain(&reach.detached);
-        let others = (named.flat_map(|&place| view.mentions(&view.entries[place])))
-            .chain(which.thread.iter().flat_map(|thread| view.in_thread(thread)))
-            .chain(is_all.then(|| view.of_sort(Sort::Proxied)).into_iter().flatten())
-            .chain(view.of_sort(Sort::Remark))
-            .chain(view.of_sort(Sort::Learned));
-        let mut remarks = Vec::from_iter(others.filter(speaks_of_them));
-        remarks.sort_by_key(|remark| remark.place);
-        remarks.dedup_by_key(|remark| remark.place);
-        // A key may have been made from a query that goes.
-        let of_queries = remarks
-            .iter()
-            .filter(|remark| !remark.is_proxied())
-            .flat_map(|remark| slotwise_reader::v2::terms(&remark.text))
-            .filter(|term| view.ranker.index.numbers_holding(term).next().is_none());
-        let hashes = erasure
-            .own_terms()
-            .map(hash_of_term)
-            .chain(of_queries.map(|term| hash_of_term(&term)))
-            .collect();
-        let numbers = Vec::from_iter(erased.iter().filter_map(|id| view.number_of(id)));
-        let has_learned =
-            !is_all && remarks.iter().any(|remark| remark.change.event == Event::Learned);
-        let state = has_learned
-            .then(|| slotwise_miner::owner::erase(&view.ranker, &numbers, &hashes).pack());
-        let erases = Vec::from_iter(gone().chain(remarks).map(|entry| entry.id().to_owned()));
+        let remarks = remains.remarks();
+        let state = remains.state_without(&remarks);
+        let gone = reach.gone.iter().map(|&place| &view.entries[place]);
+        let erases = Vec::from_iter(gone.chain(remarks).map(|entry| entry.id().to_owned()));
 
         if !erases.is_empty() {
             self.add_erasing(role, Event::Forgot, Content::default(), erases)?;
@@ -219,10 +181,10 @@ impl Writer<'_> {
                 Content::default(),
             )?;
         }
-        state
-            .map(|bytes| self.add(role, Event::Learned, Content { bytes, ..Content::default() }))
-            .transpose()?;
-        self.database.delete_traces(&self.scope.name, Some(&erased[..]).filter(|_| !is_all))?;
+        if let Some(bytes) = state {
+            self.add(role, Event::Learned, Content { bytes, ..Content::default() })?;
+        }
+        self.database.delete_traces(&self.scope.name, Some(&memories[..]).filter(|_| !is_all))?;
         Ok(forgotten)
     }
 }
