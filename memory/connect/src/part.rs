@@ -1,7 +1,7 @@
 //! Our part of one file: finding it, adding it and taking it out.
 
 use crate::error::Edited;
-use crate::record::{Splice, Trace};
+use crate::record::{Footprint, Splice};
 use crate::{Launch, Result, json, toml};
 use serde_json::{Value, json};
 
@@ -110,7 +110,7 @@ impl Part {
     }
 
     /// Where our edit still stands as it was made, the very bytes that it replaced come back.
-    pub(crate) fn remove(self, text: &str, trace: Option<&Trace>) -> Edited<String> {
+    pub(crate) fn remove(self, text: &str, trace: Option<&Footprint>) -> Edited<String> {
         let had = trace.map_or(&[][..], |trace| &trace.containers);
         let edited = match self {
             Self::JsonServer { list, .. } => json::remove_server(text, list, had)?,

@@ -3,7 +3,7 @@
 use crate::error::Edited;
 use crate::files::{Change, Source, missing_folders};
 use crate::part::{Part, Wanted};
-use crate::record::{Record, Splice, Trace};
+use crate::record::{Footprint, Record, Splice};
 use crate::{Error, Result};
 use serde::Serialize;
 use std::path::{Path, PathBuf};
@@ -46,7 +46,7 @@ struct File<'a> {
     path: &'a Path,
     part: Part,
     source: Source,
-    trace: Option<Trace>,
+    trace: Option<Footprint>,
 }
 
 /// What is to become of a file.
@@ -80,7 +80,7 @@ impl File<'_> {
         } else if part.found(&new)? != Some(part.expected(wanted)) {
             return Err(format!("its layout has no place for the {}", part.name()));
         }
-        self.trace = Some(Trace {
+        self.trace = Some(Footprint {
             written: part.expected(wanted),
             splice: Splice::between(&bare, &new),
             existed: earlier.map_or(self.source.exists(), |trace| trace.existed),

@@ -7,10 +7,10 @@ use std::collections::BTreeMap;
 use std::path::PathBuf;
 
 /// Of one client, by the path of each file.
-pub(crate) type Record = BTreeMap<String, Trace>;
+pub(crate) type Record = BTreeMap<String, Footprint>;
 
 #[derive(Debug, Clone, Serialize, Deserialize)]
-pub(crate) struct Trace {
+pub(crate) struct Footprint {
     /// Our part, as it was written. Anything else in its place is someone else's.
     pub(crate) written: Value,
     pub(crate) splice: Splice,

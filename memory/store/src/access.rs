@@ -40,7 +40,7 @@ pub(crate) struct Grants {
 }
 
 /// No name has a control character, or is empty.
-fn lane(agent: &Option<String>, resource: &Option<String>) -> String {
+fn counter_name(agent: &Option<String>, resource: &Option<String>) -> String {
     [agent, resource].map(|name| name.as_deref().unwrap_or_default()).join("\0")
 }
 
@@ -56,7 +56,9 @@ impl Grants {
                 };
                 _ = if is_in { agents.insert(agent.clone()) } else { agents.remove(agent) };
             }
-            _ => *self.counts.entry(lane(&change.agent, &change.resource)).or_default() += 1,
+            _ => {
+                *self.counts.entry(counter_name(&change.agent, &change.resource)).or_default() += 1
+            }
         }
         if let Some(resource) = &change.resource {
             self.readers.entry(resource.clone()).or_default();
@@ -64,7 +66,7 @@ impl Grants {
     }
 
     pub(crate) fn next_number(&self, [agent, resource]: &[Option<String>; 2]) -> u32 {
-        self.counts.get(&lane(agent, resource)).map_or(1, |count| count + 1)
+        self.counts.get(&counter_name(agent, resource)).map_or(1, |count| count + 1)
     }
 
     pub(crate) fn is_revoked(&self, agent: Option<&String>) -> bool {

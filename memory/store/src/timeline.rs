@@ -3,7 +3,7 @@
 use crate::Moment;
 use crate::change::{Ending, Event, How};
 use crate::quotes::{Rest, is_same_sentence, parts_stating};
-use crate::view::{Entry, Sort, View};
+use crate::view::{Category, Entry, View};
 use schemars::JsonSchema;
 use serde::Serialize;
 use std::cmp::Reverse;
@@ -281,10 +281,11 @@ impl View {
 
     /// The memories that are pinned, the newest pin first. One may come twice.
     pub(crate) fn pinned(&self) -> impl Iterator<Item = &Entry> {
-        let named = self.of_sort(Sort::Pin).rev().filter_map(|entry| match &entry.change.event {
-            Event::Pinned { memory, .. } => self.living(memory),
-            _ => None,
-        });
+        let named =
+            self.in_category(Category::Pin).rev().filter_map(|entry| match &entry.change.event {
+                Event::Pinned { memory, .. } => self.living(memory),
+                _ => None,
+            });
         named.filter(|memory| self.is_pinned(memory))
     }
 }

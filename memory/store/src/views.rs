@@ -45,7 +45,7 @@ pub(crate) struct Views {
 }
 
 /// No scope's name has a control character.
-fn key_of(scope: &str, mask: &Mask) -> String {
+fn slot_name(scope: &str, mask: &Mask) -> String {
     if mask.is_empty() { scope.to_owned() } else { format!("{scope}\0{}", serde_json::json!(mask)) }
 }
 
@@ -59,7 +59,7 @@ impl Views {
         slots.uses += 1;
         // A mask changes with the grants, and the file's own chain is small.
         let index_from = (mask.is_empty() && !scope.is_empty()).then_some(self.index_from);
-        let slot = slots.by_scope.entry(key_of(scope, mask)).or_insert_with(|| Slot {
+        let slot = slots.by_scope.entry(slot_name(scope, mask)).or_insert_with(|| Slot {
             view: SharedView(View::new(mask.clone(), Indexing::from(index_from)).into()).into(),
             bytes: 0,
             last_use: 0,
@@ -73,7 +73,7 @@ impl Views {
         // They are freed once the lock is.
         let mut dropped = Vec::new();
         let slots = &mut *locked(&self.slots);
-        let Some(slot) = slots.by_scope.get_mut(&key_of(scope, mask)) else { return };
+        let Some(slot) = slots.by_scope.get_mut(&slot_name(scope, mask)) else { return };
         let before = std::mem::replace(&mut slot.bytes, bytes);
         slots.bytes = slots.bytes - before + bytes;
         if bytes <= before || slots.bytes <= self.most_bytes {

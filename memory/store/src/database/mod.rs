@@ -8,7 +8,7 @@ mod sqlite;
 mod vectors;
 
 pub(crate) use chain::{Head, Link};
-pub(crate) use notes::{Note, NoteKind};
+pub(crate) use notes::{SideKind, SideRecord};
 pub(crate) use pool::Pool;
 pub use postgres::{is_url, without_password};
 pub(crate) use sqlite::{FORMAT, IndexVersion, Sqlite};

@@ -9,20 +9,20 @@ use crate::error::damaged;
 pub(super) const KEPT: i64 = 10_000;
 
 #[derive(Debug, Clone, Copy)]
-pub(crate) enum NoteKind {
+pub(crate) enum SideKind {
     Trace,
     Receipt,
 }
 
-impl NoteKind {
+impl SideKind {
     pub(super) fn name(self) -> &'static str {
         ["trace", "receipt"][self as usize]
     }
 }
 
-pub(crate) struct Note {
+pub(crate) struct SideRecord {
     pub(crate) scope: String,
-    pub(crate) kind: NoteKind,
+    pub(crate) kind: SideKind,
     /// The memories whose erasure takes it too.
     pub(crate) about: Vec<String>,
     pub(crate) bytes: Vec<u8>,
@@ -34,10 +34,10 @@ pub(super) fn checksum(scope: &str, kind: &str, place: i64, about: &str, note: &
 
 /// The rows of the notes.
 pub(crate) trait Notes {
-    fn note(&self, scope: &str, kind: NoteKind, place: i64) -> Result<Option<Vec<u8>>>;
+    fn note(&self, scope: &str, kind: SideKind, place: i64) -> Result<Option<Vec<u8>>>;
 
     /// The newest first.
-    fn notes(&self, scope: &str, kind: NoteKind) -> Result<Vec<Vec<u8>>>;
+    fn notes(&self, scope: &str, kind: SideKind) -> Result<Vec<Vec<u8>>>;
 
     /// Deletes the traces that returned any of these memories, or with `None` all.
     fn delete_traces(&self, scope: &str, about: Option<&[String]>) -> Result<()>;

@@ -1,6 +1,6 @@
 //! A process's connections to one store, of whichever backend.
 
-use super::{Database, Note, is_url, postgres, sqlite};
+use super::{Database, SideRecord, is_url, postgres, sqlite};
 use crate::{Result, StoreOptions};
 use std::path::Path;
 use std::sync::Arc;
@@ -71,7 +71,7 @@ impl Pool {
     }
 
     /// Gives the note's place. One that has none yet is written later.
-    pub(crate) fn keep(&self, note: Note) -> Result<Option<i64>> {
+    pub(crate) fn keep(&self, note: SideRecord) -> Result<Option<i64>> {
         match self {
             Self::File(_, upkeep) => upkeep.keep(note),
             Self::Postgres(pool) => pool.keep(&note).map(Some),

@@ -6,7 +6,7 @@
 
 use crate::Role;
 use crate::quotes::telling;
-use crate::view::{Entry, Sort, View};
+use crate::view::{Category, Entry, View};
 use slotwise_corpus::Vector;
 use std::cmp::Reverse;
 use unicode_segmentation::UnicodeSegmentation;
@@ -60,7 +60,7 @@ impl View {
         vector: Option<&Vector>,
         admits: impl Fn(&Entry) -> bool,
     ) -> Vec<&Entry> {
-        let rules = self.of_sort(Sort::Constraint).rev().filter(|rule| !rule.is_erased);
+        let rules = self.in_category(Category::Constraint).rev().filter(|rule| !rule.is_erased);
         let mut rules = rules.filter(|rule| rule.role() == Role::User && admits(rule)).peekable();
         if rules.peek().is_none() {
             return Vec::new();

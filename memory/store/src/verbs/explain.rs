@@ -4,7 +4,7 @@ use super::list::Described;
 use crate::change::{Action, Event, How, Via};
 use crate::error::not_found;
 use crate::timeline::When;
-use crate::view::{Entry, Sort, View};
+use crate::view::{Category, Entry, View};
 use crate::{Error, Item, Moment, OpenConflict, Result, Role, Scope};
 use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
@@ -213,7 +213,7 @@ impl View {
             .min_by_key(|end| end.epoch());
         let resolutions = self.mentions(memory).flat_map(|entry| self.later(entry));
         let erasures = self
-            .of_sort(Sort::Erasing)
+            .in_category(Category::Erasing)
             .filter(|entry| memory.is_erased && entry.change.erases.contains(&memory.change.id));
         let mut changes = Vec::from_iter(
             [memory]

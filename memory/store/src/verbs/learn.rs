@@ -3,7 +3,7 @@
 use crate::change::{Content, Event};
 use crate::error::invalid;
 use crate::scope::check_strength;
-use crate::view::Sort;
+use crate::view::Category;
 use crate::{Result, Role, Scope};
 use schemars::JsonSchema;
 use serde::Serialize;
@@ -72,7 +72,8 @@ impl Scope {
             if writer.view.has_forgotten_since(files.changes) {
                 return Err(invalid("something was forgotten meanwhile; learn again"));
             }
-            let earlier = writer.view.of_sort(Sort::Learned).filter(|entry| !entry.is_erased);
+            let earlier =
+                writer.view.in_category(Category::Learned).filter(|entry| !entry.is_erased);
             writer.add_erasing(
                 Role::User,
                 Event::Learned,

@@ -200,7 +200,7 @@ impl Writer<'_> {
                 && !(voice.is_confirmed && first.change.via == Some(Via::Relayed))
         };
         if let Some(first) =
-            key_hash.as_ref().and_then(|hash| self.view.keyed(hash)).filter(is_as_strong)
+            key_hash.as_ref().and_then(|hash| self.view.by_retry_key(hash)).filter(is_as_strong)
         {
             return Ok(Remembered { rejected, ..self.retried(first, &turn.text) });
         }

@@ -3,7 +3,7 @@
 use crate::change::{Content, Details, Event, Saying, hex, random};
 use crate::scope::Writer;
 use crate::timeline::When;
-use crate::view::{Entry, Sort, View};
+use crate::view::{Category, Entry, View};
 use crate::{Error, Result, Role, Scope, limits};
 use ring::hmac;
 use schemars::JsonSchema;
@@ -50,7 +50,7 @@ struct Standing {
 
 impl View {
     fn standing_shares(&self) -> impl Iterator<Item = Standing> {
-        self.of_sort(Sort::Share).filter_map(|entry| match &entry.change.event {
+        self.in_category(Category::Share).filter_map(|entry| match &entry.change.event {
             Event::Shared { memory, copy } if !entry.is_erased => Some(Standing {
                 id: entry.id().to_owned(),
                 memory: memory.clone(),

@@ -4,7 +4,7 @@
 //! about something that was forgotten does not write it back to the disk.
 
 use crate::change::{hash, hex, random};
-use crate::database::{Database, Note, NoteKind};
+use crate::database::{Database, SideKind, SideRecord};
 use crate::error::{invalid, not_found};
 use crate::{Result, Scope};
 use ring::aead::{Aad, CHACHA20_POLY1305, LessSafeKey, Nonce, UnboundKey};
@@ -43,7 +43,7 @@ impl Scope {
         });
         sealed.ok_or_else(|| invalid("it cannot be encrypted"))?;
         let (scope, about) = (self.name.clone(), trace.returned.clone());
-        let note = Note { scope, kind: NoteKind::Trace, about, bytes: note };
+        let note = SideRecord { scope, kind: SideKind::Trace, about, bytes: note };
         let place = self.store.pool().keep(note)?.filter(|_| self.caller.is_owner());
         Ok(format!("t{}-{secret}", place.unwrap_or(NO_PLACE)))
     }
@@ -55,9 +55,9 @@ impl Scope {
             .ok_or_else(|| not_found("trace", id))?;
         let notes = if place == NO_PLACE {
             self.store.pool().keep_waiting_notes()?;
-            self.store.with_database(|database| database.notes(&self.name, NoteKind::Trace))?
+            self.store.with_database(|database| database.notes(&self.name, SideKind::Trace))?
         } else {
-            let note = |database: &Database| database.note(&self.name, NoteKind::Trace, place);
+            let note = |database: &Database| database.note(&self.name, SideKind::Trace, place);
             Vec::from_iter(self.store.with_database(note)?)
         };
         let open = |mut note: Vec<u8>| {

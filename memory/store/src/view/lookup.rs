@@ -5,7 +5,7 @@ use siphasher::sip128::{Hasher128, SipHasher13};
 use slotwise_columns::{Column, Keeper, Kept, Lists, Table, kept};
 use std::hash::{BuildHasher, Hasher, RandomState};
 
-type Key = [u8; 16];
+type Digest = [u8; 16];
 const NONE: u32 = u32::MAX;
 
 /// It stands for one change.
@@ -28,7 +28,7 @@ pub(super) enum Trait {
 
 /// The changes that calls go through without a search.
 #[derive(Clone, Copy)]
-pub(crate) enum Sort {
+pub(crate) enum Category {
     Constraint,
     Share,
     Proxied,
@@ -45,7 +45,7 @@ pub(crate) enum Sort {
 #[derive(Clone, Copy, Pod, Zeroable)]
 #[repr(C)]
 struct Member {
-    key: Key,
+    digest: Digest,
     earlier: u32,
 }
 
@@ -59,32 +59,34 @@ struct Groups {
 kept!(Groups { newest, by_place });
 
 impl Groups {
-    fn places(&self, key: Key) -> impl Iterator<Item = u32> {
+    fn places(&self, digest: Digest) -> impl Iterator<Item = u32> {
         let earlier = |&place: &u32| Some(self.by_place[place as usize].earlier);
-        std::iter::successors(self.newest.get(&key), move |it| earlier(it).filter(|&it| it != NONE))
+        std::iter::successors(self.newest.get(&digest), move |it| {
+            earlier(it).filter(|&it| it != NONE)
+        })
     }
 
     /// Makes `next` the one that follows the places after `place` in a group, and gives the one that did.
-    fn relink(&mut self, key: Key, place: u32, next: u32) -> u32 {
-        match self.places(key).take_while(|&other| other > place).last() {
+    fn relink(&mut self, digest: Digest, place: u32, next: u32) -> u32 {
+        match self.places(digest).take_while(|&other| other > place).last() {
             Some(later) => std::mem::replace(&mut self.by_place[later as usize].earlier, next),
             None if next == NONE => {
-                self.newest.remove(&key);
+                self.newest.remove(&digest);
                 place
             }
-            None => self.newest.insert(key, next).unwrap_or(NONE),
+            None => self.newest.insert(digest, next).unwrap_or(NONE),
         }
     }
 
-    fn join(&mut self, place: u32, key: Key) {
-        let earlier = self.relink(key, place, place);
-        self.by_place[place as usize] = Member { key, earlier };
+    fn join(&mut self, place: u32, digest: Digest) {
+        let earlier = self.relink(digest, place, place);
+        self.by_place[place as usize] = Member { digest, earlier };
     }
 
     fn leave(&mut self, place: u32) {
-        let Member { key, earlier } = self.by_place[place as usize];
-        if key != Key::default() {
-            self.relink(key, place, earlier);
+        let Member { digest, earlier } = self.by_place[place as usize];
+        if digest != Digest::default() {
+            self.relink(digest, place, earlier);
             self.by_place[place as usize] = Member::zeroed();
         }
     }
@@ -95,19 +97,19 @@ pub(super) struct Lookup {
     seed: [u64; 2],
     names: Table,
     traits: [Groups; 2],
-    sorts: Lists<u32>,
+    categories: Lists<u32>,
 }
 
 impl Default for Lookup {
     fn default() -> Self {
         let seed = [0, 1].map(|part| RandomState::new().hash_one(part));
-        let sorts = Lists::Apart(vec![Vec::new(); Sort::Remark as usize + 1]);
-        Self { seed, names: Table::default(), traits: Default::default(), sorts }
+        let categories = Lists::Apart(vec![Vec::new(); Category::Remark as usize + 1]);
+        Self { seed, names: Table::default(), traits: Default::default(), categories }
     }
 }
 
 impl Lookup {
-    fn key(&self, kind: u8, text: &str) -> Key {
+    fn digest(&self, kind: u8, text: &str) -> Digest {
         let mut hasher = SipHasher13::new_with_keys(self.seed[0], self.seed[1]);
         hasher.write(text.as_bytes());
         hasher.write(&[kind]);
@@ -115,16 +117,16 @@ impl Lookup {
     }
 
     pub(super) fn named(&self, kind: Name, name: &str) -> Option<usize> {
-        self.names.get(&self.key(kind as u8, name)).map(|place| place as usize)
+        self.names.get(&self.digest(kind as u8, name)).map(|place| place as usize)
     }
 
     pub(super) fn name(&mut self, place: usize, kind: Name, name: &str) {
-        self.names.insert(self.key(kind as u8, name), place as u32);
+        self.names.insert(self.digest(kind as u8, name), place as u32);
     }
 
     /// The newest first.
     pub(super) fn having(&self, kind: Trait, value: &str) -> impl Iterator<Item = usize> + use<'_> {
-        self.traits[kind as usize].places(self.key(0, value)).map(|place| place as usize)
+        self.traits[kind as usize].places(self.digest(0, value)).map(|place| place as usize)
     }
 
     /// Makes room for the next change.
@@ -134,20 +136,20 @@ impl Lookup {
 
     /// With `None`, nothing is left of the value that it had.
     pub(super) fn set(&mut self, place: usize, kind: Trait, value: Option<&str>) {
-        let key = value.map(|value| self.key(0, value));
+        let digest = value.map(|value| self.digest(0, value));
         let groups = &mut self.traits[kind as usize];
         groups.leave(place as u32);
-        if let Some(key) = key {
-            groups.join(place as u32, key);
+        if let Some(digest) = digest {
+            groups.join(place as u32, digest);
         }
     }
 
-    pub(super) fn of_sort(&self, sort: Sort) -> &[u32] {
-        &self.sorts[sort as usize]
+    pub(super) fn in_category(&self, category: Category) -> &[u32] {
+        &self.categories[category as usize]
     }
 
-    pub(super) fn sort(&mut self, place: usize, sort: Sort) {
-        self.sorts.push(sort as usize, place as u32);
+    pub(super) fn add_to(&mut self, place: usize, category: Category) {
+        self.categories.push(category as usize, place as u32);
     }
 }
 
@@ -156,6 +158,6 @@ impl Kept for Lookup {
         keeper.value(&mut self.seed);
         self.names.keep(keeper);
         self.traits.iter_mut().for_each(|groups| groups.keep(keeper));
-        self.sorts.keep(keeper);
+        self.categories.keep(keeper);
     }
 }

@@ -9,7 +9,7 @@ mod tests;
 
 pub(crate) use crate::entry::Entry;
 pub(crate) use index::{Indexing, with_indexes};
-pub(crate) use lookup::Sort;
+pub(crate) use lookup::Category;
 
 use crate::access::{Grants, Mask};
 use crate::change::Event;
@@ -41,7 +41,7 @@ pub(crate) struct View {
     /// By place: a superset of the terms of an imported memory's other fields.
     pub(crate) field_marks: Column<Marks>,
     /// In the file's own chain: the places of keys by their hashes, and of memberships by their scopes.
-    pub(crate) keys: HashMap<String, usize>,
+    pub(crate) bearer_keys: HashMap<String, usize>,
     pub(crate) memberships: HashMap<String, Vec<usize>>,
     /// The changes whose contents are not as they were written.
     pub(crate) damaged: Vec<String>,
@@ -87,7 +87,7 @@ impl View {
             ranker: STARTER.clone(),
             marks: Column::default(),
             field_marks: Column::default(),
-            keys: HashMap::new(),
+            bearer_keys: HashMap::new(),
             memberships: HashMap::new(),
             damaged: Vec::new(),
             memories: Column::default(),
@@ -238,13 +238,17 @@ impl View {
     }
 
     /// The oldest first, and erased ones too.
-    pub(crate) fn of_sort(&self, sort: Sort) -> impl DoubleEndedIterator<Item = &Entry> + Clone {
-        self.at(self.lookup.of_sort(sort))
+    pub(crate) fn in_category(
+        &self,
+        category: Category,
+    ) -> impl DoubleEndedIterator<Item = &Entry> + Clone {
+        self.at(self.lookup.in_category(category))
     }
 
     /// Whether any change from this place on is a forgetting.
     pub(crate) fn has_forgotten_since(&self, place: usize) -> bool {
-        let mut since = self.of_sort(Sort::Erasing).rev().take_while(|entry| entry.place >= place);
+        let mut since =
+            self.in_category(Category::Erasing).rev().take_while(|entry| entry.place >= place);
         since.any(|entry| entry.change.event == Event::Forgot)
     }
 
@@ -270,7 +274,7 @@ impl View {
     }
 
     /// The first of the strongest changes that used a key.
-    pub(crate) fn keyed(&self, key_hash: &str) -> Option<&Entry> {
+    pub(crate) fn by_retry_key(&self, key_hash: &str) -> Option<&Entry> {
         self.lookup.named(Name::KeyHash, key_hash).map(|place| &self.entries[place])
     }
 
@@ -287,7 +291,8 @@ impl View {
 
     /// All that the proxy and the hooks did.
     pub(crate) fn log(&self) -> &Log {
-        self.log.get_or_init(|| self.of_sort(Sort::Proxied).filter_map(Entry::record).collect())
+        self.log
+            .get_or_init(|| self.in_category(Category::Proxied).filter_map(Entry::record).collect())
     }
 
     /// What they did in one thread.
@@ -301,7 +306,7 @@ impl View {
 
     /// The one end user of a client of the proxy.
     pub(crate) fn user_of(&self, client: &str) -> Option<String> {
-        let pairs = self.of_sort(Sort::Bound).rev();
+        let pairs = self.in_category(Category::Bound).rev();
         let mut pairs =
             pairs.filter_map(|it| serde_json::from_str::<(String, String)>(&it.text).ok());
         pairs.find(|pair| pair.0 == client).map(|pair| pair.1)

@@ -1,7 +1,7 @@
 //! How a view takes in one more change.
 
 use super::entries::Fate;
-use super::lookup::{Name, Sort, Trait};
+use super::lookup::{Category, Name, Trait};
 use super::{Entry, View};
 use crate::change::{Change, Details, Event, Via};
 use crate::database::Link;
@@ -27,23 +27,23 @@ fn bytes_of(entry: &Entry) -> usize {
     CHANGE_BYTES + BYTES_PER_BYTE * (entry.text.len() + fields)
 }
 
-fn sorts_of(entry: &Entry) -> impl Iterator<Item = Sort> + use<> {
+fn categories_of(entry: &Entry) -> impl Iterator<Item = Category> + use<> {
     let event = &entry.change.event;
     let own = match event {
         Event::Remembered(saying) if saying.kind == Some(Kind::Constraint) => {
-            Some(Sort::Constraint)
+            Some(Category::Constraint)
         }
-        Event::Shared { .. } => Some(Sort::Share),
-        Event::Proxied { .. } => Some(Sort::Proxied),
-        Event::Bound => Some(Sort::Bound),
-        Event::Pinned { .. } => Some(Sort::Pin),
-        Event::Echoed { .. } => Some(Sort::Echoed),
-        Event::Learned => Some(Sort::Learned),
+        Event::Shared { .. } => Some(Category::Share),
+        Event::Proxied { .. } => Some(Category::Proxied),
+        Event::Bound => Some(Category::Bound),
+        Event::Pinned { .. } => Some(Category::Pin),
+        Event::Echoed { .. } => Some(Category::Echoed),
+        Event::Learned => Some(Category::Learned),
         _ => None,
     };
     let is_erasing = *event == Event::Forgot || !entry.change.erases.is_empty();
     let is_remark = event.saying().is_none() && !entry.is_proxied() && !entry.text.is_empty();
-    [own, is_erasing.then_some(Sort::Erasing), is_remark.then_some(Sort::Remark)]
+    [own, is_erasing.then_some(Category::Erasing), is_remark.then_some(Category::Remark)]
         .into_iter()
         .flatten()
 }
@@ -102,7 +102,7 @@ impl View {
             (self.marks[place], self.field_marks[place]) = Default::default();
         }
         if self.learned_at.take_if(|at| places.contains(&(*at as usize))).is_some() {
-            let has_another = self.of_sort(Sort::Learned).any(|it| !it.is_erased);
+            let has_another = self.in_category(Category::Learned).any(|it| !it.is_erased);
             self.is_outdated |= has_another;
             self.learned = Column::default();
             self.bind()?;
@@ -132,7 +132,7 @@ impl View {
         self.mentions.add_list();
     }
 
-    /// Makes it known by its names, traits and sorts.
+    /// Makes it known by its names, traits and categories.
     fn enlist(&mut self, entry: &Entry) {
         let Entry { place, ref change, .. } = *entry;
         self.lookup.add_place();
@@ -142,7 +142,7 @@ impl View {
         };
         let strength = |change: &Change| (change.by, change.via != Some(Via::Relayed));
         if let Some(hash) = key_hash.filter(|hash| {
-            self.keyed(hash).is_none_or(|first| strength(&first.change) < strength(change))
+            self.by_retry_key(hash).is_none_or(|first| strength(&first.change) < strength(change))
         }) {
             self.lookup.name(place, Name::KeyHash, hash);
         }
@@ -158,7 +158,7 @@ impl View {
         } else {
             self.lookup.set(place, Trait::Thread, entry.thread_as_turn());
         }
-        sorts_of(entry).for_each(|sort| self.lookup.sort(place, sort));
+        categories_of(entry).for_each(|category| self.lookup.add_to(place, category));
     }
 
     /// `bytes` are a memory's vector, or a state.
@@ -188,12 +188,12 @@ impl View {
                     log.push(record);
                 }
             }
-            Event::KeyAdded { hash, .. } => _ = self.keys.insert(hash.clone(), place),
+            Event::KeyAdded { hash, .. } => _ = self.bearer_keys.insert(hash.clone(), place),
             Event::KeyRevoked { key } => {
                 if let Some(Event::KeyAdded { hash, .. }) =
                     self.entry(key).map(|it| &it.change.event)
                 {
-                    self.keys.remove(&hash.clone());
+                    self.bearer_keys.remove(&hash.clone());
                 }
             }
             Event::Joined => {

@@ -2,7 +2,7 @@
 
 use super::{PAGE, Postgres, bytes, cell, text};
 use crate::change::Hash;
-use crate::database::notes::{KEPT, Note, NoteKind, Notes, checksum};
+use crate::database::notes::{KEPT, Notes, SideKind, SideRecord, checksum};
 use crate::{Error, Result};
 use std::time::Instant;
 
@@ -29,7 +29,10 @@ fn checksum_of(scope: &str, kind: &str, about: &[Vec<u8>], note: &[u8]) -> Hash 
 
 impl Postgres {
     /// Gives the note's place.
-    pub(super) fn add_note(&self, Note { scope, kind, about, bytes: note }: &Note) -> Result<i64> {
+    pub(super) fn add_note(
+        &self,
+        SideRecord { scope, kind, about, bytes: note }: &SideRecord,
+    ) -> Result<i64> {
         let (kind, about, started) = (kind.name(), list(about), Instant::now());
         let checksum = checksum_of(scope, kind, &about, note);
         // A lost session may have kept the note, so it is not simply sent again.
@@ -60,13 +63,13 @@ impl Postgres {
 }
 
 impl Notes for Postgres {
-    fn note(&self, scope: &str, kind: NoteKind, place: i64) -> Result<Option<Vec<u8>>> {
+    fn note(&self, scope: &str, kind: SideKind, place: i64) -> Result<Option<Vec<u8>>> {
         let query = "SELECT note FROM @notes WHERE scope = $1 AND kind = $2 AND place = $3";
         let rows = self.ask(sql!(query, bytes(scope), kind.name(), place))?;
         rows.first().map(|row| cell(row, 0)).transpose()
     }
 
-    fn notes(&self, scope: &str, kind: NoteKind) -> Result<Vec<Vec<u8>>> {
+    fn notes(&self, scope: &str, kind: SideKind) -> Result<Vec<Vec<u8>>> {
         let query = "SELECT note FROM @notes WHERE scope = $1 AND kind = $2 ORDER BY place DESC";
         self.ask(sql!(query, bytes(scope), kind.name()))?.iter().map(|row| cell(row, 0)).collect()
     }

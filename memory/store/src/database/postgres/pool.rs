@@ -3,7 +3,7 @@
 use super::Postgres;
 use super::session::Server;
 use super::sessions::Sessions;
-use crate::database::Note;
+use crate::database::SideRecord;
 use crate::error::invalid;
 use crate::{Error, Result, StoreOptions};
 use std::path::Path;
@@ -56,7 +56,7 @@ impl Pool {
     }
 
     /// Gives the note's place. It waits for no writer, and a crash of the server may take it.
-    pub(crate) fn keep(&self, note: &Note) -> Result<i64> {
+    pub(crate) fn keep(&self, note: &SideRecord) -> Result<i64> {
         self.check_writable()?;
         self.with_database(|database| database.add_note(note))
     }

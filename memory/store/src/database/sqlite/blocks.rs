@@ -31,8 +31,8 @@ pub(crate) struct IndexVersion {
     pub(crate) version: i64,
 }
 
-/// The high bit gives every key the same length.
-fn key(id: i64, column: u8, block: usize) -> i64 {
+/// The high bit gives every id the same length.
+fn row_id(id: i64, column: u8, block: usize) -> i64 {
     1 << 62 | id << 40 | i64::from(column) << 32 | block as i64
 }
 
@@ -43,11 +43,11 @@ fn checksum(key: i64, bytes: &[u8]) -> [u8; 4] {
     hasher.finalize().to_le_bytes()
 }
 
-fn sealed(key: i64, bytes: &[u8]) -> Vec<u8> {
+fn with_checksum(key: i64, bytes: &[u8]) -> Vec<u8> {
     [bytes, &checksum(key, bytes)].concat()
 }
 
-fn unsealed(key: i64, stored: &[u8]) -> Option<&[u8]> {
+fn checked(key: i64, stored: &[u8]) -> Option<&[u8]> {
     let (bytes, stated) = stored.split_last_chunk()?;
     (checksum(key, bytes) == *stated).then_some(bytes)
 }
@@ -72,7 +72,7 @@ impl Sqlite {
         let query = "SELECT header FROM indexes WHERE id = ?";
         let stored: Vec<u8> =
             self.connection.query_row(query, [index.id], |row| row.get(0)).ok()?;
-        unsealed(index.version, &stored).map(<[u8]>::to_vec)
+        checked(index.version, &stored).map(<[u8]>::to_vec)
     }
 
     /// Fails unless the index is still of this version.
@@ -87,12 +87,11 @@ impl Sqlite {
             "SELECT bytes FROM blocks WHERE key >= ? AND (SELECT version FROM indexes WHERE id = ?) = ?
             ORDER BY key",
         )?;
-        let first = key(id, column, first);
+        let first = row_id(id, column, first);
         let mut rows = query.query((first, id, version))?;
         for (key, block) in (first..).zip(blocks.chunks_exact_mut(BLOCK_BYTES)) {
             let stored = rows.next()?.and_then(|row| row.get_ref(0).ok()?.as_blob().ok());
-            let sound =
-                stored.and_then(|it| unsealed(key, it)).filter(|it| it.len() == BLOCK_BYTES);
+            let sound = stored.and_then(|it| checked(key, it)).filter(|it| it.len() == BLOCK_BYTES);
             block.copy_from_slice(sound.ok_or_else(|| damaged("a block of an index was altered"))?);
         }
         Ok(())
@@ -126,7 +125,7 @@ impl Sqlite {
         );
         let id = self.connection.query_row(&statement, [scope], |row| row.get(0)).optional()?;
         if let Some(id) = id {
-            self.delete_blocks(key(id, 0, 0)..key(id + 1, 0, 0))?;
+            self.delete_blocks(row_id(id, 0, 0)..row_id(id + 1, 0, 0))?;
         }
         Ok(id)
     }
@@ -144,19 +143,21 @@ impl Sqlite {
 
     pub(crate) fn edit_index(&self, id: i64, edit: Edit) -> Result<()> {
         match edit {
-            Edit::Clear(column) => self.delete_blocks(key(id, column, 0)..key(id, column + 1, 0)),
+            Edit::Clear(column) => {
+                self.delete_blocks(row_id(id, column, 0)..row_id(id, column + 1, 0))
+            }
             Edit::Write(column, block, bytes) => {
-                let key = key(id, column, block);
+                let key = row_id(id, column, block);
                 let mut write =
                     self.connection.prepare_cached("REPLACE INTO blocks VALUES (?, ?)")?;
-                Ok(write.execute((key, sealed(key, bytes))).map(drop)?)
+                Ok(write.execute((key, with_checksum(key, bytes))).map(drop)?)
             }
         }
     }
 
     pub(crate) fn finish_index(&self, index: IndexVersion, header: &[u8]) -> Result<()> {
         let update = "UPDATE indexes SET version = ?, header = ? WHERE id = ?";
-        let values = (index.version, sealed(index.version, header), index.id);
+        let values = (index.version, with_checksum(index.version, header), index.id);
         Ok(self.connection.execute(update, values).map(drop)?)
     }
 }

@@ -3,12 +3,15 @@
 use super::Sqlite;
 use crate::Result;
 use crate::change::Hash;
-use crate::database::notes::{KEPT, Note, NoteKind, Notes, checksum};
+use crate::database::notes::{KEPT, Notes, SideKind, SideRecord, checksum};
 use rusqlite::OptionalExtension;
 
 impl Sqlite {
     /// Gives the note's place. The caller holds the write lock.
-    pub(super) fn add_note(&self, Note { scope, kind, about, bytes }: &Note) -> Result<i64> {
+    pub(super) fn add_note(
+        &self,
+        SideRecord { scope, kind, about, bytes }: &SideRecord,
+    ) -> Result<i64> {
         let kind = kind.name();
         let about = serde_json::json!(about).to_string();
         let mut last = self.connection.prepare_cached(
@@ -27,14 +30,14 @@ impl Sqlite {
 }
 
 impl Notes for Sqlite {
-    fn note(&self, scope: &str, kind: NoteKind, place: i64) -> Result<Option<Vec<u8>>> {
+    fn note(&self, scope: &str, kind: SideKind, place: i64) -> Result<Option<Vec<u8>>> {
         let mut query = self
             .connection
             .prepare_cached("SELECT note FROM notes WHERE scope = ? AND kind = ? AND place = ?")?;
         Ok(query.query_row((scope, kind.name(), place), |row| row.get(0)).optional()?)
     }
 
-    fn notes(&self, scope: &str, kind: NoteKind) -> Result<Vec<Vec<u8>>> {
+    fn notes(&self, scope: &str, kind: SideKind) -> Result<Vec<Vec<u8>>> {
         let mut query = self.connection.prepare_cached(
             "SELECT note FROM notes WHERE scope = ? AND kind = ? ORDER BY place DESC",
         )?;

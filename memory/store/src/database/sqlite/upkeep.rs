@@ -2,7 +2,7 @@
 //! that found the file locked.
 
 use super::Pool;
-use crate::database::notes::{KEPT, Note};
+use crate::database::notes::{KEPT, SideRecord};
 use crate::store::locked;
 use crate::{Error, Result};
 use std::sync::mpsc::{self, Receiver, RecvTimeoutError, SyncSender};
@@ -15,7 +15,7 @@ const INTERVAL: Duration = Duration::from_millis(100);
 
 struct Chores {
     pool: Arc<Pool>,
-    notes: Mutex<Vec<Note>>,
+    notes: Mutex<Vec<SideRecord>>,
 }
 
 struct Helper {
@@ -92,7 +92,7 @@ impl Upkeep {
     }
 
     /// Gives the note's place. If the file is locked it has none yet, and is written later.
-    pub(crate) fn keep(&self, note: Note) -> Result<Option<i64>> {
+    pub(crate) fn keep(&self, note: SideRecord) -> Result<Option<i64>> {
         let pool = &self.chores.pool;
         match pool.writing_unsynced(Duration::ZERO, |database| database.add_note(&note)) {
             Err(Error::Busy) if locked(&self.chores.notes).len() < KEPT as usize => {

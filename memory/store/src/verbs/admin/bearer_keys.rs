@@ -78,7 +78,7 @@ fn info_of(entry: &Entry) -> Option<KeyInfo> {
 impl View {
     /// The newest first.
     pub(crate) fn keys_in_force(&self) -> Vec<KeyInfo> {
-        let mut places = Vec::from_iter(self.keys.values().copied());
+        let mut places = Vec::from_iter(self.bearer_keys.values().copied());
         places.sort_unstable();
         places.into_iter().rev().filter_map(|place| info_of(&self.entries[place])).collect()
     }
@@ -142,7 +142,7 @@ impl Store {
     pub fn look_up_key(&self, key: &str) -> Result<Option<KeyInfo>> {
         let hash = hash_of(key);
         self.own_scope()
-            .read(|view| Ok(view.keys.get(&hash).and_then(|&at| info_of(&view.entries[at]))))
+            .read(|view| Ok(view.bearer_keys.get(&hash).and_then(|&at| info_of(&view.entries[at]))))
     }
 
     /// The scope that a key acts for. An administrator's must name one, and another may name only its own.

@@ -1,6 +1,6 @@
 //! `receipts`.
 
-use crate::database::{Note, NoteKind};
+use crate::database::{SideKind, SideRecord};
 use crate::error::{damaged, invalid};
 use crate::{Moment, Receipt, Result, Scope};
 use serde::{Deserialize, Serialize};
@@ -37,7 +37,7 @@ impl Scope {
             self.require_owner("read the receipts")?;
         }
         let notes =
-            self.store.with_database(|database| database.notes(&self.name, NoteKind::Receipt))?;
+            self.store.with_database(|database| database.notes(&self.name, SideKind::Receipt))?;
         let all = notes
             .iter()
             .map(|note| serde_json::from_slice(note).map_err(damaged))
@@ -67,7 +67,7 @@ impl Scope {
         })
         .map_err(invalid)?;
         let scope = self.name.clone();
-        let note = Note { scope, kind: NoteKind::Receipt, about: Vec::new(), bytes };
+        let note = SideRecord { scope, kind: SideKind::Receipt, about: Vec::new(), bytes };
         self.store.pool().keep(note).map(drop)
     }
 }

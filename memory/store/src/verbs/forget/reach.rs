@@ -4,7 +4,7 @@ use super::echoes::Erasure;
 use crate::change::Event;
 use crate::error::not_found;
 use crate::labels::Filter;
-use crate::view::{Entry, Sort, View};
+use crate::view::{Category, Entry, View};
 use crate::{Forget, Result};
 use std::collections::{BTreeSet, HashSet};
 
@@ -109,12 +109,13 @@ impl View {
     /// The echoes that an earlier forgetting of these ids named.
     fn known_echoes(&self, which: &Forget) -> Vec<usize> {
         let named = HashSet::<&String>::from_iter(&which.ids);
-        let known = self.of_sort(Sort::Echoed).flat_map(|entry| match &entry.change.event {
-            Event::Echoed { erased, echoes } if erased.iter().any(|id| named.contains(id)) => {
-                &echoes[..]
-            }
-            _ => &[],
-        });
+        let known =
+            self.in_category(Category::Echoed).flat_map(|entry| match &entry.change.event {
+                Event::Echoed { erased, echoes } if erased.iter().any(|id| named.contains(id)) => {
+                    &echoes[..]
+                }
+                _ => &[],
+            });
         known.filter(|id| self.living(id).is_some()).filter_map(|id| self.place(id)).collect()
     }
 

@@ -4,7 +4,7 @@ use super::echoes::Erasure;
 use super::reach::Reach;
 use crate::access::Mask;
 use crate::change::Event;
-use crate::view::{Entry, Sort, View};
+use crate::view::{Category, Entry, View};
 use crate::voice::Voice;
 use slotwise_reader::hash_of_term;
 use slotwise_reader::v2::terms;
@@ -61,9 +61,9 @@ impl<'a> Remains<'a, '_> {
         let named = self.reach.gone.iter().chain(&self.reach.detached);
         let others = (named.flat_map(|&place| view.mentions(&view.entries[place])))
             .chain(self.thread.iter().flat_map(|thread| view.in_thread(thread)))
-            .chain(self.is_all.then(|| view.of_sort(Sort::Proxied)).into_iter().flatten())
-            .chain(view.of_sort(Sort::Remark))
-            .chain(view.of_sort(Sort::Learned));
+            .chain(self.is_all.then(|| view.in_category(Category::Proxied)).into_iter().flatten())
+            .chain(view.in_category(Category::Remark))
+            .chain(view.in_category(Category::Learned));
         let mut remarks = Vec::from_iter(others.filter(|entry| self.goes(entry, &ids)));
         remarks.sort_by_key(|remark| remark.place);
         remarks.dedup_by_key(|remark| remark.place);

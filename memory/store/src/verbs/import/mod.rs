@@ -96,8 +96,10 @@ impl Writer<'_> {
                 }) += is_memory;
                 continue;
             }
-            let keyed =
-                change.event.saying().and_then(|saying| view.keyed(saying.key_hash.as_ref()?));
+            let keyed = change
+                .event
+                .saying()
+                .and_then(|saying| view.by_retry_key(saying.key_hash.as_ref()?));
             let is_gone =
                 |entry: Option<&crate::view::Entry>| entry.is_some_and(|entry| entry.is_erased);
             // What hangs on a forgotten memory comes as a tombstone, and so does a state that may know of one.

@@ -4,7 +4,7 @@ use super::{Pair, Review};
 use crate::change::Event;
 use crate::error::not_found;
 use crate::timeline::When;
-use crate::view::{Entry, Sort, View};
+use crate::view::{Category, Entry, View};
 use crate::{CaseFile, Item, Result};
 use serde::Serialize;
 use std::collections::BTreeMap;
@@ -31,7 +31,7 @@ impl View {
             !share.is_erased
                 && matches!(&share.change.event, Event::Shared { memory: of, .. } if of == memory.id())
         };
-        let shares = self.of_sort(Sort::Share);
+        let shares = self.in_category(Category::Share);
         shares.filter(is_copy).map(|share| share.text.clone()).collect()
     }
 }
