@@ -34,7 +34,7 @@ impl Scope {
         long_in_store(py, move || {
             let store = Store::open(path, &options)?;
             let scope = store.scope(&scope)?.capped_at(max_role);
-            let scope = agent.as_deref().into_iter().try_fold(scope, memory::Scope::as_agent)?;
+            let scope = scope.as_agent_if_named(agent.as_deref())?;
             Ok(Self(store, scope))
         })
     }

@@ -59,8 +59,9 @@ impl StoreArgs {
     pub(crate) fn open(&self, absent: IfAbsent) -> Result<Store> {
         if self.options(absent).create
             && slotwise_connect::default_store().is_ok_and(|own| own == self.store)
+            && let Some(folder) = self.store.parent()
         {
-            self.store.parent().map_or(Ok(()), std::fs::create_dir_all)?;
+            std::fs::create_dir_all(folder)?;
         }
         Ok(Store::open(&self.store, &self.options(absent))?)
     }
@@ -78,10 +79,6 @@ impl ScopeArgs {
     }
 
     pub(crate) fn within(&self, store: &Store) -> Result<Scope> {
-        Ok(self
-            .agent
-            .as_deref()
-            .into_iter()
-            .try_fold(store.scope(&self.scope)?, Scope::as_agent)?)
+        Ok(store.scope(&self.scope)?.as_agent_if_named(self.agent.as_deref())?)
     }
 }

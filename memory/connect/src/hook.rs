@@ -48,7 +48,7 @@ fn secrets_in(transcript: &Path) -> Option<Secrets> {
         for text in
             parts.chain([content]).filter(|_| row["type"] == "user").filter_map(Value::as_str)
         {
-            secrets.hide(&mut text.to_owned());
+            secrets.learn_from(text);
         }
     }
     Some(secrets)

@@ -154,7 +154,7 @@ impl Secrets {
     }
 
     /// Notes the secrets of a text that is not kept.
-    pub(crate) fn learn_from(&mut self, text: &str) {
+    pub fn learn_from(&mut self, text: &str) {
         self.hide_new(text);
     }
 

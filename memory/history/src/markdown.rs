@@ -108,7 +108,7 @@ pub(crate) fn read(text: &str, title: &str) -> Vec<Note> {
     for note in &mut notes {
         // A secret may be an item under its name.
         let words = note.text.split_whitespace().filter(|word| !["-", "*", "+"].contains(word));
-        secrets.hide(&mut Vec::from_iter(words).join(" ").replace("asswords:", "assword:"));
+        secrets.learn_from(&Vec::from_iter(words).join(" ").replace("asswords:", "assword:"));
         secrets.hide(&mut note.text);
         note.context_bytes = note.context_bytes.min(note.text.len());
     }

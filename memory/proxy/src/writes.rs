@@ -88,7 +88,7 @@ impl WriteQueue {
     /// What the proxy reads goes to a model, so it is an agent and never the owner.
     pub(crate) fn scope_in(&self, store: &Store, name: &str) -> Result<Scope> {
         let scope = store.scope(name)?.limited_to(Access::Model);
-        self.settings.agent.as_deref().into_iter().try_fold(scope, Scope::as_agent)
+        scope.as_agent_if_named(self.settings.agent.as_deref())
     }
 
     fn queue(&self) -> MutexGuard<'_, Queue> {

@@ -36,6 +36,14 @@ impl Scope {
         Ok(self)
     }
 
+    /// As [`Scope::as_agent`], if there is a name.
+    pub fn as_agent_if_named(self, name: Option<&str>) -> Result<Self> {
+        match name {
+            Some(name) => self.as_agent(name),
+            None => Ok(self),
+        }
+    }
+
     pub(crate) fn require_owner(&self, action: &str) -> Result<()> {
         match self.caller.is_owner() {
             true => Ok(()),

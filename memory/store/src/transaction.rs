@@ -96,7 +96,7 @@ impl Scope {
         Ok(())
     }
 
-    /// The same, on the view that the caller may read at this moment.
+    /// Runs `work` on the view that this caller's grants allow at this moment.
     fn with_view<T>(&self, work: impl Fn(&View, &Database) -> Result<T>) -> Result<T> {
         let mut mask = Mask::default();
         loop {
@@ -146,7 +146,8 @@ impl Scope {
         }
         // The views are taken after the file's lock, so that no reader waits for that.
         let masked = OnceCell::new();
-        let (mut held, mut held_masked) = (None, None);
+        let mut held = None;
+        let mut held_masked = None;
         let mut has_written = false;
         let done = self.store.pool().writing(|database| {
             let whole = &mut **held.insert(shared.write());
@@ -175,7 +176,8 @@ impl Scope {
     }
 }
 
-/// A view that could not read its index reads the chain the next time. A call has up to three views.
+/// Tries again once for each view that a call can touch, since a view whose index failed reads the
+/// chain the next time.
 fn retrying<T>(mut call: impl FnMut() -> Result<T>) -> Result<T> {
     for _ in 0..3 {
         match call() {

@@ -7,7 +7,7 @@ use crate::view::View;
 use crate::{Moment, Result, Role, Scope, limits};
 use std::cell::Cell;
 
-/// The view has each change at once.
+/// Appends changes in one transaction, and applies each to the view at once.
 pub(crate) struct Writer<'a> {
     /// What the caller may read.
     pub(crate) view: &'a mut View,
@@ -17,7 +17,7 @@ pub(crate) struct Writer<'a> {
     pub(crate) scope: &'a Scope,
     /// One time for all, so that a correction leaves no gap.
     pub(crate) at: Moment,
-    /// How what it writes as the user came.
+    /// Whether what it writes as the user is confirmed, or only relayed.
     pub(crate) via: Cell<Via>,
     /// That of the memories which it writes.
     pub(crate) resource: Option<String>,

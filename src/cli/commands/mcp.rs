@@ -51,11 +51,7 @@ impl Args {
             serve_memory_stdio_with(move || {
                 let store = Store::open(&file.store, &options)?;
                 let scope = store.scope(self.scope.as_deref().unwrap_or(DEFAULT_SCOPE))?;
-                let scope = self
-                    .agent
-                    .as_deref()
-                    .into_iter()
-                    .try_fold(scope, |it, name| it.as_agent(name))?;
+                let scope = scope.as_agent_if_named(self.agent.as_deref())?;
                 store.prepare().map(|()| scope.capped_at(self.max_role.unwrap_or(Role::User)))
             })?;
             return Ok(Conclusion::Yes);

@@ -48,8 +48,7 @@ pub(crate) trait Notes {
 
 impl Database {
     pub(crate) fn check_notes(&self) -> Result<()> {
-        self.scope_of_altered_note()?.map_or(Ok(()), |scope| {
-            Err(damaged(format!("a trace or receipt of the scope {scope:?} was altered")))
-        })
+        let Some(scope) = self.scope_of_altered_note()? else { return Ok(()) };
+        Err(damaged(format!("a trace or receipt of the scope {scope:?} was altered")))
     }
 }

@@ -15,11 +15,10 @@ use std::sync::{Arc, Mutex};
 
 /// It rises with any change to what an index holds, or to how a view takes a change.
 const LAYOUT: u32 = 1;
-/// An index is brought up to date when it is behind by this part of the size at which it starts.
-/// A process that has just had to take those changes does so soon. One that stays does so late,
-/// since it would pay again and again.
-const SOON: u32 = 64;
-const LATE: u32 = 2;
+/// An index is saved when it lags by `index_from / OPENING_DIVISOR` changes on opening. A running
+/// process would save too often at that, so it waits for `index_from / RUNNING_DIVISOR`.
+const OPENING_DIVISOR: u32 = 64;
+const RUNNING_DIVISOR: u32 = 2;
 
 scoped_tls::scoped_thread_local!(static CONNECTION: Sqlite);
 
@@ -40,8 +39,12 @@ pub(super) struct Index {
 
 impl Index {
     fn new(scope: &str, version: IndexVersion) -> Arc<Self> {
-        let (is_unreadable, bytes) = Default::default();
-        Self { scope: scope.to_owned(), version: version.into(), is_unreadable, bytes }.into()
+        Arc::new(Self {
+            scope: scope.to_owned(),
+            version: version.into(),
+            is_unreadable: false.into(),
+            bytes: 0.into(),
+        })
     }
 
     fn version(&self) -> IndexVersion {
@@ -73,7 +76,7 @@ impl Source for Index {
     }
 }
 
-/// Whether a view has an index. This outlasts a reset.
+/// When to use and save an index. It survives [`View::reset`].
 #[derive(Clone, Copy, Default)]
 pub(crate) struct Indexing {
     /// The count of changes from which it does.
@@ -110,9 +113,12 @@ impl Kept for View {
         self.learned_at.keep(keeper);
         self.entries.keep(keeper);
         self.lookup.keep(keeper);
-        [&mut self.later, &mut self.mentions].into_iter().for_each(|it| it.keep(keeper));
-        [&mut self.marks, &mut self.field_marks].into_iter().for_each(|it| it.keep(keeper));
-        [&mut self.memories, &mut self.numbers].into_iter().for_each(|it| it.keep(keeper));
+        self.later.keep(keeper);
+        self.mentions.keep(keeper);
+        self.marks.keep(keeper);
+        self.field_marks.keep(keeper);
+        self.memories.keep(keeper);
+        self.numbers.keep(keeper);
         self.learned.keep(keeper);
         let mut grants = Column::from(serde_json::to_vec(&self.grants).unwrap_or_default());
         grants.keep(keeper);
@@ -185,13 +191,13 @@ impl View {
         self.head.count >= from.max(retry_at).max(1)
             && (self.entries.index.is_none()
                 || self.is_outdated
-                || self.opened_behind > from / SOON
-                || behind > from / LATE)
+                || self.opened_behind > from / OPENING_DIVISOR
+                || behind > from / RUNNING_DIVISOR)
     }
 
     /// Puts off the next save, after one that failed.
     pub(crate) fn put_off_saving(&mut self) {
-        let pause = self.indexing.from.map_or(0, |from| from / LATE);
+        let pause = self.indexing.from.map_or(0, |from| from / RUNNING_DIVISOR);
         self.indexing.retry_at = self.head.count.saturating_add(pause + 1);
     }
 

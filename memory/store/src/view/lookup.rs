@@ -13,7 +13,7 @@ const NONE: u32 = u32::MAX;
 pub(super) enum Name {
     Id,
     KeyHash,
-    /// Of the proxy's.
+    /// The name of a step that the proxy took.
     Step,
 }
 

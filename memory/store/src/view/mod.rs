@@ -141,7 +141,7 @@ impl View {
             self.open_index(database, scope, head.count)?;
         }
         if head.count > self.head.count && !self.needs_reading() {
-            // It may be another chain of the same name, since the scope was erased.
+            // An error is ignored: if the scope was erased and written again, the full read recovers.
             _ = self.read(database, scope);
         }
         if head != self.head || self.is_outdated {
@@ -207,7 +207,7 @@ impl View {
         &self.entries[self.place_of(number)]
     }
 
-    /// That of a memory which is not erased.
+    /// A memory's number in the ranker, or `None` if it is erased.
     pub(crate) fn number_of(&self, id: &str) -> Option<usize> {
         let place = self.place(id).filter(|&place| !self.entries.is_erased(place))?;
         let number = self.numbers[place] as usize;

@@ -78,7 +78,7 @@ impl View {
         }
         places.iter().for_each(|&place| self.entries.record(place, Fate::Erased));
         let gone = || places.iter().map(|&place| &self.entries[place]);
-        // What stays may have its age or its marks from what goes.
+        // A memory or fact that stays may have its epoch or Bloom marks from a change that goes.
         let leaves_kin = |said: &Entry| {
             self.living(said.memory_id()).is_some()
                 || self.later(said).any(|it| !it.is_erased && it.change.event.saying().is_some())

@@ -49,8 +49,18 @@ pub(crate) struct Postgres {
     unsent: RefCell<Vec<Statement>>,
     /// `None` outside a transaction or a glance.
     known: RefCell<Option<Known>>,
-    /// In a glance, how many statements have been asked for.
-    glanced: Cell<Option<usize>>,
+    glance: Cell<Glance>,
+}
+
+/// A reading with no transaction, which is of one moment only if it needs one statement.
+#[derive(Clone, Copy, Default, PartialEq, Eq)]
+enum Glance {
+    #[default]
+    Off,
+    Unused,
+    Used,
+    /// Its work is refused from here on, and is done again in a transaction.
+    Exceeded,
 }
 
 /// What a transaction has found out.
@@ -86,9 +96,13 @@ fn bytes(text: &str) -> Vec<u8> {
 impl Postgres {
     /// A session that died in the pool has done nothing yet, so a new one takes its place.
     fn ask_within(&self, limit: Duration, statement: Statement) -> Result<Vec<Row>> {
-        self.glanced.set(self.glanced.get().map(|asked| asked + 1));
-        if self.glanced.get() > Some(1) {
-            return Err(Error::Busy);
+        match self.glance.get() {
+            Glance::Off => {}
+            Glance::Unused => self.glance.set(Glance::Used),
+            Glance::Used | Glance::Exceeded => {
+                self.glance.set(Glance::Exceeded);
+                return Err(Error::Busy);
+            }
         }
         let mut statements = self.unsent.take();
         statements.push(statement);
@@ -142,7 +156,9 @@ impl Postgres {
     }
 
     fn know(&self, change: impl FnOnce(&mut Known)) {
-        self.known.borrow_mut().as_mut().map(change);
+        if let Some(known) = &mut *self.known.borrow_mut() {
+            change(known);
+        }
     }
 
     fn roll_back(&self) {
@@ -201,13 +217,13 @@ impl Backend for Postgres {
 
     fn begin_glance(&self) -> bool {
         self.known.replace(Some(Known::default()));
-        self.glanced.set(Some(0));
+        self.glance.set(Glance::Unused);
         true
     }
 
     fn end_glance(&self) -> bool {
         self.known.take();
-        self.glanced.take() <= Some(1)
+        self.glance.take() != Glance::Exceeded
     }
 
     /// Old versions of rows, and the log, are the server's own.

@@ -101,7 +101,7 @@ impl Sessions {
             session: idle.map_or_else(|| self.server.connect(), Ok)?.into(),
             unsent: Default::default(),
             known: Default::default(),
-            glanced: Default::default(),
+            glance: Default::default(),
         };
         let done = work(&database);
         let session = database.session.into_inner();

@@ -138,6 +138,7 @@ impl Sqlite {
 
     pub(super) fn accept_loss(&self) -> Result<()> {
         let writes = self.stamped_writes()?.to_be_bytes();
-        self.count_at().map_or(Ok(()), |at| self.write_raw(at, writes))
+        let Some(at) = self.count_at() else { return Ok(()) };
+        self.write_raw(at, writes)
     }
 }
