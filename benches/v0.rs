@@ -44,7 +44,7 @@ fn state_root(timings: &mut Timings) {
     };
     let target = "times faster (target: 8 on AVX-512, 4 on AVX2)";
     timings.compare(("state root", &mut ours), ("sha3 loop", &mut plain), |a, b| b / a, target);
-    for backend in Backend::available().into_iter().filter(|backend| backend.name() == "avx2x4") {
+    for backend in Backend::available().into_iter().filter(|backend| backend.name() == "avx2") {
         let mut narrow = || _ = black_box(Tree::with_backend(black_box(&values), backend));
         timings.compare(
             ("state root on AVX2", &mut narrow),

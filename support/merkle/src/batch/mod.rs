@@ -62,26 +62,33 @@ impl Backend {
     /// Hashes messages of any lengths.
     pub fn hash_all(self, messages: &[&[u8]]) -> Vec<Node> {
         let mut hashes = vec![Node::default(); messages.len()];
-        self.run(Messages { messages, hashes: &mut hashes });
+        let job = Messages { messages, hashes: &mut hashes };
+        match self.0 {
+            Kind::Plain => job.run_plain(),
+            Kind::Portable => portable::run(job),
+            #[cfg(target_arch = "x86_64")]
+            Kind::X86(kernel) => kernel.hash_all(job),
+        }
         hashes
     }
 
     /// Hashes each 32-byte value.
     pub(crate) fn hash_values(self, values: &[Node], hashes: &mut [Node]) {
-        self.run(Short { messages: values, hashes });
+        self.hash_short(Short { messages: values, hashes });
     }
 
     /// Hashes each left child followed by its right.
     pub(crate) fn hash_pairs(self, children: &[Node], parents: &mut [Node]) {
-        self.run(Short::<64> { messages: children.as_flattened().as_chunks().0, hashes: parents });
+        let messages = children.as_flattened().as_chunks::<64>().0;
+        self.hash_short(Short { messages, hashes: parents });
     }
 
-    fn run(self, job: impl Job) {
+    fn hash_short<const LENGTH: usize>(self, job: Short<LENGTH>) {
         match self.0 {
             Kind::Plain => job.run_plain(),
             Kind::Portable => portable::run(job),
             #[cfg(target_arch = "x86_64")]
-            Kind::X86(kernel) => kernel.run(job),
+            Kind::X86(kernel) => kernel.hash_short(job),
         }
     }
 }
@@ -117,7 +124,19 @@ mod tests {
         }
 
         #[test]
-        fn values_and_pairs_agree_with_sha3(pairs in vec(any::<[Node; 2]>(), 0..20)) {
+        fn crowds_of_messages_agree_with_sha3(
+            bytes in vec(any::<u8>(), 600),
+            spans in vec((0..100usize, 0..500usize), 0..160),
+        ) {
+            let messages = Vec::from_iter(spans.iter().map(|&(at, length)| &bytes[at..][..length]));
+            let expected: Vec<Node> = messages.iter().map(|message| keccak(message)).collect();
+            for backend in Backend::available() {
+                prop_assert_eq!(&backend.hash_all(&messages), &expected);
+            }
+        }
+
+        #[test]
+        fn values_and_pairs_agree_with_sha3(pairs in vec(any::<[Node; 2]>(), 0..70)) {
             let nodes = pairs.as_flattened();
             for backend in Backend::available() {
                 let mut hashes = vec![Node::default(); nodes.len()];

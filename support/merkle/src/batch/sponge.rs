@@ -31,7 +31,7 @@ pub(super) trait States {
 }
 
 #[inline(always)]
-fn pad(end: &[u8], block: &mut Block) {
+pub(super) fn pad(end: &[u8], block: &mut Block) {
     *block = [0; RATE];
     block[..end.len()].copy_from_slice(end);
     block[end.len()] = PAD_START;
