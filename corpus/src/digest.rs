@@ -50,6 +50,9 @@ impl Wanted {
 /// A block, and a row in it.
 pub(crate) type RowAt = (u32, u32);
 
+/// See [`Scheme::sort_prefix`].
+type Prefix = (u64, u64);
+
 /// The leaves of one batch, and what the caller kept of each row.
 struct Block<T> {
     file: usize,
@@ -220,12 +223,15 @@ impl<T: Send + Sync> Digest<T> {
     }
 
     /// The rows in the order of their leaves. Refuses duplicate ids.
-    fn order_of(&self, blocks: &[Block<T>], scheme: Scheme) -> Result<Vec<RowAt>> {
-        let mut order = Vec::with_capacity(blocks.iter().map(|block| block.lines.len()).sum());
-        for (number, block) in (0u32..).zip(blocks) {
-            let rows = 0..block.lines.len();
-            order.extend(rows.map(|row| (scheme.sort_prefix(block.id(row)), (number, row as u32))));
-        }
+    fn order_of(&self, blocks: &[Block<T>], scheme: Scheme) -> Result<Vec<(Prefix, RowAt)>> {
+        let mut order = vec![((0, 0), (0, 0)); blocks.iter().map(|block| block.lines.len()).sum()];
+        let mut rest = &mut order[..];
+        let parts = blocks.iter().filter_map(|block| rest.split_off_mut(..block.lines.len()));
+        Vec::from_iter(parts).into_par_iter().enumerate().for_each(|(number, part)| {
+            for (row, entry) in part.iter_mut().enumerate() {
+                *entry = (scheme.sort_prefix(blocks[number].id(row)), (number as u32, row as u32));
+            }
+        });
         let id = |(block, row): (u32, u32)| blocks[block as usize].id(row as usize);
         order.par_sort_unstable_by(|a, b| {
             a.0.cmp(&b.0).then_with(|| scheme.order(id(a.1), id(b.1))).then(a.1.cmp(&b.1))
@@ -240,11 +246,11 @@ impl<T: Send + Sync> Digest<T> {
                 });
             return Err(duplicate(id(first.1), first_file, first_line).in_file(file).at_line(line));
         }
-        Ok(order.into_iter().map(|row| row.1).collect())
+        Ok(order)
     }
 
     pub(crate) fn by_id(&self) -> Result<Vec<RowAt>> {
-        self.order_of(&self.blocks, Scheme::Content)
+        Ok(self.order_of(&self.blocks, Scheme::Content)?.into_iter().map(|row| row.1).collect())
     }
 
     pub(crate) fn id(&self, (block, row): RowAt) -> &str {
@@ -265,13 +271,10 @@ impl<T: Send + Sync> Digest<T> {
 
     fn root_of(&self, blocks: &[Block<T>], scheme: Scheme) -> Result<Node> {
         let order = self.order_of(blocks, scheme)?;
-        let mut leaves = Vec::with_capacity(order.len() + 1);
-        leaves.par_extend(
-            order
-                .into_par_iter()
-                .map(|(block, row)| blocks[block as usize].leaves(scheme)[row as usize]),
-        );
-        Ok(scheme.shape().root(leaves))
+        Ok(scheme.shape().root_of(order.len(), |place| {
+            let (block, row) = order[place].1;
+            blocks[block as usize].leaves(scheme)[row as usize]
+        }))
     }
 
     pub(crate) fn len(&self) -> usize {

@@ -5,7 +5,9 @@ use rayon::prelude::*;
 use serde::{Deserialize, Serialize};
 
 /// Nodes that one thread hashes at a time.
-const RUN: usize = 4096;
+const RUN: usize = 2048;
+/// The levels that a run of leaves climbs alone, while it still fills the vector lanes.
+const RUN_LEVELS: usize = 6;
 const NODE_TAG: u8 = 0x01;
 
 /// How leaves are reduced to a root. With no leaves, the root is zero.
@@ -22,7 +24,7 @@ pub enum Shape {
 impl Shape {
     /// The root of these leaves.
     pub fn root(self, leaves: Vec<Node>) -> Node {
-        self.reduce(leaves, |_| {})
+        self.reduce(leaves, 0, |_| {})
     }
 
     /// The proof of the leaf at `index`, if there is one.
@@ -30,32 +32,67 @@ impl Shape {
         let count = leaves.len();
         let mut position = index;
         let mut siblings = Vec::new();
-        self.reduce(leaves, |level| {
+        self.reduce(leaves, 0, |level| {
             siblings.extend(level.get(position ^ 1));
             position /= 2;
         });
         (index < count).then(|| Proof::new(self, index, count, siblings))
     }
 
-    fn reduce(self, mut level: Vec<Node>, mut visit: impl FnMut(&[Node])) -> Node {
-        // The root of an all-padding subtree of the current height.
-        let mut padding = Node::default();
-        while level.len() > 1 {
-            if self == Self::ZeroPadded {
-                level.extend((level.len() % 2 == 1).then_some(padding));
-                padding = self.parent(&padding, &padding);
+    /// The root of `count` leaves, which are asked for by their places and never held all at once.
+    pub fn root_of(self, count: usize, leaf: impl Fn(usize) -> Node + Sync) -> Node {
+        if count <= RUN {
+            return self.root((0..count).map(leaf).collect());
+        }
+        let paddings: Vec<Node> = self.paddings().take(RUN_LEVELS).collect();
+        let climb_run = |run: usize| {
+            let leaves = (run * RUN..count.min((run + 1) * RUN)).map(&leaf).collect();
+            paddings.iter().fold(leaves, |level, padding| self.parents(&self.even(level, padding)))
+        };
+        let level = (0..count.div_ceil(RUN)).into_par_iter().flat_map_iter(climb_run).collect();
+        self.reduce(level, RUN_LEVELS, |_| {})
+    }
+
+    /// For each height from the leaves up, the root of a subtree that is all padding.
+    fn paddings(self) -> impl Iterator<Item = Node> {
+        let mut below = None;
+        std::iter::repeat_with(move || {
+            *below.insert(match below {
+                Some(below) if self == Self::ZeroPadded => self.parent(&below, &below),
+                _ => Node::default(),
+            })
+        })
+    }
+
+    fn reduce(self, mut level: Vec<Node>, height: usize, mut visit: impl FnMut(&[Node])) -> Node {
+        for padding in self.paddings().skip(height) {
+            if level.len() <= 1 {
+                break;
             }
+            level = self.even(level, &padding);
             visit(&level);
-            let mut parents = Vec::with_capacity(level.len() / 2 + 2);
-            parents.resize(level.len() / 2, Node::default());
-            parents
-                .par_chunks_mut(RUN)
-                .zip(level.par_chunks(2 * RUN))
-                .for_each(|(parents, children)| self.hash_level(children, parents));
-            parents.extend(level.last().filter(|_| level.len() % 2 == 1));
-            level = parents;
+            level = self.parents(&level);
         }
         level.pop().unwrap_or_default()
+    }
+
+    /// The level with a sibling for its last node, if this shape pads.
+    fn even(self, mut level: Vec<Node>, padding: &Node) -> Vec<Node> {
+        if self == Self::ZeroPadded && level.len() % 2 == 1 {
+            level.push(*padding);
+        }
+        level
+    }
+
+    fn parents(self, level: &[Node]) -> Vec<Node> {
+        let mut parents = Vec::with_capacity(level.len() / 2 + 2);
+        parents.resize(level.len() / 2, Node::default());
+        parents
+            .par_chunks_mut(RUN)
+            .zip(level.par_chunks(2 * RUN))
+            .for_each(|(parents, children)| self.hash_level(children, parents));
+        parents.extend(level.last().filter(|_| level.len() % 2 == 1));
+        parents
     }
 
     fn hash_level(self, children: &[Node], parents: &mut [Node]) {
@@ -154,10 +191,24 @@ mod tests {
 
     #[test]
     fn empty_trees_and_trees_of_several_runs_agree() {
-        for count in [0, 4 * RUN + 3] {
+        for count in [0, 1, RUN, RUN + 1, 2 * RUN, 2 * RUN + 65, 4 * RUN + 3] {
             let leaves: Vec<Node> = (0..count).map(|i| crate::keccak(&i.to_le_bytes())).collect();
             for shape in [Shape::ZeroPadded, Shape::Tagged] {
-                assert_eq!(shape.root(leaves.clone()), plain_root(shape, leaves.clone()));
+                let root = plain_root(shape, leaves.clone());
+                assert_eq!(shape.root(leaves.clone()), root);
+                assert_eq!(shape.root_of(count, |at| leaves[at]), root);
+            }
+        }
+    }
+
+    proptest! {
+        #![proptest_config(ProptestConfig::with_cases(16))]
+        #[test]
+        fn a_root_by_runs_is_the_plain_root(count in 0..5 * RUN, salt: Node) {
+            let leaf = |at: usize| keccak_joined(&[&salt, &at.to_le_bytes()]);
+            let leaves = Vec::from_iter((0..count).map(leaf));
+            for shape in [Shape::ZeroPadded, Shape::Tagged] {
+                prop_assert_eq!(shape.root_of(count, |at| leaves[at]), plain_root(shape, leaves.clone()));
             }
         }
     }
