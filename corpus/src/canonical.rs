@@ -75,7 +75,8 @@ fn write_value(out: &mut String, value: &Value) {
 pub(crate) fn write_field(out: &mut String, field: &Field) {
     match field {
         Field::Null => out.push_str("null"),
-        Field::Flag(flag) => out.push_str(if *flag { "true" } else { "false" }),
+        Field::Flag(true) => out.push_str("true"),
+        Field::Flag(false) => out.push_str("false"),
         Field::Whole(number) => out.push_str(itoa::Buffer::new().format(*number)),
         Field::Plain(text) => {
             out.push('"');

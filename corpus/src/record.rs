@@ -270,8 +270,12 @@ impl<'r> Record<'r> {
         };
         let Some(text) = text else { bail!("missing text: give `text`, `truth` or `passage`") };
         // V0 gave these names no meaning, so there they may hold anything.
+        #[inline(always)]
         fn optional<T>(is_v0: bool, field: Result<Option<T>>) -> Result<Option<T>> {
-            if is_v0 { Ok(field.unwrap_or(None)) } else { field }
+            match field {
+                Err(_) if is_v0 => Ok(None),
+                field => field,
+            }
         }
         let is_v0 = labels.is_some();
         let epoch = optional(is_v0, row.whole(Name::Epoch))?;

@@ -87,25 +87,37 @@ impl Payloads {
             return Ok(&self.decoded);
         }
         let task = [Name::Task, Name::Config, Name::Source].into_iter().find(|&name| row.has(name));
-        let fields = [
-            (",\"family\":", row.get(Name::Family)),
-            (",\"task\":", scalar(row, task.unwrap_or(Name::Family))?),
-            (",\"query\":", row.get(Name::Query)),
-            (",\"truth\":", row.get(Name::Truth)),
-            (",\"is_stale\":", row.get(Name::IsStale).or(Some(&Field::Flag(false)))),
-            (",\"epoch_committed\":", row.get(Name::EpochCommitted)),
-            (",\"source_ref\":", scalar(row, Name::SourceRef)?),
-        ];
+        let task = scalar(row, task.unwrap_or(Name::Family))?;
+        let source_ref = scalar(row, Name::SourceRef)?;
         self.json.clear();
-        self.json.push('{');
-        for (key, field) in fields {
-            if let Some(field) = field {
-                self.json.push_str(if self.json.len() == 1 { &key[1..] } else { key });
-                canonical::write_field(&mut self.json, field);
-            }
-        }
-        self.json.push('}');
+        write_payload(&mut self.json, row, task, source_ref);
         Ok(self.json.as_bytes())
+    }
+}
+
+/// Kept apart from the checks: after many early returns the compiler takes it for cold code.
+#[inline(never)]
+fn write_payload(json: &mut String, row: &Row, task: Option<&Field>, source_ref: Option<&Field>) {
+    json.push('{');
+    write_member(json, "\"family\":", row.get(Name::Family));
+    write_member(json, "\"task\":", task);
+    write_member(json, "\"query\":", row.get(Name::Query));
+    write_member(json, "\"truth\":", row.get(Name::Truth));
+    write_member(json, "\"is_stale\":", row.get(Name::IsStale).or(Some(&Field::Flag(false))));
+    write_member(json, "\"epoch_committed\":", row.get(Name::EpochCommitted));
+    write_member(json, "\"source_ref\":", source_ref);
+    // The last comma: `is_stale` is always written.
+    json.pop();
+    json.push('}');
+}
+
+/// Inlined, so that the key is copied without a call.
+#[inline(always)]
+fn write_member(json: &mut String, key: &str, field: Option<&Field>) {
+    if let Some(field) = field {
+        json.push_str(key);
+        canonical::write_field(json, field);
+        json.push(',');
     }
 }
 

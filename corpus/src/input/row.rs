@@ -166,31 +166,35 @@ impl<'a> Row<'a> {
         self.known.fill(0);
         self.long.clear();
         let mut unknown = 0;
-        for (place, &(key, value)) in (1..).zip(raw) {
+        // Each field is then written in place. One that is pushed is built on the stack and copied,
+        // and the processor stalls on that copy.
+        self.fields.resize_with(raw.len(), || (Cow::Borrowed(""), Field::Null));
+        for (place, (&(key, value), (name, field))) in raw.iter().zip(&mut self.fields).enumerate()
+        {
             let exact = if key.shape == Shape::Plain { Name::exact(key.inner(text)) } else { None };
-            let (known, name) = match exact {
-                Some(_) => (exact, Cow::Borrowed(key.inner(text))),
-                None => resolve_name(key, text)?,
-            };
+            let mut known = exact;
+            match exact {
+                Some(known) => *name = Cow::Borrowed(known.as_str()),
+                None => (known, *name) = resolve_name(key, text)?,
+            }
             match known {
-                Some(known) if self.known[known as usize] != 0 => return Err(repeated(&name)),
-                Some(known) => self.known[known as usize] = place,
+                Some(known) if self.known[known as usize] != 0 => return Err(repeated(name)),
+                Some(known) => self.known[known as usize] = place as u32 + 1,
                 None => unknown += 1,
             }
-            // Each arm pushes, so that a field is built in place.
             match value.shape {
-                Shape::Plain => self.fields.push((name, Field::Plain(value.inner(text)))),
-                Shape::Whole => self.fields.push((name, Field::Whole(value.whole(text)))),
-                Shape::True => self.fields.push((name, Field::Flag(true))),
-                Shape::False => self.fields.push((name, Field::Flag(false))),
-                Shape::Null => self.fields.push((name, Field::Null)),
+                Shape::Plain => set(field, Field::Plain(value.inner(text))),
+                Shape::Whole => set(field, Field::Whole(value.whole(text))),
+                Shape::True => set(field, Field::Flag(true)),
+                Shape::False => set(field, Field::Flag(false)),
+                Shape::Null => {}
                 Shape::Other => {
                     let parsed = value::parse(value.text(text))
-                        .map_err(|error| Error::new(format!("field {}: {error}", quoted(&name))))?;
+                        .map_err(|error| Error::new(format!("field {}: {error}", quoted(name))))?;
                     if !parsed.is_string() {
-                        self.long.push((self.fields.len(), value.text(text)));
+                        self.long.push((place, value.text(text)));
                     }
-                    self.fields.push((name, Field::Json(parsed)));
+                    *field = Field::Json(parsed);
                 }
             }
         }
@@ -307,6 +311,12 @@ impl<'a> Row<'a> {
             Some(id) => Ok(id),
         }
     }
+}
+
+/// Writes over a null, which needs no dropping.
+#[inline(always)]
+fn set<'a>(null: &mut Field<'a>, field: Field<'a>) {
+    std::mem::forget(std::mem::replace(null, field));
 }
 
 fn has_many_digits(json: &str) -> bool {

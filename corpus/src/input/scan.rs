@@ -104,7 +104,12 @@ impl<'a> Scanner<'a> {
 
     #[inline(always)]
     pub(super) fn expect(&mut self, byte: u8, what: &'static str) -> Result<(), Stop> {
-        if self.eat(byte)? { Ok(()) } else { Err(Stop::Expected(what)) }
+        // Not through `eat`, whose new position has to wait for the byte to be loaded.
+        if self.peek()? != byte {
+            return Err(Stop::Expected(what));
+        }
+        self.at += 1;
+        Ok(())
     }
 
     #[inline(always)]
@@ -236,9 +241,10 @@ impl<'a> Scanner<'a> {
                 return Ok(Some(key));
             }
             fields.push((key, self.value()?));
-            if !self.eat(b',')? {
+            if self.peek()? != b',' {
                 return self.expect(b'}', "`,` or `}` after a value").map(|()| None);
             }
+            self.at += 1;
         }
     }
 }
