@@ -61,6 +61,20 @@ pub fn peek(bytes: &mut Bytes<'_>, count: usize) -> io::Result<Vec<u8>> {
     Ok(start)
 }
 
+/// Fills the buffer unless the bytes end first, and says how many it got.
+pub(super) fn read_into(bytes: &mut Bytes<'_>, buffer: &mut [u8]) -> io::Result<usize> {
+    let mut filled = 0;
+    while filled < buffer.len() {
+        match bytes.read(&mut buffer[filled..]) {
+            Ok(0) => break,
+            Ok(count) => filled += count,
+            Err(error) if error.kind() == io::ErrorKind::Interrupted => {}
+            Err(error) => return Err(error),
+        }
+    }
+    Ok(filled)
+}
+
 /// The bytes, and their number if it is known.
 fn raw(source: &Source) -> io::Result<(Bytes<'static>, Option<u64>)> {
     Ok(match source {

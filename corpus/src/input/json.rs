@@ -1,7 +1,8 @@
 //! Cuts a stream of JSON into batches of rows: an array, an object that holds one,
 //! or objects following one another.
 
-use super::bytes::Bytes;
+use super::batch::{Batch, Spent};
+use super::bytes::{Bytes, read_into};
 use super::page::Page;
 use super::row::{Field, Name, Row, trim_name};
 use super::scan::{RawField, Scanner, Stop, Token};
@@ -10,55 +11,12 @@ use super::{Kind, MAX_DEPTH};
 use crate::error::{bail, quoted};
 use crate::{Error, Result};
 use slotwise_merkle::{Node, hex};
-use std::io::Read;
 use std::ops::Range;
 
 /// Small enough that a batch is still in the cache when it is hashed.
 pub(super) const CHUNK_BYTES: usize = 256 << 10;
 /// How far to look for the end of an object that opens as an envelope does, with `items` before `id`.
 const LOOKAHEAD_BYTES: usize = 128 << 10;
-
-/// Some consecutive rows of a file, scanned but not yet interpreted.
-#[derive(Default)]
-pub(crate) struct Batch {
-    text: String,
-    first_line: u64,
-    rows_before: usize,
-    fields: Vec<RawField>,
-    /// How many lines precede each row, and where its fields end in `fields`.
-    rows: Vec<(u64, usize)>,
-    pub(crate) in_envelope: bool,
-}
-
-impl Batch {
-    pub(crate) fn len(&self) -> usize {
-        self.rows.len()
-    }
-
-    pub(crate) fn is_first(&self) -> bool {
-        self.rows_before == 0
-    }
-
-    pub(crate) fn bytes(&self) -> usize {
-        self.text.len()
-    }
-
-    /// Visits each row. An error gets the row's place.
-    pub(crate) fn for_each_row(&self, mut visit: impl FnMut(&Row) -> Result<()>) -> Result<()> {
-        let mut row = Row::default();
-        let mut fields_start = 0;
-        for (number, &(lines, fields_end)) in (self.rows_before + 1..).zip(&self.rows) {
-            row.line = self.first_line + lines;
-            let fields = &self.fields[fields_start..fields_end];
-            row.fill(&self.text, fields).and_then(|()| visit(&row)).map_err(|error| {
-                let id = row.id().map(|id| format!(" (id {})", quoted(id))).unwrap_or_default();
-                error.at_line(row.line).in_record(format!("record {number}{id}"))
-            })?;
-            fields_start = fields_end;
-        }
-        Ok(())
-    }
-}
 
 /// What an object that holds a list of records says about them.
 #[derive(Debug, Default)]
@@ -135,6 +93,7 @@ pub(super) struct JsonBatches<'a> {
     place: Place,
     open: Option<Envelope>,
     envelopes: Vec<Envelope>,
+    pub(super) spent: Spent,
 }
 
 impl<'a> JsonBatches<'a> {
@@ -151,6 +110,7 @@ impl<'a> JsonBatches<'a> {
             place: Place::Top,
             open: None,
             envelopes: Vec::new(),
+            spent: Spent::default(),
         }
     }
 
@@ -158,14 +118,18 @@ impl<'a> JsonBatches<'a> {
         self.envelopes
     }
 
-    /// What is pending and some more, up to the last whole character.
-    fn read_text(&mut self) -> Result<String> {
-        let mut bytes = std::mem::take(&mut self.pending);
+    /// What is pending and some more, up to the last whole character, written over `bytes`.
+    fn read_text(&mut self, mut bytes: Vec<u8>) -> Result<String> {
+        let pending = std::mem::take(&mut self.pending);
+        // Doubling keeps the rescanning of a long record linear.
+        let wanted = if self.hungry { CHUNK_BYTES.max(pending.len()) } else { 0 };
+        bytes.resize(pending.len() + wanted, 0);
+        let (start, rest) = bytes.split_at_mut(pending.len());
+        start.copy_from_slice(&pending);
         if self.hungry {
-            // Doubling keeps the rescanning of a long record linear.
-            let wanted = CHUNK_BYTES.max(bytes.len());
-            bytes.reserve_exact(wanted);
-            self.ended = self.bytes.by_ref().take(wanted as u64).read_to_end(&mut bytes)? < wanted;
+            let count = read_into(&mut self.bytes, rest)?;
+            self.ended = count < wanted;
+            bytes.truncate(pending.len() + count);
         }
         if !self.ended {
             let tail = bytes.iter().rev().take(4).position(|byte| !(0x80..0xC0).contains(byte));
@@ -183,8 +147,11 @@ impl<'a> JsonBatches<'a> {
     }
 
     fn next_batch(&mut self) -> Result<Batch> {
-        let text = self.read_text()?;
-        let mut batch = Batch { first_line: self.line, rows_before: self.rows, ..Batch::default() };
+        let Batch { text, mut fields, .. } = self.spent.take();
+        let text = self.read_text(text.into_bytes())?;
+        fields.clear();
+        let mut batch =
+            Batch { first_line: self.line, rows_before: self.rows, fields, ..Batch::default() };
         batch.fields.reserve(text.len().min(CHUNK_BYTES) / 24);
         let first_line = self.line;
         let line_at = |place: Scanner| first_line + place.lines;

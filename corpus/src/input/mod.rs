@@ -2,6 +2,7 @@
 
 #[cfg(test)]
 mod against_serde;
+mod batch;
 mod bytes;
 mod encoding;
 mod folder;
@@ -15,11 +16,12 @@ mod size;
 mod table;
 mod value;
 
+pub(crate) use batch::Batch;
 pub use bytes::{Bytes as Stream, peek};
 pub use encoding::decode_text;
 use encoding::without_utf16;
 pub use folder::all_files;
-pub(crate) use json::{Batch, Envelope};
+pub(crate) use json::Envelope;
 pub(crate) use kind::Kind;
 pub(crate) use page::Page;
 pub(crate) use row::{Field, Name, Row, join_fields, same_letters, sorted_object};
@@ -305,11 +307,16 @@ impl Reading<'_> {
         let located = |error: Error| error.in_file(&source.name());
         let mut batches = self.batches(source).map_err(located)?;
         let failed = AtomicBool::new(false);
+        let spent = batches.spent.clone();
         let mut results: Vec<(usize, Result<T>)> = (batches.by_ref().enumerate())
             .take_while(|_| !failed.load(Relaxed))
             .par_bridge()
             .map(|(number, batch)| {
-                let result = batch.and_then(|batch| map(&batch));
+                let result = batch.and_then(|batch| {
+                    let mapped = map(&batch);
+                    spent.give(batch);
+                    mapped
+                });
                 failed.fetch_or(result.is_err(), Relaxed);
                 (number, result)
             })
