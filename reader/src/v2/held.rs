@@ -1,19 +1,12 @@
 //! Which of a query's terms each candidate holds, alone, in pairs and with its thread.
 
 use super::features::share;
-use super::nearby::{NOT_NEARBY, Nearby};
+use super::impacts::{Impacts, LANES, Lanes, Way};
+use super::nearby::Nearby;
 use super::seeds::Survey;
-use slotwise_columns::Pair;
 
-/// Terms that are added up side by side.
-const LANES: usize = 8;
 /// The size of the sieve for pairs of terms.
 const SIEVE: u32 = 1024;
-
-/// Searching postings for one place costs about as much as going through this many.
-const SEARCH_STEPS: usize = 64;
-
-type Lanes = [i32; LANES];
 
 /// What the query's terms add up to for one candidate.
 #[derive(Clone, Copy, Default)]
@@ -30,42 +23,15 @@ fn lanes(value: impl Fn(usize) -> Option<i32>) -> Lanes {
     std::array::from_fn(|lane| value(lane).unwrap_or(0))
 }
 
-/// Postings are in the order of their places.
-fn impact_at(postings: &[Pair], impacts: &[i32], place: u32) -> i32 {
-    postings.binary_search_by_key(&place, |posting| posting.0).map_or(0, |at| impacts[at])
-}
-
 impl Survey<'_> {
     pub(super) fn held(&self, places: &[u32], nearby: &Nearby) -> Vec<Held> {
-        let threads = if self.scope.has_threads() { self.scope.threads.len() } else { 0 };
-        let may_block = self.reading.may_block();
-        let thread_numbers = if threads > 0 { self.scope.thread_of.all() } else { &[] };
-        let thread_of = |place: u32| (thread_numbers[place as usize] as usize).min(threads);
+        let way = Way::quicker(self, places, nearby);
         let weightiest = self.weights.iter().map(|weight| weight.1).max();
         let mut held = vec![Held::default(); places.len()];
         let mut rest = &self.impacts[..];
         let groups = self.query.terms.chunks(LANES).zip(self.weights.chunks(LANES));
         for (first, (terms, weights)) in (0..).step_by(LANES).zip(groups) {
-            let mut by_index = vec![[0; LANES]; nearby.count()];
-            let mut by_thread = vec![[0; LANES]; threads + 1];
-            for (lane, term) in (0..LANES).zip(terms) {
-                let postings = self.scope.postings_of(term.sought);
-                let impacts = rest.split_off(..postings.len()).unwrap_or_default();
-                if threads == 0 && postings.len() > SEARCH_STEPS * nearby.count() {
-                    for (index, &place) in (1..).zip(nearby.places()) {
-                        by_index[index][lane] = impact_at(postings, impacts, place);
-                    }
-                    continue;
-                }
-                for (&Pair(place, _), &impact) in postings.iter().zip(impacts) {
-                    by_index[nearby.index_of(place)][lane] = impact;
-                    if threads > 0 && !(may_block && self.is_blocked(place)) {
-                        let best = &mut by_thread[thread_of(place)][lane];
-                        *best = impact.max(*best);
-                    }
-                }
-            }
-            by_index[NOT_NEARBY] = [0; LANES];
+            let Impacts { by_index, by_thread } = way.impacts(self, nearby, terms, &mut rest);
             let worths = lanes(|lane| Some(weights.get(lane)?.1 as i32));
             let bits_where = |holds: &dyn Fn(usize) -> bool| {
                 (0..terms.len()).fold(0, |bits, lane| bits | i32::from(holds(lane)) << lane)
@@ -82,9 +48,7 @@ impl Survey<'_> {
                 held.cover += sum_held(worths);
                 held.holds_weightiest |= bits & weightiest != 0;
                 held.telling |= ((bits & telling) as u64).unbounded_shl(first);
-                if threads > 0
-                    && let Some(thread) = by_thread[..threads].get(thread_of(places[row]))
-                {
+                if let Some(thread) = way.thread_of_row(row).map(|thread| by_thread[thread]) {
                     let window = nearby.around[row].iter().fold(own, |best, &index| {
                         std::array::from_fn(|lane| best[lane].max(by_index[index][lane]))
                     });

@@ -17,6 +17,7 @@ mod features;
 mod forest;
 mod gather;
 mod held;
+mod impacts;
 mod index;
 mod inflections;
 pub mod layout;
