@@ -24,6 +24,7 @@ pub mod layout;
 mod likeness;
 mod link;
 mod marks;
+mod matching;
 mod near;
 mod nearby;
 mod nearness;

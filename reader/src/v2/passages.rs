@@ -2,8 +2,9 @@
 //! not tell words that stand together from words that are pages apart.
 
 use super::features::share;
+use super::matching::impact;
 use super::scope::Scope;
-use super::seeds::{Survey, impact};
+use super::seeds::Survey;
 use slotwise_columns::Pair;
 use std::cmp::Reverse;
 

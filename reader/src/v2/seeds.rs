@@ -3,6 +3,7 @@
 use super::Edition;
 use super::best::best;
 use super::bound::Reading;
+use super::matching::Weighed;
 use super::period::Period;
 use super::query::Query;
 use super::scope::{NONE, Scope};
@@ -17,14 +18,6 @@ const BY_PERIOD_V3: usize = 16;
 /// How many of the first of each bring their neighbours too.
 const WORDS_WITH_NEIGHBOURS: usize = 12;
 const VECTORS_WITH_NEIGHBOURS: usize = 4;
-const MAX_COUNT: u32 = 1000;
-
-/// BM25 with k1 = 1.2 and b = 0.75. `damping` is in 1,024ths.
-#[inline]
-pub(super) fn impact(worth: u32, count: u32, damping: u32) -> i32 {
-    let count = count.min(MAX_COUNT);
-    ((worth * (2_306_867 * count / (1024 * count + damping))) >> 10).max(1) as i32
-}
 
 /// One query in one scope. Each list has an extra zero at the end, for an absent neighbour.
 pub(super) struct Survey<'a> {
@@ -60,13 +53,9 @@ impl<'a> Survey<'a> {
         let lengths = scope.lengths.all();
         let per_length = ((922 * scope.count() as u64) << 16) / scope.total_length.max(1);
         for (term, &(_, worth)) in query.terms.iter().zip(&weights) {
-            impacts.extend(scope.postings_of(term.sought).iter().map(|&Pair(place, count)| {
-                let length = u64::from(lengths[place as usize]);
-                let damping = 307 + ((length * per_length) >> 16).min(1 << 24) as u32;
-                let impact = impact(worth, count, damping);
-                matches[place as usize] += impact;
-                impact
-            }));
+            let postings = scope.postings_of(term.sought);
+            let term = Weighed { worth, per_length };
+            term.add(postings, lengths, &mut matches, &mut impacts);
         }
         let (cosines, typical, shortlist) = Default::default();
         let mut survey =
