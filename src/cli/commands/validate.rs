@@ -12,6 +12,8 @@ use std::path::PathBuf;
 
 /// Patches judged between two writes of output.
 const BATCH: usize = 2048;
+/// Lines of output that one thread makes at a time.
+const LINES: usize = 128;
 
 /// Judge patches against a state
 #[derive(clap::Args)]
@@ -50,6 +52,19 @@ pub(super) fn row(place: usize, Judged { verdict, message, .. }: &Judged) -> Str
     row.trim_end().to_owned()
 }
 
+fn rows(first: usize, verdicts: &[Judged]) -> String {
+    (first..).zip(verdicts).map(|(place, judged)| row(place, judged) + "\n").collect()
+}
+
+fn json_lines(verdicts: &[Judged]) -> Result<String> {
+    let mut lines = Vec::new();
+    for judged in verdicts {
+        serde_json::to_writer(&mut lines, judged)?;
+        lines.push(b'\n');
+    }
+    Ok(safe_json(String::from_utf8(lines)?))
+}
+
 impl Args {
     pub(crate) fn run(self, context: &mut Context) -> Result<Conclusion> {
         let state = read_state(&self.state)?;
@@ -78,15 +93,11 @@ impl Args {
         for (first, batch) in (1..).step_by(BATCH).zip(patches.chunks(BATCH)) {
             let verdicts = validation.judge(batch);
             accepted += verdicts.iter().filter(|judged| judged.verdict.accepted()).count();
-            let lines = verdicts.par_iter().enumerate().map(|(place, judged)| {
-                if json {
-                    serde_json::to_string(judged).map(safe_json)
-                } else {
-                    Ok(row(first + place, judged))
-                }
+            let texts = verdicts.par_chunks(LINES).enumerate().map(|(number, verdicts)| {
+                if json { json_lines(verdicts) } else { Ok(rows(first + number * LINES, verdicts)) }
             });
-            for line in lines.collect::<Result<Vec<_>, _>>()? {
-                writeln!(context, "{line}")?;
+            for text in texts.collect::<Result<Vec<_>>>()? {
+                context.write_all(text.as_bytes())?;
             }
             for bar in bar.iter() {
                 bar.inc(batch.len() as u64);
