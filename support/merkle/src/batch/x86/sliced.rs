@@ -88,7 +88,7 @@ macro_rules! store_row {
         }
         for x in 0..5 {
             $to.words[5 * $y + x][$j] = row[x];
-            $parity[x] = settled(if $y == 0 { row[x] } else { _mm256_xor_si256($parity[x], row[x]) });
+            $parity[x] = if $y == 0 { row[x] } else { settled(_mm256_xor_si256($parity[x], row[x])) };
         }
     };
 }
