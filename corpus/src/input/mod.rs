@@ -38,6 +38,8 @@ use std::sync::Arc;
 use std::sync::atomic::{AtomicBool, AtomicU64, Ordering::Relaxed};
 
 pub(crate) const MAX_DEPTH: usize = 64;
+/// How much [`Input::read_rest`] holds at a time.
+const PART_BYTES: usize = 1 << 20;
 const NOT_UTF_8: &str = "not UTF-8, so it is read as Windows-1252; check its accents";
 
 /// Something to read.
@@ -155,6 +157,37 @@ impl Input {
         let read =
             bytes::open(source, &reading).and_then(|mut bytes| Ok(bytes.read_to_end(&mut all)?));
         read.map(|_| all).map_err(|error| error.in_file(&source.name()))
+    }
+
+    /// As [`Input::read_bytes`], less what `take` has used on the way. While there is more to
+    /// read, it is shown what is held, and says how many bytes it has used from the start. Once
+    /// it uses none, it is not asked again.
+    #[doc(hidden)]
+    pub fn read_rest(
+        &self,
+        source: &Source,
+        mut take: impl FnMut(&[u8]) -> usize,
+    ) -> Result<Vec<u8>> {
+        let reading = self.start();
+        let read = bytes::open(source, &reading).and_then(|mut bytes| {
+            let mut buffer = vec![0; PART_BYTES];
+            let mut held = 0;
+            loop {
+                held += bytes::read_into(&mut bytes, &mut buffer[held..])?;
+                if held < buffer.len() {
+                    buffer.truncate(held);
+                    return Ok(buffer);
+                }
+                let used = take(&buffer);
+                if used == 0 {
+                    bytes.read_to_end(&mut buffer)?;
+                    return Ok(buffer);
+                }
+                buffer.copy_within(used.., 0);
+                held -= used;
+            }
+        });
+        read.map_err(|error| error.in_file(&source.name()))
     }
 
     /// Hands over a file's bytes as they come, gunzipped and within the size limit.

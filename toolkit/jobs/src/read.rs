@@ -10,6 +10,7 @@ use slotwise_merkle::hex;
 use slotwise_shards::{Address, Secret};
 use slotwise_state::{Patch, PatchJson, State, StateError, Words};
 use slotwise_text::{excerpt, number};
+use std::borrow::Cow;
 use std::collections::BTreeSet;
 use std::io::Read;
 
@@ -156,10 +157,44 @@ pub fn read_proof(source: impl Into<Source>) -> Result<InclusionProof> {
 /// Reads hex wires, one a line; or one binary wire; or JSON patches.
 pub fn read_patches(source: impl Into<Source>, input: &Input) -> Result<Patches> {
     let source = source.into();
-    let patches = parse_patches(&input.read_bytes(&source)?).map_err(within(source.name()))?;
+    // Hex is decoded as it comes, since holding it all costs more than decoding it.
+    let mut wires: Option<Result<Patches>> = None;
+    let rest = input.read_rest(&source, |held| {
+        let is_hex = wires.is_some() || held[..2].iter().all(u8::is_ascii_alphanumeric);
+        let Some(end) = memchr::memrchr2(b'\n', b'\r', held).filter(|_| is_hex) else { return 0 };
+        let before = wires.take().unwrap_or(Ok(Vec::new()));
+        wires = Some(before.and_then(|before| with_wires(before, &lossy(&held[..end]))));
+        end + 1
+    })?;
+    let patches = match wires {
+        Some(before) => before.and_then(|before| with_wires(before, &lossy(&rest))),
+        None => parse_patches(&rest),
+    };
+    let patches = patches.map_err(within(source.name()))?;
     if patches.is_empty() {
         tracing::warn!("{} holds no patches", source.name());
     }
+    Ok(patches)
+}
+
+/// As `String::from_utf8_lossy`, which is slow on sound text.
+fn lossy(bytes: &[u8]) -> Cow<'_, str> {
+    str::from_utf8(bytes).map_or_else(|_| String::from_utf8_lossy(bytes), Cow::from)
+}
+
+/// These patches, and then one for each line of the text that is not blank.
+fn with_wires(mut patches: Patches, text: &str) -> Result<Patches> {
+    let room = MAX_PATCHES - patches.len();
+    let lines: Vec<&str> = memchr::memchr2_iter(b'\n', b'\r', text.as_bytes())
+        .chain([text.len()])
+        .scan(0, |start, end| Some(&text[std::mem::replace(start, end + 1)..end]))
+        .filter(|line| !line.trim().is_empty())
+        .take(room + 1)
+        .collect();
+    if lines.len() > room {
+        return Err(invalid(format!("more than the limit of {} patches", number(MAX_PATCHES))));
+    }
+    patches.par_extend(lines.into_par_iter().map(Patch::from_hex));
     Ok(patches)
 }
 
@@ -175,7 +210,6 @@ fn parse_patches(bytes: &[u8]) -> Result<Patches> {
         None => String::from_utf8_lossy(bytes),
     };
     let text = text.trim_start_matches('\u{FEFF}');
-    let too_many = || invalid(format!("more than the limit of {} patches", number(MAX_PATCHES)));
     let spelled: serde_json::Result<Vec<PatchJson>> = match text.trim_start().bytes().next() {
         // Each of these starts a value, which takes far more memory than its text.
         Some(b'{' | b'[')
@@ -185,19 +219,39 @@ fn parse_patches(bytes: &[u8]) -> Result<Patches> {
         }
         Some(b'{') => serde_json::Deserializer::from_str(text).into_iter().collect(),
         Some(b'[') => serde_json::from_str(text),
-        _ => {
-            let lines: Vec<&str> = memchr::memchr2_iter(b'\n', b'\r', text.as_bytes())
-                .chain([text.len()])
-                .scan(0, |start, end| Some(&text[std::mem::replace(start, end + 1)..end]))
-                .filter(|line| !line.trim().is_empty())
-                .take(MAX_PATCHES + 1)
-                .collect();
-            if lines.len() > MAX_PATCHES {
-                return Err(too_many());
-            }
-            return Ok(lines.into_par_iter().map(Patch::from_hex).collect());
-        }
+        _ => return with_wires(Vec::new(), text),
     };
     let spelled = spelled.map_err(|error| invalid(format!("bad or cut-off JSON: {error}")))?;
     Ok(spelled.iter().map(PatchJson::to_patch).collect())
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+    use proptest::{collection::vec, prelude::*, sample::select};
+    use slotwise_state::Word;
+
+    proptest! {
+        #![proptest_config(ProptestConfig::with_cases(24))]
+        #[test]
+        fn patches_that_are_read_in_parts_are_those_of_the_whole_file(
+            start in select(&["", "", "", "\u{FEFF}", "\n"][..]),
+            pieces in vec(0..9usize, 1..30),
+            ends_in_a_long_line: bool,
+        ) {
+            let patch = Patch::new(State::genesis().root(), &[(40, Word::ZERO)])?.to_hex();
+            let blanks = " ".repeat(900);
+            let kinds: [&[u8]; 9] = [
+                patch.as_bytes(), b"\n", b"\r\n", b"\r", b"\xC3", "é".as_bytes(), b"\0", b"{", blanks.as_bytes(),
+            ];
+            let mut lines = [&patch, &blanks, "\n"].concat().into_bytes();
+            lines.extend(pieces.iter().flat_map(|&piece| kinds[piece]));
+            let mut bytes = [start.as_bytes(), &lines.repeat((5 << 19) / lines.len())].concat();
+            if ends_in_a_long_line {
+                bytes.extend([&" ".repeat(2 << 20), &patch, "\n", &patch].concat().as_bytes());
+            }
+            let read = read_patches(Source::bytes("patches", &bytes), &Input::default())?;
+            prop_assert!(read == parse_patches(&bytes)?);
+        }
+    }
 }
