@@ -145,7 +145,7 @@ fn count_before(postings: &[Pair], place: u32) -> usize {
 mod tests {
     use super::*;
     use crate::v2::{Asking, BoundRanker, RECALL_V3, RankIndex};
-    use proptest::{collection::vec, option, prelude::*};
+    use proptest::{collection::btree_set, collection::vec, option, prelude::*};
     use slotwise_corpus::Corpus;
     use slotwise_state::Words;
 
@@ -157,6 +157,7 @@ mod tests {
             has_threads: bool,
             text in "([b-d]x ){1,3}([b-k]{2} ){0,5}",
             forgotten in vec(0..300usize, 0..20),
+            removed in btree_set(1..300usize, 0..20),
             as_of in option::of(0..3u64),
         ) {
             let lines = memories.iter().enumerate().map(|(id, (text, thread, position, epoch))| {
@@ -167,8 +168,9 @@ mod tests {
                 format!("{record}\n")
             });
             let corpus = Corpus::parse(String::from_iter(lines))?;
-            let index = RankIndex::new(corpus.memories())?.into();
-            let bound = BoundRanker::new(&RECALL_V3, index, &Words::genesis(), &forgotten);
+            let mut index = RankIndex::new(corpus.memories())?;
+            prop_assert!(index.remove(&Vec::from_iter(removed.range(..memories.len()).copied())));
+            let bound = BoundRanker::new(&RECALL_V3, index.into(), &Words::genesis(), &forgotten);
             let mut reading = bound.reading();
             reading.as_of = as_of;
             let query = bound.index.query(&RECALL_V3, Asking::new(&text, ""));
