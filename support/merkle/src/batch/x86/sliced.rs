@@ -200,15 +200,15 @@ fn transpose(word: &mut Word) {
 /// Slices two words, given their 16 bytes in each lane.
 #[target_feature(enable = "avx2")]
 #[inline]
-fn slice_two(words: &mut [Word; 2], bytes: impl Fn(usize) -> __m128i) {
+fn slice_two([first, second]: &mut [Word; 2], bytes: impl Fn(usize) -> __m128i) {
     for group in 0..8 {
         let even = _mm256_set_m128i(bytes(4 * group + 2), bytes(4 * group));
         let odd = _mm256_set_m128i(bytes(4 * group + 3), bytes(4 * group + 1));
-        words[0][group] = _mm256_unpacklo_epi8(even, odd);
-        words[1][group] = _mm256_unpackhi_epi8(even, odd);
+        first[group] = _mm256_unpacklo_epi8(even, odd);
+        second[group] = _mm256_unpackhi_epi8(even, odd);
     }
-    transpose(&mut words[0]);
-    transpose(&mut words[1]);
+    transpose(first);
+    transpose(second);
 }
 
 /// Hashes messages of 32 or 64 bytes.
