@@ -72,7 +72,7 @@ fn write_value(out: &mut String, value: &Value) {
 }
 
 #[inline(always)]
-pub(crate) fn write_field(out: &mut String, field: &Field) {
+fn write_field(out: &mut String, field: &Field) {
     match field {
         Field::Null => out.push_str("null"),
         Field::Flag(true) => out.push_str("true"),
@@ -84,6 +84,23 @@ pub(crate) fn write_field(out: &mut String, field: &Field) {
             out.push('"');
         }
         Field::Json(value) => write_value(out, value),
+    }
+}
+
+/// As [`write_field`], among bytes that need not be text.
+#[inline(always)]
+pub(crate) fn write_field_bytes(out: &mut Vec<u8>, field: &Field) {
+    match field {
+        Field::Null => out.extend_from_slice(b"null"),
+        Field::Flag(true) => out.extend_from_slice(b"true"),
+        Field::Flag(false) => out.extend_from_slice(b"false"),
+        Field::Whole(number) => out.extend(itoa::Buffer::new().format(*number).as_bytes()),
+        Field::Plain(text) => {
+            out.push(b'"');
+            out.extend_from_slice(text.as_bytes());
+            out.push(b'"');
+        }
+        Field::Json(value) => out.extend(canonical_json(value).as_bytes()),
     }
 }
 
@@ -114,6 +131,18 @@ mod tests {
     }
 
     proptest! {
+        #[test]
+        fn a_field_is_the_same_as_text_and_as_bytes(flag: bool, whole: u64, text in "[a-zé\"]*") {
+            let plain = text.replace('"', "");
+            let scalars = [Field::Null, Field::Flag(flag), Field::Whole(whole)];
+            for field in scalars.into_iter().chain([Field::Plain(&plain), Field::Json(text.into())]) {
+                let (mut text, mut bytes) = (String::new(), Vec::new());
+                write_field(&mut text, &field);
+                write_field_bytes(&mut bytes, &field);
+                prop_assert_eq!(text.into_bytes(), bytes);
+            }
+        }
+
         #[test]
         fn the_byte_order_equals_comparing_code_units(a in "[a\u{E000}-\u{10010}]{0,3}", b: String) {
             prop_assert_eq!(utf16_order(&a, &b), a.encode_utf16().cmp(b.encode_utf16()));

@@ -4,7 +4,7 @@ use crate::error::{bail, quoted};
 use crate::input::{Batch, Envelope, Kind, Row};
 use crate::near_names::MisspeltFields;
 use crate::record::Record;
-use crate::scheme::{LEAF_TAG, Payloads, no_v0_root, write_v0_leaf};
+use crate::scheme::{LEAF_TAG, no_v0_root, write_payload, write_v0_leaf};
 use crate::{CorpusRoot, Error, ErrorKind, Input, Probe, Result, Scheme, Source, canonical};
 use rayon::prelude::*;
 use slotwise_merkle::{Backend, Node};
@@ -18,12 +18,13 @@ struct Preimages {
 }
 
 impl Preimages {
-    fn push(&mut self, room: usize, write: impl FnOnce(&mut Vec<u8>)) {
+    fn push<T>(&mut self, room: usize, write: impl FnOnce(&mut Vec<u8>) -> T) -> T {
         if self.ends.is_empty() {
             self.bytes.reserve(room);
         }
-        write(&mut self.bytes);
+        let written = write(&mut self.bytes);
         self.ends.push(self.bytes.len());
+        written
     }
 
     fn hash(self) -> Vec<Node> {
@@ -75,7 +76,7 @@ impl<T> Block<T> {
     ) -> Result<Self> {
         let mut v0 = Preimages::default();
         let mut content = Preimages::default();
-        let mut payloads = Payloads::default();
+        let mut unwanted = Vec::new();
         let mut json = String::new();
         let mut ids = String::new();
         let mut id_ends = Vec::with_capacity(batch.len());
@@ -97,12 +98,15 @@ impl<T> Block<T> {
                 });
             }
             kept.push(keep(row, &json)?);
-            if is_v0 {
+            if is_v0 && (wanted.v0 || batch.in_envelope) {
+                v0.push(batch.bytes(), |out| {
+                    write_v0_leaf(out, id, &[]);
+                    write_payload(out, row)
+                })?;
+            } else if is_v0 {
                 // Built even when unwanted, so that every scheme refuses the same records.
-                let payload = payloads.of(row)?;
-                if wanted.v0 || batch.in_envelope {
-                    v0.push(batch.bytes(), |out| write_v0_leaf(out, id, payload));
-                }
+                unwanted.clear();
+                write_payload(&mut unwanted, row)?;
             }
             // A stream that repeats itself without end is stopped here, before it fills the memory.
             if id_ends.first().is_some_and(|&end| ids[..end as usize] == *id) {

@@ -3,7 +3,7 @@
 use crate::ambiguity::is_ambiguous;
 use crate::corpus::SUBTREE;
 use crate::error::{bail, quoted};
-use crate::scheme::{LEAF_TAG, Payloads, no_v0_root, write_v0_leaf};
+use crate::scheme::{LEAF_TAG, no_v0_root, write_payload, write_v0_leaf};
 use crate::{Corpus, Error, ErrorKind, Result, Scheme, canonical};
 use rayon::prelude::*;
 use serde::{Deserialize, Serialize};
@@ -63,7 +63,9 @@ impl RecordProof {
 
 impl Corpus {
     pub(crate) fn v0_payload(&self, number: usize) -> Result<Vec<u8>> {
-        Ok(Payloads::default().of(&self.row(number)?)?.to_vec())
+        let mut payload = Vec::new();
+        write_payload(&mut payload, &self.row(number)?)?;
+        Ok(payload)
     }
 
     fn v0_path(&self, id: &str) -> Result<Option<Proof>> {

@@ -72,52 +72,41 @@ pub(crate) fn write_v0_leaf(out: &mut Vec<u8>, id: &str, payload: &[u8]) {
     out.extend(payload);
 }
 
-/// Builds V0 payloads, reusing its buffers.
-#[derive(Default)]
-pub(crate) struct Payloads {
-    json: String,
-    decoded: Vec<u8>,
-}
-
-impl Payloads {
-    pub(crate) fn of(&mut self, row: &Row) -> Result<&[u8]> {
-        if let Some(text) = row.text(Name::PayloadHex)? {
-            self.decoded =
-                hex::decode(text).map_err(|e| Error::new(format!("`payload_hex`: {e}")))?;
-            return Ok(&self.decoded);
-        }
-        let task = [Name::Task, Name::Config, Name::Source].into_iter().find(|&name| row.has(name));
-        let task = scalar(row, task.unwrap_or(Name::Family))?;
-        let source_ref = scalar(row, Name::SourceRef)?;
-        self.json.clear();
-        write_payload(&mut self.json, row, task, source_ref);
-        Ok(self.json.as_bytes())
+/// Appends a V0 record's payload.
+pub(crate) fn write_payload(out: &mut Vec<u8>, row: &Row) -> Result<()> {
+    if let Some(text) = row.text(Name::PayloadHex)? {
+        out.extend(hex::decode(text).map_err(|e| Error::new(format!("`payload_hex`: {e}")))?);
+        return Ok(());
     }
+    let task = [Name::Task, Name::Config, Name::Source].into_iter().find(|&name| row.has(name));
+    let task = scalar(row, task.unwrap_or(Name::Family))?;
+    write_members(out, row, task, scalar(row, Name::SourceRef)?);
+    Ok(())
 }
 
 /// Kept apart from the checks: after many early returns the compiler takes it for cold code.
 #[inline(never)]
-fn write_payload(json: &mut String, row: &Row, task: Option<&Field>, source_ref: Option<&Field>) {
-    json.push('{');
-    write_member(json, "\"family\":", row.get(Name::Family));
-    write_member(json, "\"task\":", task);
-    write_member(json, "\"query\":", row.get(Name::Query));
-    write_member(json, "\"truth\":", row.get(Name::Truth));
-    write_member(json, "\"is_stale\":", row.get(Name::IsStale).or(Some(&Field::Flag(false))));
-    write_member(json, "\"epoch_committed\":", row.get(Name::EpochCommitted));
-    write_member(json, "\"source_ref\":", source_ref);
+fn write_members(out: &mut Vec<u8>, row: &Row, task: Option<&Field>, source_ref: Option<&Field>) {
+    out.push(b'{');
+    write_member(out, b"\"family\":", row.get(Name::Family));
+    write_member(out, b"\"task\":", task);
+    write_member(out, b"\"query\":", row.get(Name::Query));
+    write_member(out, b"\"truth\":", row.get(Name::Truth));
+    write_member(out, b"\"is_stale\":", row.get(Name::IsStale).or(Some(&Field::Flag(false))));
+    write_member(out, b"\"epoch_committed\":", row.get(Name::EpochCommitted));
+    write_member(out, b"\"source_ref\":", source_ref);
     // The last comma: `is_stale` is always written.
-    json.pop();
-    json.push('}');
+    out.pop();
+    out.push(b'}');
 }
 
 /// Inlined, so that the key is copied without a call.
 #[inline(always)]
-fn write_member(json: &mut String, key: &str, field: Option<&Field>) {
+fn write_member(out: &mut Vec<u8>, key: &[u8], field: Option<&Field>) {
     if let Some(field) = field {
-        json.push_str(key);
-        canonical::write_field(json, field);
-        json.push(',');
+        out.extend_from_slice(key);
+        canonical::write_field_bytes(out, field);
+        out.push(b',');
     }
 }
 
