@@ -44,7 +44,7 @@ const TOML: [&str; 9] = [
     "[mcp_servers.x] # KEEP\ncommand = \"x\"\n\n# KEEP\n[tui]\nday = 2031-01-02\n# KEEP\n",
     "mcp_servers = { x = { command = \"KEEP\" } }\n",
     "mcp_servers.x.command = \"KEEP\"\nb = 1\nmcp_servers.x.args = []\n",
-    "a = 'KEEP'\r\nb = 2\n",
+    "a = 'KEEP'\r\nb = '''one\ntwo'''\n",
 ];
 
 /// Written once, since a file that another thread has open for writing cannot be run.
@@ -147,7 +147,9 @@ fn every_shape_of_file_comes_back_byte_for_byte() {
             assert!(new.contains("--agent"), "{new}");
             assert_eq!(new.matches("KEEP").count(), text.matches("KEEP").count(), "{new}");
             assert_eq!(new.starts_with('\u{feff}'), text.starts_with('\u{feff}'));
-            if text.contains('\r') {
+            // A string of several lines keeps its own line ends.
+            assert_eq!(new.contains("one\ntwo"), text.contains("one\ntwo"), "{new:?}");
+            if text.contains('\r') && !text.replace("\r\n", "").contains('\n') {
                 assert_eq!(new.matches('\n').count(), new.matches("\r\n").count(), "{new:?}");
             }
             assert!(outcomes(connection.connect()).iter().all(|it| *it == Outcome::Unchanged));
