@@ -66,7 +66,7 @@ def measure(binary: Path, folder: Path, sizes: list[int]) -> None:
         first, _ = (stores[at].run("remember", f"{word} {sentence(draws)}") for _ in range(2))
         return milliseconds(stores[at].run, "forget", first["id"])
 
-    compare("a forget that builds the index again", forget_a_first_use, rounds=5)
+    compare("a forget that numbers the terms anew", forget_a_first_use, rounds=5)
 
 
 def main() -> None:

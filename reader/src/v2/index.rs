@@ -227,10 +227,17 @@ impl RankIndex {
                 scope.measure_ages();
             }
         }
+        for (home, term) in brought {
+            // If others still hold such terms, their order would spell out what was removed.
+            if let Some(scope) = self.scopes[home].get_mut()
+                && scope.postings.len_of(term) > 0
+            {
+                scope.additions.shuffled_terms = None;
+            }
+        }
         let newest = self.scopes().filter_map(|scope| Some(scope.epochs?[1])).max();
         self.newest_epoch = newest.unwrap_or(0);
-        // If others still hold such terms, their order would spell out what was removed.
-        brought.into_iter().all(|(home, term)| self.scope(home).postings.len_of(term) == 0)
+        true
     }
 
     pub fn is_removed(&self, number: usize) -> bool {

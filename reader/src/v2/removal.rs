@@ -24,8 +24,8 @@ impl Scope {
             || copies.iter().all(|&copy| self.additions.by_place[copy as usize].is_revised == 0)
     }
 
-    /// Numbers the terms at random, before the scope is first kept. In the order of their first use
-    /// they would spell out the memories that brought them.
+    /// Numbers the terms at random, before the scope is kept. In the order of their first use they
+    /// would spell out the memories that brought them.
     pub(super) fn shuffle_terms(&mut self) {
         let mut order = shuffled(self.vocabulary.len());
         order.retain(|&term| self.postings.len_of(term as usize) > 0);
@@ -35,9 +35,11 @@ impl Scope {
             renumbered[term as usize] = vocabulary.add_term(self.vocabulary.term(term));
         }
         // A removed memory's words are zeros, and stay so.
+        let all = 0..self.words.len();
+        let words = &mut self.words[all];
         for (doc, &length) in self.docs.all().iter().zip(self.lengths.all()) {
             let start = doc.start as usize;
-            for term in &mut self.words[start..start + (length + doc.distinct) as usize] {
+            for term in &mut words[start..start + (length + doc.distinct) as usize] {
                 *term = renumbered[*term as usize];
             }
         }

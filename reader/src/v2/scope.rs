@@ -158,7 +158,7 @@ pub(super) struct Additions {
     pub(super) removed: usize,
     pub(super) empty_threads: usize,
     /// In a scope that is kept: how many terms were numbered at random. The later ones are numbered
-    /// in the order of their first use.
+    /// in the order of their first use. With `None`, all are shuffled when it is next kept.
     pub(super) shuffled_terms: Option<usize>,
 }
 

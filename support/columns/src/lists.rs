@@ -103,10 +103,13 @@ impl<T: Pod> Lists<T> {
         }
     }
 
-    /// Leaves just these, in this order. They must be on the heap.
+    /// Leaves just these, in this order, on the heap.
     pub fn reorder(&mut self, order: &[u32]) {
-        let lists = self.apart();
-        *lists = order.iter().map(|&list| std::mem::take(&mut lists[list as usize])).collect();
+        if let Self::Spaced(spans) = self {
+            // One long read is quicker than many short ones.
+            spans.items.all();
+        }
+        *self = Self::Apart(order.iter().map(|&list| self[list as usize].to_vec()).collect());
     }
 
     /// Adds an empty one.
