@@ -83,6 +83,9 @@ impl Scope {
                 tracing::warn!("the search index was not brought up to date: {error}");
                 view.put_off_saving();
                 view.reset();
+                drop(view);
+                // What was written before the failure still takes room in the log.
+                _ = self.store.with_database(|database| database.empty_log());
             }
         }
     }

@@ -60,7 +60,7 @@ impl<'a> Writer<'a> {
         if *writer.has_written {
             database.set_head(&scope.name, writer.view.head)?;
         }
-        if writer.has_detached || !writer.erased.is_empty() {
+        if writer.has_detached || !writer.erased.is_empty() || writer.view.index_holds_erased() {
             writer.view.erase_from_index(database, &scope.name)?;
         }
         Ok(done)

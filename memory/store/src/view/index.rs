@@ -169,8 +169,11 @@ impl View {
     ) -> Result<()> {
         let is_large = self.indexing.from.is_some_and(|from| count >= from);
         let Some(file) = database.sqlite().filter(|_| is_large) else { return Ok(()) };
-        let stored = file.index_of(scope)?.filter(|stored| Some(*stored) != self.indexing.shunned);
-        let Some(stored) = stored else { return Ok(()) };
+        // If even its row cannot be read, the chain still can.
+        let stored = file.index_of(scope).ok().flatten();
+        let Some(stored) = stored.filter(|it| Some(*it) != self.indexing.shunned) else {
+            return Ok(());
+        };
         let generation = database.generation()?;
         let header = file.index_header(stored).unwrap_or_default();
         let Some(header) = header.strip_prefix(&signature(self, generation)) else { return Ok(()) };
@@ -191,8 +194,14 @@ impl View {
         self.head.count >= from.max(retry_at).max(1)
             && (self.entries.index.is_none()
                 || self.is_outdated
+                || self.index_holds_erased()
                 || self.opened_behind > from / OPENING_DIVISOR
                 || behind > from / RUNNING_DIVISOR)
+    }
+
+    /// Whether its index still has something that the chain has erased.
+    pub(crate) fn index_holds_erased(&self) -> bool {
+        self.has_unsaved_erasure && self.entries.index.is_some()
     }
 
     /// Puts off the next save, after one that failed.
@@ -209,6 +218,10 @@ impl View {
             self.put_off_saving();
             return file.drop_index(scope).map(drop);
         }
+        if self.entries.index.is_none() && !file.has_room_for(self.bytes / 2) {
+            self.put_off_saving();
+            return Ok(());
+        }
         let id = self.index_version().map_or_else(|| file.new_index(scope), |own| Ok(own.id))?;
         let next = IndexVersion { id, version: i64::from_ne_bytes(random()?) };
         let index = self.entries.index.get_or_insert_with(|| Index::new(scope, next)).clone();
@@ -220,6 +233,7 @@ impl View {
         });
         *locked(&index.version) = next;
         self.opened_behind = 0;
+        self.has_unsaved_erasure = false;
         written?;
         file.finish_index(next, &[&signature(self, self.generation)[..], &header].concat())
     }

@@ -66,6 +66,7 @@ pub(crate) struct View {
     indexing: Indexing,
     /// How many changes the index lacked when it was opened.
     opened_behind: u32,
+    has_unsaved_erasure: bool,
     bytes: usize,
 }
 
@@ -102,6 +103,7 @@ impl View {
             is_outdated: false,
             indexing,
             opened_behind: 0,
+            has_unsaved_erasure: false,
             bytes: EMPTY_BYTES,
         }
     }

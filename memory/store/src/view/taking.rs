@@ -76,6 +76,7 @@ impl View {
         if places.is_empty() {
             return Ok(());
         }
+        self.has_unsaved_erasure = true;
         places.iter().for_each(|&place| self.entries.record(place, Fate::Erased));
         let gone = || places.iter().map(|&place| &self.entries[place]);
         // A memory or fact that stays may have its epoch or Bloom marks from a change that goes.

@@ -189,6 +189,25 @@ fn a_damaged_index_is_built_again() {
 }
 
 #[test]
+fn forgetting_reaches_the_blocks_of_an_index_whose_row_is_damaged() {
+    for damage in [
+        "UPDATE indexes SET id = id + 7",
+        "UPDATE indexes SET chain = x'00'",
+        "UPDATE blocks SET key = key + (5 << 40); DELETE FROM indexes",
+    ] {
+        let folder = tempfile::tempdir().unwrap();
+        let path = folder.path().join("store");
+        let scope = open(&path, 2);
+        let ids =
+            [0, 1, 2, 3].map(|n| call(&scope, "remember", json!({"text": word(n)}))["id"].take());
+        drop(scope);
+        rusqlite::Connection::open(&path).unwrap().execute_batch(damage).unwrap();
+        assert_eq!(call(&open(&path, 2), "forget", json!({"ids": [ids[1]]}))["verified"], true);
+        assert_eq!(memchr::memmem::find(&std::fs::read(&path).unwrap(), word(1).as_bytes()), None);
+    }
+}
+
+#[test]
 fn a_row_that_was_altered_is_not_served() {
     let folder = tempfile::tempdir().unwrap();
     let path = folder.path().join("store");

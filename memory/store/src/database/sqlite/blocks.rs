@@ -22,6 +22,8 @@ pub(super) const TABLES: &[Table] = &[
     },
     Table { name: "blocks", columns: "(key INTEGER PRIMARY KEY, bytes BLOB NOT NULL)", row: None },
 ];
+/// The greatest id whose blocks, and the end of them, fit in a row's id.
+const MOST_IDS: i64 = (1 << 22) - 2;
 const OF_SCOPE: &str = "chain = (SELECT hash FROM changes WHERE scope = ?1 AND place = 0)";
 
 /// One state of one scope's index.
@@ -65,6 +67,12 @@ impl Sqlite {
     pub(crate) fn has_index(&self, IndexVersion { id, version }: IndexVersion) -> Result<bool> {
         let query = "SELECT 1 FROM indexes WHERE id = ? AND version = ?";
         Ok(self.connection.prepare_cached(query)?.exists((id, version))?)
+    }
+
+    /// An index must not fill the disk, since nothing could then be forgotten.
+    pub(crate) fn has_room_for(&self, bytes: usize) -> bool {
+        let free = self.connection.path().and_then(|path| fs4::available_space(path).ok());
+        free.is_none_or(|free| free > bytes as u64)
     }
 
     /// `None` if it is damaged.
@@ -124,10 +132,28 @@ impl Sqlite {
             "UPDATE indexes SET version = NULL, header = NULL WHERE {OF_SCOPE} RETURNING id"
         );
         let id = self.connection.query_row(&statement, [scope], |row| row.get(0)).optional()?;
-        if let Some(id) = id {
-            self.delete_blocks(row_id(id, 0, 0)..row_id(id + 1, 0, 0))?;
+        self.delete_ownerless_blocks().map(|()| id)
+    }
+
+    /// Those of an index that was dropped, or whose row is lost or damaged. They may hold any text.
+    fn delete_ownerless_blocks(&self) -> Result<()> {
+        if !self.connection.prepare_cached("SELECT 1 FROM blocks")?.exists(())? {
+            return Ok(());
         }
-        Ok(id)
+        self.connection.execute_batch(
+            "DELETE FROM indexes WHERE chain NOT IN
+            (SELECT changes.hash FROM heads CROSS JOIN changes USING (scope) WHERE place = 0)",
+        )?;
+        let mut query = self.connection.prepare_cached(
+            "SELECT id FROM indexes WHERE version IS NOT NULL AND id BETWEEN 0 AND ? ORDER BY id",
+        )?;
+        let owners = query.query_map([MOST_IDS], |row| row.get(0))?;
+        let mut from = i64::MIN;
+        for id in owners.collect::<rusqlite::Result<Vec<i64>>>()? {
+            self.delete_blocks(from..row_id(id, 0, 0))?;
+            from = row_id(id + 1, 0, 0);
+        }
+        self.delete_blocks(from..i64::MAX)
     }
 
     /// The id of an empty index, which takes the place of the scope's own.
