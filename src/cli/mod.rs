@@ -11,6 +11,7 @@ mod ledger;
 #[cfg(feature = "server")]
 mod listening;
 mod llm;
+mod passwords;
 mod remedy;
 mod scoring;
 mod search;
@@ -40,6 +41,9 @@ fn run(arguments: &[OsString]) -> anyhow::Result<Conclusion> {
         Err(error) if error.use_stderr() && is_hook(arguments) => {
             _ = error.print();
             return Ok(Conclusion::No);
+        }
+        Err(error) if passwords::are_in(&error.to_string(), arguments) => {
+            anyhow::bail!("a database's URL is out of place; give it after --store")
         }
         Err(error) => anyhow::bail!(help::left_out(&error).unwrap_or_else(|| error.exit())),
     };
@@ -74,7 +78,8 @@ pub fn main(arguments: &[OsString]) -> u8 {
             }
             let remedy =
                 remedy::remedy(&error).map(|remedy| format!("; {remedy}")).unwrap_or_default();
-            _ = writeln!(std::io::stderr(), "error: {}{remedy}", text::safe(&format!("{error:#}")));
+            let message = passwords::hidden(format!("{error:#}"), arguments);
+            _ = writeln!(std::io::stderr(), "error: {}{remedy}", text::safe(&message));
             if is_hook(arguments) { 1 } else { 2 }
         }
     }

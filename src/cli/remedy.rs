@@ -25,6 +25,9 @@ pub(crate) fn remedy(error: &anyhow::Error) -> Option<&'static str> {
 fn of_store(error: &memory::Error) -> Option<&'static str> {
     Some(match error {
         memory::Error::Data(error) => of_data(error)?,
+        memory::Error::NoStore(store) if memory::is_url(store) => {
+            "`memory import` or `memory remember` makes one"
+        }
         memory::Error::NoStore(_) => "`connect`, `memory import` or `memory remember` makes one",
         memory::Error::Model(_) => "give --model none for that",
         _ => return None,

@@ -82,6 +82,9 @@ impl From<tokio_postgres::Error> for Error {
         let is_of_tls = io.and_then(|io| io.get_ref()).is_some_and(|it| it.is::<rustls::Error>());
         match error.is_closed() || (io.is_some() && !is_of_tls) {
             true => Self::Unreachable(text),
+            false if text.contains("password missing") => {
+                Self::Storage("the database wants a password; set PGPASSWORD".into())
+            }
             false => Self::Storage(text),
         }
     }

@@ -19,8 +19,16 @@ const PARAMETERS: &str = "host, port, dbname, user, password, schema, sslmode, s
 pub fn is_url(store: &Path) -> bool {
     let name = store.to_string_lossy().to_ascii_lowercase();
     name.contains("://")
-        || name.split_once(':').is_some_and(|(scheme, _)| SCHEMES.contains(&scheme))
-        || name.split(' ').any(|word| word.starts_with("password=") || word.starts_with("dbname="))
+        || SCHEMES
+            .iter()
+            .any(|scheme| [":", "//"].iter().any(|end| name.starts_with(&format!("{scheme}{end}"))))
+        || name
+            .split('/')
+            .next()
+            .is_some_and(|first| split(first, ':').1.contains('@') && !first.contains('\\'))
+        || name
+            .split([' ', ';'])
+            .any(|word| word.starts_with("password=") || word.starts_with("dbname="))
 }
 
 /// A store's name as it may be shown. Nothing is shown of a malformed URL.
@@ -101,7 +109,11 @@ impl Url {
             follows_password |= key == "password";
             shown.extend((key != "password").then_some(pair));
         }
-        if url.host.is_empty() {
+        if shown.iter().chain([&path]).any(|part| part.to_ascii_lowercase().contains("password=")) {
+            return Err(fault(
+                "has `password=` inside another part; put ? before the first parameter, and & before the others",
+            ));
+        } else if url.host.is_empty() {
             return Err(fault("names no host; for a Unix socket, add ?host=FOLDER"));
         }
         let at = if user.is_empty() { "" } else { "@" };
@@ -192,6 +204,11 @@ mod tests {
             ("postgres:/ann:heron@db/m", "starts with"),
             ("postgresql+asyncpg://ann:heron@db/m", "starts with"),
             ("host=db password=heron", "starts with"),
+            ("Host=db;Password=heron", "starts with"),
+            ("postgres//ann:heron@db/m", "starts with"),
+            ("ann:heron@db/m", "starts with"),
+            ("postgres://db/m&password=heron", "inside another part"),
+            ("postgres://db/m?sslrootcert=system?password=heron", "inside another part"),
         ] {
             let error = Url::parse(given.as_ref()).err().unwrap().to_string();
             assert!(error.contains(cause) && !error.contains("heron"), "{given}: {error}");
