@@ -917,12 +917,14 @@ export interface components {
             /** @description Other memories that are like them or are earlier versions, and stay. */
             echoes: string[];
             erased: string[];
+            /**
+             * @description Present if a reader held the files, which may still have a copy: forget the same again, or
+             *     run this command.
+             */
+            finish_with?: string | null;
             /** @description The memories of a thread that stay, since they were also said elsewhere. */
             spared?: string[];
-            /**
-             * @description Whether no known echo is left, and the files were seen to be clear. If it is false with no
-             *     `echoes`, a reader held the files: forget the same again.
-             */
+            /** @description Whether no known echo is left, and the files were seen to be clear. */
             verified: boolean;
         };
         /**
