@@ -113,7 +113,7 @@ def test_a_login_by_the_environment_or_a_certificate(cluster, keys, run, store):
 
     assert "Tea" in listed(url, PGPASSWORD=cluster.password).stdout
     assert "password authentication failed" in listed(url, PGPASSWORD="wrong").stderr
-    assert "password missing" in listed(url).stderr
+    assert "set PGPASSWORD" in listed(url).stderr
     own = f"&user=certified&sslcert={keys}/certified.pem&sslkey={keys}/certified.key"
     assert "Tea" in listed(url + own).stdout
 
