@@ -2,13 +2,17 @@
 
 use std::ffi::OsString;
 
+/// What stands before the host.
+fn login_of(url: &str) -> &str {
+    url.rsplit_once('@').unwrap_or_default().0
+}
+
 fn urls(arguments: &[OsString]) -> impl Iterator<Item = &str> {
     arguments.iter().filter_map(|argument| {
         let argument = argument.to_str()?;
         let start = ["postgres://", "postgresql://"].iter().find_map(|it| argument.find(it))?;
         let url = &argument[start..];
-        let login = url.split_once("://")?.1.split_once('@').unwrap_or_default().0;
-        (login.contains(':') || url.contains("password=")).then_some(url)
+        (login_of(url).matches(':').count() > 1 || url.contains("password=")).then_some(url)
     })
 }
 
@@ -17,7 +21,11 @@ pub(super) fn are_in(message: &str, arguments: &[OsString]) -> bool {
 }
 
 pub(super) fn hidden(message: String, arguments: &[OsString]) -> String {
-    urls(arguments).fold(message, |message, url| message.replace(url, "postgres://…"))
+    // A URL that was taken for a path is also quoted by its folder.
+    let parts = urls(arguments).flat_map(|url| [url, login_of(url)]);
+    parts
+        .filter(|it| !it.is_empty())
+        .fold(message, |message, it| message.replace(it, "postgres://…"))
 }
 
 #[cfg(test)]
@@ -33,5 +41,6 @@ mod tests {
             hidden(message.into(), &arguments),
             "neither postgres://… nor postgres://ann@db/m"
         );
+        assert_eq!(hidden("in postgres://ann:heron@db".into(), &arguments), "in postgres://…@db");
     }
 }
