@@ -1,7 +1,7 @@
 //! A state bound to an index, and a reading through it from query to results.
 
+use super::doc::Doc;
 use super::layout::{KEY_TERMS, KeyWord};
-use super::scope::Doc;
 
 use super::{Candidates, Day, Edition, Marks, Query, RankIndex, Ranker, RankerSpec};
 use crate::{POINT, Status};

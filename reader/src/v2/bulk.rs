@@ -1,9 +1,10 @@
 //! The index of a whole corpus, written to a file a scope at a time. It holds what adding the
 //! memories one by one would.
 
+use super::doc::Doc;
 use super::index::{RankIndex, VectorFault, Vectors};
 use super::near;
-use super::scope::{Doc, NONE, Scope, digest};
+use super::scope::{NONE, Scope, digest};
 use super::terms::{self, Role};
 use crate::names::Names;
 use crate::vocabulary::{MARKED, Run};

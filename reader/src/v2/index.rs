@@ -3,7 +3,8 @@
 
 use super::cues::{SHORT_TERMS, cue_hashes};
 use super::dates::Days;
-use super::scope::{Doc, Prepared, Scope};
+use super::doc::Doc;
+use super::scope::{Prepared, Scope};
 use crate::names::Names;
 use rayon::prelude::*;
 use slotwise_columns::{Column, Dictionary, DirectoryReader, Keeper, Kept, Pair, Table};

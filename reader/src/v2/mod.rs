@@ -11,6 +11,7 @@ mod convert;
 mod cues;
 mod current;
 mod dates;
+mod doc;
 mod dot;
 mod excerpt;
 mod features;

@@ -3,10 +3,10 @@
 
 use super::Edition;
 use super::cues::{Cue, SHORT_TERMS};
+use super::doc::Doc;
 use super::features::{Candidates, Feature, ONE, flag, share};
 use super::likeness::{Leaders, opening};
 use super::link::{Link, LinkInputs};
-use super::scope::Doc;
 use super::seeds::Survey;
 use super::typical::Typical;
 

@@ -1,8 +1,9 @@
 //! Taking a memory out of a scope. Its place stays empty, its own terms and its vector become zeros,
 //! and each reading is what it would be had the memory never been added.
 
+use super::doc::Doc;
 use super::dot::LANES;
-use super::scope::{Addition, Doc, NONE, Scope, widen};
+use super::scope::{Addition, NONE, Scope, widen};
 use crate::vocabulary::Vocabulary;
 use bytemuck::Zeroable;
 use slotwise_columns::{Column, shuffled};
