@@ -6,15 +6,13 @@ A memory has 8 to 30 words, drawn by Zipf's law from 50,000, in threads of 20. A
 The two stores take turns. Means count the calls that bring the index up to date.
 """
 
-import argparse
 import random
-import tempfile
 from collections.abc import Callable
 from contextlib import ExitStack
 from pathlib import Path
 from statistics import mean, median
 
-from served import Store, milliseconds, sentence, words
+from served import Store, in_a_scratch_folder, milliseconds, sentence, words
 
 SMALL = 1000
 ROUNDS = 100
@@ -29,7 +27,8 @@ def compare(name: str, timed: Callable[[int], float], rounds: int = ROUNDS) -> N
     )
 
 
-def measure(binary: Path, folder: Path, sizes: list[int]) -> None:
+def measure(binary: Path, folder: Path, count: int) -> None:
+    sizes = [SMALL, count]
     draws = random.Random(1)
     stores = [Store(binary, folder / f"{size}.db") for size in sizes]
     for store, size in zip(stores, sizes, strict=True):
@@ -69,15 +68,5 @@ def measure(binary: Path, folder: Path, sizes: list[int]) -> None:
     compare("a forget that numbers the terms anew", forget_a_first_use, rounds=5)
 
 
-def main() -> None:
-    parser = argparse.ArgumentParser(description=__doc__)
-    parser.add_argument("folder", type=Path)
-    parser.add_argument("--memories", type=int, default=100_000)
-    parser.add_argument("--slotwise", type=Path, default=Path("target/release/slotwise"))
-    flags = parser.parse_args()
-    with tempfile.TemporaryDirectory(dir=flags.folder) as folder:
-        measure(flags.slotwise, Path(folder), [SMALL, flags.memories])
-
-
 if __name__ == "__main__":
-    main()
+    in_a_scratch_folder(measure, __doc__)

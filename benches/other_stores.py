@@ -8,13 +8,11 @@ are called in this process, and are given each question's vector. A store is cal
 embeds the question itself, so a recall in a store of one memory is timed too.
 """
 
-import argparse
 import base64
 import json
 import os
 import random
 import subprocess
-import tempfile
 import uuid
 import warnings
 from collections import Counter
@@ -26,7 +24,7 @@ from typing import Any
 import apsw
 import numpy as np
 import sqlite_vec
-from served import Store, milliseconds, sentence, words
+from served import Store, in_a_scratch_folder, milliseconds, sentence, words
 
 DIMENSIONS = 768
 ROUNDS = 40
@@ -137,15 +135,5 @@ def measure(binary: Path, folder: Path, count: int) -> None:
         )
 
 
-def main() -> None:
-    parser = argparse.ArgumentParser(description=__doc__)
-    parser.add_argument("folder", type=Path)
-    parser.add_argument("--memories", type=int, default=100_000)
-    parser.add_argument("--slotwise", type=Path, default=Path("target/release/slotwise"))
-    flags = parser.parse_args()
-    with tempfile.TemporaryDirectory(dir=flags.folder) as folder:
-        measure(flags.slotwise, Path(folder), flags.memories)
-
-
 if __name__ == "__main__":
-    main()
+    in_a_scratch_folder(measure, __doc__)

@@ -1,10 +1,12 @@
 """A store of made-up memories, and a server on it."""
 
+import argparse
 import http.client
 import json
 import random
 import re
 import subprocess
+import tempfile
 import time
 from collections.abc import Callable, Iterable, Iterator
 from contextlib import contextmanager
@@ -28,6 +30,17 @@ def milliseconds(work: Callable[..., object], *arguments: object) -> float:
     start = time.perf_counter()
     work(*arguments)
     return 1000 * (time.perf_counter() - start)
+
+
+def in_a_scratch_folder(measure: Callable[[Path, Path, int], None], about: str | None) -> None:
+    """Reads the command line, and gives `measure` the binary, a folder and a count of memories."""
+    parser = argparse.ArgumentParser(description=about)
+    parser.add_argument("folder", type=Path)
+    parser.add_argument("--memories", type=int, default=100_000)
+    parser.add_argument("--slotwise", type=Path, default=Path("target/release/slotwise"))
+    flags = parser.parse_args()
+    with tempfile.TemporaryDirectory(dir=flags.folder) as folder:
+        measure(flags.slotwise, Path(folder), flags.memories)
 
 
 class Store:
